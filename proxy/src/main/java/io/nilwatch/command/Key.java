@@ -1,0 +1,53 @@
+package io.nilwatch.command;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * The name of a Redis key: any bytes. Only {@link KeyText} may turn one into output, because a name
+ * can hold a secret.
+ *
+ * @param latin1 one char per byte, which gives equality, hashing and searching for free
+ */
+public record Key(String latin1) {
+  public static Key of(byte[] bytes, int offset, int length) {
+    return new Key(new String(bytes, offset, length, ISO_8859_1));
+  }
+
+  public static Key of(byte[] bytes) {
+    return of(bytes, 0, bytes.length);
+  }
+
+  public static Key utf8(String name) {
+    return of(name.getBytes(UTF_8));
+  }
+
+  public byte[] bytes() {
+    return latin1.getBytes(ISO_8859_1);
+  }
+
+  /** The same value as {@link #hashCode} gives for these bytes, without making a key of them. */
+  public static int hash(byte[] bytes, int offset, int length) {
+    int hash = 0;
+    for (int i = offset; i < offset + length; i++) {
+      hash = 31 * hash + (bytes[i] & 0xff);
+    }
+    return hash;
+  }
+
+  @Override
+  public int hashCode() {
+    return latin1.hashCode();
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof Key key && latin1.equals(key.latin1);
+  }
+
+  /** Leaves the name out, so that no exception message or debug line can leak it. */
+  @Override
+  public String toString() {
+    return "Key[" + latin1.length() + " bytes]";
+  }
+}

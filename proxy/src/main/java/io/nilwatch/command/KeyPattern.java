@@ -1,0 +1,75 @@
+package io.nilwatch.command;
+
+/** Folds the ids out of a key: {@code cart:{42}:items} gives {@code cart:{*}:items}. */
+public final class KeyPattern {
+  private static final int MAX_LENGTH = 96;
+  private static final int LONGEST_WORD = 24;
+
+  private KeyPattern() {}
+
+  /**
+   * A glob that matches the key. A run of segments that look like ids becomes one star, and so do a
+   * hash tag's inside and whatever is past the length limit.
+   */
+  public static Key of(Key key) {
+    String name = key.latin1();
+    StringBuilder pattern = new StringBuilder();
+    int start = 0;
+    while (start < name.length()) {
+      if (pattern.length() >= MAX_LENGTH) {
+        appendStar(pattern);
+        break;
+      }
+      start = appendSegment(name, start, pattern);
+    }
+    return new Key(pattern.toString());
+  }
+
+  private static int appendSegment(String name, int start, StringBuilder pattern) {
+    char first = name.charAt(start);
+    int tagEnd = first == '{' ? name.indexOf('}', start) : -1;
+    if (tagEnd > start + 1) {
+      pattern.append("{*}");
+      return tagEnd + 1;
+    }
+    if (isSeparator(first)) {
+      pattern.append(first);
+      return start + 1;
+    }
+    int end = start;
+    while (end < name.length() && !isSeparator(name.charAt(end))) {
+      end++;
+    }
+    if (isWord(name, start, end)) {
+      pattern.append(name, start, end);
+    } else {
+      appendStar(pattern);
+    }
+    return end;
+  }
+
+  private static void appendStar(StringBuilder pattern) {
+    if (pattern.isEmpty() || pattern.charAt(pattern.length() - 1) != '*') {
+      pattern.append('*');
+    }
+  }
+
+  private static boolean isSeparator(char c) {
+    return c == ':' || c == '/' || c == '|' || c == '#' || c == '{' || c == '}';
+  }
+
+  /** Letters with {@code . _ -} between them, or a version such as {@code v2}. */
+  private static boolean isWord(String name, int start, int end) {
+    if (end - start == 2 && name.charAt(start) == 'v' && Character.isDigit(name.charAt(end - 1))) {
+      return true;
+    }
+    for (int i = start; i < end; i++) {
+      char c = name.charAt(i);
+      boolean letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+      if (!letter && c != '.' && c != '_' && c != '-') {
+        return false;
+      }
+    }
+    return end - start <= LONGEST_WORD;
+  }
+}

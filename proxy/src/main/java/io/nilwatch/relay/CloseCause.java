@@ -1,0 +1,12 @@
+package io.nilwatch.relay;
+
+/** Why a client's connection ended. */
+public enum CloseCause {
+  CLIENT_CLOSED,
+  SERVER_CLOSED,
+  SERVER_UNREACHABLE,
+  /** The server refused a command midway through a procedure, and the session cannot be rebuilt. */
+  SESSION_LOST,
+  INTERNAL_ERROR,
+  SHUTDOWN
+}
