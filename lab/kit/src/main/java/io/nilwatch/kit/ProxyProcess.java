@@ -1,0 +1,139 @@
+package io.nilwatch.kit;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The proxy as a child process on free loopback ports. It runs from this JVM's class path when the
+ * proxy is on it, as in the proxy's own tests, and otherwise through {@code bin/nilwatch}.
+ */
+public final class ProxyProcess implements AutoCloseable {
+  private static final String MAIN = "io.nilwatch.app.Main";
+  private static final HttpClient HTTP =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+  private final int port = Ports.free();
+  private final int adminPort = Ports.free();
+  private final ChildProcess process;
+
+  private ProxyProcess(int upstreamPort, Map<String, String> environment, String... flags) {
+    List<String> command = new ArrayList<>(command());
+    command.addAll(List.of("--listen", Ports.LOOPBACK + ":" + port));
+    command.addAll(List.of("--admin", Ports.LOOPBACK + ":" + adminPort));
+    command.addAll(List.of("--upstream", Ports.LOOPBACK + ":" + upstreamPort));
+    command.addAll(List.of(flags));
+    process = ChildProcess.start(command, environment);
+  }
+
+  /** Returns once {@code /readyz} says that the proxy is ready. */
+  public static ProxyProcess start(int upstreamPort, String... flags) {
+    return start(upstreamPort, Map.of(), flags);
+  }
+
+  public static ProxyProcess start(
+      int upstreamPort, Map<String, String> environment, String... flags) {
+    return startUntil("/readyz", upstreamPort, environment, flags);
+  }
+
+  /** Returns once {@code /healthz} answers, for a proxy whose Redis is not there yet. */
+  public static ProxyProcess startUnready(int upstreamPort, String... flags) {
+    return startUntil("/healthz", upstreamPort, Map.of(), flags);
+  }
+
+  /** The command that starts the proxy, without flags. */
+  public static List<String> command() {
+    if (ProxyProcess.class.getResource("/" + MAIN.replace('.', '/') + ".class") == null) {
+      return List.of(Programs.script("nilwatch"));
+    }
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    return List.of(
+        java, "-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"), MAIN);
+  }
+
+  private static ProxyProcess startUntil(
+      String probe, int upstreamPort, Map<String, String> environment, String... flags) {
+    return StartFailure.retryingPortRaces(
+        () -> {
+          ProxyProcess proxy = new ProxyProcess(upstreamPort, environment, flags);
+          proxy.process.await(probe + " answered 200", () -> proxy.answers(probe));
+          return proxy;
+        });
+  }
+
+  public int port() {
+    return port;
+  }
+
+  public int adminPort() {
+    return adminPort;
+  }
+
+  public long pid() {
+    return process.pid();
+  }
+
+  public RawClient connect() {
+    return RawClient.connect(port);
+  }
+
+  /** The body of a page on the admin port. Throws unless the status is 200. */
+  public String get(String path) {
+    HttpResponse<String> response = request(path);
+    if (response.statusCode() != 200) {
+      throw new IllegalStateException(path + ": " + response.statusCode() + " " + response.body());
+    }
+    return response.body();
+  }
+
+  public int status(String path) {
+    return request(path).statusCode();
+  }
+
+  /** Standard output and standard error so far. */
+  public String output() {
+    return process.output();
+  }
+
+  /** Sends SIGTERM, waits for the proxy to end, and returns its exit status. */
+  public int stop() {
+    process.terminate();
+    return process.awaitExit(Duration.ofMinutes(1));
+  }
+
+  /** Kills the proxy. */
+  @Override
+  public void close() {
+    process.close();
+  }
+
+  private boolean answers(String path) {
+    try {
+      return status(path) == 200;
+    } catch (UncheckedIOException notListening) {
+      return false;
+    }
+  }
+
+  private HttpResponse<String> request(String path) {
+    URI uri = URI.create("http://" + Ports.LOOPBACK + ":" + adminPort + path);
+    try {
+      return HTTP.send(
+          HttpRequest.newBuilder(uri).timeout(Duration.ofSeconds(20)).build(),
+          HttpResponse.BodyHandlers.ofString());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException(e);
+    }
+  }
+}
