@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Sourced by the scripts in this directory.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+proxy_jar=$root/proxy/target/nilwatch.jar
+lab_jar=$root/lab/programs/target/nilwatch-lab.jar
+
+need() {
+  command -v "$1" >/dev/null && return
+  echo "$(basename "$0"): $1 was not found; install $2" >&2
+  exit 1
+}
+
+# is_stale JAR MODULE...
+is_stale() {
+  local jar=$1 module inputs=("$root/pom.xml")
+  shift
+  for module; do
+    inputs+=("$root/$module/pom.xml" "$root/$module/src/main")
+  done
+  [[ ! -f $jar || -n $(find "${inputs[@]}" -newer "$jar" -print -quit) ]]
+}
+
+# build MODULES JAR...: silent unless it fails, and never on standard output.
+build() {
+  local modules=$1 log
+  shift
+  need mvn "Maven 3.8 or later"
+  echo "Building nilwatch..." >&2
+  if ! log=$(cd "$root" && mvn -B -q -pl "$modules" -am -Dmaven.test.skip=true package 2>&1); then
+    echo "$log" >&2
+    exit 1
+  fi
+  # Maven leaves a jar alone when its contents would not change.
+  touch -c "$@"
+}
+
+build_proxy() {
+  need "$java" "JDK 17 or later"
+  if is_stale "$proxy_jar" proxy; then
+    build proxy "$proxy_jar"
+  fi
+}
+
+# run_lab MAIN_CLASS ARG...
+run_lab() {
+  need "$java" "JDK 17 or later"
+  if is_stale "$proxy_jar" proxy || is_stale "$lab_jar" lab/kit lab/programs; then
+    build proxy,lab/programs "$proxy_jar" "$lab_jar"
+  fi
+  exec "$java" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 "-Dnilwatch.root=$root" -cp "$lab_jar" "$@"
+}
