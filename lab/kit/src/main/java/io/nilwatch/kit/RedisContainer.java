@@ -1,6 +1,7 @@
 package io.nilwatch.kit;
 
 import com.github.dockerjava.api.DockerClient;
+import com.github.dockerjava.api.exception.NotFoundException;
 import com.sun.security.auth.module.UnixSystem;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -8,14 +9,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.containers.BindMode;
 import org.testcontainers.containers.GenericContainer;
 import org.testcontainers.containers.startupcheck.StartupCheckStrategy;
 import org.testcontainers.containers.wait.strategy.AbstractWaitStrategy;
-import org.testcontainers.images.RemoteDockerImage;
 import org.testcontainers.utility.DockerImageName;
 
 /**
@@ -48,14 +47,32 @@ final class RedisContainer implements Running {
       return Optional.empty();
     }
     try {
-      new RemoteDockerImage(DockerImageName.parse(IMAGE)).get(PULL_LIMIT_SECONDS, TimeUnit.SECONDS);
+      pullIfMissing();
       return Optional.of(RedisSource.of(RedisContainer::new, trialBanner()));
-    } catch (RuntimeException | IOException | TimeoutException e) {
+    } catch (RuntimeException | IOException e) {
       System.err.println("Docker cannot supply " + IMAGE + ", so Redis runs locally: " + e);
       return Optional.empty();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new IllegalStateException(e);
+    }
+  }
+
+  // One try: left to itself, Testcontainers retries an unreachable registry for two minutes.
+  private static void pullIfMissing() throws IOException, InterruptedException {
+    DockerClient docker = DockerClientFactory.instance().client();
+    try {
+      docker.inspectImageCmd(IMAGE).exec();
+    } catch (NotFoundException missing) {
+      String tag = DockerImageName.parse(IMAGE).getVersionPart();
+      String repository = DockerImageName.parse(IMAGE).getUnversionedPart();
+      if (!docker
+          .pullImageCmd(repository)
+          .withTag(tag)
+          .start()
+          .awaitCompletion(PULL_LIMIT_SECONDS, TimeUnit.SECONDS)) {
+        throw new IOException("the pull took more than " + PULL_LIMIT_SECONDS + " s", missing);
+      }
     }
   }
 
