@@ -1,0 +1,78 @@
+package io.nilwatch.telemetry;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The metrics whose labels come from keys, and so need a bound. For the telemetry thread only. */
+final class ConflictMetrics {
+  static final int MAX_PATTERNS = 100;
+  static final int MAX_HOT_KEYS = 20;
+
+  static final String OTHER_PATTERNS = "(other)";
+  static final String UNKNOWN_KEY = "(unknown)";
+
+  private final MeterRegistry registry;
+  private final Leaders<String, ByCause> patterns;
+  private final Leaders<String, Counter> hotKeys;
+  private final ByCause other = new ByCause(OTHER_PATTERNS);
+  private final ByCause unknown = new ByCause(UNKNOWN_KEY);
+
+  ConflictMetrics(MeterRegistry registry) {
+    this.registry = registry;
+    this.patterns = new Leaders<>(MAX_PATTERNS, ByCause::new, ByCause::remove);
+    this.hotKeys = new Leaders<>(MAX_HOT_KEYS, this::hotKeyCounter, registry::remove);
+  }
+
+  void count(ConflictRecord record) {
+    String key = record.key();
+    String pattern = record.keyPattern();
+    if (key == null || pattern == null) {
+      unknown.count(record.cause());
+      return;
+    }
+    ByCause seated = patterns.hit(pattern);
+    (seated == null ? other : seated).count(record.cause());
+    Counter hotKey = hotKeys.hit(key);
+    if (hotKey != null) {
+      hotKey.increment();
+    }
+  }
+
+  void fade() {
+    patterns.halve();
+    hotKeys.halve();
+  }
+
+  private Counter hotKeyCounter(String key) {
+    return Counter.builder("nilwatch.hot.key.conflicts")
+        .description("Nil EXECs caused by one of the hottest keys, since it became one")
+        .tag("key", key)
+        .register(registry);
+  }
+
+  private final class ByCause {
+    private final Map<String, Counter> counters = new HashMap<>();
+    private final String pattern;
+
+    ByCause(String pattern) {
+      this.pattern = pattern;
+    }
+
+    void count(String cause) {
+      counters.computeIfAbsent(cause, this::register).increment();
+    }
+
+    void remove() {
+      counters.values().forEach(registry::remove);
+    }
+
+    private Counter register(String cause) {
+      return Counter.builder("nilwatch.conflicts")
+          .description("Nil EXECs, by the pattern of the key behind them and what happened to it")
+          .tags("key_pattern", pattern, "cause", cause)
+          .register(registry);
+    }
+  }
+}

@@ -1,0 +1,92 @@
+package io.nilwatch.telemetry;
+
+import io.nilwatch.blame.Advice;
+import io.nilwatch.blame.Attempt;
+import io.nilwatch.blame.Conflict;
+import io.nilwatch.blame.Writer;
+import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyText;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One nil {@code EXEC}, escaped and redacted. The span, the metrics and the log line are views of
+ * it, and its components are the fields of {@code /api/conflicts}.
+ */
+public record ConflictRecord(
+    String time,
+    @Nullable String key,
+    @Nullable String keyPattern,
+    String certainty,
+    String cause,
+    @Nullable WriterRecord writer,
+    List<String> watched,
+    int watchedCount,
+    boolean lingered,
+    int attempt,
+    double windowMillis,
+    int database,
+    ClientRecord client,
+    @Nullable AdviceRecord advice,
+    String traceId) {
+
+  /**
+   * The write that caused the abort.
+   *
+   * @param afterMillis from the attempt's first {@code WATCH} to the write's reply
+   */
+  public record WriterRecord(
+      @Nullable String name, String address, String command, String certainty, double afterMillis) {
+
+    private static WriterRecord of(Writer writer, Attempt attempt) {
+      return new WriterRecord(
+          Text.ofClient(writer.client().name()),
+          writer.client().address(),
+          KeyText.printable(writer.command()),
+          Text.of(writer.certainty()),
+          millis(writer.answeredAt() - attempt.watchedAt()));
+    }
+  }
+
+  static ConflictRecord of(Conflict conflict, String traceId, KeyText keyText) {
+    Attempt attempt = conflict.attempt();
+    Key key = conflict.key();
+    Writer writer = conflict.writer();
+    Advice advice = conflict.advice();
+    return new ConflictRecord(
+        Text.ofNanoTime(attempt.endedAt()),
+        key == null ? null : keyText.show(key),
+        key == null ? null : keyText.pattern(key),
+        Text.of(conflict.certainty()),
+        Text.of(conflict.cause()),
+        writer == null ? null : WriterRecord.of(writer, attempt),
+        Text.ofKeys(attempt.watched(), keyText),
+        attempt.watched().size(),
+        conflict.lingered(),
+        attempt.number(),
+        millis(attempt.endedAt() - attempt.watchedAt()),
+        attempt.database(),
+        ClientRecord.of(attempt.client()),
+        advice == null ? null : AdviceRecord.of(advice, keyText),
+        traceId);
+  }
+
+  String logLine() {
+    StringBuilder line = new StringBuilder("nil EXEC key=");
+    line.append(key == null ? "unknown" : Text.quoted(key));
+    line.append(" cause=").append(cause).append(" certainty=").append(certainty);
+    if (writer != null) {
+      line.append(" writer=").append(new ClientRecord(writer.name, null, writer.address).logText());
+      line.append(" command=").append(Text.quoted(writer.command));
+    }
+    if (lingered) {
+      line.append(" lingered=true");
+    }
+    line.append(" attempt=").append(attempt).append(" client=").append(client.logText());
+    return line.append(" trace=").append(traceId).toString();
+  }
+
+  private static double millis(long nanos) {
+    return Math.round(nanos / 1e3) / 1e3;
+  }
+}

@@ -1,0 +1,92 @@
+package io.nilwatch.telemetry;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+
+/** One-line messages, rate-limited by topic so that a storm of one kind cannot hide another. */
+final class Log {
+  static final int LINES_PER_PERIOD = 20;
+  static final Duration PERIOD = Duration.ofSeconds(10);
+
+  private static final int FRAMES = 8;
+  private static final int CAUSES = 4;
+  private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSX").withZone(ZoneOffset.UTC);
+
+  enum Topic {
+    INFO("INFO"),
+    CONFLICT("INFO"),
+    ADVICE("WARN"),
+    FINDING("WARN"),
+    WARNING("WARN"),
+    BUG("ERROR");
+
+    private final String level;
+
+    Topic(String level) {
+      this.level = level;
+    }
+  }
+
+  private final Map<Topic, Long> offered = new EnumMap<>(Topic.class);
+  private final Consumer<String> sink;
+  private final LongSupplier nanoTime;
+  private long periodStart;
+
+  Log(Consumer<String> sink, LongSupplier nanoTime) {
+    this.sink = sink;
+    this.nanoTime = nanoTime;
+    this.periodStart = nanoTime.getAsLong();
+  }
+
+  /** Returns false, without building the message, if the topic is over its limit. */
+  boolean write(Topic topic, Supplier<String> message) {
+    boolean allowed = offered.merge(topic, 1L, Long::sum) <= LINES_PER_PERIOD;
+    if (allowed) {
+      print(topic, message.get());
+    }
+    return allowed;
+  }
+
+  /** Leaves out exception messages, which can quote a value. */
+  void bug(Throwable fault) {
+    StringBuilder line = new StringBuilder("a fault in nilwatch; please report it:");
+    Throwable cause = fault;
+    for (int depth = 0; cause != null && depth < CAUSES; depth++, cause = cause.getCause()) {
+      line.append(depth == 0 ? " " : " caused by ").append(cause.getClass().getName());
+      Arrays.stream(cause.getStackTrace()).limit(FRAMES).forEach(f -> line.append(" at " + f));
+    }
+    write(Topic.BUG, line::toString);
+  }
+
+  void tick() {
+    if (nanoTime.getAsLong() - periodStart >= PERIOD.toNanos()) {
+      endPeriod();
+    }
+  }
+
+  void endPeriod() {
+    periodStart = nanoTime.getAsLong();
+    for (Topic topic : Topic.values()) {
+      Long count = offered.remove(topic);
+      if (count != null && count > LINES_PER_PERIOD) {
+        print(topic, "suppressed " + (count - LINES_PER_PERIOD) + " " + Text.of(topic) + " lines");
+      }
+    }
+  }
+
+  private void print(Topic topic, String message) {
+    String oneLine = UNPRINTABLE.matcher(message).replaceAll("?");
+    sink.accept(TIME.format(Instant.now()) + " " + topic.level + " " + oneLine);
+  }
+}

@@ -1,0 +1,199 @@
+package io.nilwatch.telemetry;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.nilwatch.blame.Attempt;
+import io.nilwatch.blame.Conflict;
+import io.nilwatch.blame.RetryLoop;
+import io.nilwatch.blame.Writer;
+import io.nilwatch.command.KeyText;
+import io.opentelemetry.api.common.AttributeKey;
+import io.opentelemetry.api.trace.Span;
+import io.opentelemetry.api.trace.SpanBuilder;
+import io.opentelemetry.api.trace.SpanContext;
+import io.opentelemetry.api.trace.SpanKind;
+import io.opentelemetry.api.trace.Tracer;
+import io.opentelemetry.api.trace.propagation.W3CTraceContextPropagator;
+import io.opentelemetry.context.Context;
+import io.opentelemetry.context.propagation.TextMapGetter;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One trace for each retry loop: a span for the loop, under it one per attempt, and under an
+ * attempt the write that spoiled it. For the telemetry thread only.
+ */
+final class LoopTraces {
+  static final int MAX_OPEN = 4096;
+
+  /** By then the event that ends a loop must have been dropped. */
+  private static final long STALE_NANOS = Duration.ofMinutes(5).toNanos();
+
+  private static final AttributeKey<List<String>> WATCHED =
+      AttributeKey.stringArrayKey("nilwatch.watched");
+  private static final TextMapGetter<String> TRACEPARENT =
+      (traceparent, header) -> header.equals("traceparent") ? traceparent : null;
+
+  /**
+   * @param epochOffset from {@link System#nanoTime} to the wall clock; one for the whole trace
+   */
+  private record Open(Span span, long epochOffset, int attempts, long lastEndedAt) {}
+
+  /** Least recently active first. */
+  private final Map<Long, Open> open = new LinkedHashMap<>(16, 0.75f, true);
+
+  private final Tracer tracer;
+  private final KeyText keyText;
+  private final InetSocketAddress server;
+
+  LoopTraces(Tracer tracer, KeyText keyText, InetSocketAddress server) {
+    this.tracer = tracer;
+    this.keyText = keyText;
+    this.server = server;
+  }
+
+  /** Starts the attempt's trace if need be, and returns its id. */
+  String traceId(Attempt attempt) {
+    return loopOf(attempt).span.getSpanContext().getTraceId();
+  }
+
+  SpanContext addConflict(Conflict conflict, ConflictRecord record) {
+    Attempt attempt = conflict.attempt();
+    Open loop = loopOf(attempt);
+    Span span = startAttempt("EXEC nil", loop, attempt, record.watched());
+    put(span, "nilwatch.conflict.key", record.key());
+    put(span, "nilwatch.conflict.key_pattern", record.keyPattern());
+    put(span, "nilwatch.conflict.cause", record.cause());
+    put(span, "nilwatch.conflict.certainty", record.certainty());
+    span.setAttribute("nilwatch.conflict.lingered", record.lingered());
+    AdviceRecord advice = record.advice();
+    put(span, "nilwatch.conflict.advice", advice == null ? null : advice.text());
+    Writer writer = conflict.writer();
+    ConflictRecord.WriterRecord shown = record.writer();
+    if (writer != null && shown != null) {
+      Span write =
+          command(shown.command(), shown.command(), span, attempt)
+              .setStartTimestamp(loop.epochOffset + writer.sentAt(), NANOSECONDS)
+              .startSpan();
+      describeWriter(span, shown);
+      describeWriter(write, shown);
+      write.end(loop.epochOffset + writer.answeredAt(), NANOSECONDS);
+    }
+    span.end(loop.epochOffset + attempt.endedAt(), NANOSECONDS);
+    return span.getSpanContext();
+  }
+
+  SpanContext commit(Attempt attempt) {
+    Open loop = loopOf(attempt);
+    startAttempt("EXEC", loop, attempt, Text.ofKeys(attempt.watched(), keyText))
+        .end(loop.epochOffset + attempt.endedAt(), NANOSECONDS);
+    open.remove(attempt.loop().id());
+    end(loop, "committed");
+    return loop.span.getSpanContext();
+  }
+
+  SpanContext abandon(Attempt last) {
+    Open loop = open.remove(last.loop().id());
+    if (loop == null) {
+      return SpanContext.getInvalid();
+    }
+    end(loop, "abandoned");
+    return loop.span.getSpanContext();
+  }
+
+  void endStale(long now) {
+    endOldestWhile(loop -> now - loop.lastEndedAt > STALE_NANOS);
+  }
+
+  void endAll() {
+    endOldestWhile(loop -> true);
+  }
+
+  private Open loopOf(Attempt attempt) {
+    Open loop = open.get(attempt.loop().id());
+    if (loop == null) {
+      endOldestWhile(oldest -> open.size() >= MAX_OPEN);
+      loop = startLoop(attempt.loop());
+    }
+    loop = new Open(loop.span, loop.epochOffset, attempt.number(), attempt.endedAt());
+    open.put(attempt.loop().id(), loop);
+    return loop;
+  }
+
+  private Open startLoop(RetryLoop loop) {
+    Context parent =
+        W3CTraceContextPropagator.getInstance()
+            .extract(Context.root(), loop.traceparent(), TRACEPARENT);
+    long epochOffset = Duration.between(Instant.EPOCH, Instant.now()).toNanos() - System.nanoTime();
+    Span span =
+        tracer
+            .spanBuilder("WATCH loop")
+            .setParent(parent)
+            .setStartTimestamp(epochOffset + loop.startedAt(), NANOSECONDS)
+            .startSpan();
+    return new Open(span, epochOffset, 0, loop.startedAt());
+  }
+
+  private Span startAttempt(String name, Open loop, Attempt attempt, List<String> watched) {
+    Span span =
+        command(name, "EXEC", loop.span, attempt)
+            .setStartTimestamp(loop.epochOffset + attempt.watchedAt(), NANOSECONDS)
+            .setAttribute("nilwatch.attempt", attempt.number())
+            .setAttribute(WATCHED, watched)
+            .startSpan();
+    ClientRecord client = ClientRecord.of(attempt.client());
+    put(span, "nilwatch.client.name", client.name());
+    put(span, "nilwatch.client.library", client.library());
+    put(span, "nilwatch.client.address", client.address());
+    return span;
+  }
+
+  private SpanBuilder command(String name, String operation, Span parent, Attempt attempt) {
+    return tracer
+        .spanBuilder(name)
+        .setParent(Context.root().with(parent))
+        .setSpanKind(SpanKind.CLIENT)
+        .setAttribute("db.system.name", "redis")
+        .setAttribute("db.namespace", Integer.toString(attempt.database()))
+        .setAttribute("db.operation.name", operation)
+        .setAttribute("server.address", server.getHostString())
+        .setAttribute("server.port", server.getPort());
+  }
+
+  private void endOldestWhile(Predicate<Open> condition) {
+    for (Iterator<Open> loops = open.values().iterator(); loops.hasNext(); ) {
+      Open loop = loops.next();
+      if (!condition.test(loop)) {
+        return;
+      }
+      loops.remove();
+      end(loop, "unknown");
+    }
+  }
+
+  private static void end(Open loop, String outcome) {
+    loop.span.setAttribute("nilwatch.loop.outcome", outcome);
+    loop.span.setAttribute("nilwatch.loop.attempts", loop.attempts);
+    loop.span.end(loop.epochOffset + loop.lastEndedAt, NANOSECONDS);
+  }
+
+  private static void describeWriter(Span span, ConflictRecord.WriterRecord writer) {
+    put(span, "nilwatch.writer.name", writer.name());
+    put(span, "nilwatch.writer.address", writer.address());
+    put(span, "nilwatch.writer.command", writer.command());
+    put(span, "nilwatch.writer.certainty", writer.certainty());
+  }
+
+  private static void put(Span span, String name, @Nullable String value) {
+    if (value != null) {
+      span.setAttribute(name, value);
+    }
+  }
+}

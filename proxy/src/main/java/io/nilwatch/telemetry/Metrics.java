@@ -1,0 +1,157 @@
+package io.nilwatch.telemetry;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.function.Function.identity;
+import static java.util.stream.Collectors.toMap;
+
+import io.micrometer.core.instrument.Clock;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.Tag;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.config.MeterFilter;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.nilwatch.guard.Obstacle;
+import io.nilwatch.relay.CloseCause;
+import io.nilwatch.rules.Rule;
+import io.nilwatch.session.Blindness;
+import io.nilwatch.session.Outcome;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.stream.LongStream;
+
+/** Every metric with a fixed set of labels. All exist from the start, and any thread may count. */
+final class Metrics {
+  /** One counter for each constant of an enum. */
+  static final class Tally<E extends Enum<E>> {
+    private final Map<E, AtomicLong> counters;
+
+    Tally(E[] constants, Function<E, AtomicLong> register) {
+      counters = new EnumMap<>(Arrays.stream(constants).collect(toMap(identity(), register)));
+    }
+
+    void count(E constant) {
+      requireNonNull(counters.get(constant)).incrementAndGet();
+    }
+  }
+
+  final PrometheusMeterRegistry registry = strictRegistry();
+
+  final Tally<Outcome> guardedTransactions = transactions("true");
+  final Tally<Outcome> plainTransactions = transactions("false");
+  final DistributionSummary attemptsPerCommit =
+      DistributionSummary.builder("nilwatch.attempts.per.commit")
+          .description("Tries that a guarded transaction took to commit")
+          .serviceLevelObjectives(1, 2, 3, 5, 10, 20, 50, 100)
+          .register(registry);
+  final AtomicLong abandonedLoops =
+      counter("loops.abandoned", "Retry loops that ended without a commit");
+  final Counter wastedSeconds =
+      Counter.builder("nilwatch.retry.wasted")
+          .baseUnit("seconds")
+          .description("Time in attempts that got nil, and in the pauses between attempts")
+          .register(registry);
+
+  final Timer windowLength =
+      Timer.builder("nilwatch.window")
+          .description("Time from a first WATCH to whatever cleared it")
+          .serviceLevelObjectives(
+              LongStream.of(1, 2, 5, 10, 25, 50, 100, 250, 1_000, 5_000, 30_000)
+                  .mapToObj(Duration::ofMillis)
+                  .toArray(Duration[]::new))
+          .register(registry);
+  final AtomicLong lingering = counter("windows.lingering", "Windows that began to linger");
+  final AtomicLong released = counter("windows.released", "Windows taken off their connection");
+  final AtomicLong resumed = counter("windows.resumed", "Parked guards put back");
+  final AtomicLong healed = counter("windows.healed", "Windows dropped as declared leftovers");
+  final AtomicLong guardsLost =
+      counter("guards.lost", "Parked guards left unverifiable by a fault");
+  final Tally<Obstacle> leftInPlace =
+      tally("windows.left.in.place", "Releases that were not safe", "reason", Obstacle.values());
+
+  final Tally<Rule> findings = byRule("findings", "Sightings of a hygiene rule's mistake");
+  final Tally<Rule> refusals = byRule("refusals", "Commands that a rule refused");
+
+  final AtomicLong connections = gauge("connections", "Open client connections");
+  final AtomicLong sideConnections = gauge("side.connections", "Open side connections");
+  final Tally<CloseCause> closed =
+      tally("connections.closed", "Client connections that ended", "cause", CloseCause.values());
+  final Tally<Blindness> unobserved =
+      tally("connections.unobserved", "Connections only forwarded", "reason", Blindness.values());
+
+  final AtomicLong spansExported = counter("spans.exported", "Spans that the collector accepted");
+  final AtomicLong spansOverflowed = droppedSpans("queue_full");
+  final AtomicLong spansFailed = droppedSpans("export_failed");
+  final AtomicLong eventsDropped =
+      counter("telemetry.events.dropped", "Events dropped because telemetry fell behind");
+  final AtomicLong bugs = counter("internal.errors", "Faults in nilwatch itself");
+
+  /** Throws on a meter that clashes with an earlier one, where Micrometer would carry on. */
+  private static PrometheusMeterRegistry strictRegistry() {
+    PrometheusMeterRegistry registry =
+        new PrometheusMeterRegistry(
+            PrometheusConfig.DEFAULT, new PrometheusRegistry(), Clock.SYSTEM, new Exemplars());
+    Map<String, List<String>> tagKeys = new ConcurrentHashMap<>();
+    registry
+        .config()
+        .meterFilter(
+            new MeterFilter() {
+              @Override
+              public Meter.Id map(Meter.Id id) {
+                List<String> keys = id.getTags().stream().map(Tag::getKey).toList();
+                if (!tagKeys.computeIfAbsent(id.getName(), name -> keys).equals(keys)) {
+                  throw new IllegalArgumentException(id.getName() + " has other tag keys: " + keys);
+                }
+                return id;
+              }
+            });
+    return registry.throwExceptionOnRegistrationFailure();
+  }
+
+  private Tally<Outcome> transactions(String guarded) {
+    String help = "Transactions, by how they ended and whether they ran under a watch";
+    return new Tally<>(
+        Outcome.values(),
+        outcome -> counter("transactions", help, "outcome", Text.of(outcome), "guarded", guarded));
+  }
+
+  private Tally<Rule> byRule(String name, String help) {
+    return new Tally<>(Rule.values(), rule -> counter(name, help, "rule", rule.id()));
+  }
+
+  private <E extends Enum<E>> Tally<E> tally(String name, String help, String label, E[] values) {
+    return new Tally<>(values, value -> counter(name, help, label, Text.of(value)));
+  }
+
+  private AtomicLong droppedSpans(String reason) {
+    return counter("spans.dropped", "Spans that never reached the collector", "reason", reason);
+  }
+
+  private AtomicLong counter(String name, String help, String... labels) {
+    AtomicLong count = new AtomicLong();
+    FunctionCounter.builder("nilwatch." + name, count, AtomicLong::doubleValue)
+        .description(help)
+        .tags(labels)
+        .register(registry);
+    return count;
+  }
+
+  private AtomicLong gauge(String name, String help) {
+    AtomicLong level = new AtomicLong();
+    Gauge.builder("nilwatch." + name, level, AtomicLong::doubleValue)
+        .description(help)
+        .register(registry);
+    return level;
+  }
+}

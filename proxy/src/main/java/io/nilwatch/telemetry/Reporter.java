@@ -1,0 +1,100 @@
+package io.nilwatch.telemetry;
+
+import io.nilwatch.blame.Attempt;
+import io.nilwatch.blame.Conflict;
+import io.nilwatch.command.KeyText;
+import io.nilwatch.rules.Finding;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+
+/** Turns events into records, spans, metrics and log lines. For the telemetry thread only. */
+final class Reporter {
+  private static final long HALF_LIFE_NANOS = Duration.ofMinutes(1).toNanos();
+
+  /** What was advised in this half-life. The log's rate limit bounds it. */
+  private final Set<String> advised = new HashSet<>();
+
+  private final KeyText keyText;
+  private final Metrics metrics;
+  private final ConflictMetrics conflictMetrics;
+  private final LoopTraces traces;
+  private final RecentConflicts recent;
+  private final Findings findings;
+  private final Log log;
+  private long fadedAt = System.nanoTime();
+
+  Reporter(
+      KeyText keyText,
+      Metrics metrics,
+      LoopTraces traces,
+      RecentConflicts recent,
+      Findings findings,
+      Log log) {
+    this.keyText = keyText;
+    this.metrics = metrics;
+    this.conflictMetrics = new ConflictMetrics(metrics.registry);
+    this.traces = traces;
+    this.recent = recent;
+    this.findings = findings;
+    this.log = log;
+  }
+
+  void conflict(Conflict conflict) {
+    ConflictRecord record =
+        ConflictRecord.of(conflict, traces.traceId(conflict.attempt()), keyText);
+    Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(record));
+    recent.add(record);
+    log.write(Log.Topic.CONFLICT, record::logLine);
+    AdviceRecord advice = record.advice();
+    if (advice != null) {
+      String gist = advice.keyPattern() + " " + advice.flag();
+      if (!advised.contains(gist) && log.write(Log.Topic.ADVICE, advice::text)) {
+        advised.add(gist);
+      }
+    }
+  }
+
+  void committed(Attempt attempt) {
+    Exemplars.within(
+        traces.commit(attempt),
+        () -> {
+          metrics.attemptsPerCommit.record(attempt.number());
+          wastedUntil(attempt.watchedAt(), attempt);
+        });
+  }
+
+  void abandoned(Attempt last) {
+    Exemplars.within(traces.abandon(last), () -> wastedUntil(last.endedAt(), last));
+  }
+
+  /** Logs a group's 1st, 10th, 100th sighting and so on. */
+  void finding(Finding finding) {
+    FindingRecord record = findings.add(finding);
+    long count = record.count();
+    while (count % 10 == 0) {
+      count /= 10;
+    }
+    if (count == 1) {
+      log.write(Log.Topic.FINDING, record::logLine);
+    }
+  }
+
+  void tick(long now) {
+    traces.endStale(now);
+    if (now - fadedAt >= HALF_LIFE_NANOS) {
+      fadedAt = now;
+      conflictMetrics.fade();
+      findings.fade();
+      advised.clear();
+    }
+  }
+
+  void finish() {
+    traces.endAll();
+  }
+
+  private void wastedUntil(long nanoTime, Attempt attempt) {
+    metrics.wastedSeconds.increment((nanoTime - attempt.loop().startedAt()) / 1e9);
+  }
+}

@@ -1,0 +1,258 @@
+package io.nilwatch.telemetry;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.nilwatch.blame.Advice;
+import io.nilwatch.blame.Attempt;
+import io.nilwatch.blame.Conflict;
+import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyText;
+import io.nilwatch.guard.Obstacle;
+import io.nilwatch.relay.CloseCause;
+import io.nilwatch.relay.ProxyEvents;
+import io.nilwatch.rules.Finding;
+import io.nilwatch.rules.Rule;
+import io.nilwatch.session.Blindness;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.Outcome;
+import io.opentelemetry.sdk.trace.SdkTracerProvider;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Receives the proxy's events. On the event loop it only counts, or offers to a bounded queue; a
+ * thread of its own does the rest, so neither a slow collector nor a stuck log can reach traffic.
+ */
+public final class Telemetry implements ProxyEvents, AutoCloseable {
+  private static final long QUEUE_BYTES = 8 << 20;
+  private static final long EVENT_BYTES = 512;
+  private static final long KEY_BYTES = 64;
+  private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(2);
+  private static final String NO_COLLECTOR =
+      "no collector is taking traces, so they are dropped; metrics, the log and the API still work."
+          + " Point OTEL_EXPORTER_OTLP_ENDPOINT at an OTLP/HTTP port, or set"
+          + " OTEL_TRACES_EXPORTER=none";
+
+  private final Metrics metrics = new Metrics();
+  private final RecentConflicts recent = new RecentConflicts();
+  private final KeyText keyText;
+  private final InetSocketAddress server;
+  private final Map<String, String> environment;
+  private final Findings findings;
+  private final Log log;
+  private final Worker worker;
+
+  // For the telemetry thread only.
+  private @Nullable SdkTracerProvider tracing;
+  private @Nullable Reporter reporter;
+
+  /**
+   * Events wait in the queue until {@link #start}.
+   *
+   * @param server what spans name as the database's address
+   * @param environment where the {@code OTEL_*} variables are
+   * @param logLines called on the telemetry thread, so it may block
+   */
+  public Telemetry(
+      KeyText keyText,
+      InetSocketAddress server,
+      Map<String, String> environment,
+      Consumer<String> logLines) {
+    this.keyText = keyText;
+    this.server = server;
+    this.environment = environment;
+    this.findings = new Findings(keyText);
+    this.log = new Log(logLines, System::nanoTime);
+    this.worker = new Worker(QUEUE_BYTES, metrics.eventsDropped, this::tick, this::fault);
+  }
+
+  public void start() {
+    worker.start();
+  }
+
+  /** The latest conflicts, newest first. */
+  public List<ConflictRecord> conflicts(int limit) {
+    return recent.newest(limit);
+  }
+
+  /** Findings by rule and key pattern, most frequent first. */
+  public List<FindingRecord> findings(int limit) {
+    return findings.mostFrequent(limit);
+  }
+
+  /** The metrics in the Prometheus or OpenMetrics text format; only the latter has exemplars. */
+  public String scrape(String contentType) {
+    return metrics.registry.scrape(contentType);
+  }
+
+  /** Works off the queue and flushes spans, but gives up on a stuck log or collector. */
+  @Override
+  public void close() {
+    worker.stop(this::flush, FLUSH_PATIENCE.multipliedBy(2));
+  }
+
+  @Override
+  public void onTransaction(Outcome outcome, boolean guarded) {
+    (guarded ? metrics.guardedTransactions : metrics.plainTransactions).count(outcome);
+  }
+
+  @Override
+  public void onWindowClosed(long lengthNanos) {
+    metrics.windowLength.record(Math.max(0, lengthNanos), NANOSECONDS);
+  }
+
+  @Override
+  public void onFirstTryCommit() {
+    metrics.attemptsPerCommit.record(1);
+  }
+
+  @Override
+  public void onConflict(Conflict conflict) {
+    Advice advice = conflict.advice();
+    long bytes = bytes(conflict.attempt().watched()) + (advice == null ? 0 : bytes(advice.keys()));
+    worker.offer(EVENT_BYTES + bytes, () -> reporter().conflict(conflict));
+  }
+
+  @Override
+  public void onLoopCommitted(Attempt attempt) {
+    worker.offer(EVENT_BYTES + bytes(attempt.watched()), () -> reporter().committed(attempt));
+  }
+
+  @Override
+  public void onLoopAbandoned(Attempt last) {
+    metrics.abandonedLoops.incrementAndGet();
+    worker.offer(EVENT_BYTES + bytes(last.watched()), () -> reporter().abandoned(last));
+  }
+
+  @Override
+  public void onLingering(Client client, List<Key> keys) {
+    metrics.lingering.incrementAndGet();
+    // A window whose keys were too long to remember has no pattern to be filed under.
+    if (!keys.isEmpty()) {
+      onFinding(Findings.lingering(client, List.copyOf(keys)));
+    }
+  }
+
+  @Override
+  public void onReleased() {
+    metrics.released.incrementAndGet();
+  }
+
+  @Override
+  public void onLeftInPlace(Obstacle obstacle) {
+    metrics.leftInPlace.count(obstacle);
+  }
+
+  @Override
+  public void onResumed() {
+    metrics.resumed.incrementAndGet();
+  }
+
+  @Override
+  public void onHealed() {
+    metrics.healed.incrementAndGet();
+  }
+
+  @Override
+  public void onGuardLost() {
+    metrics.guardsLost.incrementAndGet();
+  }
+
+  @Override
+  public void onFinding(Finding finding) {
+    Rule rule = finding.rule();
+    metrics.findings.count(rule);
+    if (finding.refused()) {
+      metrics.refusals.count(rule);
+    }
+    long bytes = EVENT_BYTES + finding.key().latin1().length();
+    for (Finding.Step step : finding.example()) {
+      bytes += bytes(step.keys());
+    }
+    worker.offer(bytes, () -> reporter().finding(finding));
+  }
+
+  @Override
+  public void onConnectionOpened() {
+    metrics.connections.incrementAndGet();
+  }
+
+  @Override
+  public void onConnectionClosed(CloseCause cause) {
+    metrics.connections.decrementAndGet();
+    metrics.closed.count(cause);
+  }
+
+  @Override
+  public void onConnectionUnobserved(Blindness reason) {
+    metrics.unobserved.count(reason);
+  }
+
+  @Override
+  public void onSideConnectionOpened() {
+    metrics.sideConnections.incrementAndGet();
+  }
+
+  @Override
+  public void onSideConnectionClosed() {
+    metrics.sideConnections.decrementAndGet();
+  }
+
+  @Override
+  public void onInfo(String message) {
+    worker.offer(EVENT_BYTES + message.length(), () -> log.write(Log.Topic.INFO, () -> message));
+  }
+
+  @Override
+  public void onWarning(String message) {
+    worker.offer(EVENT_BYTES + message.length(), () -> log.write(Log.Topic.WARNING, () -> message));
+  }
+
+  @Override
+  public void onBug(Throwable cause) {
+    metrics.bugs.incrementAndGet();
+    worker.offer(8 * EVENT_BYTES, () -> log.bug(cause));
+  }
+
+  /** Made at the first tick or event, because loading the SDK would hold up the start. */
+  private Reporter reporter() {
+    if (reporter == null) {
+      SpanLedger ledger = new SpanLedger(metrics, () -> onInfo(NO_COLLECTOR));
+      tracing = TraceExport.start(environment, ledger, this::onWarning);
+      LoopTraces traces = new LoopTraces(tracing.get("nilwatch"), keyText, server);
+      reporter = new Reporter(keyText, metrics, traces, recent, findings, log);
+    }
+    return reporter;
+  }
+
+  private void tick() {
+    log.tick();
+    reporter().tick(System.nanoTime());
+  }
+
+  private void fault(Throwable cause) {
+    metrics.bugs.incrementAndGet();
+    log.bug(cause);
+  }
+
+  private void flush() {
+    if (reporter != null && tracing != null) {
+      reporter.finish();
+      tracing.shutdown().join(FLUSH_PATIENCE.toMillis(), MILLISECONDS);
+    }
+    log.endPeriod();
+  }
+
+  private static long bytes(List<Key> keys) {
+    long bytes = 0;
+    for (Key key : keys) {
+      bytes += KEY_BYTES + key.latin1().length();
+    }
+    return bytes;
+  }
+}

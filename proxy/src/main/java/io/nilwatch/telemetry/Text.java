@@ -1,0 +1,47 @@
+package io.nilwatch.telemetry;
+
+import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyText;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Spellings that records, metrics, spans and the log share. */
+final class Text {
+  private static final int MAX_KEYS = 128;
+  private static final int MAX_CHARS = 2048;
+
+  private Text() {}
+
+  static String of(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
+  }
+
+  static @Nullable String ofClient(@Nullable String text) {
+    return text == null ? null : KeyText.printable(text);
+  }
+
+  /** As many of the keys as a record has room for. */
+  static List<String> ofKeys(List<Key> keys, KeyText keyText) {
+    List<String> shown = new ArrayList<>();
+    int chars = 0;
+    for (int i = 0; i < Math.min(keys.size(), MAX_KEYS) && chars < MAX_CHARS; i++) {
+      shown.add(keyText.show(keys.get(i)));
+      chars += shown.get(i).length();
+    }
+    return List.copyOf(shown);
+  }
+
+  /** Quotes text that is already escaped, so that it cannot pose as another field of a log line. */
+  static String quoted(String escaped) {
+    return '"' + escaped.replace("\"", "\\x22") + '"';
+  }
+
+  static String ofNanoTime(long nanoTime) {
+    Instant time = Instant.now().plusNanos(nanoTime - System.nanoTime());
+    return time.truncatedTo(ChronoUnit.MILLIS).toString();
+  }
+}

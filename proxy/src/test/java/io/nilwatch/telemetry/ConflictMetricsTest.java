@@ -1,0 +1,83 @@
+package io.nilwatch.telemetry;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.junit.jupiter.api.Test;
+
+class ConflictMetricsTest {
+  private static final int SEATS = ConflictMetrics.MAX_PATTERNS + ConflictMetrics.MAX_HOT_KEYS;
+
+  private final PrometheusMeterRegistry registry = new Metrics().registry;
+  private final ConflictMetrics metrics = new ConflictMetrics(registry);
+
+  @Test
+  void aMillionKeysAndPatternsNeitherGrowNorChurnTheSeries() {
+    Set<Object> everRegistered = new HashSet<>();
+    registry.config().onMeterAdded(meter -> everRegistered.add(meter.getId()));
+    for (int i = 0; i < 1_000_000; i++) {
+      count("once:" + i);
+      if (i > 500_000 && i % 100 == 0) {
+        count("hot");
+      }
+    }
+    assertThat(everRegistered).hasSizeLessThanOrEqualTo(SEATS + 3);
+    assertThat(scrape().sum("nilwatch_hot_key_conflicts_total{key=\"hot\"}")).isGreaterThan(4900);
+    assertThat(conflicts("hot")).isGreaterThan(4900);
+    assertThat(conflicts("(other)")).isGreaterThan(999_000);
+  }
+
+  @Test
+  void hotPatternsThatComeAndGoGiveUpTheirSeats() {
+    int fixedMeters = registry.getMeters().size();
+    for (int era = 0; era < 20; era++) {
+      for (int minute = 0; minute < 5; minute++) {
+        for (int i = 0; i < 20 * 20; i++) {
+          count("era" + era + ":" + i % 20);
+        }
+        metrics.fade();
+      }
+      assertThat(conflicts("era" + era + ":7")).isPositive();
+      assertThat(scrape().series("nilwatch_hot_key")).allMatch(contains("era" + era + ":"));
+    }
+    assertThat(registry.getMeters()).hasSizeLessThanOrEqualTo(fixedMeters + SEATS + 1);
+    assertThat(scrape().series("nilwatch_conflicts_total")).hasSize(ConflictMetrics.MAX_PATTERNS);
+  }
+
+  @Test
+  void aRarePatternGetsTheSeatOfOneThatWentQuiet() {
+    for (int i = 0; i < ConflictMetrics.MAX_PATTERNS; i++) {
+      count("old:" + i);
+    }
+    count("early");
+    for (int minute = 0; minute < 10; minute++) {
+      metrics.fade();
+    }
+    count("late");
+    assertThat(conflicts("early")).isZero();
+    assertThat(conflicts("late")).isEqualTo(1);
+  }
+
+  private static Predicate<String> contains(String text) {
+    return line -> line.contains(text);
+  }
+
+  private void count(String name) {
+    metrics.count(
+        new ConflictRecord(
+            "", name, name, "", "expired", null, List.of(), 0, false, 1, 0, 0, null, null, ""));
+  }
+
+  private double conflicts(String pattern) {
+    return scrape()
+        .sum("nilwatch_conflicts_total{cause=\"expired\",key_pattern=\"" + pattern + "\"}");
+  }
+
+  private Scrape scrape() {
+    return new Scrape(registry.scrape());
+  }
+}

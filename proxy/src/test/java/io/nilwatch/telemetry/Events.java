@@ -1,0 +1,67 @@
+package io.nilwatch.telemetry;
+
+import io.nilwatch.blame.Attempt;
+import io.nilwatch.blame.Cause;
+import io.nilwatch.blame.Certainty;
+import io.nilwatch.blame.Conflict;
+import io.nilwatch.blame.RetryLoop;
+import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyText;
+import io.nilwatch.session.Client;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+
+/**
+ * Events as the relay makes them. Attempt n starts (n - 1) * 10 ms into its loop and takes 4 ms.
+ */
+public final class Events {
+  static final long MILLI = 1_000_000;
+  static final KeyText KEY_TEXT = new KeyText(List.of(), List.of());
+  static final Client CLIENT = new Client(1, "127.0.0.1:5001", "checkout", "jedis");
+  static final Map<String, String> NO_EXPORT = Map.of("OTEL_TRACES_EXPORTER", "none");
+
+  private static final AtomicLong LOOP_IDS = new AtomicLong();
+
+  private Events() {}
+
+  public static Telemetry start() {
+    return start(NO_EXPORT, line -> {});
+  }
+
+  static Telemetry start(Map<String, String> environment, Consumer<String> log) {
+    Telemetry telemetry =
+        new Telemetry(
+            KEY_TEXT, InetSocketAddress.createUnresolved("redis", 6379), environment, log);
+    telemetry.start();
+    return telemetry;
+  }
+
+  static RetryLoop loop(String traceparent) {
+    return new RetryLoop(LOOP_IDS.incrementAndGet(), traceparent, System.nanoTime());
+  }
+
+  static Attempt attempt(RetryLoop loop, int number, String key) {
+    long watchedAt = loop.startedAt() + (number - 1) * 10 * MILLI;
+    return new Attempt(
+        loop, number, CLIENT, 3, List.of(Key.utf8(key)), watchedAt, watchedAt + 4 * MILLI);
+  }
+
+  static Conflict conflict(Attempt attempt) {
+    Key key = attempt.watched().get(0);
+    return new Conflict(attempt, key, Certainty.CONFIRMED, Cause.EXTERNAL_WRITE, null, false, null);
+  }
+
+  public static Conflict conflict(String key) {
+    return conflict(attempt(loop(null), 1, key));
+  }
+
+  /** A different all-letter word for each number, which no pattern folds. */
+  static String word(int number) {
+    StringBuilder word = new StringBuilder();
+    Integer.toString(number).chars().forEach(digit -> word.append((char) (digit - '0' + 'a')));
+    return word.toString();
+  }
+}

@@ -1,0 +1,204 @@
+package io.nilwatch.telemetry;
+
+import static io.nilwatch.telemetry.Events.CLIENT;
+import static io.nilwatch.telemetry.Events.MILLI;
+import static io.nilwatch.telemetry.Events.attempt;
+import static io.nilwatch.telemetry.Events.conflict;
+import static io.nilwatch.telemetry.Events.loop;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.assertj.core.api.Assertions.within;
+import static org.awaitility.Awaitility.await;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.nilwatch.blame.Advice;
+import io.nilwatch.blame.Attempt;
+import io.nilwatch.blame.Cause;
+import io.nilwatch.blame.Certainty;
+import io.nilwatch.blame.Conflict;
+import io.nilwatch.blame.RetryLoop;
+import io.nilwatch.command.Key;
+import io.nilwatch.guard.Obstacle;
+import io.nilwatch.relay.CloseCause;
+import io.nilwatch.rules.Finding;
+import io.nilwatch.rules.Rule;
+import io.nilwatch.session.Outcome;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class TelemetryTest {
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+  private final List<String> log = new CopyOnWriteArrayList<>();
+  @AutoClose private final Telemetry telemetry = Events.start(Events.NO_EXPORT, log::add);
+
+  @Test
+  void eventsLandInTheirMetrics() {
+    telemetry.onTransaction(Outcome.CONFLICT, true);
+    telemetry.onWindowClosed(3 * MILLI);
+    telemetry.onFirstTryCommit();
+    telemetry.onLeftInPlace(Obstacle.REFUSED);
+    telemetry.onConnectionOpened();
+    telemetry.onConnectionOpened();
+    telemetry.onConnectionClosed(CloseCause.CLIENT_CLOSED);
+    RetryLoop loop = loop(null);
+    telemetry.onConflict(conflict(attempt(loop, 1, "cart:{7}:items")));
+    telemetry.onLoopCommitted(attempt(loop, 2, "cart:{7}:items"));
+    Attempt givenUp = attempt(loop(null), 1, "x");
+    telemetry.onConflict(
+        new Conflict(givenUp, null, Certainty.UNKNOWN, Cause.UNKNOWN, null, false, null));
+    telemetry.onLoopAbandoned(givenUp);
+    drain();
+
+    assertThat(scrape().text().lines())
+        .contains(
+            "nilwatch_transactions_total{guarded=\"true\",outcome=\"conflict\"} 1.0",
+            "nilwatch_conflicts_total{cause=\"external_write\",key_pattern=\"cart:{*}:items\"} 1.0",
+            "nilwatch_conflicts_total{cause=\"unknown\",key_pattern=\"(unknown)\"} 1.0",
+            "nilwatch_hot_key_conflicts_total{key=\"cart:{7}:items\"} 1.0",
+            "nilwatch_attempts_per_commit_bucket{le=\"1.0\"} 1",
+            "nilwatch_attempts_per_commit_bucket{le=\"2.0\"} 2",
+            "nilwatch_window_seconds_bucket{le=\"0.002\"} 0",
+            "nilwatch_window_seconds_bucket{le=\"0.005\"} 1",
+            "nilwatch_windows_left_in_place_total{reason=\"refused\"} 1.0",
+            "nilwatch_loops_abandoned_total 1.0",
+            "nilwatch_connections 1.0");
+    assertThat(scrape().sum("nilwatch_retry_wasted_seconds_total")).isCloseTo(0.014, within(1e-9));
+  }
+
+  @Test
+  void everyMetricIsDocumented() throws Exception {
+    telemetry.onConflict(conflict("a"));
+    drain();
+    String docs =
+        Files.readString(Path.of(System.getProperty("nilwatch.root"), "docs/telemetry.md"));
+    assertThat(scrape().series("# TYPE "))
+        .isNotEmpty()
+        .allSatisfy(
+            line -> assertThat(docs).contains("`" + line.split(" ")[2].replace("_max", "")));
+  }
+
+  @Test
+  void aMeterWithOtherTagKeysIsAnError() {
+    MeterRegistry registry = new Metrics().registry;
+    assertThatThrownBy(() -> registry.counter("nilwatch.refusals", "key", "a"))
+        .isInstanceOf(IllegalArgumentException.class);
+  }
+
+  @Test
+  void onlyTheNewestRecordsAreKept() {
+    for (int i = 0; i <= RecentConflicts.CAPACITY; i++) {
+      telemetry.onConflict(conflict("k:" + i));
+    }
+    drain();
+    assertThat(telemetry.conflicts(Integer.MAX_VALUE)).hasSize(RecentConflicts.CAPACITY);
+    assertThat(telemetry.conflicts(2))
+        .extracting(ConflictRecord::key)
+        .containsExactly("k:1000", "k:999");
+  }
+
+  @Test
+  void findingsAreGroupedByRuleAndPattern() {
+    for (int i = 0; i < 12; i++) {
+      telemetry.onLingering(CLIENT, List.of(Key.utf8("cart:" + i)));
+    }
+    List<Key> keys = List.of(Key.utf8("cart:1"), Key.utf8("session:abcdef"));
+    telemetry.onFinding(
+        new Finding(
+            Rule.CROSS_SLOT,
+            keys.get(0),
+            CLIENT,
+            List.of(new Finding.Step("WATCH", keys)),
+            "Tag.",
+            true));
+    drain();
+
+    List<FindingRecord> findings = telemetry.findings(10);
+    assertThat(findings)
+        .extracting("rule", "keyPattern", "count", "refused", "certainty")
+        .containsExactly(
+            tuple("lingering-watch", "cart:*", 12L, 0L, "possible"),
+            tuple("cross-slot", "cart:*", 1L, 1L, "observed"));
+    assertThat(findings.get(0).innocentReading()).contains("slow");
+    assertThat(findings.get(1).example().get(0)).startsWith("WATCH cart:1 session:[redacted:");
+    assertThat(log).filteredOn(line -> line.contains("lingering-watch")).hasSize(2);
+    assertThat(scrape().sum("nilwatch_refusals_total{rule=\"cross-slot\"}")).isEqualTo(1);
+  }
+
+  @Test
+  void findingsPastTheLimitShareAGroup() {
+    for (int i = 0; i < Findings.MAX_GROUPS + 50; i++) {
+      telemetry.onLingering(CLIENT, List.of(Key.utf8(Events.word(i))));
+    }
+    drain();
+    assertThat(telemetry.findings(1000)).hasSize(Findings.MAX_GROUPS + 1);
+    assertThat(telemetry.findings(1))
+        .extracting("keyPattern", "count")
+        .contains(tuple("(other)", 50L));
+  }
+
+  @Test
+  void adviceIsInEveryRecordAndInTheLogOnce() {
+    Key key = Key.utf8("cart:1");
+    Advice advice = new Advice(List.of(key), new Advice.Usage(9, 0, 0), Advice.Remedy.HEAL);
+    for (int i = 0; i < 3; i++) {
+      Attempt attempt = attempt(loop(null), 1, "cart:1");
+      telemetry.onConflict(
+          new Conflict(
+              attempt, key, Certainty.CONFIRMED, Cause.EXTERNAL_WRITE, null, true, advice));
+    }
+    drain();
+    assertThat(telemetry.conflicts(3)).extracting("advice.flag").containsOnly("--heal 'cart:*'");
+    assertThat(log).filteredOn(line -> line.endsWith("--heal 'cart:*'")).hasSize(1);
+  }
+
+  @Test
+  void aKeyCannotForgeALogLineOrAField() {
+    telemetry.onConflict(conflict("a\" cause=expired\nERROR"));
+    drain();
+    assertThat(log.get(0)).contains("key=\"a\\x22 cause=expired\\x0aERROR\" cause=external_write");
+  }
+
+  @Test
+  void aFaultIsCountedAndTheNextEventStillHandled() {
+    telemetry.onConflict(
+        new Conflict(attempt(loop(null), 1, "a"), null, null, null, null, false, null));
+    telemetry.onConflict(conflict("b"));
+    drain();
+    assertThat(scrape().sum("nilwatch_internal_errors_total")).isEqualTo(1);
+    assertThat(telemetry.conflicts(5)).extracting(ConflictRecord::key).containsExactly("b");
+  }
+
+  @Test
+  void aStuckLogDropsEventsInsteadOfBlocking() {
+    CompletableFuture<Void> unstuck = new CompletableFuture<>();
+    try (Telemetry stuck = Events.start(Events.NO_EXPORT, line -> unstuck.join())) {
+      stuck.onInfo("the first line");
+      Conflict large = conflict("k".repeat(100_000));
+      for (int i = 0; i < 1000; i++) {
+        stuck.onConflict(large);
+      }
+      double dropped =
+          new Scrape(stuck.scrape("text/plain")).sum("nilwatch_telemetry_events_dropped");
+      unstuck.complete(null);
+      assertThat(dropped).isBetween(900.0, 999.0);
+      await().atMost(PATIENCE).until(() -> stuck.conflicts(1000).size() == 1000 - dropped);
+    }
+  }
+
+  private void drain() {
+    telemetry.onInfo("drained");
+    await().atMost(PATIENCE).until(() -> log.stream().anyMatch(line -> line.endsWith("drained")));
+  }
+
+  private Scrape scrape() {
+    return new Scrape(telemetry.scrape("text/plain"));
+  }
+}

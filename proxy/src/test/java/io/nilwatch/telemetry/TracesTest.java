@@ -1,0 +1,195 @@
+package io.nilwatch.telemetry;
+
+import static io.nilwatch.telemetry.Collector.attributes;
+import static io.nilwatch.telemetry.Events.MILLI;
+import static io.nilwatch.telemetry.Events.attempt;
+import static io.nilwatch.telemetry.Events.conflict;
+import static io.nilwatch.telemetry.Events.loop;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.nilwatch.blame.Attempt;
+import io.nilwatch.blame.Cause;
+import io.nilwatch.blame.Certainty;
+import io.nilwatch.blame.Conflict;
+import io.nilwatch.blame.RetryLoop;
+import io.nilwatch.blame.Writer;
+import io.nilwatch.command.Key;
+import io.nilwatch.session.Client;
+import io.opentelemetry.proto.trace.v1.Span;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.assertj.core.api.Assertions;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class TracesTest {
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+  @AutoClose private final Collector collector = new Collector();
+  private final Map<String, String> environment = collector.environment();
+  private final List<String> log = new CopyOnWriteArrayList<>();
+
+  TracesTest() throws IOException {}
+
+  @Test
+  void aLoopIsOneTraceWithItsAttemptsAndTheWriterOnOneTimeline() {
+    RetryLoop loop = loop(null);
+    Attempt first = attempt(loop, 1, "cart:7");
+    Client rival = new Client(2, "127.0.0.1:5002", "pricing", null);
+    long start = loop.startedAt();
+    Writer writer =
+        new Writer(rival, "HSET", start + MILLI, start + 2 * MILLI, Certainty.CONFIRMED);
+    try (Telemetry telemetry = Events.start(environment, log::add)) {
+      telemetry.onConflict(
+          new Conflict(
+              first,
+              Key.utf8("cart:7"),
+              Certainty.CONFIRMED,
+              Cause.LOCAL_WRITE,
+              writer,
+              false,
+              null));
+      telemetry.onLoopCommitted(attempt(loop, 2, "cart:7"));
+      collector.awaitSpan("WATCH loop");
+    }
+    Span root = collector.awaitSpan("WATCH loop");
+    Span nil = collector.awaitSpan("EXEC nil");
+    Span write = collector.awaitSpan("HSET");
+    Span commit = collector.awaitSpan("EXEC");
+
+    assertThat(collector.spans())
+        .extracting(Span::getTraceId)
+        .hasSize(4)
+        .containsOnly(root.getTraceId());
+    assertThat(List.of(nil, commit))
+        .extracting(Span::getParentSpanId)
+        .containsOnly(root.getSpanId());
+    assertThat(write.getParentSpanId()).isEqualTo(nil.getSpanId());
+    long zero = root.getStartTimeUnixNano();
+    assertThat(Instant.ofEpochSecond(0, zero))
+        .isCloseTo(Instant.now(), Assertions.within(5, ChronoUnit.MINUTES));
+    assertThat(List.of(root, nil, write, commit))
+        .extracting(
+            span ->
+                (span.getStartTimeUnixNano() - zero) / MILLI
+                    + "-"
+                    + (span.getEndTimeUnixNano() - zero) / MILLI)
+        .containsExactly("0-14", "0-4", "1-2", "10-14");
+    assertThat(attributes(nil))
+        .containsEntry("nilwatch.conflict.key", "cart:7")
+        .containsEntry("nilwatch.conflict.cause", "local_write")
+        .containsEntry("nilwatch.writer.name", "pricing")
+        .containsEntry("nilwatch.watched", List.of("cart:7"))
+        .containsEntry("db.system.name", "redis")
+        .containsEntry("db.namespace", "3")
+        .containsEntry("db.operation.name", "EXEC")
+        .containsEntry("server.address", "redis")
+        .containsEntry("server.port", 6379L);
+    assertThat(attributes(root))
+        .containsEntry("nilwatch.loop.outcome", "committed")
+        .containsEntry("nilwatch.loop.attempts", 2L);
+    assertThat(resource()).containsEntry("service.name", "nilwatch");
+  }
+
+  @Test
+  void theStandardVariablesNameTheService() {
+    environment.put("OTEL_RESOURCE_ATTRIBUTES", "service.name=shop,k8s.pod.name=shop-1");
+    try (Telemetry telemetry = Events.start(environment, log::add)) {
+      telemetry.onConflict(conflict("a"));
+      collector.awaitSpan("EXEC nil");
+    }
+    assertThat(resource())
+        .containsEntry("service.name", "shop")
+        .containsEntry("k8s.pod.name", "shop-1");
+  }
+
+  @Test
+  void anUnsampledParentIsRespectedAndAnAbandonedLoopEnds() {
+    String unsampled = "0af7651916cd43dd8448eb211c80319c";
+    Attempt givenUp = attempt(loop("not a traceparent"), 1, "b");
+    try (Telemetry telemetry = Events.start(environment, log::add)) {
+      telemetry.onConflict(
+          conflict(attempt(loop("00-" + unsampled + "-b7ad6b7169203331-00"), 1, "a")));
+      telemetry.onConflict(conflict(givenUp));
+      telemetry.onLoopAbandoned(givenUp);
+      assertThat(attributes(collector.awaitSpan("WATCH loop")))
+          .containsEntry("nilwatch.loop.outcome", "abandoned");
+      assertThat(telemetry.conflicts(2).get(1).traceId()).isEqualTo(unsampled);
+      assertThat(collector.spans()).extracting(Collector::traceId).doesNotContain(unsampled);
+    }
+  }
+
+  @Test
+  void loopsThatNeverEndAreBounded() {
+    environment.put("OTEL_BSP_MAX_QUEUE_SIZE", "20000");
+    try (Telemetry telemetry = Events.start(environment, log::add)) {
+      for (int i = 0; i <= LoopTraces.MAX_OPEN; i++) {
+        telemetry.onConflict(conflict("a"));
+      }
+      assertThat(attributes(collector.awaitSpan("WATCH loop")))
+          .containsEntry("nilwatch.loop.outcome", "unknown");
+    }
+  }
+
+  @Test
+  void everySpanIsCountedAsExportedOrDropped() {
+    environment.putAll(
+        Map.of(
+            "OTEL_BSP_MAX_QUEUE_SIZE", "8",
+            "OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "4",
+            "OTEL_EXPORTER_OTLP_TIMEOUT", "100000"));
+    collector.stall();
+    try (Telemetry telemetry = Events.start(environment, log::add)) {
+      for (int i = 0; i < 100; i++) {
+        telemetry.onConflict(conflict("a"));
+      }
+      await().atMost(PATIENCE).until(() -> telemetry.conflicts(100).size() == 100);
+      collector.resume();
+      await().atMost(PATIENCE).until(() -> scrape(telemetry).sum("nilwatch_spans_") == 100);
+      assertThat(scrape(telemetry).sum("nilwatch_spans_exported_total"))
+          .isEqualTo(collector.spans().size())
+          .isBetween(8.0, 12.0);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "OTEL_EXPORTER_OTLP_PROTOCOL | grpc | gRPC is not supported",
+        "OTEL_EXPORTER_OTLP_HEADERS | a=hunter2,broken | otel.exporter.otlp.headers",
+        "OTEL_EXPORTER_OTLP_ENDPOINT | ftp://me:hunter2@127.0.0.1:1 | endpoint",
+        "OTEL_TRACES_SAMPLER | sometimes | otel.traces.sampler"
+      })
+  void anUnusableVariableGivesOneWarningAndNoSecret(String name, String value, String hint) {
+    environment.put(name, value);
+    try (Telemetry telemetry = Events.start(environment, log::add)) {
+      telemetry.onConflict(conflict("a"));
+      await().atMost(PATIENCE).until(() -> log.size() == 2);
+      assertThat(telemetry.conflicts(1).get(0).traceId()).matches("(?!0+$)[0-9a-f]{32}");
+    }
+    assertThat(log)
+        .filteredOn(line -> line.contains("WARN"))
+        .singleElement()
+        .asString()
+        .contains(hint);
+    assertThat(String.join("\n", log)).doesNotContain("hunter2");
+  }
+
+  private Map<String, Object> resource() {
+    return attributes(
+        collector.requests().get(0).getResourceSpans(0).getResource().getAttributesList());
+  }
+
+  private static Scrape scrape(Telemetry telemetry) {
+    return new Scrape(telemetry.scrape("text/plain"));
+  }
+}
