@@ -1,0 +1,43 @@
+# Every setting, at its default. Use it with: bin/nilwatch --config config/nilwatch.yaml
+# A flag (--release-after) beats a variable (NILWATCH_RELEASE_AFTER), which beats this file.
+# docs/settings.md has the details.
+
+# Where applications connect.
+listen: 127.0.0.1:6380
+
+# The Redis server: HOST:PORT or redis://[USER:PASSWORD@]HOST:PORT. The user is for the proxy's own
+# questions about the server; clients authenticate for themselves.
+upstream: 127.0.0.1:6379
+# A file that holds that user's password, such as a mounted secret.
+upstream-password-file:
+
+# Serves /api/*, /metrics, /healthz and /readyz, without authentication.
+admin: 127.0.0.1:9380
+# Host names that requests to it may use, besides localhost and IP addresses.
+admin-host: []
+# A second address with only /metrics, /healthz and /readyz, such as 0.0.0.0:9381 in a pod.
+probes:
+
+# How long a watch goes unused before it lingers; 10ms or more.
+release-after: 1s
+# What ends a release: unwatch or reset.
+release-with: unwatch
+# Keys that are watched once per attempt, and only by a transaction that goes on to name them, such
+# as ['cart:*']. A released watch on them no longer aborts someone else's transaction.
+heal: []
+# The same declaration with no pause required, for busy pools. A wrong one loses updates at any speed.
+heal-at-once: []
+# The most connections to Redis for parking released guards.
+side-connections: 128
+
+# Whether to send Redis extra commands to explain a conflict.
+attribution: true
+# More keys to show only as a prefix and a hash, such as ['invite:*'].
+redact: []
+# Keys to show in full even though they would be redacted, such as ['tokens-left:*'].
+reveal: []
+
+# Rules to enforce, to report only, and to ignore: lingering-watch, cross-slot.
+enforce: []
+report: []
+ignore: []

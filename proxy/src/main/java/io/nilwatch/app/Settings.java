@@ -1,0 +1,121 @@
+package io.nilwatch.app;
+
+import io.nilwatch.command.Glob;
+import io.nilwatch.command.KeyText;
+import io.nilwatch.guard.GuardPolicy;
+import io.nilwatch.guard.GuardPolicy.Lingering;
+import io.nilwatch.guard.GuardPolicy.ReleaseWith;
+import io.nilwatch.relay.ProxySettings;
+import io.nilwatch.rules.Action;
+import io.nilwatch.rules.Rule;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The settings in force, typed and checked against each other. */
+record Settings(
+    ProxySettings proxy,
+    KeyText keyText,
+    InetSocketAddress admin,
+    List<String> adminHosts,
+    @Nullable InetSocketAddress probes) {
+
+  private static final Duration SHORTEST_RELEASE = Duration.ofMillis(10);
+  private static final Duration LONGEST_RELEASE = Duration.ofHours(24);
+  private static final int MAX_SIDE_CONNECTIONS = 10_000;
+
+  static Settings of(Choices choices) {
+    InetSocketAddress listen = Parse.localAddress(choices.one(Setting.LISTEN));
+    Upstream upstream =
+        Upstream.parse(choices.one(Setting.UPSTREAM), choices.one(Setting.UPSTREAM_PASSWORD_FILE));
+    if (isSame(listen, upstream.address())) {
+      throw choices.one(Setting.UPSTREAM).refuse("this is nilwatch's own listen address");
+    }
+    Map<Rule, Action> actions = actions(choices);
+    Value probes = choices.one(Setting.PROBES);
+    return new Settings(
+        new ProxySettings(
+            listen,
+            upstream.address(),
+            upstream.credentials(),
+            guards(choices, actions.getOrDefault(Rule.LINGERING_WATCH, Action.DEFAULT)),
+            actions.getOrDefault(Rule.CROSS_SLOT, Action.DEFAULT),
+            Parse.count(choices.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
+            Parse.bool(choices.one(Setting.ATTRIBUTION))),
+        keyText(choices),
+        Parse.localAddress(choices.one(Setting.ADMIN)),
+        choices.all(Setting.ADMIN_HOST).stream().map(Parse::hostName).toList(),
+        probes.text().isEmpty() ? null : Parse.localAddress(probes));
+  }
+
+  private static Map<Rule, Action> actions(Choices choices) {
+    Map<Rule, Action> actions = new EnumMap<>(Rule.class);
+    for (Setting setting : Choices.RULE_SETTINGS) {
+      Action action = Action.valueOf(setting.name());
+      for (Value value : choices.all(setting)) {
+        Rule rule = Parse.rule(value);
+        Action other = actions.put(rule, action);
+        if (other != null && other != action) {
+          String key = Setting.valueOf(other.name()).key();
+          throw value.refuse(rule.id() + " is given to " + key + " too; choose one");
+        }
+      }
+    }
+    return actions;
+  }
+
+  private static GuardPolicy guards(Choices choices, Action action) {
+    Lingering lingering =
+        switch (action) {
+          case DEFAULT, ENFORCE -> Lingering.RELEASE;
+          case REPORT -> Lingering.REPORT;
+          case IGNORE -> Lingering.IGNORE;
+        };
+    for (Setting setting : List.of(Setting.HEAL, Setting.HEAL_AT_ONCE)) {
+      if (lingering != Lingering.RELEASE && !choices.all(setting).isEmpty()) {
+        throw choices
+            .one(setting)
+            .refuse("healing needs lingering-watch to be enforced, not reported or ignored");
+      }
+    }
+    Value after = choices.one(Setting.RELEASE_AFTER);
+    Duration releaseAfter = Parse.duration(after);
+    if (releaseAfter.compareTo(SHORTEST_RELEASE) < 0
+        || releaseAfter.compareTo(LONGEST_RELEASE) > 0) {
+      throw after.isNot("between 10ms and 24h");
+    }
+    return new GuardPolicy(
+        lingering,
+        releaseAfter,
+        Parse.oneOf(choices.one(Setting.RELEASE_WITH), ReleaseWith.values()),
+        globs(choices, Setting.HEAL),
+        globs(choices, Setting.HEAL_AT_ONCE));
+  }
+
+  private static KeyText keyText(Choices choices) {
+    for (Value reveal : choices.all(Setting.REVEAL)) {
+      if (choices.all(Setting.REDACT).stream().anyMatch(v -> v.text().equals(reveal.text()))) {
+        throw reveal.refuse("the same glob is given to redact too; choose one");
+      }
+    }
+    return new KeyText(globs(choices, Setting.REDACT), globs(choices, Setting.REVEAL));
+  }
+
+  private static List<Glob> globs(Choices choices, Setting setting) {
+    return choices.all(setting).stream().map(value -> new Glob(value.text())).toList();
+  }
+
+  /** Catches the usual ways to point the proxy at itself, without looking a name up. */
+  private static boolean isSame(InetSocketAddress listen, InetSocketAddress upstream) {
+    String host = upstream.getHostString();
+    boolean wildcard = listen.getAddress().isAnyLocalAddress();
+    boolean loopback = host.equalsIgnoreCase("localhost") || host.equals("127.0.0.1");
+    return listen.getPort() == upstream.getPort()
+        && (host.equalsIgnoreCase(listen.getHostString())
+            || (loopback
+                && (wildcard || listen.getAddress().getHostAddress().equals("127.0.0.1"))));
+  }
+}

@@ -1,0 +1,92 @@
+package io.nilwatch.app;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.nilwatch.command.Key;
+import io.nilwatch.session.Credentials;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.URLDecoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The server, and who the proxy is there. No refusal quotes the text, which may hold a password.
+ */
+record Upstream(InetSocketAddress address, Credentials credentials) {
+  // Not java.net.URI, which rejects the underscores in Compose's host names.
+  private static final Pattern URL =
+      Pattern.compile("(?i)redis://(?:([^:]*)(?::(.*))?@)?([^@/]*?)(:\\d+)?(?:/(\\d*))?");
+
+  private static final String DEFAULT_PORT = ":6379";
+
+  static Upstream parse(Value upstream, Value passwordFile) {
+    Parse.refuseUnixSocket(upstream);
+    if (upstream.text().matches("(?is)rediss://.*")) {
+      throw upstream.refuse("TLS (rediss://) is not supported");
+    }
+    Matcher url = URL.matcher(upstream.text());
+    if (!url.matches()) {
+      return new Upstream(
+          address(upstream.text(), upstream), credentials("", "", upstream, passwordFile));
+    }
+    if (url.group(5) != null && !url.group(5).matches("0?")) {
+      throw upstream.refuse("leave the database out: each client selects its own");
+    }
+    String port = url.group(4) != null ? url.group(4) : DEFAULT_PORT;
+    String user = url.group(1) != null ? decode(url.group(1), upstream) : "";
+    String password = url.group(2) != null ? decode(url.group(2), upstream) : "";
+    return new Upstream(
+        address(url.group(3) + port, upstream),
+        credentials(user, password, upstream, passwordFile));
+  }
+
+  private static InetSocketAddress address(String hostPort, Value upstream) {
+    InetSocketAddress address = Parse.hostPort(hostPort);
+    if (address == null || address.getPort() == 0) {
+      throw upstream.refuse(
+          "expected HOST:PORT or redis://[USER:PASSWORD@]HOST:PORT, with a port from 1 to 65535");
+    }
+    return address;
+  }
+
+  private static Credentials credentials(String user, String inUrl, Value upstream, Value file) {
+    if (!inUrl.isEmpty() && !file.text().isEmpty()) {
+      throw file.refuse("there is a password in " + upstream.place() + " too; give only one");
+    }
+    String password = file.text().isEmpty() ? inUrl : read(file);
+    if (!password.isEmpty()) {
+      return new Credentials(user.isEmpty() ? Credentials.DEFAULT_USER : user, password);
+    }
+    if (!user.isEmpty()) {
+      throw upstream.refuse(
+          "a user needs a password: write USER:PASSWORD@ or :PASSWORD@, or add "
+              + Setting.UPSTREAM_PASSWORD_FILE.flag());
+    }
+    return Credentials.NONE;
+  }
+
+  private static String read(Value file) {
+    try {
+      String password =
+          Files.readString(Path.of(file.text()), ISO_8859_1).replaceFirst("[\r\n]+\\z", "");
+      if (password.isEmpty()) {
+        throw file.refuse(file.text() + " is empty");
+      }
+      return password;
+    } catch (IOException e) {
+      throw Parse.unreadable(file, e);
+    }
+  }
+
+  /** To one char per byte. Only in a form does a plus stand for a space. */
+  private static String decode(String text, Value upstream) {
+    try {
+      return URLDecoder.decode(Key.utf8(text).latin1().replace("+", "%2B"), ISO_8859_1);
+    } catch (IllegalArgumentException e) {
+      throw upstream.refuse("write a % in the user or password as %25");
+    }
+  }
+}
