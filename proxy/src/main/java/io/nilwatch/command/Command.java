@@ -1,0 +1,92 @@
+package io.nilwatch.command;
+
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What is known about one command or subcommand. */
+public final class Command {
+  /** Flags from the server's table that the proxy acts on. */
+  enum Trait {
+    BLOCKING,
+    /** May touch keys that its arguments do not show. */
+    HIDDEN_KEYS
+  }
+
+  public static final Command INJECTED = new Command("", Kind.INJECTED, Set.of());
+  static final Command EMPTY = new Command("", Kind.EMPTY, Set.of());
+  static final Command UNKNOWN = new Command("UNKNOWN", Kind.PLAIN, Set.of(Trait.HIDDEN_KEYS));
+
+  /** Stands for any number of commands that need nothing but their replies counted. */
+  public static final Command UNREMARKABLE = new Command("", Kind.PLAIN, Set.of());
+
+  private static final String SCRIPTS = "(EVAL|EVALSHA|FCALL)(_RO)?";
+  private static final String WHOLE_KEYSPACE = "FLUSHDB|FLUSHALL|SWAPDB|DEBUG";
+
+  private final String name;
+  private final Kind kind;
+  private final KeySpec[] keySpecs;
+  private final boolean writes;
+  private final boolean blocking;
+  private final boolean hiddenKeys;
+  private final Effect effect;
+  private final @Nullable CommandTable subcommands;
+
+  private Command(String name, Kind kind, Set<Trait> traits) {
+    this(name, kind, List.of(), traits, null);
+  }
+
+  Command(String name, List<KeySpec> specs, Set<Trait> traits, @Nullable CommandTable subcommands) {
+    this(name, Kind.of(name), specs, traits, subcommands);
+  }
+
+  private Command(
+      String name,
+      Kind kind,
+      List<KeySpec> specs,
+      Set<Trait> traits,
+      @Nullable CommandTable subcommands) {
+    this.name = name;
+    this.kind = kind;
+    this.keySpecs = specs.toArray(KeySpec[]::new);
+    this.writes = specs.stream().anyMatch(KeySpec::written);
+    this.blocking = traits.contains(Trait.BLOCKING);
+    boolean script = name.matches(SCRIPTS);
+    this.hiddenKeys = traits.contains(Trait.HIDDEN_KEYS) || script || name.matches(WHOLE_KEYSPACE);
+    this.effect = script ? Effect.SCRIPT : Effect.of(name);
+    this.subcommands = subcommands;
+  }
+
+  /** Upper case, and never a client's own text. */
+  public String name() {
+    return name;
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  public boolean writes() {
+    return writes;
+  }
+
+  public boolean isBlocking() {
+    return blocking;
+  }
+
+  boolean hasHiddenKeys() {
+    return hiddenKeys;
+  }
+
+  KeySpec[] keySpecs() {
+    return keySpecs;
+  }
+
+  Effect effect() {
+    return effect;
+  }
+
+  @Nullable CommandTable subcommands() {
+    return subcommands;
+  }
+}

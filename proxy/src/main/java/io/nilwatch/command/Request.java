@@ -1,0 +1,239 @@
+package io.nilwatch.command;
+
+import io.netty.buffer.ByteBuf;
+import io.nilwatch.resp.ArgumentSink;
+import io.nilwatch.resp.Header;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the proxy keeps of one command: which it is, its keys, and the few other arguments that
+ * matter. Instances are reused, so that plain traffic allocates nothing.
+ */
+public final class Request implements ArgumentSink {
+  private static final int MAX_ECHO = 64;
+  private static final int KEYS_WORTH_KEEPING = 32;
+
+  private final Arguments arguments = new Arguments();
+  private CommandTable table = BuiltinCommands.TABLE;
+  private boolean keepsReadKeys;
+  private Command command = Command.EMPTY;
+  private int argumentCount;
+
+  /** Positions in {@link #arguments}; complemented for keys that may be written. */
+  private int[] keys = new int[2];
+
+  private int keyCount;
+  private boolean hiddenKeys;
+  private long sentAt;
+
+  /**
+   * Sets how the next command is read.
+   *
+   * @param keepsReadKeys false if only the keys of writes are of interest
+   */
+  public void prepare(CommandTable table, boolean keepsReadKeys) {
+    this.table = table;
+    this.keepsReadKeys = keepsReadKeys;
+  }
+
+  @Override
+  public void begin(int argumentCount) {
+    become(argumentCount == 0 ? Command.EMPTY : Command.UNKNOWN);
+    this.argumentCount = argumentCount;
+  }
+
+  /** Turns this into a command of which nothing else is known. */
+  public void become(Command command) {
+    this.command = command;
+    arguments.clear();
+    argumentCount = 0;
+    keyCount = 0;
+    hiddenKeys = false;
+    if (keys.length > KEYS_WORTH_KEEPING) {
+      keys = new int[2];
+    }
+  }
+
+  @Override
+  public boolean wants(int index, int length) {
+    if (index == 0 || (index == 1 && command.subcommands() != null)) {
+      return length <= CommandTable.MAX_NAME;
+    }
+    Kind kind = command.kind();
+    if (kind != Kind.PLAIN && kind.readsArguments()) {
+      return (kind != Kind.ECHO || length <= MAX_ECHO) && arguments.hasRoomFor(length);
+    }
+    if (!keepsKeys() || !arguments.hasRoomFor(length)) {
+      return false;
+    }
+    for (KeySpec spec : command.keySpecs()) {
+      if (spec.needs(index, this)) {
+        return true;
+      }
+    }
+    return command.effect().needs(index, length);
+  }
+
+  private boolean keepsKeys() {
+    return keepsReadKeys || command.writes() || command.kind() == Kind.WATCH;
+  }
+
+  @Override
+  public void take(int index, ByteBuf buffer, int offset, int length) {
+    CommandTable names = index == 0 ? table : index == 1 ? command.subcommands() : null;
+    if (names == null) {
+      arguments.add(index, buffer, offset, length);
+      return;
+    }
+    Command found = names.find(buffer, offset, length);
+    if (found != null) {
+      command = found;
+    }
+  }
+
+  /** Works out the keys, once the last argument has passed. */
+  public void complete() {
+    hiddenKeys = command.hasHiddenKeys();
+    if (keepsKeys()) {
+      for (KeySpec spec : command.keySpecs()) {
+        spec.locate(this);
+      }
+    }
+  }
+
+  void markKeys(int first, int last, int step, boolean written) {
+    for (long index = first; index <= last && index < argumentCount; index += step) {
+      int position = arguments.positionOf((int) index);
+      if (position < 0) {
+        markEveryKey();
+        return;
+      }
+      if (keyCount == keys.length) {
+        keys = Arrays.copyOf(keys, 2 * keyCount);
+      }
+      keys[keyCount++] = written ? ~position : position;
+    }
+  }
+
+  void markEveryKey() {
+    hiddenKeys = true;
+  }
+
+  public Command command() {
+    return command;
+  }
+
+  public Kind kind() {
+    return command.kind();
+  }
+
+  /** Including the name. */
+  public int argumentCount() {
+    return argumentCount;
+  }
+
+  public int sizeInBytes() {
+    return arguments.sizeInBytes();
+  }
+
+  public long sentAt() {
+    return sentAt;
+  }
+
+  public void markSent(long now) {
+    sentAt = now;
+  }
+
+  /** Whether the command may touch keys beyond those counted: a script, say, or too long a key. */
+  public boolean hasHiddenKeys() {
+    return hiddenKeys;
+  }
+
+  public int keyCount() {
+    return keyCount;
+  }
+
+  public Key key(int i) {
+    return Key.of(arguments.bytes(), arguments.offset(position(i)), arguments.length(position(i)));
+  }
+
+  public List<Key> keys() {
+    List<Key> all = new ArrayList<>(keyCount);
+    for (int i = 0; i < keyCount; i++) {
+      all.add(key(i));
+    }
+    return all;
+  }
+
+  public int keyHash(int i) {
+    return Key.hash(
+        arguments.bytes(), arguments.offset(position(i)), arguments.length(position(i)));
+  }
+
+  public int keySlot(int i) {
+    int position = position(i);
+    return HashSlot.of(arguments.bytes(), arguments.offset(position), arguments.length(position));
+  }
+
+  public boolean mayWriteKey(int i) {
+    return keys[i] < 0;
+  }
+
+  private int position(int key) {
+    return keys[key] < 0 ? ~keys[key] : keys[key];
+  }
+
+  public Change change(Header reply) {
+    return command.effect().judge(this, reply);
+  }
+
+  /** An argument with one char per byte, or null if it was not kept. */
+  public @Nullable String text(int index) {
+    int at = arguments.positionOf(index);
+    return at < 0
+        ? null
+        : Key.of(arguments.bytes(), arguments.offset(at), arguments.length(at)).latin1();
+  }
+
+  public boolean argumentIs(int index, String upperCase) {
+    int position = arguments.positionOf(index);
+    return position >= 0 && arguments.equalsIgnoreCase(position, upperCase);
+  }
+
+  /** An argument as a number from 0 up, or -1 if it is none. */
+  public long number(int index) {
+    int position = arguments.positionOf(index);
+    if (position < 0 || arguments.length(position) == 0 || arguments.length(position) > 10) {
+      return -1;
+    }
+    long value = 0;
+    for (int i = 0; i < arguments.length(position); i++) {
+      int digit = arguments.bytes()[arguments.offset(position) + i] - '0';
+      if (digit < 0 || digit > 9) {
+        return -1;
+      }
+      value = value * 10 + digit;
+    }
+    return value;
+  }
+
+  /** The index of the first kept argument from {@code from} on that is this word, or -1. */
+  public int find(String upperCase, int from) {
+    for (int position = 0; position < arguments.count(); position++) {
+      if (arguments.indexAt(position) >= from && arguments.equalsIgnoreCase(position, upperCase)) {
+        return arguments.indexAt(position);
+      }
+    }
+    return -1;
+  }
+
+  /** Whether every argument from this one on was kept. */
+  public boolean isWholeFrom(int index) {
+    int position = arguments.positionOf(index);
+    return index >= argumentCount
+        || (position >= 0 && arguments.count() - position == argumentCount - index);
+  }
+}

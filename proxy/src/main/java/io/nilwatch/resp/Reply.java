@@ -1,0 +1,108 @@
+package io.nilwatch.resp;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A decoded reply to one of the proxy's own commands.
+ *
+ * @param type the RESP type byte; every kind of nil is {@code _}
+ * @param text a scalar's content, one char per byte
+ * @param items an aggregate's elements; a map's keys and values alternate
+ */
+public record Reply(char type, String text, List<Reply> items) {
+  public static final Reply NIL = new Reply('_', "", List.of());
+  private static final int MAX_DEPTH = 32;
+
+  /** A reply as far as its header tells, so without an aggregate's elements. */
+  public static Reply of(Header header) {
+    return header.isNil() ? NIL : new Reply(header.type(), textOf(header), List.of());
+  }
+
+  private static String textOf(Header header) {
+    return header.type() == ':' ? Long.toString(header.number()) : header.text();
+  }
+
+  /** Reads one whole reply, whose end a {@link ReplyScanner} has found. */
+  public static Reply decode(ByteBuf in) {
+    return decode(in, 0);
+  }
+
+  private static Reply decode(ByteBuf in, int depth) {
+    if (depth > MAX_DEPTH) {
+      throw new IllegalArgumentException("reply nested deeper than " + MAX_DEPTH);
+    }
+    char type = (char) in.readByte();
+    String line = readText(in, in.bytesBefore((byte) '\r'));
+    if (type == '_' || (line.equals("-1") && (type == '$' || type == '*'))) {
+      return NIL;
+    }
+    return switch (type) {
+      case '$', '=', '!' -> new Reply(type, readText(in, Integer.parseInt(line)), List.of());
+      case '*', '~', '>' -> new Reply(type, "", readItems(in, Integer.parseInt(line), depth));
+      case '%' -> new Reply(type, "", readItems(in, 2 * Integer.parseInt(line), depth));
+      default -> new Reply(type, line, List.of());
+    };
+  }
+
+  private static String readText(ByteBuf in, int length) {
+    String text = in.readCharSequence(length, ISO_8859_1).toString();
+    in.skipBytes(2);
+    return text;
+  }
+
+  private static List<Reply> readItems(ByteBuf in, int count, int depth) {
+    List<Reply> items = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      items.add(decode(in, depth + 1));
+    }
+    return items;
+  }
+
+  public static boolean anyError(List<Reply> replies) {
+    return replies.stream().anyMatch(Reply::isError);
+  }
+
+  public boolean isError() {
+    return type == '-' || type == '!';
+  }
+
+  public boolean isError(String prefix) {
+    return isError() && text.startsWith(prefix);
+  }
+
+  /** An error's first word. The rest can quote a key or a password. */
+  public String errorCode() {
+    return text.split(" ", 2)[0];
+  }
+
+  public boolean isNil() {
+    return type == '_';
+  }
+
+  public long number() {
+    return Long.parseLong(text);
+  }
+
+  /** The element at this position, or nil. */
+  public Reply item(int index) {
+    return index < items.size() ? items.get(index) : NIL;
+  }
+
+  /** The value under this name in a map or a flat list of pairs, or nil. */
+  public Reply field(String name) {
+    for (int i = 0; i + 1 < items.size(); i += 2) {
+      if (items.get(i).text.equals(name)) {
+        return items.get(i + 1);
+      }
+    }
+    return NIL;
+  }
+
+  public boolean contains(String element) {
+    return items.stream().anyMatch(item -> item.text.equals(element));
+  }
+}
