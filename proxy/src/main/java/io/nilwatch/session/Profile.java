@@ -1,0 +1,160 @@
+package io.nilwatch.session;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Header;
+import org.jspecify.annotations.Nullable;
+
+/** The settings that a client has made on its connection: all that {@code RESET} would undo. */
+public final class Profile {
+  private static final int MAX_SHOWN_NAME = 128;
+
+  private Client client;
+  private @Nullable String name;
+  private Credentials credentials = Credentials.NONE;
+  private int database;
+  private boolean resp3;
+  private boolean readOnly;
+  private boolean noEvict;
+  private boolean noTouch;
+  private boolean tracking;
+  private boolean hasUnknownSetting;
+
+  Profile(Client client) {
+    this.client = client;
+  }
+
+  /** What an {@code AUTH} or {@code HELLO} authenticates with, or null if it does not. */
+  public static @Nullable Credentials credentialsIn(Request request) {
+    if (request.kind() == Kind.AUTH) {
+      return request.argumentCount() == 2
+          ? new Credentials(Credentials.DEFAULT_USER, textOrEmpty(request, 1))
+          : new Credentials(textOrEmpty(request, 1), textOrEmpty(request, 2));
+    }
+    int at = request.kind() == Kind.HELLO ? helloOption(request, "AUTH") : -1;
+    return at < 0 ? null : new Credentials(textOrEmpty(request, at), textOrEmpty(request, at + 1));
+  }
+
+  /** The index of the option's first value. The last occurrence counts. */
+  private static int helloOption(Request request, String option) {
+    int found = -1;
+    int at = 2;
+    while (at < request.argumentCount() && request.text(at) != null) {
+      found = request.argumentIs(at, option) ? at + 1 : found;
+      at += request.argumentIs(at, "AUTH") ? 3 : 2;
+    }
+    return found;
+  }
+
+  private static String textOrEmpty(Request request, int index) {
+    return requireNonNullElse(request.text(index), "");
+  }
+
+  /** Follows a command that the server has accepted. */
+  void apply(Request request, Header reply) {
+    switch (request.kind()) {
+      case AUTH -> credentials = requireNonNullElse(credentialsIn(request), credentials);
+      case HELLO -> applyHello(request, reply);
+      case SELECT -> database = (int) request.number(1);
+      case READONLY -> readOnly = true;
+      case READWRITE -> readOnly = false;
+      case CLIENT_SETNAME -> rename(request.text(2));
+      case CLIENT_SETINFO -> {
+        if (request.argumentIs(2, "LIB-NAME")) {
+          client = new Client(client.id(), client.address(), client.name(), shown(request.text(3)));
+        }
+      }
+      case CLIENT_NO_EVICT -> noEvict = request.argumentIs(2, "ON");
+      case CLIENT_NO_TOUCH -> noTouch = request.argumentIs(2, "ON");
+      case CLIENT_TRACKING -> tracking = request.argumentIs(2, "ON");
+      case CLIENT_OTHER -> hasUnknownSetting = true;
+      default -> {}
+    }
+  }
+
+  private void applyHello(Request request, Header reply) {
+    resp3 = reply.type() == '%';
+    credentials = requireNonNullElse(credentialsIn(request), credentials);
+    int at = helloOption(request, "SETNAME");
+    if (at > 0) {
+      rename(request.text(at));
+    }
+  }
+
+  /** Older servers apply the options of {@code HELLO} one by one, and may fail after the AUTH. */
+  static boolean mayHaveChangedUser(Request refused, Header error) {
+    return credentialsIn(refused) != null
+        && (error.startsWith("ERR Client names") || error.startsWith("ERR Syntax error in HELLO"));
+  }
+
+  private void rename(@Nullable String newName) {
+    hasUnknownSetting |= newName == null;
+    name = newName == null || newName.isEmpty() ? null : newName;
+    client = new Client(client.id(), client.address(), shown(name), client.library());
+  }
+
+  private static @Nullable String shown(@Nullable String text) {
+    return text == null ? null : text.substring(0, Math.min(text.length(), MAX_SHOWN_NAME));
+  }
+
+  void reset() {
+    rename("");
+    credentials = Credentials.NONE;
+    database = 0;
+    resp3 = false;
+    readOnly = false;
+    noTouch = false;
+    tracking = false;
+    // Only some versions clear no-evict.
+    hasUnknownSetting |= noEvict;
+    noEvict = false;
+  }
+
+  /** {@code RESET} and the commands that undo it, or null if it cannot be undone exactly. */
+  public @Nullable Batch resetAndRestore() {
+    if (tracking || hasUnknownSetting) {
+      return null;
+    }
+    Batch batch = Batch.of("RESET");
+    if (!credentials.equals(Credentials.NONE)) {
+      batch.add("AUTH", credentials.user(), credentials.password());
+    }
+    if (name == null) {
+      batch.add("HELLO", resp3 ? "3" : "2");
+    } else {
+      batch.add("HELLO", resp3 ? "3" : "2", "SETNAME", name);
+    }
+    if (database != 0) {
+      batch.add("SELECT", Integer.toString(database));
+    }
+    if (readOnly) {
+      batch.add("READONLY");
+    }
+    if (noEvict) {
+      batch.add("CLIENT", "NO-EVICT", "ON");
+    }
+    if (noTouch) {
+      batch.add("CLIENT", "NO-TOUCH", "ON");
+    }
+    return batch;
+  }
+
+  public Client client() {
+    return client;
+  }
+
+  public Credentials credentials() {
+    return credentials;
+  }
+
+  public int database() {
+    return database;
+  }
+
+  public boolean isResp3() {
+    return resp3;
+  }
+}

@@ -1,0 +1,169 @@
+package io.nilwatch.session;
+
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.resp.Header;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Pairs each reply with its request and hands both to the session. Where counting could go wrong,
+ * the session goes blind instead: nothing is ever guessed.
+ */
+public final class ReplyMatcher {
+  private final Session session;
+  private final Backlog backlog;
+  private final BooleanSupplier isCluster;
+
+  private boolean inPubSubFrame;
+  private boolean frameIsReply;
+  private int elementIndex;
+  private @Nullable Kind confirmed;
+  private long subscriptionTotal;
+  private long confirmationsLeft;
+
+  public ReplyMatcher(Session session, BooleanSupplier isCluster) {
+    this.session = session;
+    this.backlog = session.backlog();
+    this.isCluster = isCluster;
+  }
+
+  /** Returns whether the request was taken over, so that the caller needs a new one. */
+  public boolean onSent(Request request, long now) {
+    if (session.isBlind()) {
+      return false;
+    }
+    boolean first = backlog.isEmpty();
+    boolean taken = session.onSent(request, now);
+    if (first) {
+      passSilentRequests(now);
+    }
+    return taken;
+  }
+
+  public void onExecReplaced() {
+    backlog.onExecReplaced();
+  }
+
+  public void onInjected(int count) {
+    backlog.addInjected(count);
+  }
+
+  /** Whether replies still have to be scanned: a blind session may owe some of the proxy's own. */
+  public boolean isFollowing() {
+    return !session.isBlind() || backlog.hasInjected();
+  }
+
+  /** The request that a frame answers, or null for a push or message. {@link #onStart} is next. */
+  public @Nullable Request requestFor(Header start) {
+    return isPubSubFrame(start) || backlog.isEmpty() ? null : backlog.first();
+  }
+
+  private boolean isPubSubFrame(Header start) {
+    if (start.type() != '*') {
+      return start.type() == '>';
+    }
+    return !session.profile().isResp3()
+        && (session.subscriptions().any()
+            || (!backlog.isEmpty() && backlog.first().kind().isSubscription()));
+  }
+
+  public void onStart(Header start, long now) {
+    inPubSubFrame = isPubSubFrame(start);
+    if (inPubSubFrame) {
+      frameIsReply = start.type() == '*';
+      elementIndex = 0;
+      confirmed = null;
+    } else if (backlog.isEmpty()) {
+      goBlind(Blindness.PROTOCOL, now);
+    } else {
+      if (!session.replyMode().isConfirmedBy(start.isError())) {
+        goBlind(Blindness.UNCOUNTABLE, now);
+      }
+      Request request = backlog.removeFirst();
+      if (request.kind() == Kind.INJECTED || session.isBlind()) {
+        backlog.recycle(request);
+      } else {
+        session.onReply(request, start, now);
+      }
+      passSilentRequests(now);
+    }
+  }
+
+  public void onElement(Header element, long now) {
+    if (!inPubSubFrame) {
+      session.onElement(element, now);
+      return;
+    }
+    if (elementIndex == 0) {
+      confirmed = Subscriptions.confirmedBy(element);
+      frameIsReply &= confirmed == null && !Subscriptions.isMessage(element);
+    } else if (elementIndex == 2) {
+      subscriptionTotal = element.number();
+    }
+    elementIndex++;
+  }
+
+  public void onEnd(long now) {
+    if (!inPubSubFrame) {
+      return;
+    }
+    inPubSubFrame = false;
+    Kind kind = confirmed;
+    boolean answers = kind == null ? frameIsReply : onConfirmation(kind);
+    if (answers && !backlog.isEmpty()) {
+      backlog.recycle(backlog.removeFirst());
+      passSilentRequests(now);
+    }
+  }
+
+  /** Whether this was the last confirmation due for the oldest request. */
+  private boolean onConfirmation(Kind kind) {
+    boolean solicited = !backlog.isEmpty() && backlog.first().kind() == kind;
+    if (solicited && confirmationsLeft == 0) {
+      confirmationsLeft = session.subscriptions().confirmationsFor(backlog.first());
+    }
+    session.subscriptions().onConfirmation(kind, subscriptionTotal);
+    return solicited && --confirmationsLeft == 0;
+  }
+
+  /** Each request is looked at once, as it becomes the oldest: the state is exact by then. */
+  private void passSilentRequests(long now) {
+    while (!backlog.isEmpty() && !session.isBlind()) {
+      Request request = backlog.first();
+      if (endsCounting(request)) {
+        goBlind(request.kind() == Kind.STREAM ? Blindness.STREAM : Blindness.UNCOUNTABLE, now);
+      } else if (session.replyMode().silences(request, session.isInMulti())) {
+        onSilent(backlog.removeFirst(), now);
+      } else {
+        return;
+      }
+    }
+  }
+
+  private boolean endsCounting(Request request) {
+    Kind kind = request.kind();
+    if (session.isInMulti()) {
+      return kind == Kind.EXEC && session.hasUncountableTransaction();
+    }
+    // A slot that moves away sends the same frame unasked, and the two cannot be told apart.
+    return kind == Kind.STREAM || (kind == Kind.SUNSUBSCRIBE && isCluster.getAsBoolean());
+  }
+
+  /** With no reply there is no telling whether the server accepted a change of state. */
+  private void onSilent(Request request, long now) {
+    Kind kind = request.kind();
+    if (kind == Kind.UNWATCH && request.argumentCount() == 1 && !session.subscriptions().any()) {
+      // Only an ACL can refuse this, and then no window of this user is ever released.
+      session.watches().clear(now);
+    } else if (request.command().isBlocking()
+        || (kind.changesSession() && kind != Kind.CLIENT_REPLY)) {
+      goBlind(Blindness.UNCOUNTABLE, now);
+    }
+    backlog.recycle(request);
+  }
+
+  public void goBlind(Blindness reason, long now) {
+    session.goBlind(reason, now);
+  }
+}

@@ -1,0 +1,38 @@
+package io.nilwatch.session;
+
+import io.nilwatch.resp.Reply;
+
+/**
+ * What kind of server is upstream.
+ *
+ * @param version empty until a server has told
+ */
+public record ServerInfo(String product, String version, boolean cluster) {
+  public static final ServerInfo UNKNOWN = new ServerInfo("", "", false);
+
+  /** A server from before {@code HELLO}, or one that hides it. */
+  public static final ServerInfo WITHOUT_HELLO =
+      new ServerInfo("a server without HELLO", "0", false);
+
+  public static ServerInfo fromHello(Reply hello) {
+    return new ServerInfo(
+        hello.field("server").text(),
+        hello.field("version").text(),
+        hello.field("mode").text().equals("cluster"));
+  }
+
+  public boolean isKnown() {
+    return !version.isEmpty();
+  }
+
+  public boolean mayBeCluster() {
+    return cluster || !isKnown();
+  }
+
+  /**
+   * Before Redis 6.2 the proxy forwards and reports, and sends nothing on a client's connection.
+   */
+  public boolean isTooOld() {
+    return equals(WITHOUT_HELLO) || version.matches("([0-5]|6\\.[01])\\..*");
+  }
+}

@@ -1,0 +1,237 @@
+package io.nilwatch.session;
+
+import io.nilwatch.command.Command;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.resp.Header;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection's state, as the server has it. It does no I/O and reads no clock, and it changes
+ * only when a reply shows that the server accepted a command. The rules:
+ *
+ * <ul>
+ *   <li>{@code UNWATCH}, {@code RESET} and the end of a transaction clear the watches. So does any
+ *       {@code EXECABORT}. {@code EXEC} or {@code DISCARD} without {@code MULTI} does not.
+ *   <li>Inside {@code MULTI} everything is queued but {@code EXEC}, {@code DISCARD}, {@code RESET}
+ *       and {@code QUIT}, and takes effect with its element of the reply to {@code EXEC}.
+ *   <li>An error inside {@code MULTI} fails the transaction, except for Redis's two answers to a
+ *       nested {@code WATCH} or {@code MULTI}.
+ * </ul>
+ */
+public final class Session {
+  private final Listeners listeners = new Listeners();
+  private final Watches watches = new Watches(listeners);
+  private final Subscriptions subscriptions = new Subscriptions();
+  private final ReplyMode replyMode = new ReplyMode();
+  private final Profile profile;
+  private final Backlog backlog;
+  private final Transaction transaction;
+  private boolean afterOneShot;
+  private boolean blind;
+  private long execSentAt;
+
+  /**
+   * Starts as a fresh connection does.
+   *
+   * @param namesWatchedKey whether any connection watches one of a request's keys
+   */
+  public Session(Client client, RequestPool pool, Predicate<Request> namesWatchedKey) {
+    profile = new Profile(client);
+    backlog = new Backlog(pool, namesWatchedKey);
+    transaction = new Transaction(pool);
+  }
+
+  public void addListener(SessionListener listener) {
+    listeners.add(listener);
+  }
+
+  /** Returns whether the session has taken the request over. */
+  boolean onSent(Request request, long now) {
+    request.markSent(now);
+    if (request.kind() == Kind.WATCH) {
+      watches.onWatchSent(request);
+    }
+    return backlog.add(request);
+  }
+
+  /** Takes the request over. */
+  void onReply(Request request, Header reply, long now) {
+    Kind kind = request.kind();
+    afterOneShot &= kind.isClientSubcommand();
+    boolean queued = transaction.isOpen() && reply.type() == '+' && reply.is("QUEUED");
+    if (kind == Kind.WATCH && (queued || reply.isError())) {
+      watches.onWatchRefused();
+    }
+    if (queued) {
+      watches.onQueued(request);
+      transaction.queue(request, subscriptions.any());
+      return;
+    }
+    if (kind == Kind.EXEC) {
+      onExec(request, reply, now);
+    } else if (transaction.isOpen() && reply.isError()) {
+      if (!reply.startsWith("ERR WATCH inside MULTI") && !reply.startsWith("ERR MULTI calls can")) {
+        transaction.fail();
+      }
+    } else if (request.command() != Command.UNREMARKABLE) {
+      onRan(request, reply, request.sentAt(), now);
+    }
+    backlog.recycle(request);
+  }
+
+  private void onExec(Request exec, Header reply, long now) {
+    if (!transaction.isOpen()) {
+      if (reply.isError("EXECABORT")) {
+        watches.clear(now);
+      }
+    } else if (reply.isError("ERR unknown command")) {
+      transaction.fail();
+    } else {
+      execSentAt = exec.sentAt();
+      Outcome outcome =
+          reply.isError() ? Outcome.FAILED : reply.isNil() ? Outcome.CONFLICT : Outcome.COMMITTED;
+      endTransaction(outcome, watches.live(), execSentAt, now);
+    }
+  }
+
+  /** An element of a reply: if that reply is a commit, the result of the next queued command. */
+  void onElement(Header element, long now) {
+    RequestQueue queued = transaction.queued();
+    if (!transaction.isOpen() && !queued.isEmpty()) {
+      Request request = queued.removeFirst();
+      if (request.command() != Command.UNREMARKABLE) {
+        onRan(request, element, execSentAt, now);
+      }
+      queued.recycle(request);
+    }
+  }
+
+  private void onRan(Request request, Header reply, long sentAt, long now) {
+    watches.onRan(request, now);
+    if (!reply.isError()) {
+      onAccepted(request, reply, now);
+    } else if (Profile.mayHaveChangedUser(request, reply)) {
+      goBlind(Blindness.UNCOUNTABLE, now);
+      return;
+    }
+    listeners.onRan(request, reply, sentAt, now);
+  }
+
+  private void onAccepted(Request request, Header reply, long now) {
+    switch (request.kind()) {
+      case PLAIN -> {}
+      case WATCH -> watches.onWatchAccepted(request, profile, now);
+      case UNWATCH -> watches.clear(now);
+      case MULTI -> transaction.begin();
+      case DISCARD -> endTransaction(Outcome.DISCARDED, null, request.sentAt(), now);
+      case RESET -> reset(request, now);
+      case ASKING, CLIENT_CACHING -> afterOneShot = true;
+      case CLIENT_REPLY -> replyMode.turnOn();
+      default -> profile.apply(request, reply);
+    }
+  }
+
+  private void reset(Request request, long now) {
+    if (transaction.isOpen()) {
+      endTransaction(Outcome.DISCARDED, null, request.sentAt(), now);
+    }
+    watches.clear(now);
+    profile.reset();
+    subscriptions.clear();
+    replyMode.turnOn();
+  }
+
+  /**
+   * Ends the transaction and its windows. The proxy calls this itself when it has discarded a
+   * transaction in place of forwarding its {@code EXEC}.
+   */
+  public void endTransaction(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
+    transaction.end(outcome == Outcome.COMMITTED);
+    listeners.onTransactionEnded(outcome, outcome == Outcome.CONFLICT ? guilty : null, sentAt, now);
+    watches.clear(now);
+  }
+
+  /** The server has refused a command of the proxy's inside {@code MULTI}. */
+  public void failTransaction() {
+    transaction.fail();
+  }
+
+  /** Stops following the connection for good. The backlog stays for whoever must see it drain. */
+  void goBlind(Blindness reason, long now) {
+    if (!blind) {
+      blind = true;
+      listeners.onBlind(reason);
+      forgetAll(now);
+    }
+  }
+
+  public void close(long now) {
+    blind = true;
+    forgetAll(now);
+    backlog.clear();
+  }
+
+  private void forgetAll(long now) {
+    watches.abandon(now);
+    transaction.end(false);
+  }
+
+  /** Whether a command put on the wire now would run alone, as itself, and be answered once. */
+  public boolean acceptsInjection() {
+    return !backlog.changesSession() && acceptsInjectionAmongWatches();
+  }
+
+  /** The same for a command to which it does not matter which keys are watched. */
+  public boolean acceptsInjectionAmongWatches() {
+    return !blind
+        && !backlog.changesMoreThanWatches()
+        && !transaction.isOpen()
+        && !subscriptions.any()
+        && replyMode.isNormal()
+        && !afterOneShot;
+  }
+
+  /** Whether the keys of commands that only read can matter. */
+  public boolean isInterestedInReads() {
+    return watches.live() != null || transaction.isOpen() || backlog.changesSession();
+  }
+
+  public boolean isInMulti() {
+    return transaction.isOpen();
+  }
+
+  /** Whether a command was refused inside the current {@code MULTI}. */
+  public boolean hasFailedTransaction() {
+    return transaction.hasFailed();
+  }
+
+  public boolean isBlind() {
+    return blind;
+  }
+
+  public Watches watches() {
+    return watches;
+  }
+
+  public Profile profile() {
+    return profile;
+  }
+
+  public Backlog backlog() {
+    return backlog;
+  }
+
+  Subscriptions subscriptions() {
+    return subscriptions;
+  }
+
+  ReplyMode replyMode() {
+    return replyMode;
+  }
+
+  boolean hasUncountableTransaction() {
+    return transaction.isUncountable();
+  }
+}

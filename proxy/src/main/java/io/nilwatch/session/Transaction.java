@@ -1,0 +1,69 @@
+package io.nilwatch.session;
+
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+
+/** The commands that a connection has queued, kept until {@code EXEC} shows what each one did. */
+final class Transaction {
+  private static final int MAX_KEPT = 4096;
+  private static final int MAX_KEPT_BYTES = 1024 * 1024;
+
+  private final RequestQueue queued;
+  private boolean open;
+  private boolean failed;
+  private boolean uncountable;
+
+  Transaction(RequestPool pool) {
+    queued = new RequestQueue(pool);
+  }
+
+  void begin() {
+    queued.clear();
+    open = true;
+  }
+
+  /** Takes the request over. */
+  void queue(Request request, boolean subscribed) {
+    Kind kind = request.kind();
+    uncountable |= kind.altersReplies() || (subscribed && kind == Kind.HELLO);
+    boolean matters = kind != Kind.PLAIN || request.command().writes();
+    if (matters && !queued.holdsAtLeast(MAX_KEPT, MAX_KEPT_BYTES)) {
+      queued.add(request);
+    } else {
+      uncountable |= kind.changesSession();
+      queued.addCounted();
+      queued.recycle(request);
+    }
+  }
+
+  void fail() {
+    failed = true;
+  }
+
+  /** The queued commands stay, for a commit's elements to be matched against. */
+  void end(boolean committed) {
+    open = false;
+    failed = false;
+    uncountable = false;
+    if (!committed) {
+      queued.clear();
+    }
+  }
+
+  RequestQueue queued() {
+    return queued;
+  }
+
+  boolean isOpen() {
+    return open;
+  }
+
+  boolean hasFailed() {
+    return failed;
+  }
+
+  /** Whether the replies can no longer be followed once this transaction runs. */
+  boolean isUncountable() {
+    return uncountable;
+  }
+}

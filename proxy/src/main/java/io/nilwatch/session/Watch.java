@@ -1,0 +1,64 @@
+package io.nilwatch.session;
+
+import io.nilwatch.command.Key;
+
+/** One key of one {@code WATCH}, from the moment that it is sent. */
+public final class Watch {
+  /** The database of a name that is watched in several, or whose {@code WATCH} is unanswered. */
+  public static final int ANY_DATABASE = -1;
+
+  private final Key key;
+  private final long sentAt;
+  int database = ANY_DATABASE;
+  long acceptedAt;
+  long origin;
+  boolean lingered;
+  boolean superseded;
+  boolean named;
+  boolean repeated;
+
+  Watch(Key key, long sentAt) {
+    this.key = key;
+    this.sentAt = sentAt;
+  }
+
+  public Key key() {
+    return key;
+  }
+
+  public int database() {
+    return database;
+  }
+
+  public long sentAt() {
+    return sentAt;
+  }
+
+  public boolean isAccepted() {
+    return origin != 0;
+  }
+
+  public long acceptedAt() {
+    return acceptedAt;
+  }
+
+  /** The same for keys that were watched in one window, even after windows are merged. */
+  public long origin() {
+    return origin;
+  }
+
+  /** Whether its window was released after a pause. */
+  public boolean lingered() {
+    return lingered;
+  }
+
+  /** Whether the current transaction names the key. */
+  public boolean isNamed() {
+    return named;
+  }
+
+  /** Whether the key was watched again while this watch stood. */
+  public boolean isRepeated() {
+    return repeated || superseded;
+  }
+}
