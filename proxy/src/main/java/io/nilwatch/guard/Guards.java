@@ -1,0 +1,354 @@
+package io.nilwatch.guard;
+
+import io.netty.buffer.ByteBuf;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.session.Backlog;
+import io.nilwatch.session.Blindness;
+import io.nilwatch.session.Credentials;
+import io.nilwatch.session.Outcome;
+import io.nilwatch.session.Profile;
+import io.nilwatch.session.Session;
+import io.nilwatch.session.SessionListener;
+import io.nilwatch.session.Watches;
+import io.nilwatch.session.Window;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides, for each command of one client, what must happen to its guards first.
+ *
+ * <p>A decision is taken only when every earlier command has been answered, so it rests on the
+ * server's real state. With nothing released and nothing declared, no command ever waits.
+ *
+ * <p>Whether a window is healed depends on the keys that come after {@code MULTI}, when it is too
+ * late to {@code WATCH}. So while a healable window is at stake every guard stays parked, the
+ * transaction is copied, and at {@code EXEC} it is queued again under the guards that remain.
+ */
+public final class Guards implements SessionListener {
+  static final int MAX_COPY = 1024 * 1024;
+  private static final String EARLIER_ERRORS =
+      "EXECABORT Transaction discarded because of previous errors.";
+
+  private final Session session;
+  private final Watches watches;
+  private final Backlog backlog;
+  private final Link link;
+  private final SidePool pool;
+  private final GuardPolicy policy;
+  private final GuardEvents events;
+  private final Procedures procedures;
+  private final Parking parking;
+  private final Releaser releaser;
+  private final Rewinder rewinder;
+
+  private @Nullable Batch copy;
+  private boolean triedToPark;
+  private boolean owesAbort;
+  private boolean multiSentBlind;
+
+  private Guards(
+      Session session, Link link, SidePool pool, GuardPolicy policy, GuardEvents events) {
+    this.session = session;
+    this.watches = session.watches();
+    this.backlog = session.backlog();
+    this.link = link;
+    this.pool = pool;
+    this.policy = policy;
+    this.events = events;
+    procedures = new Procedures(link, session);
+    parking = new Parking(session, link, pool, events);
+    releaser = new Releaser(session, link, pool, parking, procedures, policy, events);
+    rewinder = new Rewinder(session, link);
+  }
+
+  public static Guards attach(
+      Session session, Link link, SidePool pool, GuardPolicy policy, GuardEvents events) {
+    Guards guards = new Guards(session, link, pool, policy, events);
+    session.addListener(guards);
+    session.addListener(guards.parking);
+    session.addListener(guards.releaser);
+    return guards;
+  }
+
+  /** Whether the client's commands must wait for an exchange of the proxy's to finish. */
+  public boolean isBusy() {
+    return procedures.isRunning() && !session.isBlind();
+  }
+
+  /** Whether a guard depends on the proxy seeing the next {@code EXEC}. */
+  public boolean isNeeded() {
+    return owesAbort;
+  }
+
+  /** For a transaction that a rule had refused when its session went blind. */
+  public void oweAbort() {
+    owesAbort = true;
+  }
+
+  /**
+   * How much of a command should arrive before {@link #admit} is asked; 0 if it does not matter.
+   */
+  public int bytesWantedWhole() {
+    return copy == null ? 0 : MAX_COPY - copy.sizeInBytes();
+  }
+
+  /**
+   * Must be the last to be asked, because it takes {@code FORWARD} as final.
+   *
+   * @param length how many bytes the command has at {@code offset}, or -1 if some are still to come
+   */
+  public Admission admit(Request request, ByteBuf bytes, int offset, int length) {
+    if (copy == null && !request.kind().changesSession()) {
+      return Admission.FORWARD;
+    }
+    if (session.isBlind()) {
+      return admitBlind(request);
+    }
+    Admission admission = decide(request);
+    if (admission == Admission.FORWARD && copy != null && request.kind() != Kind.EMPTY) {
+      admission = addToCopy(copy, request, bytes, offset, length);
+    }
+    triedToPark &= admission == Admission.WAIT;
+    return admission;
+  }
+
+  private Admission decide(Request request) {
+    return switch (request.kind()) {
+      case WATCH -> isAtOnceAtStake() ? whenAnswered(this::beforeWatch) : Admission.FORWARD;
+      case MULTI ->
+          copy != null || isAtOnceAtStake() || parking.hasParked()
+              ? whenAnswered(this::beforeMulti)
+              : Admission.FORWARD;
+      case EXEC -> request.argumentCount() == 1 ? admitExec() : Admission.FORWARD;
+      default ->
+          parking.hasParked() && rulesOutResume(request)
+              ? whenAnswered(this::resumeAll)
+              : Admission.FORWARD;
+    };
+  }
+
+  /** Inside {@code MULTI} a command is only queued, and nothing may be injected. */
+  private Admission whenAnswered(Supplier<Admission> outsideMulti) {
+    if (!backlog.isEmpty()) {
+      return Admission.WAIT;
+    }
+    return session.isInMulti() ? Admission.FORWARD : outsideMulti.get();
+  }
+
+  /** After one of these, a parked window could not be watched again as it was. */
+  private boolean rulesOutResume(Request request) {
+    Profile profile = session.profile();
+    return switch (request.kind()) {
+      case SELECT -> request.number(1) != profile.database();
+      case AUTH, HELLO -> {
+        Credentials next = Profile.credentialsIn(request);
+        yield next != null && !next.effectiveUser().equals(profile.credentials().effectiveUser());
+      }
+      case ASKING, CLIENT_CACHING, READWRITE -> true;
+      default -> request.kind().altersReplies();
+    };
+  }
+
+  private boolean isAtOnceAtStake() {
+    return !policy.healAtOnce().isEmpty() && (backlog.hasWatch() || healsAtOnce(watches.live()));
+  }
+
+  private boolean healsAtOnce(@Nullable Window live) {
+    return live != null && !live.isIncomplete() && policy.healsAtOnce(live.keys());
+  }
+
+  /** Such a key is watched once per attempt, so a second {@code WATCH} may be somebody else's. */
+  private Admission beforeWatch() {
+    Window live = watches.live();
+    if (live == null || !healsAtOnce(live) || !mayTryToPark(live)) {
+      return Admission.FORWARD;
+    }
+    return run(
+        parking
+            .borrow(true)
+            .thenCompose(loan -> parking.park(live, loan, false, true, true))
+            .thenAccept(
+                obstacle -> {
+                  if (obstacle == null) {
+                    events.onReleased();
+                  } else {
+                    events.onLeftInPlace(obstacle);
+                  }
+                }));
+  }
+
+  private boolean mayTryToPark(Window live) {
+    boolean may = !triedToPark && parking.obstacleTo(live) == null;
+    triedToPark = true;
+    return may;
+  }
+
+  private Admission beforeMulti() {
+    copy = null;
+    Window live = watches.live();
+    boolean undecided = parking.parked().stream().anyMatch(Window::isHealable);
+    if (undecided && live != null && mayTryToPark(live)) {
+      // Queueing the transaction again would erase the client's own watch.
+      return run(
+          parking
+              .borrowBeyondShare(true)
+              .thenCompose(loan -> parking.park(live, loan, false, healsAtOnce(live), false)));
+    }
+    if (parking.hasParked() && !(undecided && live == null)) {
+      return resumeAll();
+    }
+    if (undecided || (healsAtOnce(live) && session.acceptsInjection())) {
+      copy = new Batch();
+    }
+    return Admission.FORWARD;
+  }
+
+  private Admission resumeAll() {
+    return run(resume());
+  }
+
+  private CompletableFuture<?> resume() {
+    return parking.resume(parking.parked()).thenRun(releaser::arm);
+  }
+
+  private Admission addToCopy(Batch copied, Request request, ByteBuf bytes, int at, int length) {
+    // A nested MULTI or WATCH is answered with an error and queues nothing.
+    if (request.kind() == Kind.MULTI || request.kind() == Kind.WATCH) {
+      return Admission.FORWARD;
+    }
+    if (length >= 0 && length <= bytesWantedWhole()) {
+      copied.addEncoded(bytes, at, length);
+      return Admission.FORWARD;
+    }
+    if (parking.hasParked() && !backlog.isEmpty()) {
+      return Admission.WAIT;
+    }
+    copy = null;
+    return parking.hasParked() && session.isInMulti() && !session.hasFailedTransaction()
+        ? run(rewinder.requeue(copied, this::resume))
+        : Admission.FORWARD;
+  }
+
+  private Admission admitExec() {
+    if (watches.away().isEmpty() && (copy == null || isLiveNamed())) {
+      copy = null;
+      return Admission.FORWARD;
+    }
+    if (!backlog.isEmpty()) {
+      return Admission.WAIT;
+    }
+    Batch copied = copy;
+    copy = null;
+    if (!session.isInMulti()) {
+      return Admission.FORWARD;
+    }
+    if (session.hasFailedTransaction()) {
+      // The server would say the same, but a guard must not hang on having read its errors right.
+      return watches.away().isEmpty() ? Admission.FORWARD : abort(EARLIER_ERRORS);
+    }
+    heal(window -> !window.isNamed());
+    return beforeExec(copied);
+  }
+
+  private boolean isLiveNamed() {
+    Window live = watches.live();
+    return live == null || live.isNamed() || backlog.anyNames(live);
+  }
+
+  private Admission beforeExec(@Nullable Batch copied) {
+    for (Window.State state : List.of(Window.State.DOOMED, Window.State.LOST)) {
+      for (Window window : watches.away()) {
+        if (window.state() == state) {
+          procedures.run(rewinder.abortWithNil(window));
+          return Admission.REPLACED;
+        }
+      }
+    }
+    if (parking.hasParked()) {
+      if (copied == null) {
+        throw new IllegalStateException("a transaction got past a parked guard");
+      }
+      return run(rewinder.requeue(copied, this::resume));
+    }
+    Window live = watches.live();
+    if (copied != null && live != null && !live.isNamed() && healsAtOnce(live)) {
+      return run(healLive(live, copied));
+    }
+    return Admission.FORWARD;
+  }
+
+  private CompletableFuture<?> healLive(Window live, Batch copied) {
+    return pool.mayInjectAs(session.profile().credentials())
+        .thenCompose(
+            may ->
+                may
+                    ? rewinder.requeue(copied, () -> dropLive(live)).thenAccept(over -> {})
+                    : Procedures.done());
+  }
+
+  private CompletableFuture<?> dropLive(Window live) {
+    drop(live);
+    return Procedures.done();
+  }
+
+  private void heal(Predicate<Window> leftover) {
+    for (Window window : List.copyOf(watches.away())) {
+      if (window.isHealable() && leftover.test(window)) {
+        drop(window);
+      }
+    }
+  }
+
+  private void drop(Window window) {
+    watches.drop(window, link.now());
+    events.onHealed();
+  }
+
+  /** Discards the open transaction in place of its {@code EXEC}. Every reply must be in. */
+  public Admission abort(String error) {
+    procedures.run(rewinder.abortWithError(error));
+    return Admission.REPLACED;
+  }
+
+  private Admission run(CompletableFuture<?> procedure) {
+    procedures.run(procedure);
+    return Admission.WAIT;
+  }
+
+  /** No transaction can name a window all of whose keys were watched afresh. */
+  @Override
+  public void onWatchAccepted(Window live, long now) {
+    if (!watches.away().isEmpty()) {
+      heal(Window::isWhollySuperseded);
+    }
+  }
+
+  @Override
+  public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
+    copy = null;
+  }
+
+  @Override
+  public void onBlind(Blindness reason) {
+    copy = null;
+    owesAbort = !watches.away().isEmpty();
+    multiSentBlind = backlog.isMultiSent();
+    parking.parked().forEach(window -> events.onGuardLost());
+  }
+
+  /** Without replies nothing can be verified, so the next transaction is made to fail. */
+  private Admission admitBlind(Request request) {
+    if (request.kind() == Kind.EXEC && owesAbort && multiSentBlind) {
+      owesAbort = false;
+      link.forwardInstead(Rewinder.abortingExec());
+      return Admission.REPLACED;
+    }
+    multiSentBlind |= request.kind() == Kind.MULTI;
+    return Admission.FORWARD;
+  }
+}

@@ -1,0 +1,39 @@
+package io.nilwatch.guard;
+
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Reply;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** A client's own connection to the server. Everything completes on the event loop. */
+public interface Link {
+  /**
+   * Sends commands whose replies the client does not see. Nested aggregates come back empty. Fails
+   * if the connection closes first.
+   */
+  CompletableFuture<List<Reply>> inject(Batch batch);
+
+  /** Sends a command whose reply the client takes for the reply to the one that was dropped. */
+  void forwardInstead(Batch command);
+
+  /** Writes to the client. Allowed only as an injected command's reply arrives. */
+  void answer(String reply);
+
+  /** Whether no command is half sent, and the client is taking its replies. */
+  boolean isFlowing();
+
+  /** Asks again about the command that was told to wait. */
+  void wake();
+
+  /** Closes a connection whose session can no longer be what its client believes. */
+  void closeAsLost();
+
+  /** Closes the connection because of a fault in the proxy. */
+  void fail(Throwable bug);
+
+  /** On the {@link System#nanoTime} scale. */
+  long now();
+
+  /** The task does not run if the connection closes first. */
+  void schedule(Runnable task, long delayNanos);
+}

@@ -1,0 +1,203 @@
+package io.nilwatch.guard;
+
+import io.nilwatch.guard.GuardPolicy.Lingering;
+import io.nilwatch.guard.GuardPolicy.ReleaseWith;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.session.Session;
+import io.nilwatch.session.SessionListener;
+import io.nilwatch.session.Window;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Notices when a connection's window lingers, and releases it. */
+final class Releaser implements SessionListener {
+  private static final long SOON = TimeUnit.MILLISECONDS.toNanos(5);
+  private static final long AFTER_OBSTACLE = TimeUnit.MILLISECONDS.toNanos(250);
+  private static final long RESTORE_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final int RESTORE_TRIES = 300;
+
+  /**
+   * Behind a longer pipeline the probe's reply could be stuck with a client that is not reading.
+   */
+  private static final int MAX_BACKLOG = 256;
+
+  private final Session session;
+  private final Link link;
+  private final SidePool pool;
+  private final Parking parking;
+  private final Procedures procedures;
+  private final GuardPolicy policy;
+  private final GuardEvents events;
+  private final long releaseAfter;
+
+  /** True from when a check is scheduled until it, and any release that it starts, is over. */
+  private boolean active;
+
+  private @Nullable Window obstructed;
+  private boolean resetRefused;
+
+  Releaser(
+      Session session,
+      Link link,
+      SidePool pool,
+      Parking parking,
+      Procedures procedures,
+      GuardPolicy policy,
+      GuardEvents events) {
+    this.session = session;
+    this.link = link;
+    this.pool = pool;
+    this.parking = parking;
+    this.procedures = procedures;
+    this.policy = policy;
+    this.events = events;
+    this.releaseAfter = policy.releaseAfter().toNanos();
+  }
+
+  @Override
+  public void onWatchAccepted(Window live, long now) {
+    arm();
+  }
+
+  /** One timer serves window after window, so a prompt transaction rarely sets one. */
+  void arm() {
+    if (!active && policy.lingering() != Lingering.IGNORE) {
+      checkIn(releaseAfter);
+    }
+  }
+
+  private void checkIn(long delay) {
+    active = true;
+    link.schedule(this::check, delay);
+  }
+
+  private void check() {
+    Window live = session.watches().live();
+    if (live == null) {
+      active = false;
+      obstructed = null;
+      return;
+    }
+    long remaining = live.lastUsedAt() + releaseAfter - link.now();
+    boolean multiOnItsWay = session.backlog().isMultiSent() && session.backlog().changesSession();
+    if (remaining > 0 || session.isInMulti() || multiOnItsWay) {
+      checkIn(remaining > 0 ? remaining : releaseAfter);
+      return;
+    }
+    if (live.markLingering()) {
+      events.onLingering(session.profile().client(), List.copyOf(live.keys()));
+    }
+    if (policy.lingering() != Lingering.RELEASE) {
+      checkIn(Math.max(releaseAfter, AFTER_OBSTACLE));
+    } else if (isReady(live)) {
+      prepare(live);
+    }
+  }
+
+  /** If not, another check is scheduled. */
+  private boolean isReady(Window live) {
+    boolean moving = procedures.isRunning() || session.backlog().changesSession();
+    Obstacle obstacle = parking.obstacleTo(live);
+    if (moving && !session.backlog().mayBeBlocked() && link.isFlowing()) {
+      checkIn(SOON);
+    } else if (obstacle != null) {
+      leaveInPlace(live, obstacle);
+    } else if (moving || !link.isFlowing() || session.backlog().size() > MAX_BACKLOG) {
+      leaveInPlace(live, Obstacle.CONNECTION_BUSY);
+    } else {
+      return true;
+    }
+    return false;
+  }
+
+  private void leaveInPlace(Window live, Obstacle obstacle) {
+    if (!live.equals(obstructed)) {
+      obstructed = live;
+      events.onLeftInPlace(obstacle);
+    }
+    checkIn(AFTER_OBSTACLE);
+  }
+
+  /** Connecting can take long, so the client's traffic goes on meanwhile and is checked again. */
+  private void prepare(Window live) {
+    long lastUsedAt = live.lastUsedAt();
+    CompletableFuture<?> prepared =
+        parking
+            .borrow(false)
+            .thenCompose(
+                loan ->
+                    rehearsedReset(loan)
+                        .thenAccept(reset -> releaseIfUnchanged(live, lastUsedAt, loan, reset)));
+    procedures.whenOver(prepared, () -> {});
+  }
+
+  private CompletableFuture<@Nullable Batch> rehearsedReset(SidePool.Loan loan) {
+    boolean wanted = policy.releaseWith() == ReleaseWith.RESET && !resetRefused;
+    Batch reset = wanted && loan.side() != null ? session.profile().resetAndRestore() : null;
+    if (reset == null) {
+      return CompletableFuture.completedFuture(null);
+    }
+    return pool.rehearse(reset)
+        .thenApply(
+            proved -> {
+              resetRefused = !proved;
+              return proved ? reset : null;
+            });
+  }
+
+  private void releaseIfUnchanged(
+      Window live, long lastUsedAt, SidePool.Loan loan, @Nullable Batch reset) {
+    boolean unchanged = live.equals(session.watches().live()) && live.lastUsedAt() == lastUsedAt;
+    if (unchanged && isReady(live)) {
+      procedures.run(
+          parking
+              .park(live, loan, true, policy.heals(live.keys()), true)
+              .thenCompose(obstacle -> finish(live, obstacle, reset)));
+      return;
+    }
+    if (!unchanged) {
+      checkIn(SOON);
+    }
+    if (loan.side() != null) {
+      loan.side().giveBack();
+    }
+  }
+
+  private CompletableFuture<@Nullable Void> finish(
+      Window window, @Nullable Obstacle obstacle, @Nullable Batch rehearsed) {
+    if (obstacle != null) {
+      leaveInPlace(window, obstacle);
+      return Procedures.done();
+    }
+    active = false;
+    events.onReleased();
+    boolean safe =
+        rehearsed != null
+            && rehearsed.isSameAs(session.profile().resetAndRestore())
+            && window.state() != Window.State.LOST
+            && !session.backlog().hasClientRequests();
+    return safe && rehearsed != null ? reset(rehearsed, RESTORE_TRIES) : Procedures.done();
+  }
+
+  /** No command may run in a half-restored session, so this ends restored or closed. */
+  private CompletableFuture<@Nullable Void> reset(Batch batch, int triesLeft) {
+    return link.inject(batch)
+        .thenCompose(
+            replies -> {
+              List<Reply> errors = replies.stream().filter(Reply::isError).toList();
+              if (errors.isEmpty()) {
+                return Procedures.done();
+              }
+              if (triesLeft == 0 || !errors.stream().allMatch(error -> error.isError("BUSY"))) {
+                link.closeAsLost();
+                return Procedures.done();
+              }
+              CompletableFuture<Boolean> pause = new CompletableFuture<>();
+              link.schedule(() -> pause.complete(true), RESTORE_PAUSE);
+              return pause.thenCompose(over -> reset(batch, triesLeft - 1));
+            });
+  }
+}

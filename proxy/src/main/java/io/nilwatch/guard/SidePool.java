@@ -1,0 +1,35 @@
+package io.nilwatch.guard;
+
+import io.nilwatch.resp.Batch;
+import io.nilwatch.session.Credentials;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Lends side connections. None of these futures fails. */
+public interface SidePool {
+  /** A connection, or the reason why there is none. */
+  record Loan(@Nullable SideConnection side, Obstacle obstacle) {
+    public static Loan of(SideConnection side) {
+      return new Loan(side, Obstacle.NO_SIDE_CONNECTION);
+    }
+
+    public static Loan denied(Obstacle obstacle) {
+      return new Loan(null, obstacle);
+    }
+  }
+
+  /**
+   * A connection as this user in this database, on which every command that a release needs works.
+   *
+   * @param urgent whether a client is waiting, in which case it may use the reserve
+   */
+  CompletableFuture<Loan> borrow(Credentials credentials, int database, boolean urgent);
+
+  /** Whether this user may run every command that a release needs. */
+  CompletableFuture<Boolean> mayInjectAs(Credentials credentials);
+
+  /** Whether a fresh connection gets through these commands without an error. */
+  CompletableFuture<Boolean> rehearse(Batch batch);
+
+  boolean isCluster();
+}
