@@ -1,0 +1,172 @@
+package io.nilwatch.blame;
+
+import io.nilwatch.command.Key;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.guard.Link;
+import io.nilwatch.resp.Header;
+import io.nilwatch.session.Outcome;
+import io.nilwatch.session.Session;
+import io.nilwatch.session.SessionListener;
+import io.nilwatch.session.Watch;
+import io.nilwatch.session.Window;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one connection's events into commits and explained conflicts. */
+final class Detective implements SessionListener {
+  private static final Pattern TRACEPARENT =
+      Pattern.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}");
+  private static final int MAX_KEYS_STUDIED = 16;
+
+  private final Blame blame;
+  private final Session session;
+  private final Stakeout stakeout;
+  private @Nullable String echoed;
+  private long echoedAt;
+  private @Nullable String traceparent;
+
+  Detective(Blame blame, Session session, Link link) {
+    this.blame = blame;
+    this.session = session;
+    this.stakeout = new Stakeout(blame, session, link);
+  }
+
+  @Override
+  public void onWatchSent(List<Watch> watches) {
+    stakeout.onWatchSent(watches);
+  }
+
+  @Override
+  public void onWatchAccepted(Window live, long now) {
+    stakeout.onWatchAccepted();
+    if (echoed != null && now - echoedAt <= RetryLoop.MAX_PAUSE.toNanos()) {
+      traceparent = echoed;
+    }
+    echoed = null;
+  }
+
+  @Override
+  public void onWatchEnded(Watch watch) {
+    stakeout.onWatchEnded(watch);
+  }
+
+  @Override
+  public void onWindowEnded(Window window, long now) {
+    blame.events.onWindowClosed(now - window.openedAt());
+    if (session.watches().isEmpty()) {
+      traceparent = null;
+    }
+  }
+
+  @Override
+  public void onRan(Request request, Header reply, long sentAt, long now) {
+    Kind kind = request.kind();
+    if (kind == Kind.ECHO) {
+      String text = request.text(1);
+      if (text != null && TRACEPARENT.matcher(text).matches()) {
+        echoed = text;
+        echoedAt = now;
+      }
+    } else if ((kind == Kind.AUTH || kind == Kind.HELLO) && !reply.isError()) {
+      blame.expect(session.profile().credentials());
+    } else {
+      blame.ledger.onRan(request, reply, session.profile(), sentAt, now);
+    }
+  }
+
+  @Override
+  public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
+    boolean guarded = !session.watches().isEmpty();
+    blame.events.onTransaction(outcome, guarded);
+    if (outcome == Outcome.CONFLICT) {
+      onConflict(guilty, sentAt, now);
+    } else if (outcome == Outcome.COMMITTED && guarded) {
+      onCommit(now);
+    }
+  }
+
+  private void onCommit(long now) {
+    int studied = 0;
+    for (Window window : session.watches().all()) {
+      for (Watch watch : window.watches()) {
+        if (studied++ < MAX_KEYS_STUDIED) {
+          blame.patterns.onCommitted(watch);
+        }
+      }
+    }
+    if (traceparent == null && blame.loops.isEmpty()) {
+      blame.events.onFirstTryCommit();
+    } else {
+      blame.loops.onCommit(attempt(now));
+    }
+  }
+
+  private void onConflict(@Nullable Window guilty, long sentAt, long now) {
+    List<Watch> suspects = guilty == null ? List.of() : List.copyOf(guilty.watches());
+    suspects.stream().limit(MAX_KEYS_STUDIED).map(Watch::key).forEach(blame.patterns::onContended);
+    CompletableFuture<Verdict> verdict =
+        guilty != null && guilty.state() == Window.State.LOST
+            ? CompletableFuture.completedFuture(Verdict.GUARD_LOST)
+            : inquire(suspects, guilty != null && !guilty.isIncomplete(), sentAt, now);
+    blame.loops.onConflict(
+        attempt(now), verdict, (attempt, found) -> record(attempt, found, suspects));
+  }
+
+  private CompletableFuture<Verdict> inquire(
+      List<Watch> suspects, boolean complete, long sentAt, long now) {
+    List<Evidence> keys = stakeout.take(suspects);
+    keys.forEach(key -> key.onAborted(now));
+    Tracker tracker = blame.trackerFor(session.profile().credentials());
+    return blame
+        .inquiries
+        .judge(keys, complete, sentAt, tracker, stakeout::onError)
+        .whenComplete((verdict, failure) -> keys.forEach(stakeout::close));
+  }
+
+  private Conflict record(Attempt attempt, Verdict verdict, List<Watch> suspects) {
+    Watch culprit = verdict.culprit() == null ? null : verdict.culprit().watch;
+    if (culprit != null && (verdict.cause() == Cause.REMOVED || verdict.cause() == Cause.EXPIRED)) {
+      blame.patterns.onRemoved(culprit.key());
+    }
+    List<Watch> window =
+        suspects.stream()
+            .filter(watch -> culprit == null || watch.origin() == culprit.origin())
+            .toList();
+    boolean bystander =
+        !window.isEmpty()
+            && verdict.cause() != Cause.GUARD_LOST
+            && window.stream().noneMatch(Watch::isNamed);
+    return new Conflict(
+        attempt,
+        culprit == null ? null : culprit.key(),
+        verdict.certainty(),
+        verdict.cause(),
+        verdict.writer(),
+        !window.isEmpty() && window.stream().allMatch(Watch::lingered),
+        bystander ? blame.patterns.advise(window) : null);
+  }
+
+  private RetryLoops.Try attempt(long now) {
+    List<Watch> watches = new ArrayList<>();
+    session.watches().all().forEach(window -> watches.addAll(window.watches()));
+    long latest = watches.stream().mapToLong(Watch::origin).max().orElse(0);
+    Set<Key> watched = new LinkedHashSet<>();
+    Set<Key> own = new HashSet<>();
+    long watchedAt = now;
+    for (Watch watch : watches) {
+      watched.add(watch.key());
+      if (watch.origin() == latest) {
+        own.add(watch.key());
+        watchedAt = watch.sentAt() - watchedAt < 0 ? watch.sentAt() : watchedAt;
+      }
+    }
+    return new RetryLoops.Try(session, traceparent, own, List.copyOf(watched), watchedAt, now);
+  }
+}

@@ -1,0 +1,139 @@
+package io.nilwatch.blame;
+
+import io.nilwatch.command.Change;
+import io.nilwatch.command.Key;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.Watch;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that has been learnt about one watched key. Times are those at which the proxy saw things.
+ */
+final class Evidence {
+  /** A write through this proxy. {@code flush} is for {@code FLUSHDB} and {@code FLUSHALL}. */
+  record Write(
+      Client client,
+      String command,
+      int database,
+      Change change,
+      boolean flush,
+      long sentAt,
+      long answeredAt) {}
+
+  /** What a read after the abort showed. */
+  enum Presence {
+    UNKNOWN,
+    PRESENT,
+    GONE
+  }
+
+  final Watch watch;
+  private final long owner;
+
+  private @Nullable Write certainWrite;
+  private @Nullable Write overlappingWrite;
+  private @Nullable Write possibleWrite;
+  private boolean aborted;
+  private long abortedAt;
+
+  /** The connection on which the server reports changes to the key, if any. */
+  @Nullable Tracker tracker;
+
+  /** Whether a report that arrives now concerns a change after the tracking began. */
+  boolean listening;
+
+  /** Whether the server's clock proves that the tracking began before the {@code WATCH}. */
+  boolean trackedThroughout;
+
+  /** Whether the tracking began only when a later {@code WATCH} made the window a multi-key one. */
+  boolean trackedLate;
+
+  /** Whether a report that arrives now concerns a change after the {@code WATCH}. */
+  boolean fenced;
+
+  boolean existed;
+  boolean reported;
+  boolean reportedAfterWatch;
+  long reportedAt;
+  boolean expires;
+  long expiresAt;
+  Presence presence = Presence.UNKNOWN;
+
+  Evidence(Watch watch, long owner) {
+    this.watch = watch;
+    this.owner = owner;
+  }
+
+  Key key() {
+    return watch.key();
+  }
+
+  void onAborted(long now) {
+    aborted = true;
+    abortedAt = now;
+  }
+
+  /** A write from another connection can be answered after the abort and have run before it. */
+  void onWrite(Write write) {
+    boolean own = isOwn(write);
+    boolean outside =
+        own ? aborted || !watch.isAccepted() : aborted && write.sentAt - abortedAt >= 0;
+    if (outside || !isInDatabase(write)) {
+      return;
+    }
+    boolean afterWatch = own || (watch.isAccepted() && write.sentAt - watch.acceptedAt() > 0);
+    if (write.change == Change.MAYBE) {
+      possibleWrite = aborted && possibleWrite != null ? possibleWrite : write;
+    } else if (!afterWatch) {
+      overlappingWrite = write;
+    } else if (certainWrite == null) {
+      certainWrite = write;
+    }
+  }
+
+  private boolean isInDatabase(Write write) {
+    return write.database == Watch.ANY_DATABASE
+        || watch.database() == Watch.ANY_DATABASE
+        || watch.database() == write.database;
+  }
+
+  boolean isOwn(Write write) {
+    return write.client.id() == owner;
+  }
+
+  void onReport(long now) {
+    if (listening && !reported) {
+      reported = true;
+      reportedAfterWatch = fenced;
+      reportedAt = now;
+    }
+  }
+
+  /** A write that changed the key, sent after the WATCH was answered and over before the EXEC. */
+  @Nullable Write provenWrite(long execSentAt) {
+    Write write = certainWrite;
+    boolean proven =
+        write != null
+            && write.database != Watch.ANY_DATABASE
+            && write.database == watch.database()
+            && (isOwn(write) || execSentAt - write.answeredAt > 0);
+    return proven ? write : null;
+  }
+
+  /** A write that changed the key, in or around the window. */
+  @Nullable Write likelyWrite() {
+    if (certainWrite != null) {
+      return certainWrite;
+    }
+    return overlappingWrite != null && isInDatabase(overlappingWrite) ? overlappingWrite : null;
+  }
+
+  /** A write whose reply does not show whether it changed the key. */
+  @Nullable Write possibleWrite() {
+    return possibleWrite != null && isInDatabase(possibleWrite) ? possibleWrite : null;
+  }
+
+  boolean hasExpired() {
+    return expires && abortedAt - expiresAt >= 0;
+  }
+}

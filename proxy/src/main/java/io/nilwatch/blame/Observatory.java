@@ -1,0 +1,40 @@
+package io.nilwatch.blame;
+
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.session.Credentials;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What attribution needs from the outside. Everything completes on the event loop. */
+public interface Observatory {
+  /** A RESP3 connection of the proxy's own. */
+  interface Line {
+    /** Never fails: if the connection is lost or too slow, every reply is an error. */
+    CompletableFuture<List<Reply>> send(Batch batch);
+
+    /** Whether so much is unanswered that nothing optional should be added. */
+    boolean isCongested();
+
+    /** The server's number for this connection. */
+    long id();
+
+    void close();
+  }
+
+  /** Gives null if the server cannot be reached, is too old or refuses the credentials. */
+  CompletableFuture<@Nullable Line> open(
+      Credentials credentials, Consumer<Reply> onPush, Runnable onClose);
+
+  void warn(String message);
+
+  /** Reports a fault in attribution, which no connection may suffer for. */
+  void fail(Throwable bug);
+
+  /** On the {@link System#nanoTime} scale. */
+  long now();
+
+  void schedule(Runnable task, long delayNanos);
+}

@@ -1,0 +1,194 @@
+package io.nilwatch.blame;
+
+import io.nilwatch.command.Key;
+import io.nilwatch.session.Session;
+import io.nilwatch.session.Window;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Links the attempts of each retry loop, and delivers their events in order. */
+final class RetryLoops {
+  private static final int MAX_ENTRIES = 8192;
+  private static final long MAX_PAUSE = RetryLoop.MAX_PAUSE.toNanos();
+  private static final long MAX_ATTEMPT = TimeUnit.MINUTES.toNanos(1);
+  private static final long SWEEP = TimeUnit.MILLISECONDS.toNanos(500);
+  private static final int TRACE_ID_END = 35;
+
+  /**
+   * One try, before it has a number.
+   *
+   * @param ownKeys the keys of its latest window, without any that an earlier borrower left
+   */
+  record Try(
+      Session session,
+      @Nullable String traceparent,
+      Set<Key> ownKeys,
+      List<Key> watched,
+      long watchedAt,
+      long endedAt) {}
+
+  /** A loop is found by its keys and either its connection's number or its traceparent. */
+  private record Handle(String scope, Set<Key> keys) {}
+
+  private static final class OpenLoop {
+    Attempt last;
+    Try lastTry;
+    CompletableFuture<?> delivered = CompletableFuture.completedFuture(true);
+
+    OpenLoop(Attempt last, Try lastTry) {
+      this.last = last;
+      this.lastTry = lastTry;
+    }
+  }
+
+  private final Map<Handle, OpenLoop> open = new HashMap<>();
+  private final TransactionEvents events;
+  private final Observatory observatory;
+  private long loopsStarted;
+  private boolean sweeping;
+
+  RetryLoops(TransactionEvents events, Observatory observatory) {
+    this.events = events;
+    this.observatory = observatory;
+  }
+
+  boolean isEmpty() {
+    return open.isEmpty();
+  }
+
+  void onCommit(Try attempt) {
+    OpenLoop loop = takeLoopOf(attempt);
+    if (loop != null) {
+      Attempt last = number(attempt, loop);
+      deliver(loop, loop.delivered.thenRun(() -> events.onLoopCommitted(last)));
+    } else if (attempt.traceparent != null) {
+      events.onLoopCommitted(number(attempt, null));
+    } else {
+      events.onFirstTryCommit();
+    }
+  }
+
+  void onConflict(Try attempt, CompletableFuture<Verdict> verdict, Judge judge) {
+    OpenLoop earlier = takeLoopOf(attempt);
+    Attempt numbered = number(attempt, earlier);
+    OpenLoop loop = earlier == null ? new OpenLoop(numbered, attempt) : earlier;
+    loop.last = numbered;
+    loop.lastTry = attempt;
+    deliver(
+        loop,
+        loop.delivered.thenAcceptBoth(
+            verdict, (previous, found) -> events.onConflict(judge.record(numbered, found))));
+    if (open.size() >= MAX_ENTRIES) {
+      abandon(loop);
+      return;
+    }
+    for (Handle handle : handles(attempt, numbered.loop().traceparent())) {
+      OpenLoop displaced = open.get(handle);
+      if (displaced != null) {
+        abandon(displaced);
+      }
+      open.put(handle, loop);
+    }
+    scheduleSweep();
+  }
+
+  /** Makes the conflict record. */
+  @FunctionalInterface
+  interface Judge {
+    Conflict record(Attempt attempt, Verdict verdict);
+  }
+
+  private Attempt number(Try attempt, @Nullable OpenLoop loop) {
+    return new Attempt(
+        loop == null
+            ? new RetryLoop(++loopsStarted, attempt.traceparent, attempt.watchedAt)
+            : loop.last.loop(),
+        loop == null ? 1 : loop.last.number() + 1,
+        attempt.session.profile().client(),
+        attempt.session.profile().database(),
+        attempt.watched,
+        attempt.watchedAt,
+        attempt.endedAt);
+  }
+
+  private static List<Handle> handles(Try attempt, @Nullable String traceparent) {
+    Handle connection =
+        new Handle(Long.toString(attempt.session.profile().client().id()), attempt.ownKeys);
+    return traceparent == null
+        ? List.of(connection)
+        : List.of(new Handle(traceparent, attempt.ownKeys), connection);
+  }
+
+  private @Nullable OpenLoop takeLoopOf(Try attempt) {
+    for (Handle handle : handles(attempt, attempt.traceparent)) {
+      OpenLoop loop = open.get(handle);
+      if (loop != null
+          && attempt.watchedAt - loop.last.endedAt() <= MAX_PAUSE
+          && isInTrace(attempt.traceparent, loop.last.loop())) {
+        forget(loop);
+        return loop;
+      }
+    }
+    return null;
+  }
+
+  /** A client may send its traceparent once per loop, or a child span's once per attempt. */
+  private static boolean isInTrace(@Nullable String traceparent, RetryLoop loop) {
+    return traceparent == null
+        || (loop.traceparent() != null
+            && traceparent.regionMatches(0, loop.traceparent(), 0, TRACE_ID_END));
+  }
+
+  private void forget(OpenLoop loop) {
+    handles(loop.lastTry, loop.last.loop().traceparent())
+        .forEach(handle -> open.remove(handle, loop));
+  }
+
+  private void abandon(OpenLoop loop) {
+    forget(loop);
+    deliver(loop, loop.delivered.thenRun(() -> events.onLoopAbandoned(loop.last)));
+  }
+
+  private void deliver(OpenLoop loop, CompletableFuture<?> delivery) {
+    loop.delivered =
+        delivery.handle(
+            (result, failure) -> {
+              if (failure != null) {
+                observatory.fail(failure);
+              }
+              return true;
+            });
+  }
+
+  private void scheduleSweep() {
+    if (!sweeping && !open.isEmpty()) {
+      sweeping = true;
+      observatory.schedule(this::sweep, SWEEP);
+    }
+  }
+
+  private void sweep() {
+    sweeping = false;
+    long now = observatory.now();
+    open.values().stream()
+        .distinct()
+        .filter(loop -> isOver(loop, now))
+        .toList()
+        .forEach(this::abandon);
+    scheduleSweep();
+  }
+
+  private static boolean isOver(OpenLoop loop, long now) {
+    long since = now - loop.last.endedAt();
+    boolean tryingAgain = false;
+    for (Window window : loop.lastTry.session.watches().all()) {
+      tryingAgain |= window.openedAt() - loop.last.endedAt() <= MAX_PAUSE;
+    }
+    return since > (tryingAgain ? MAX_ATTEMPT : MAX_PAUSE);
+  }
+}
