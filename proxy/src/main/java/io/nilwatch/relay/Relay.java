@@ -1,0 +1,290 @@
+package io.nilwatch.relay;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.DuplexChannel;
+import io.netty.util.concurrent.ScheduledFuture;
+import io.nilwatch.guard.Link;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.session.Backlog;
+import io.nilwatch.session.Blindness;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.Session;
+import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** A client's connection and its own connection to the server. Each pauses and closes the other. */
+@SuppressWarnings("FutureReturnValueIgnored")
+final class Relay implements Link {
+  private static final int MAX_HELD = 64 * 1024;
+  private static final long STALL = TimeUnit.SECONDS.toNanos(1);
+  private static final long BLOCKED_AT_EOF = TimeUnit.MILLISECONDS.toNanos(100);
+
+  private final Channel client;
+  private final Channel server;
+  private final ProxyEvents events;
+  private final Session session;
+  private final RequestPump requests;
+  private final ReplyPump replies;
+  private final List<ScheduledFuture<?>> timers = new ArrayList<>(1);
+
+  private long serverReads;
+  private boolean watchingForStall;
+  private boolean inputEnded;
+  private boolean outputEnded;
+  private boolean closed;
+
+  Relay(Channel client, Channel server, Client identity, Node node, Shared shared) {
+    this.client = client;
+    this.server = server;
+    this.events = shared.events();
+    Pipework parts = Pipework.assemble(identity, this, node, shared);
+    session = parts.session();
+    requests = new RequestPump(server, parts, node.discovery(), shared.requests());
+    replies = new ReplyPump(client, parts);
+  }
+
+  void start() {
+    // After a failed write the server's last words, an error for instance, are still to be read.
+    server.config().setOption(ChannelOption.AUTO_CLOSE, false);
+    client.pipeline().addLast(new ClientSide());
+    server.pipeline().addLast(new ServerSide());
+    client.closeFuture().addListener(done -> close(CloseCause.CLIENT_CLOSED));
+    server
+        .closeFuture()
+        .addListener(
+            done -> close(inputEnded ? CloseCause.CLIENT_CLOSED : CloseCause.SERVER_CLOSED));
+    regulate();
+  }
+
+  /** Decides which side may be read, after anything that could change the answer. */
+  private void regulate() {
+    if (closed) {
+      return;
+    }
+    Backlog backlog = session.backlog();
+    boolean backedUp = requests.isHolding() && requests.bytesHeld() > MAX_HELD;
+    boolean onlyOursDue = backlog.hasInjected() && !backlog.hasClientRequests();
+    setAutoRead(client, server.isWritable() && !backedUp);
+    setAutoRead(server, client.isWritable() || onlyOursDue);
+    if (backedUp && !client.isWritable() && !watchingForStall) {
+      watchingForStall = true;
+      long reads = serverReads;
+      schedule(() -> checkStall(reads), STALL);
+    }
+    if (requests.isCutOff() || (inputEnded && !requests.isHolding())) {
+      endOutput();
+    }
+  }
+
+  private static void setAutoRead(Channel channel, boolean read) {
+    if (channel.config().isAutoRead() != read) {
+      channel.config().setAutoRead(read);
+    }
+  }
+
+  /**
+   * The proxy waits for a reply, the reply waits for the client to read, and the client may not
+   * read until it has written everything. The server would have buffered, so the proxy gives way.
+   */
+  private void checkStall(long readsBefore) {
+    watchingForStall = false;
+    if (serverReads == readsBefore && requests.isHolding() && !server.config().isAutoRead()) {
+      requests.stopObserving(Blindness.STALLED, now());
+    }
+    pump();
+  }
+
+  private void pump() {
+    if (!closed) {
+      requests.run();
+      regulate();
+    }
+  }
+
+  /**
+   * The server must learn of the client's end as it would directly, or a pop could go to nobody.
+   */
+  private void endOutput() {
+    if (!outputEnded) {
+      outputEnded = true;
+      server
+          .writeAndFlush(Unpooled.EMPTY_BUFFER)
+          .addListener(flushed -> ((DuplexChannel) server).shutdownOutput());
+    }
+  }
+
+  private void onInputEnded() {
+    inputEnded = true;
+    regulate();
+    endOutputIfBlocked();
+  }
+
+  /** The server never runs what is behind a blocked command of a client that has left. */
+  private void endOutputIfBlocked() {
+    if (!outputEnded) {
+      long reads = serverReads;
+      schedule(
+          () -> {
+            if (serverReads == reads && session.backlog().mayBeBlocked()) {
+              endOutput();
+            }
+            endOutputIfBlocked();
+          },
+          BLOCKED_AT_EOF);
+    }
+  }
+
+  /** What was read from either side still reaches the other. */
+  private void close(CloseCause cause) {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    timers.forEach(timer -> timer.cancel(false));
+    events.onConnectionClosed(client.eventLoop().isShuttingDown() ? CloseCause.SHUTDOWN : cause);
+    // Later, because a write can close a channel in the middle of a scan.
+    client.eventLoop().execute(this::dismantle);
+  }
+
+  private void dismantle() {
+    for (Channel channel : List.of(client, server)) {
+      channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
+      setAutoRead(channel, true);
+    }
+    session.close(now());
+    requests.close();
+    replies.close();
+  }
+
+  @Override
+  public CompletableFuture<List<Reply>> inject(Batch batch) {
+    if (closed || outputEnded || session.isBlind()) {
+      return CompletableFuture.failedFuture(new ClosedChannelException());
+    }
+    requests.insert(batch);
+    CompletableFuture<List<Reply>> future = replies.expect(batch.count());
+    wake();
+    return future;
+  }
+
+  @Override
+  public void forwardInstead(Batch command) {
+    requests.insert(command);
+  }
+
+  @Override
+  public void answer(String reply) {
+    replies.answer(reply);
+  }
+
+  @Override
+  public boolean isFlowing() {
+    return !closed && !inputEnded && !requests.isStreaming() && client.isWritable();
+  }
+
+  @Override
+  public void wake() {
+    client.eventLoop().execute(() -> guarded(this::pump));
+  }
+
+  @Override
+  public void closeAsLost() {
+    close(CloseCause.SESSION_LOST);
+  }
+
+  @Override
+  public void fail(Throwable bug) {
+    if (!closed && !outputEnded) {
+      events.onBug(bug);
+      close(CloseCause.INTERNAL_ERROR);
+    }
+  }
+
+  @Override
+  public long now() {
+    return System.nanoTime();
+  }
+
+  @Override
+  public void schedule(Runnable task, long delayNanos) {
+    if (!closed) {
+      timers.removeIf(ScheduledFuture::isDone);
+      timers.add(
+          client.eventLoop().schedule(() -> guarded(task), delayNanos, TimeUnit.NANOSECONDS));
+    }
+  }
+
+  private void guarded(Runnable task) {
+    try {
+      task.run();
+    } catch (RuntimeException bug) {
+      fail(bug);
+    }
+  }
+
+  private abstract class End extends ChannelInboundHandlerAdapter {
+    abstract void onBytes(ByteBuf bytes);
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+      if (closed) {
+        ((ByteBuf) message).release();
+      } else {
+        onBytes((ByteBuf) message);
+        regulate();
+      }
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext context) {
+      // This can fire in the middle of a scan, when what is held is not known yet.
+      wake();
+    }
+
+    /** After an I/O error the transport closes the channel itself. */
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+      if (!(cause instanceof IOException)) {
+        fail(cause);
+      }
+    }
+  }
+
+  private final class ClientSide extends End {
+    @Override
+    void onBytes(ByteBuf bytes) {
+      requests.onBytes(bytes);
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+      if (event instanceof ChannelInputShutdownEvent) {
+        onInputEnded();
+      }
+    }
+  }
+
+  private final class ServerSide extends End {
+    @Override
+    void onBytes(ByteBuf bytes) {
+      serverReads++;
+      if (!replies.onBytes(bytes)) {
+        closeAsLost();
+      } else if (requests.isHolding() && !closed) {
+        requests.run();
+      }
+    }
+  }
+}

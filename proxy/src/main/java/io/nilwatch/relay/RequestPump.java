@@ -1,0 +1,212 @@
+package io.nilwatch.relay;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.guard.Admission;
+import io.nilwatch.guard.Guards;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.RequestScanner;
+import io.nilwatch.rules.CrossSlot;
+import io.nilwatch.session.Blindness;
+import io.nilwatch.session.ReplyMatcher;
+import io.nilwatch.session.RequestPool;
+import io.nilwatch.session.Session;
+
+/**
+ * Carries a client's commands to the server. A short command goes out whole, once it is admitted. A
+ * long one is admitted on its first bytes and then streamed.
+ */
+final class RequestPump {
+  private static final int LONG_COMMAND = 16 * 1024;
+
+  private final Inbox inbox = new Inbox();
+  private final RequestScanner scanner = new RequestScanner();
+  private final Channel server;
+  private final Session session;
+  private final ReplyMatcher matcher;
+  private final Guards guards;
+  private final CrossSlot crossSlot;
+  private final Discovery discovery;
+  private final RequestPool pool;
+
+  private Request request;
+  private RequestScanner.Step step = RequestScanner.Step.INCOMPLETE;
+  private boolean streaming;
+  private boolean holding;
+  private boolean cutOff;
+  private boolean unflushed;
+
+  RequestPump(Channel server, Pipework parts, Discovery discovery, RequestPool pool) {
+    this.server = server;
+    this.session = parts.session();
+    this.matcher = parts.matcher();
+    this.guards = parts.guards();
+    this.crossSlot = parts.crossSlot();
+    this.discovery = discovery;
+    this.pool = pool;
+    request = pool.take();
+  }
+
+  void onBytes(ByteBuf bytes) {
+    inbox.add(bytes, server.alloc());
+    run();
+  }
+
+  /** Moves on as far as it can, and flushes. */
+  void run() {
+    long now = System.nanoTime();
+    holding = false;
+    while (!cutOff && advance(now)) {
+      step = RequestScanner.Step.INCOMPLETE;
+      streaming = false;
+    }
+    unflushed |= inbox.forwardTo(server);
+    if (cutOff) {
+      inbox.release();
+    }
+    flush();
+  }
+
+  /** Returns whether a whole command has been dealt with. */
+  private boolean advance(long now) {
+    if (session.isBlind() && !guards.isNeeded()) {
+      inbox.clearAll();
+      return false;
+    }
+    if (step == RequestScanner.Step.INCOMPLETE && !scan()) {
+      return false;
+    }
+    if (step == RequestScanner.Step.MALFORMED) {
+      return onMalformed(now);
+    }
+    Admission admission = streaming ? Admission.FORWARD : admit();
+    if (admission == Admission.WAIT) {
+      holding = true;
+      return false;
+    }
+    if (step == RequestScanner.Step.INCOMPLETE) {
+      streaming = true;
+      inbox.clearTo(inbox.scanned());
+      return false;
+    }
+    crossSlot.onSent(request);
+    if (admission == Admission.REPLACED) {
+      matcher.onExecReplaced();
+      unflushed |= inbox.forwardTo(server);
+      inbox.dropScanned();
+      return true;
+    }
+    if (matcher.onSent(request, now)) {
+      request = pool.take();
+    }
+    inbox.clearTo(inbox.scanned());
+    return true;
+  }
+
+  /** Returns whether there is enough of a command to act on. */
+  private boolean scan() {
+    if (!streaming && inbox.scanned() == inbox.cleared()) {
+      request.prepare(discovery.commands(), session.isInterestedInReads());
+    }
+    step = scanner.scan(inbox.buffer(), inbox.scanned(), request);
+    inbox.scannedTo(scanner.position());
+    if (step == RequestScanner.Step.COMPLETE) {
+      request.complete();
+    }
+    return step != RequestScanner.Step.INCOMPLETE
+        || streaming
+        || length() + scanner.outstanding() > Math.max(LONG_COMMAND, guards.bytesWantedWhole());
+  }
+
+  private int length() {
+    return inbox.scanned() - inbox.cleared();
+  }
+
+  private Admission admit() {
+    if (guards.isBusy()) {
+      return Admission.WAIT;
+    }
+    if (!session.isBlind()) {
+      if (session.backlog().isFull()) {
+        return Admission.WAIT;
+      }
+      if (request.kind() == Kind.EXEC
+          && request.argumentCount() == 1
+          && crossSlot.mayRefuseExec()) {
+        if (!session.backlog().isEmpty()) {
+          return Admission.WAIT;
+        }
+        String refusal = crossSlot.execRefusal();
+        if (refusal != null) {
+          return guards.abort(refusal);
+        }
+      }
+    }
+    int whole = step == RequestScanner.Step.COMPLETE ? length() : -1;
+    return guards.admit(request, inbox.buffer(), inbox.cleared(), whole);
+  }
+
+  /**
+   * The server answers such bytes with an error and closes. Should one be more lenient, an {@code
+   * EXEC} behind them would pass unseen, so where that matters nothing behind them is sent.
+   */
+  private boolean onMalformed(long now) {
+    if (guards.isBusy() || (!session.isBlind() && !session.backlog().isEmpty())) {
+      holding = true;
+      return false;
+    }
+    stopObserving(Blindness.PROTOCOL, now);
+    inbox.clearTo(inbox.scanned());
+    cutOff = guards.isNeeded();
+    return true;
+  }
+
+  void stopObserving(Blindness reason, long now) {
+    boolean refused = !session.isBlind() && crossSlot.execRefusal() != null;
+    matcher.goBlind(reason, now);
+    if (refused) {
+      guards.oweAbort();
+    }
+  }
+
+  /** Puts commands on the wire ahead of the one that is being admitted. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  void insert(Batch batch) {
+    inbox.forwardTo(server);
+    server.write(Unpooled.wrappedBuffer(batch.toBytes()), server.voidPromise());
+    unflushed = true;
+  }
+
+  void flush() {
+    if (unflushed) {
+      unflushed = false;
+      server.flush();
+    }
+  }
+
+  boolean isHolding() {
+    return holding;
+  }
+
+  boolean isStreaming() {
+    return streaming;
+  }
+
+  /** Whether the rest of the client's input is being thrown away. */
+  boolean isCutOff() {
+    return cutOff;
+  }
+
+  int bytesHeld() {
+    return inbox.size();
+  }
+
+  void close() {
+    cutOff = true;
+    inbox.release();
+    pool.giveBack(request);
+  }
+}

@@ -1,0 +1,90 @@
+package io.nilwatch.relay;
+
+import io.nilwatch.blame.Observatory;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.session.Credentials;
+import io.nilwatch.session.ServerInfo;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Gives attribution its connections and its clock. */
+final class ServerObservatory implements Observatory {
+  private record TrackingLine(OwnConnection connection, long id) implements Line {
+    @Override
+    public CompletableFuture<List<Reply>> send(Batch batch) {
+      return connection.send(batch);
+    }
+
+    @Override
+    public boolean isCongested() {
+      return connection.isCongested();
+    }
+
+    @Override
+    public void close() {
+      connection.close();
+    }
+  }
+
+  private final Dialer dialer;
+  private final Shared shared;
+  private final Rights logins;
+
+  ServerObservatory(Dialer dialer, Shared shared) {
+    this.dialer = dialer;
+    this.shared = shared;
+    this.logins = new Rights(shared.events());
+  }
+
+  @Override
+  public CompletableFuture<@Nullable Line> open(
+      Credentials credentials, Consumer<Reply> onPush, Runnable onClose) {
+    String login = "HELLO " + credentials.password().hashCode();
+    if (shared.loop().isShuttingDown() || !logins.mayRun(credentials, login)) {
+      return CompletableFuture.completedFuture(null);
+    }
+    return OwnConnection.open(dialer)
+        .thenCompose(
+            connection ->
+                connection
+                    .send(OwnConnection.hello(3, credentials, "nilwatch-tracker"))
+                    .<@Nullable Line>thenApply(
+                        replies -> {
+                          Reply hello = replies.get(0);
+                          logins.noteOptional(credentials, login, hello);
+                          if (hello.isError() || ServerInfo.fromHello(hello).isTooOld()) {
+                            connection.close();
+                            return null;
+                          }
+                          connection.onPush(onPush);
+                          connection.onClose(onClose);
+                          return new TrackingLine(connection, hello.field("id").number());
+                        }))
+        .exceptionally(unreachable -> null);
+  }
+
+  @Override
+  public void warn(String message) {
+    shared.events().onWarning(message);
+  }
+
+  @Override
+  public void fail(Throwable bug) {
+    shared.events().onBug(bug);
+  }
+
+  @Override
+  public long now() {
+    return System.nanoTime();
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored")
+  public void schedule(Runnable task, long delayNanos) {
+    shared.loop().schedule(task, delayNanos, TimeUnit.NANOSECONDS);
+  }
+}
