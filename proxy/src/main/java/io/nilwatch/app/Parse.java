@@ -1,5 +1,6 @@
 package io.nilwatch.app;
 
+import io.nilwatch.command.Glob;
 import io.nilwatch.rules.Rule;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -52,6 +53,14 @@ final class Parse {
     if (lower(value).matches("(?s)(\\.*/|(redis\\+)?unix:/).*")) {
       throw value.refuse("Unix sockets are not supported; use HOST:PORT");
     }
+  }
+
+  /** A list written as one glob would match nothing, and so redact nothing, in silence. */
+  static Glob glob(Value value) {
+    if (value.text().contains("*,")) {
+      throw value.isNot("one glob; give each on its own, or write a literal comma as \\,");
+    }
+    return new Glob(value.text());
   }
 
   static String hostName(Value value) {

@@ -105,7 +105,7 @@ record Settings(
   }
 
   private static List<Glob> globs(Choices choices, Setting setting) {
-    return choices.all(setting).stream().map(value -> new Glob(value.text())).toList();
+    return choices.all(setting).stream().map(Parse::glob).toList();
   }
 
   /** Catches the usual ways to point the proxy at itself, without looking a name up. */

@@ -56,7 +56,7 @@ final class SettingsFile {
       throw Parse.unreadable(path, e);
     } catch (MarkedYAMLException e) {
       // The whole message would quote the line, and with it any password.
-      String problem = e.getProblem().replaceFirst("(?s)(alias|tag|character) .*", "$1");
+      String problem = e.getProblem().replaceFirst("(?s)(alias|tag) .*", "$1");
       boolean star = (e.getContext() + problem).contains("alias");
       throw new SettingsException(
           "%s:%s: not valid YAML: %s%s"

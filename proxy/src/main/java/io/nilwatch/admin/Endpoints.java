@@ -1,0 +1,110 @@
+package io.nilwatch.admin;
+
+import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
+import static io.netty.handler.codec.http.HttpResponseStatus.FORBIDDEN;
+import static io.netty.handler.codec.http.HttpResponseStatus.OK;
+import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import io.nilwatch.telemetry.Telemetry;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
+
+/** What each path answers. */
+final class Endpoints {
+  private static final String DEFAULT_LIMIT = "100";
+  private static final String PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8";
+  private static final String OPEN_METRICS =
+      "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+  @FunctionalInterface
+  interface Endpoint {
+    CompletableFuture<Response> answer(HttpRequest request);
+  }
+
+  /** Loaded by the first API request, not at start-up. */
+  private static final class Json {
+    static final Gson GSON = new GsonBuilder().serializeNulls().disableHtmlEscaping().create();
+  }
+
+  private final Telemetry telemetry;
+  private final Supplier<CompletableFuture<Boolean>> serverReachable;
+
+  Endpoints(Telemetry telemetry, Supplier<CompletableFuture<Boolean>> serverReachable) {
+    this.telemetry = telemetry;
+    this.serverReachable = serverReachable;
+  }
+
+  Map<String, Endpoint> probes() {
+    return Map.of("/metrics", this::metrics, "/healthz", this::health, "/readyz", this::readiness);
+  }
+
+  /**
+   * @param loopback metrics name keys too, so they get the API's check unless scrapers elsewhere,
+   *     which use names of their own, can reach the address
+   */
+  Map<String, Endpoint> admin(Hosts hosts, boolean loopback) {
+    return Map.of(
+        "/metrics",
+        loopback ? onlyFor(hosts, this::metrics) : this::metrics,
+        "/healthz",
+        this::health,
+        "/readyz",
+        this::readiness,
+        "/api/conflicts",
+        onlyFor(hosts, request -> list(request, telemetry::conflicts)),
+        "/api/findings",
+        onlyFor(hosts, request -> list(request, telemetry::findings)));
+  }
+
+  private CompletableFuture<Response> metrics(HttpRequest request) {
+    String accepted = request.headers().get(HttpHeaderNames.ACCEPT, "");
+    String type = accepted.contains("application/openmetrics-text") ? OPEN_METRICS : PROMETHEUS;
+    return completedFuture(new Response(OK, type, telemetry.scrape(type)));
+  }
+
+  private CompletableFuture<Response> health(HttpRequest request) {
+    return completedFuture(Response.text(OK, "ok"));
+  }
+
+  private CompletableFuture<Response> readiness(HttpRequest request) {
+    return serverReachable
+        .get()
+        .thenApply(
+            reachable ->
+                reachable
+                    ? Response.text(OK, "ready")
+                    : Response.text(SERVICE_UNAVAILABLE, "Redis does not answer"));
+  }
+
+  private static CompletableFuture<Response> list(HttpRequest request, IntFunction<List<?>> items) {
+    List<String> limit =
+        new QueryStringDecoder(request.uri())
+            .parameters()
+            .getOrDefault("limit", List.of(DEFAULT_LIMIT));
+    if (limit.size() != 1 || !limit.get(0).matches("\\d{1,9}")) {
+      return completedFuture(
+          Response.text(BAD_REQUEST, "limit must be one whole number from 0 to 999999999"));
+    }
+    String json = Json.GSON.toJson(items.apply(Integer.parseInt(limit.get(0))));
+    return completedFuture(new Response(OK, "application/json", json + "\n"));
+  }
+
+  private static Endpoint onlyFor(Hosts hosts, Endpoint endpoint) {
+    return request ->
+        hosts.allow(request.headers().get(HttpHeaderNames.HOST))
+            ? endpoint.answer(request)
+            : completedFuture(
+                Response.text(
+                    FORBIDDEN,
+                    "unknown Host: use localhost or an IP address, or allow it with --admin-host"));
+  }
+}

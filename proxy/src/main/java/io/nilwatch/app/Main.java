@@ -1,0 +1,55 @@
+package io.nilwatch.app;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.PrintStream;
+import java.util.Map;
+
+/** The command line's entry. */
+public final class Main {
+  private static final int CANNOT_START = 1;
+  private static final int BAD_SETTINGS = 2;
+
+  private Main() {}
+
+  public static void main(String[] arguments) throws InterruptedException {
+    // Keys stay readable in a container that has no locale.
+    PrintStream out = new PrintStream(System.out, true, UTF_8);
+    PrintStream err = new PrintStream(System.err, true, UTF_8);
+    System.exit(run(arguments, System.getenv(), out, err));
+  }
+
+  /** Returns the exit status, unless the proxy starts: that runs until the JVM is told to end. */
+  static int run(
+      String[] arguments, Map<String, String> environment, PrintStream out, PrintStream err)
+      throws InterruptedException {
+    try {
+      Flags flags = new Flags(arguments);
+      switch (flags.command()) {
+        case HELP -> out.print(flags.help());
+        case VERSION -> out.println("nilwatch " + Nilwatch.version());
+        case VALIDATE -> validate(new Choices(flags, environment), out, err);
+        case RUN -> serve(new Nilwatch(new Choices(flags, environment), environment, err::println));
+      }
+      return 0;
+    } catch (SettingsException e) {
+      err.println("nilwatch: " + e.getMessage());
+      return BAD_SETTINGS;
+    } catch (IOException e) {
+      err.println("nilwatch: " + e.getMessage());
+      return CANNOT_START;
+    }
+  }
+
+  private static void validate(Choices choices, PrintStream out, PrintStream err) {
+    Settings.of(choices);
+    choices.warnings().forEach(warning -> err.println("nilwatch: " + warning));
+    out.print(choices.describe());
+  }
+
+  private static void serve(Nilwatch nilwatch) throws InterruptedException {
+    Runtime.getRuntime().addShutdownHook(new Thread(nilwatch::close, "nilwatch-shutdown"));
+    Thread.currentThread().join();
+  }
+}

@@ -1,0 +1,132 @@
+package io.nilwatch.app;
+
+import io.netty.util.NetUtil;
+import io.nilwatch.admin.AdminServer;
+import io.nilwatch.relay.Proxy;
+import io.nilwatch.relay.ProxySettings;
+import io.nilwatch.telemetry.Telemetry;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A running proxy with its telemetry and its HTTP addresses. */
+public final class Nilwatch implements AutoCloseable {
+  private final Telemetry telemetry;
+  private final Proxy proxy;
+  private final AdminServer admin;
+  private final InetSocketAddress adminAddress;
+  private final @Nullable InetSocketAddress probesAddress;
+
+  @FunctionalInterface
+  private interface Binding<T> {
+    T bind() throws IOException;
+  }
+
+  Nilwatch(Choices choices, Map<String, String> environment, Consumer<String> log)
+      throws IOException {
+    Settings settings = Settings.of(choices);
+    ProxySettings relay = settings.proxy();
+    telemetry = new Telemetry(settings.keyText(), relay.upstream(), environment, log);
+    proxy =
+        bind(
+            Setting.LISTEN,
+            relay.listen(),
+            () -> Proxy.start(relay, settings.keyText(), telemetry));
+    admin = new AdminServer(telemetry, proxy::isServerReachable);
+    try {
+      adminAddress =
+          bind(
+              Setting.ADMIN,
+              settings.admin(),
+              () -> admin.serveAdmin(settings.admin(), settings.adminHosts()));
+      InetSocketAddress probes = settings.probes();
+      probesAddress =
+          probes == null ? null : bind(Setting.PROBES, probes, () -> admin.serveProbes(probes));
+    } catch (IOException e) {
+      admin.close();
+      proxy.close();
+      throw e;
+    }
+    choices.warnings().forEach(telemetry::onWarning);
+    telemetry.onInfo(
+        "nilwatch %s is listening on %s for Redis at %s; admin on http://%s%s"
+            .formatted(
+                version(),
+                text(proxy.address()),
+                text(relay.upstream()),
+                text(adminAddress),
+                probesAddress == null ? "" : "; probes on http://" + text(probesAddress)));
+    // Only now, so that a failed start prints its one line and no other.
+    telemetry.start();
+  }
+
+  /**
+   * Starts in this process, reading no variables, logging nothing and exporting no traces.
+   *
+   * @throws SettingsException for a bad flag
+   * @throws IOException for an address that cannot be bound
+   */
+  public static Nilwatch start(String... flags) throws IOException {
+    return start(Map.of(), line -> {}, flags);
+  }
+
+  /**
+   * Starts in this process. Traces are exported only if {@code environment} names an endpoint.
+   *
+   * @param environment the {@code NILWATCH_*} and {@code OTEL_*} variables
+   */
+  public static Nilwatch start(
+      Map<String, String> environment, Consumer<String> log, String... flags) throws IOException {
+    Map<String, String> variables = new HashMap<>(environment);
+    if (variables.keySet().stream().noneMatch(name -> name.matches("OTEL_EXPORTER_.*ENDPOINT"))) {
+      variables.putIfAbsent("OTEL_TRACES_EXPORTER", "none");
+    }
+    return new Nilwatch(new Choices(new Flags(flags), variables), variables, log);
+  }
+
+  /** Where applications connect. */
+  public InetSocketAddress address() {
+    return proxy.address();
+  }
+
+  public InetSocketAddress adminAddress() {
+    return adminAddress;
+  }
+
+  public @Nullable InetSocketAddress probesAddress() {
+    return probesAddress;
+  }
+
+  /** Closes every connection, then flushes telemetry. */
+  @Override
+  public void close() {
+    admin.close();
+    proxy.close();
+    telemetry.close();
+  }
+
+  static String version() {
+    return Objects.requireNonNullElse(
+        Nilwatch.class.getPackage().getImplementationVersion(), "(unpackaged)");
+  }
+
+  private static <T> T bind(Setting setting, InetSocketAddress address, Binding<T> binding)
+      throws IOException {
+    try {
+      return binding.bind();
+    } catch (IOException e) {
+      // Netty's native transport puts the system call before the reason.
+      String reason = String.valueOf(e.getMessage()).replaceFirst("^bind\\(.*: ", "");
+      throw new IOException(
+          "cannot listen on %s (%s): %s".formatted(text(address), setting.flag(), reason), e);
+    }
+  }
+
+  private static String text(InetSocketAddress address) {
+    return NetUtil.toSocketAddressString(address);
+  }
+}

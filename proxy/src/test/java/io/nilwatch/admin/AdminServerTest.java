@@ -1,0 +1,155 @@
+package io.nilwatch.admin;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import io.nilwatch.kit.RawClient;
+import io.nilwatch.telemetry.Events;
+import io.nilwatch.telemetry.Telemetry;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class AdminServerTest {
+  private static final InetSocketAddress ANY_PORT = new InetSocketAddress("127.0.0.1", 0);
+
+  private volatile CompletableFuture<Boolean> reachable = CompletableFuture.completedFuture(true);
+  @AutoClose private final Telemetry telemetry = Events.start();
+  @AutoClose private final AdminServer server = new AdminServer(telemetry, () -> reachable);
+  private final int admin = server.serveAdmin(ANY_PORT, List.of("nilwatch")).getPort();
+  private final int probes = server.serveProbes(ANY_PORT).getPort();
+
+  AdminServerTest() throws IOException {}
+
+  @ParameterizedTest
+  @CsvSource({
+    "GET /healthz, 200, ok",
+    "GET /readyz, 200, ready",
+    "GET /metrics, 200, nilwatch_connections",
+    "GET /api/findings?limit=0, 200, []",
+    "GET /api/conflicts?limit=-1, 400, whole number",
+    "GET /api/conflicts?limit=ten, 400, whole number",
+    "GET /api/conflicts?limit=99999999999, 400, whole number",
+    "GET /api/conflicts?limit=%zz, 400, malformed",
+    "GET /%, 400, malformed",
+    "GET /api, 404, /api/conflicts",
+    "POST /api/conflicts, 405, 'allow: GET, HEAD'"
+  })
+  void answersEachRequestClearly(String request, int status, String text) {
+    assertThat(send(admin, request, "Host: localhost"))
+        .startsWith("HTTP/1.1 " + status)
+        .contains(text);
+  }
+
+  @Test
+  void whatIsNotHttpGets400() {
+    assertThat(send(admin, "PING", "")).startsWith("HTTP/1.1 400");
+  }
+
+  @Test
+  void headHasNoBody() {
+    assertThat(send(admin, "HEAD /healthz", "")).startsWith("HTTP/1.1 200").endsWith("\r\n\r\n");
+  }
+
+  @Test
+  void conflictsComeNewestFirstWithEveryFixedField() {
+    recordConflicts("a", "b", "<\"c\">");
+    String response = send(admin, "GET /api/conflicts?limit=2", "");
+    JsonArray records = JsonParser.parseString(response.split("\r\n\r\n")[1]).getAsJsonArray();
+    assertThat(response).contains("content-type: application/json", "nosniff");
+    assertThat(records)
+        .extracting(record -> record.getAsJsonObject().get("key").getAsString())
+        .containsExactly("<\"c\">", "b");
+    JsonObject record = records.get(0).getAsJsonObject();
+    assertThat(record.keySet())
+        .contains("certainty", "watched", "cause", "writer", "lingered", "attempt", "traceId");
+    assertThat(record.get("writer").isJsonNull()).isTrue();
+  }
+
+  @Test
+  void exemplarsComeWithOpenMetricsOnly() {
+    recordConflicts("a");
+    String traceId = telemetry.conflicts(1).get(0).traceId();
+    assertThat(send(admin, "GET /metrics", "Accept: application/openmetrics-text;version=1.0.0"))
+        .contains("content-type: application/openmetrics-text")
+        .containsPattern("nilwatch_conflicts_total\\{.*} 1.0 # \\{.*trace_id=\"" + traceId)
+        .endsWith("# EOF\n");
+    assertThat(send(admin, "GET /metrics", "Accept: */*"))
+        .contains("version=0.0.4", "nilwatch_conflicts_total")
+        .doesNotContain(traceId);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "localhost:9380, 200",
+    "127.0.0.1:9380, 200",
+    "[::1]:9380, 200",
+    "NILWATCH:9380, 200",
+    "site.example:9380, 403",
+    "localhost.site.example, 403",
+    "127.0.0.1.site.example, 403"
+  })
+  void keysAreServedOnlyUnderNamesThatNoOtherSiteCanUse(String host, int status) {
+    for (String path : List.of("/api/conflicts", "/api/findings", "/metrics")) {
+      assertThat(send(admin, "GET " + path, "Host: " + host)).startsWith("HTTP/1.1 " + status);
+    }
+  }
+
+  @Test
+  void theProbesAddressHasNoApiAndTakesAnyName() {
+    assertThat(send(probes, "GET /api/conflicts", "")).startsWith("HTTP/1.1 404");
+    assertThat(send(probes, "GET /metrics", "Host: pod.example")).startsWith("HTTP/1.1 200");
+  }
+
+  @Test
+  void onlyReadinessDependsOnRedis() {
+    reachable = CompletableFuture.completedFuture(false);
+    assertThat(send(probes, "GET /readyz", "")).startsWith("HTTP/1.1 503");
+    assertThat(send(probes, "GET /healthz", "")).startsWith("HTTP/1.1 200");
+  }
+
+  @Test
+  void aFaultGets500WithoutItsMessage() {
+    reachable = CompletableFuture.failedFuture(new IllegalStateException("hunter2"));
+    assertThat(send(admin, "GET /readyz", "")).startsWith("HTTP/1.1 500").doesNotContain("hunter2");
+  }
+
+  @Test
+  void idleConnectionsGiveWayToAProbe() {
+    List<RawClient> idle = new ArrayList<>();
+    try {
+      for (int i = 0; i < AdminServer.MAX_CONNECTIONS; i++) {
+        idle.add(RawClient.connect(probes));
+      }
+      assertThat(send(probes, "GET /healthz", "")).startsWith("HTTP/1.1 200");
+      assertThat(idle.get(0).readToEnd()).isEmpty();
+    } finally {
+      idle.forEach(RawClient::close);
+    }
+  }
+
+  private void recordConflicts(String... keys) {
+    for (String key : keys) {
+      telemetry.onConflict(Events.conflict(key));
+    }
+    await().atMost(Duration.ofMinutes(1)).until(() -> telemetry.conflicts(9).size() == keys.length);
+  }
+
+  private static String send(int port, String request, String header) {
+    try (RawClient client = RawClient.connect(port)) {
+      client.sendRaw(
+          request + " HTTP/1.1\r\n" + (header.isEmpty() ? "" : header + "\r\n") + "\r\n");
+      return client.readToEnd();
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package io.nilwatch.app;
+
+import static io.nilwatch.app.Sidecar.patiently;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nilwatch.kit.ChildProcess;
+import io.nilwatch.kit.Ports;
+import io.nilwatch.kit.ProxyProcess;
+import io.nilwatch.kit.RawClient;
+import io.nilwatch.kit.RedisServer;
+import io.nilwatch.telemetry.Collector;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class StartUpTest {
+  @ParameterizedTest
+  @ValueSource(strings = {"--listen", "--admin", "--probes"})
+  void aBusyPortGetsOneLineAndStatus1(String flag) throws IOException {
+    try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+      String address = "127.0.0.1:" + taken.getLocalPort();
+      List<String> command = new ArrayList<>(ProxyProcess.command());
+      command.addAll(List.of("--upstream", "127.0.0.1:" + Ports.free()));
+      command.addAll(List.of("--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", flag, address));
+      try (ChildProcess process = ChildProcess.start(command)) {
+        assertThat(process.awaitExit(Duration.ofMinutes(1))).isEqualTo(1);
+        // The tests' class path brings SLF4J, which complains about itself; the product has none.
+        assertThat(process.output().lines().filter(line -> !line.startsWith("SLF4J")))
+            .singleElement()
+            .asString()
+            .startsWith("nilwatch: cannot listen on " + address + " (" + flag + "): ");
+      }
+    }
+  }
+
+  @Test
+  void waitsOutARedisThatStartsLate() throws IOException {
+    int port = Ports.free();
+    try (Sidecar sidecar = new Sidecar("127.0.0.1:" + port, Map.of())) {
+      assertThat(sidecar.request("/healthz")).startsWith("HTTP/1.1 200");
+      assertThat(sidecar.request("/readyz")).startsWith("HTTP/1.1 503");
+      patiently().until(() -> sidecar.log.stream().anyMatch(line -> line.contains(" WARN ")));
+      try (RedisServer redis = RedisServer.startOn(port)) {
+        patiently().until(() -> sidecar.request("/readyz").startsWith("HTTP/1.1 200"));
+        try (RawClient client = sidecar.connect()) {
+          assertThat(client.text("PING")).isEqualTo("PONG");
+        }
+        assertThat(sidecar.log)
+            .filteredOn(line -> !line.contains(" INFO "))
+            .singleElement()
+            .asString()
+            .contains(redis.address());
+      }
+    }
+  }
+
+  @Test
+  void sigtermFlushesTheSpansThatWait() throws IOException {
+    try (RedisServer redis = RedisServer.start();
+        Collector collector = new Collector()) {
+      Map<String, String> environment = collector.environment();
+      environment.put("OTEL_BSP_SCHEDULE_DELAY", "600000");
+      try (ProxyProcess proxy = ProxyProcess.start(redis.port(), environment);
+          RawClient client = proxy.connect();
+          RawClient outsider = redis.connect()) {
+        Sidecar.lose(client, outsider, "k", "v");
+        patiently().until(() -> proxy.output().contains("nil EXEC"));
+        assertThat(collector.spans()).isEmpty();
+        proxy.stop();
+        collector.awaitSpan("EXEC nil");
+        collector.awaitSpan("WATCH loop");
+      }
+    }
+  }
+}
