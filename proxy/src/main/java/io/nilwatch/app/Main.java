@@ -14,6 +14,8 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) throws InterruptedException {
+    // Spares Netty a search for a MAC address, and a warning where there is none.
+    System.setProperty("io.netty.machineId", "02:00:00:00:00:00");
     // Keys stay readable in a container that has no locale.
     PrintStream out = new PrintStream(System.out, true, UTF_8);
     PrintStream err = new PrintStream(System.err, true, UTF_8);

@@ -42,9 +42,10 @@ public record AdviceRecord(
 
   /** Null unless a few printable globs cover every key, since a partial cover heals nothing. */
   private static @Nullable String flag(String name, List<Key> keys, KeyText keyText) {
-    List<String> patterns = keys.stream().map(keyText::pattern).distinct().toList();
+    List<String> patterns = keys.stream().map(key -> glob(key, keyText)).distinct().toList();
     if (patterns.size() > MAX_PATTERNS
-        || !keys.stream().allMatch(key -> new Glob(keyText.pattern(key)).matches(key))) {
+        || patterns.contains("*")
+        || !keys.stream().allMatch(key -> new Glob(glob(key, keyText)).matches(key))) {
       return null;
     }
     return patterns.stream()
@@ -52,10 +53,16 @@ public record AdviceRecord(
         .collect(joining(" "));
   }
 
+  /** A lone star would declare every key a leftover, so a plain key then stands for itself. */
+  private static String glob(Key key, KeyText keyText) {
+    String pattern = keyText.pattern(key);
+    String shown = keyText.show(key);
+    return pattern.equals("*") && shown.matches("[^*?\\[\\\\]+") ? shown : pattern;
+  }
+
   private static String offer(String flag, List<Key> keys, KeyText keyText) {
     boolean wide =
-        keys.stream()
-            .anyMatch(key -> keyText.isSecret(key) || keyText.pattern(key).startsWith("*"));
+        keys.stream().anyMatch(key -> keyText.isSecret(key) || glob(key, keyText).startsWith("*"));
     return (wide ? "The pattern is wide, so check which other keys it matches. " : "")
         + "If it is a leak, add the missing UNWATCH, or start nilwatch with "
         + flag;
@@ -69,7 +76,8 @@ public record AdviceRecord(
       case NONE_WATCHED_TWICE ->
           "No flag is advised: such keys are often watched twice in one attempt, and healing would"
               + " drop the first watch.";
-      case HEAL, HEAL_AT_ONCE -> "No flag is advised: no short list of patterns covers its keys.";
+      case HEAL, HEAL_AT_ONCE ->
+          "No flag is advised: no short list of patterns covers just such keys.";
     };
   }
 }

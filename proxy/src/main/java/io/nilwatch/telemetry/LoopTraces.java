@@ -33,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 final class LoopTraces {
   static final int MAX_OPEN = 4096;
 
+  /** A loop that never ends must not make a trace that no viewer can open. */
+  static final int ATTEMPTS_PER_TRACE = 1000;
+
   /** By then the event that ends a loop must have been dropped. */
   private static final long STALE_NANOS = Duration.ofMinutes(5).toNanos();
 
@@ -118,16 +121,21 @@ final class LoopTraces {
 
   private Open loopOf(Attempt attempt) {
     Open loop = open.get(attempt.loop().id());
-    if (loop == null) {
+    if (loop != null
+        && attempt.number() > loop.attempts
+        && loop.attempts % ATTEMPTS_PER_TRACE == 0) {
+      end(loop, "continued");
+      loop = startLoop(attempt.loop(), attempt.watchedAt());
+    } else if (loop == null) {
       endOldestWhile(oldest -> open.size() >= MAX_OPEN);
-      loop = startLoop(attempt.loop());
+      loop = startLoop(attempt.loop(), attempt.loop().startedAt());
     }
     loop = new Open(loop.span, loop.epochOffset, attempt.number(), attempt.endedAt());
     open.put(attempt.loop().id(), loop);
     return loop;
   }
 
-  private Open startLoop(RetryLoop loop) {
+  private Open startLoop(RetryLoop loop, long startedAt) {
     Context parent =
         W3CTraceContextPropagator.getInstance()
             .extract(Context.root(), loop.traceparent(), TRACEPARENT);
@@ -136,9 +144,9 @@ final class LoopTraces {
         tracer
             .spanBuilder("WATCH loop")
             .setParent(parent)
-            .setStartTimestamp(epochOffset + loop.startedAt(), NANOSECONDS)
+            .setStartTimestamp(epochOffset + startedAt, NANOSECONDS)
             .startSpan();
-    return new Open(span, epochOffset, 0, loop.startedAt());
+    return new Open(span, epochOffset, 0, startedAt);
   }
 
   private Span startAttempt(String name, Open loop, Attempt attempt, List<String> watched) {

@@ -31,6 +31,12 @@ class AdviceRecordTest {
   }
 
   @Test
+  void neverAdvisesToHealEverything() {
+    assertThat(advise(Remedy.HEAL, "order17").flag()).isEqualTo("--heal 'order17'");
+    assertThat(advise(Remedy.HEAL, "order\n17").flag()).isNull();
+  }
+
+  @Test
   void theFlagIsQuotedForAShell() {
     assertThat(advise(Remedy.HEAL, "it's:x").flag()).isEqualTo("--heal 'it'\\''s:*'");
   }

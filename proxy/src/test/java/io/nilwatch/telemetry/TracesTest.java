@@ -140,6 +140,23 @@ class TracesTest {
   }
 
   @Test
+  void anEndlessLoopContinuesInANewTrace() {
+    RetryLoop loop = loop(null);
+    int attempts = LoopTraces.ATTEMPTS_PER_TRACE + 2;
+    try (Telemetry telemetry = Events.start(environment, log::add)) {
+      for (int number = 1; number <= attempts; number++) {
+        telemetry.onConflict(conflict(attempt(loop, number, "a")));
+      }
+      Span first = collector.awaitSpan("WATCH loop");
+      assertThat(attributes(first)).containsEntry("nilwatch.loop.outcome", "continued");
+      await().atMost(PATIENCE).until(() -> telemetry.conflicts(1).get(0).attempt() == attempts);
+      assertThat(telemetry.conflicts(3))
+          .map(record -> record.traceId().equals(Collector.traceId(first)))
+          .containsExactly(false, false, true);
+    }
+  }
+
+  @Test
   void everySpanIsCountedAsExportedOrDropped() {
     environment.putAll(
         Map.of(
