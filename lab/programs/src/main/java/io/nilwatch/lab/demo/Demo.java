@@ -1,0 +1,92 @@
+package io.nilwatch.lab.demo;
+
+import io.nilwatch.kit.RedisServer;
+import io.nilwatch.lab.Launcher;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Plays each scene on each route and prints what happened. */
+@Command(
+    name = "demo",
+    description = "Runs a small pooled application directly and through nilwatch, on real Redis.")
+public final class Demo implements Callable<Integer> {
+  @Option(names = "--keep", description = "Stay up afterwards, and print the addresses.")
+  boolean keep;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this help.")
+  boolean help;
+
+  private final Table table = new Table(System.out);
+
+  public static void main(String[] args) {
+    Launcher.run(new Demo(), args);
+  }
+
+  @Override
+  public Integer call() throws InterruptedException {
+    System.err.println("Starting Redis and nilwatch...");
+    List<Route> standalone = openRoutes(RedisServer::start);
+    RedisServer redis = standalone.get(0).redis();
+    System.out.printf(
+        "%nThe same pooled Jedis application, run three ways on %s %s.%n",
+        redis.isValkey() ? "Valkey" : "Redis", redis.version());
+    play(new ConflictScene(), standalone);
+    play(new LeakScene(), standalone);
+    play(new SlowOwnerScene(), standalone);
+
+    List<Route> cluster = openRoutes(RedisServer::startClusterNode);
+    play(new CrossSlotScene(), cluster);
+    cluster.forEach(Route::close);
+
+    int status = table.finish();
+    if (keep) {
+      stayUp(standalone);
+    }
+    return status;
+  }
+
+  private void play(Scene scene, List<Route> routes) {
+    table.print(
+        scene,
+        inParallel(
+            routes,
+            route -> {
+              Observations seen = new Observations(route.mode());
+              scene.play(route, seen);
+              return seen;
+            }));
+  }
+
+  private static List<Route> openRoutes(Supplier<RedisServer> redis) {
+    return inParallel(List.of(Mode.values()), mode -> new Route(mode, redis.get()));
+  }
+
+  private static void stayUp(List<Route> routes) throws InterruptedException {
+    System.out.println();
+    for (Route route : routes) {
+      System.out.printf("   %-26s %s%n", route.mode().heading(), route.addresses());
+    }
+    System.out.printf("%nStill running. Ctrl-C stops everything.%n");
+    Thread.currentThread().join();
+  }
+
+  private static <T, R> List<R> inParallel(List<T> items, Function<T, R> work) {
+    List<CompletableFuture<R>> results =
+        items.stream()
+            .map(item -> CompletableFuture.supplyAsync(() -> work.apply(item), Demo::onNewThread))
+            .toList();
+    return results.stream().map(CompletableFuture::join).toList();
+  }
+
+  private static void onNewThread(Runnable task) {
+    new Thread(task).start();
+  }
+}

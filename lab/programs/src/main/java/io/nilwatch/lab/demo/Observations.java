@@ -1,0 +1,49 @@
+package io.nilwatch.lab.demo;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** What one scene measured on one route, beside what the promises say it should have. */
+final class Observations {
+  /** Stands where a route has nothing to tell. */
+  static final String NOTHING = "-";
+
+  record Check(String label, String measured, String promised) {
+    boolean holds() {
+      return measured.equals(promised);
+    }
+  }
+
+  private final Mode mode;
+  private final List<Check> checks = new ArrayList<>();
+  private final List<String> quotes = new ArrayList<>();
+
+  Observations(Mode mode) {
+    this.mode = mode;
+  }
+
+  void check(String label, String measured, String promised) {
+    checks.add(new Check(label, measured, promised));
+  }
+
+  void count(String label, long measured, long promised, int total) {
+    check(label, measured + " of " + total, promised + " of " + total);
+  }
+
+  /** Something that the proxy said, too long for a cell. */
+  void quote(String text) {
+    quotes.add(text);
+  }
+
+  Mode mode() {
+    return mode;
+  }
+
+  List<Check> checks() {
+    return checks;
+  }
+
+  List<String> quotes() {
+    return quotes;
+  }
+}

@@ -1,0 +1,107 @@
+package io.nilwatch.lab.demo;
+
+import com.google.gson.Gson;
+import io.nilwatch.kit.ProxyProcess;
+import io.nilwatch.kit.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** A Redis of its own, and the proxy in front of it unless the mode is direct. */
+final class Route implements AutoCloseable {
+  private static final Duration RELEASE_AFTER = Duration.ofSeconds(1);
+  private static final Duration PATIENCE = Duration.ofSeconds(20);
+  private static final String RELEASES = "nilwatch_windows_released_total";
+
+  private final Mode mode;
+  private final RedisServer redis;
+  private final @Nullable ProxyProcess proxy;
+
+  Route(Mode mode, RedisServer redis) {
+    this.mode = mode;
+    this.redis = redis;
+    this.proxy =
+        switch (mode) {
+          case DIRECT -> null;
+          case DEFAULT -> ProxyProcess.start(redis.port());
+          case HEAL -> ProxyProcess.start(redis.port(), "--heal", Mode.HEALED_KEYS);
+        };
+  }
+
+  Mode mode() {
+    return mode;
+  }
+
+  boolean isDirect() {
+    return proxy == null;
+  }
+
+  RedisServer redis() {
+    return redis;
+  }
+
+  /** A service's pool. The port is all that differs between routes. */
+  Service service(String name) {
+    return new Service(name, proxy == null ? redis.port() : proxy.port());
+  }
+
+  /** Newest first. */
+  List<ConflictRecord> conflicts() {
+    return proxy == null
+        ? List.of()
+        : List.of(new Gson().fromJson(proxy.get("/api/conflicts"), ConflictRecord[].class));
+  }
+
+  /** The records after the first {@code seen}. Each is written a moment after its nil reply. */
+  List<ConflictRecord> conflictsSince(int seen, long nils) {
+    await(() -> conflicts().size() - seen >= nils);
+    List<ConflictRecord> all = conflicts();
+    return all.subList(0, all.size() - seen);
+  }
+
+  /** How many watches the proxy has released. */
+  long releases() {
+    if (proxy == null) {
+      return 0;
+    }
+    return proxy
+        .get("/metrics")
+        .lines()
+        .filter(line -> line.startsWith(RELEASES))
+        .mapToLong(line -> (long) Double.parseDouble(line.split(" ", -1)[1]))
+        .sum();
+  }
+
+  /** Pauses for as long as makes a watch linger, and until the proxy has released this many. */
+  void pauseUntilReleases(long total) {
+    LockSupport.parkNanos(RELEASE_AFTER.toNanos());
+    await(() -> releases() >= total);
+  }
+
+  String addresses() {
+    return proxy == null
+        ? "redis-cli -p " + redis.port()
+        : "redis-cli -p %d   http://127.0.0.1:%d/api/conflicts"
+            .formatted(proxy.port(), proxy.adminPort());
+  }
+
+  @Override
+  public void close() {
+    if (proxy != null) {
+      proxy.close();
+    }
+    redis.close();
+  }
+
+  // Running out of patience is no error here: the scene reports what it then finds.
+  private void await(BooleanSupplier proxyIsDone) {
+    long start = System.nanoTime();
+    while (!isDirect()
+        && !proxyIsDone.getAsBoolean()
+        && System.nanoTime() - start < PATIENCE.toNanos()) {
+      LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+    }
+  }
+}

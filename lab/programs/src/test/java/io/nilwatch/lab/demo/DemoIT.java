@@ -1,0 +1,64 @@
+package io.nilwatch.lab.demo;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.nilwatch.kit.ChildProcess;
+import io.nilwatch.kit.Programs;
+import io.nilwatch.kit.RawClient;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+/** The quick start, run as the README gives it. */
+class DemoIT {
+  private static final Duration LIMIT = Duration.ofMinutes(4);
+
+  @Test
+  void showsEachOutcomeAndExits() {
+    try (ChildProcess demo = ChildProcess.start(List.of(Programs.script("demo")))) {
+      int status = demo.awaitExit(LIMIT);
+
+      assertThat(demo.output().lines().map(line -> line.strip().replaceAll(" {2,}", " | ")))
+          .containsSubsequence(
+              "which key | - | stock:7 | stock:7",
+              "who wrote it | - | warehouse, INCRBY | warehouse, INCRBY",
+              "orders dropped | 8 of 8 | 8 of 8 | 0 of 8",
+              "traced to a leak | - | 8 of 8 | -",
+              "advice | - | --heal 'cart:*' | -",
+              "watches released | 0 of 8 | 8 of 8 | 8 of 8",
+              "changes overwritten | 0 of 4 | 0 of 4 | 0 of 4",
+              "EXEC | committed unguarded | EXECABORT | EXECABORT",
+              "Every outcome is as promised.");
+      assertThat(status).isZero();
+    }
+  }
+
+  @Test
+  void keepServesOnThePrintedPortsUntilStopped() {
+    try (ChildProcess demo = ChildProcess.start(List.of(Programs.script("demo"), "--keep"))) {
+      await().atMost(LIMIT).until(() -> !demo.isAlive() || demo.output().contains("Ctrl-C"));
+      List<Integer> ports =
+          Pattern.compile("redis-cli -p (\\d+)")
+              .matcher(demo.output())
+              .results()
+              .map(match -> Integer.valueOf(match.group(1)))
+              .toList();
+      assertThat(ports).as(demo.output()).hasSize(3);
+      for (int port : ports) {
+        try (RawClient client = RawClient.connect(port)) {
+          assertThat(client.text("GET", "stock:7")).isEqualTo("60");
+        }
+      }
+
+      demo.terminate();
+      demo.awaitExit(LIMIT);
+      for (int port : ports) {
+        assertThatThrownBy(() -> RawClient.connect(port)).isInstanceOf(UncheckedIOException.class);
+      }
+    }
+  }
+}
