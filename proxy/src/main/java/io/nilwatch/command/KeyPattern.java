@@ -1,9 +1,16 @@
 package io.nilwatch.command;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** Folds the ids out of a key: {@code cart:{42}:items} gives {@code cart:{*}:items}. */
 public final class KeyPattern {
   private static final int MAX_LENGTH = 96;
   private static final int LONGEST_WORD = 24;
+
+  /** The word before an id, as in {@code order17} and {@code job_9f1c}. Hex is no word. */
+  private static final Pattern STEM =
+      Pattern.compile("(?![a-f]*[^a-z])([a-z]{2,16}[._-])*[a-z]{2,16}([._-]|(?=[0-9]+$))");
 
   private KeyPattern() {}
 
@@ -43,6 +50,10 @@ public final class KeyPattern {
     if (isWord(name, start, end)) {
       pattern.append(name, start, end);
     } else {
+      Matcher stem = STEM.matcher(name).region(start, Math.min(end, start + 2 * LONGEST_WORD));
+      if (stem.lookingAt()) {
+        pattern.append(stem.group());
+      }
       appendStar(pattern);
     }
     return end;

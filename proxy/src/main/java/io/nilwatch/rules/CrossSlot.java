@@ -145,7 +145,8 @@ public final class CrossSlot implements SessionListener {
 
   /** A refusal is only true while the {@code EXEC} behind it can still be stopped. */
   private boolean mayRefuse() {
-    return action != Action.REPORT && !session.backlog().hasExec() && !server.get().isTooOld();
+    boolean tooLate = session.isInMulti() && session.backlog().endsInExec();
+    return action != Action.REPORT && !tooLate && !server.get().isTooOld();
   }
 
   private @Nullable String onViolation(Claim one, Claim other, boolean refusable) {

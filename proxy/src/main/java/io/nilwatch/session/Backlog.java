@@ -19,7 +19,6 @@ public final class Backlog {
   private int sessionChanges;
   private int blocking;
   private int watches;
-  private int execs;
   private int injected;
   private boolean multiSent;
   private boolean watchSent;
@@ -77,7 +76,6 @@ public final class Backlog {
     if (kind != Kind.PLAIN) {
       sessionChanges += kind.changesSession() ? step : 0;
       watches += kind == Kind.WATCH ? step : 0;
-      execs += kind == Kind.EXEC ? step : 0;
       injected += kind == Kind.INJECTED ? step : 0;
     }
     blocking += request.command().isBlocking() ? step : 0;
@@ -134,8 +132,15 @@ public final class Backlog {
     return watches > 0;
   }
 
-  public boolean hasExec() {
-    return execs > 0;
+  /** Whether the open transaction's {@code EXEC} is already on its way. */
+  public boolean endsInExec() {
+    Request end =
+        queue.firstKept(
+            request ->
+                request.kind() == Kind.EXEC
+                    || request.kind() == Kind.DISCARD
+                    || request.kind() == Kind.RESET);
+    return end != null && end.kind() == Kind.EXEC;
   }
 
   public boolean hasInjected() {
@@ -163,6 +168,6 @@ public final class Backlog {
   }
 
   public boolean anyNames(Window window) {
-    return queue.anyKept(window::isNamedBy);
+    return queue.firstKept(window::isNamedBy) != null;
   }
 }

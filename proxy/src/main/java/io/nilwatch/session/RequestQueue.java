@@ -4,6 +4,7 @@ import io.nilwatch.command.Command;
 import io.nilwatch.command.Request;
 import java.util.ArrayDeque;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Requests in the order that they were sent. Those of no interest are only counted, so a pipeline
@@ -94,12 +95,12 @@ final class RequestQueue {
     return kept.size() >= requests || keptBytes >= bytes;
   }
 
-  boolean anyKept(Predicate<Request> test) {
+  @Nullable Request firstKept(Predicate<Request> test) {
     for (Request request : kept) {
       if (test.test(request)) {
-        return true;
+        return request;
       }
     }
-    return false;
+    return null;
   }
 }

@@ -32,7 +32,7 @@ class AdviceRecordTest {
 
   @Test
   void neverAdvisesToHealEverything() {
-    assertThat(advise(Remedy.HEAL, "order17").flag()).isEqualTo("--heal 'order17'");
+    assertThat(advise(Remedy.HEAL, "1234").flag()).isEqualTo("--heal '1234'");
     assertThat(advise(Remedy.HEAL, "order\n17").flag()).isNull();
   }
 

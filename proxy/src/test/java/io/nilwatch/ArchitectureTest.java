@@ -1,0 +1,62 @@
+package io.nilwatch;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+  private static final String[] ORDER =
+      Stream.of(
+              "resp",
+              "command",
+              "session",
+              "guard",
+              "blame",
+              "rules",
+              "relay",
+              "telemetry",
+              "admin",
+              "app")
+          .map(name -> "io.nilwatch." + name)
+          .toArray(String[]::new);
+  private static final JavaClasses SOURCE =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .withImportOption(location -> !location.contains("/kit/"))
+          .importPackages("io.nilwatch");
+
+  @Test
+  void eachPackageDependsOnlyOnThoseBeforeIt() {
+    classes().should().resideInAnyPackage(ORDER).check(SOURCE);
+    for (int i = 0; i + 1 < ORDER.length; i++) {
+      noClasses()
+          .that()
+          .resideInAPackage(ORDER[i])
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(List.of(ORDER).subList(i + 1, ORDER.length).toArray(String[]::new))
+          .check(SOURCE);
+    }
+  }
+
+  @Test
+  void whatDecidesDoesNoInputOrOutputAndReadsNoClock() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("..resp", "..command", "..session", "..guard", "..blame", "..rules")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("io.netty.channel..", "java.net..", "java.nio.channels..")
+        .orShould()
+        .callMethod(System.class, "nanoTime")
+        .orShould()
+        .callMethod(System.class, "currentTimeMillis")
+        .check(SOURCE);
+  }
+}

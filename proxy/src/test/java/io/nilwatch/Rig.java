@@ -1,0 +1,186 @@
+package io.nilwatch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import io.nilwatch.app.Nilwatch;
+import io.nilwatch.kit.RawClient;
+import io.nilwatch.kit.RedisServer;
+import io.nilwatch.telemetry.Scrape;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** A fresh Redis and a proxy in front of it for each test, which fails if the proxy saw a bug. */
+public final class Rig implements AfterEachCallback {
+  public static final String OK = "+OK\r\n";
+  public static final String QUEUED = "+QUEUED\r\n";
+  public static final String NIL = "*-1\r\n";
+  public static final String COMMITTED = "*1\r\n+OK\r\n";
+
+  public final List<String> log = new CopyOnWriteArrayList<>();
+  private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+  private RedisServer redis;
+  private Nilwatch proxy;
+
+  public static ConditionFactory patiently() {
+    return await()
+        .atMost(Duration.ofMinutes(1))
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(10));
+  }
+
+  /** Sends a command written as in redis-cli, without quoting. */
+  public static String call(RawClient client, String command) {
+    return client.call(command.split(" "));
+  }
+
+  /** Runs commands that must succeed. */
+  public static void run(RawClient client, String... commands) {
+    for (String command : commands) {
+      assertThat(call(client, command)).as(command).doesNotStartWith("-");
+    }
+  }
+
+  /** The reply to the EXEC. */
+  public static String transaction(RawClient client, String... commands) {
+    assertThat(client.call("MULTI")).isEqualTo(OK);
+    for (String command : commands) {
+      assertThat(call(client, command)).as(command).isEqualTo(QUEUED);
+    }
+    return client.call("EXEC");
+  }
+
+  public <T extends AutoCloseable> T closing(T resource) {
+    opened.push(resource);
+    return resource;
+  }
+
+  public Rig on(RedisServer server) {
+    redis = closing(server);
+    return this;
+  }
+
+  public RedisServer redis() {
+    return redis == null ? on(RedisServer.start()).redis : redis;
+  }
+
+  /** Unless the flags say otherwise, no watch is released however slow the machine is. */
+  public Rig start(String... flags) {
+    List<String> all = new ArrayList<>(List.of(flags));
+    all.addAll(List.of("--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"));
+    if (!all.contains("--upstream")) {
+      all.addAll(List.of("--upstream", redis().address()));
+    }
+    if (!all.contains("--release-after")) {
+      all.addAll(List.of("--release-after", "1h"));
+    }
+    try {
+      proxy = closing(Nilwatch.start(Map.of(), log::add, all.toArray(String[]::new)));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    patiently().until(() -> get("/readyz").startsWith("HTTP/1.1 200"));
+    return this;
+  }
+
+  /** Starts with the shortest release-after. */
+  public Rig startReleasing(String... flags) {
+    List<String> all = new ArrayList<>(List.of("--release-after", "10ms"));
+    all.addAll(List.of(flags));
+    return start(all.toArray(String[]::new));
+  }
+
+  public int port() {
+    return proxy.address().getPort();
+  }
+
+  public RawClient connect(String... setUp) {
+    RawClient client = closing(RawClient.connect(port()));
+    run(client, setUp);
+    return client;
+  }
+
+  public RawClient direct(String... setUp) {
+    RawClient client = closing(redis().connect());
+    run(client, setUp);
+    return client;
+  }
+
+  /** Runs the commands and then waits until one more window has been released. */
+  public void linger(RawClient client, String... commands) {
+    long before = count("windows_released_total");
+    run(client, commands);
+    awaitCount("windows_released_total", before + 1);
+  }
+
+  /** The sum of the series that start so, after {@code nilwatch_}. */
+  public long count(String metric) {
+    return (long) new Scrape(get("/metrics")).sum("nilwatch_" + metric);
+  }
+
+  public void awaitCount(String metric, long atLeast) {
+    patiently()
+        .untilAsserted(() -> assertThat(count(metric)).as(metric).isGreaterThanOrEqualTo(atLeast));
+  }
+
+  public JsonObject lastConflict() {
+    return patiently().until(() -> list("/api/conflicts"), all -> !all.isEmpty()).get(0);
+  }
+
+  public List<JsonObject> list(String path) {
+    return JsonParser.parseString(get(path).split("\r\n\r\n", 2)[1])
+        .getAsJsonArray()
+        .asList()
+        .stream()
+        .map(JsonElement::getAsJsonObject)
+        .toList();
+  }
+
+  public String get(String path) {
+    try (RawClient http = RawClient.connect(proxy.adminAddress().getPort())) {
+      http.sendRaw("GET " + path + " HTTP/1.1\r\nConnection: close\r\n\r\n");
+      return http.readToEnd();
+    }
+  }
+
+  /** How often Redis has run a command, by its lower-case name. */
+  public long calls(RawClient admin, String command) {
+    return admin
+        .text("INFO", "commandstats")
+        .lines()
+        .filter(line -> line.startsWith("cmdstat_" + command + ":"))
+        .mapToLong(line -> Long.parseLong(line.split("[=,]")[1]))
+        .sum();
+  }
+
+  /** The lines of CLIENT LIST for the proxy's side connections. */
+  public List<String> sides(RawClient admin) {
+    return admin
+        .text("CLIENT", "LIST")
+        .lines()
+        .filter(line -> line.contains("name=nilwatch-side "))
+        .toList();
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) throws Exception {
+    long bugs = proxy == null ? 0 : count("internal_errors_total");
+    while (!opened.isEmpty()) {
+      opened.pop().close();
+    }
+    assertThat(bugs).as("internal errors: %s", log).isZero();
+  }
+}
