@@ -2,14 +2,40 @@
 # A flag (--release-after) beats a variable (NILWATCH_RELEASE_AFTER), which beats this file.
 # docs/settings.md has the details.
 
-# Where applications connect.
+# Where applications connect: HOST:PORT or the path of a Unix socket.
 listen: 127.0.0.1:6380
+# The most clients that may be connected.
+max-connections: 20000
+# How long a shutdown waits for open transactions.
+shutdown-timeout: 20s
 
-# The Redis server: HOST:PORT or redis://[USER:PASSWORD@]HOST:PORT. The user is for the proxy's own
-# questions about the server; clients authenticate for themselves.
+# A Redis server, cluster node or Sentinel: HOST:PORT, redis://[USER:PASSWORD@]HOST:PORT, the same
+# with rediss:// for TLS, or the path of a Unix socket. The user is for the proxy's own questions
+# about the server; clients authenticate for themselves.
 upstream: 127.0.0.1:6379
 # A file that holds that user's password, such as a mounted secret.
 upstream-password-file:
+
+# More cluster nodes or Sentinels, for when upstream is down as the proxy starts.
+seed: []
+# Local ports for the nodes of a cluster or Sentinel set, one each.
+node-ports: 20000-20999
+# The host that clients are told to dial for those ports, if not the address that they came to.
+announce:
+
+# TLS to Redis. Certificates to verify it against, in place of the JVM's:
+upstream-ca:
+# A certificate and PKCS#8 key to show to it:
+upstream-cert:
+upstream-key:
+# The name in its certificate, if that is not the host that is dialed:
+upstream-server-name:
+
+# TLS for applications. A certificate and PKCS#8 key turn it on:
+listen-cert:
+listen-key:
+# Certificates that must have signed each application's own:
+listen-ca:
 
 # Serves /api/*, /metrics, /healthz and /readyz, without authentication.
 admin: 127.0.0.1:9380
@@ -29,6 +55,8 @@ heal: []
 heal-at-once: []
 # The most connections to Redis for parking released guards.
 side-connections: 128
+# Whose login the proxy's own connections use: client, or upstream for the user given above.
+side-user: client
 
 # Whether to send Redis extra commands to explain a conflict.
 attribution: true

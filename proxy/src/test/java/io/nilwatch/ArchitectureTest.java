@@ -19,6 +19,7 @@ class ArchitectureTest {
               "guard",
               "blame",
               "rules",
+              "topology",
               "relay",
               "telemetry",
               "admin",
@@ -49,7 +50,8 @@ class ArchitectureTest {
   void whatDecidesDoesNoInputOrOutputAndReadsNoClock() {
     noClasses()
         .that()
-        .resideInAnyPackage("..resp", "..command", "..session", "..guard", "..blame", "..rules")
+        .resideInAnyPackage(
+            "..resp", "..command", "..session", "..guard", "..blame", "..rules", "..topology")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("io.netty.channel..", "java.net..", "java.nio.channels..")

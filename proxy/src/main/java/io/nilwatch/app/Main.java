@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.PrintStream;
+import java.security.Security;
 import java.util.Map;
 
 /** The command line's entry. */
@@ -16,6 +17,9 @@ public final class Main {
   public static void main(String[] arguments) throws InterruptedException {
     // Spares Netty a search for a MAC address, and a warning where there is none.
     System.setProperty("io.netty.machineId", "02:00:00:00:00:00");
+    // A managed service fails over by changing its name's address; the JVM would hold on for 30 s.
+    Security.setProperty("networkaddress.cache.ttl", "2");
+    Security.setProperty("networkaddress.cache.negative.ttl", "1");
     // Keys stay readable in a container that has no locale.
     PrintStream out = new PrintStream(System.out, true, UTF_8);
     PrintStream err = new PrintStream(System.err, true, UTF_8);
@@ -51,7 +55,7 @@ public final class Main {
   }
 
   private static void serve(Nilwatch nilwatch) throws InterruptedException {
-    Runtime.getRuntime().addShutdownHook(new Thread(nilwatch::close, "nilwatch-shutdown"));
+    Runtime.getRuntime().addShutdownHook(new Thread(nilwatch::shutDown, "nilwatch-shutdown"));
     Thread.currentThread().join();
   }
 }

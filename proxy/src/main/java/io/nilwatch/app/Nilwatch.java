@@ -1,12 +1,16 @@
 package io.nilwatch.app;
 
-import io.netty.util.NetUtil;
+import static io.nilwatch.relay.Transport.text;
+
 import io.nilwatch.admin.AdminServer;
+import io.nilwatch.relay.Network;
 import io.nilwatch.relay.Proxy;
 import io.nilwatch.relay.ProxySettings;
 import io.nilwatch.telemetry.Telemetry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -17,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Nilwatch implements AutoCloseable {
   private final Telemetry telemetry;
   private final Proxy proxy;
+  private final Duration shutdownTimeout;
   private final AdminServer admin;
   private final InetSocketAddress adminAddress;
   private final @Nullable InetSocketAddress probesAddress;
@@ -30,11 +35,14 @@ public final class Nilwatch implements AutoCloseable {
       throws IOException {
     Settings settings = Settings.of(choices);
     ProxySettings relay = settings.proxy();
-    telemetry = new Telemetry(settings.keyText(), relay.upstream(), environment, log);
+    Network network = relay.network();
+    shutdownTimeout = settings.shutdownTimeout();
+    telemetry =
+        new Telemetry(settings.keyText(), spanAddress(network.upstream()), environment, log);
     proxy =
         bind(
             Setting.LISTEN,
-            relay.listen(),
+            network.listen(),
             () -> Proxy.start(relay, settings.keyText(), telemetry));
     admin = new AdminServer(telemetry, proxy::isServerReachable);
     try {
@@ -57,7 +65,7 @@ public final class Nilwatch implements AutoCloseable {
             .formatted(
                 version(),
                 text(proxy.address()),
-                text(relay.upstream()),
+                text(network.upstream()),
                 text(adminAddress),
                 probesAddress == null ? "" : "; probes on http://" + text(probesAddress)));
     // Only now, so that a failed start prints its one line and no other.
@@ -88,9 +96,9 @@ public final class Nilwatch implements AutoCloseable {
     return new Nilwatch(new Choices(new Flags(flags), variables), variables, log);
   }
 
-  /** Where applications connect. */
+  /** Where applications connect, unless that is a Unix socket. */
   public InetSocketAddress address() {
-    return proxy.address();
+    return (InetSocketAddress) proxy.address();
   }
 
   public InetSocketAddress adminAddress() {
@@ -99,6 +107,13 @@ public final class Nilwatch implements AutoCloseable {
 
   public @Nullable InetSocketAddress probesAddress() {
     return probesAddress;
+  }
+
+  /** Lets open transactions finish first. Metrics and health checks are served meanwhile. */
+  public void shutDown() {
+    telemetry.onInfo("Shutting down: waiting for open transactions.");
+    proxy.drain(shutdownTimeout);
+    close();
   }
 
   /** Closes every connection, then flushes telemetry. */
@@ -114,7 +129,7 @@ public final class Nilwatch implements AutoCloseable {
         Nilwatch.class.getPackage().getImplementationVersion(), "(unpackaged)");
   }
 
-  private static <T> T bind(Setting setting, InetSocketAddress address, Binding<T> binding)
+  private static <T> T bind(Setting setting, SocketAddress address, Binding<T> binding)
       throws IOException {
     try {
       return binding.bind();
@@ -126,7 +141,9 @@ public final class Nilwatch implements AutoCloseable {
     }
   }
 
-  private static String text(InetSocketAddress address) {
-    return NetUtil.toSocketAddressString(address);
+  private static InetSocketAddress spanAddress(SocketAddress upstream) {
+    return upstream instanceof InetSocketAddress tcp
+        ? tcp
+        : InetSocketAddress.createUnresolved(text(upstream), 0);
   }
 }

@@ -4,6 +4,7 @@ import io.nilwatch.command.Glob;
 import io.nilwatch.rules.Rule;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.UnixDomainSocketAddress;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
@@ -21,13 +22,14 @@ final class Parse {
   private static final int MAX_PORT = 65_535;
   private static final Pattern HOST_PORT =
       Pattern.compile("(?:\\[([0-9a-fA-F:.]+(?:%\\w+)?)]|([\\w.-]+)):(\\d{1,5})");
+  private static final Pattern UNIX_SOCKET =
+      Pattern.compile("(?i)(?:(?:redis\\+)?unix:(?://)?)?(\\.{0,2}/[^\\x00?]+)");
   private static final Pattern DURATION = Pattern.compile("(\\d{1,9}(?:\\.\\d+)?) ?(ms|s|m|h)");
 
   private Parse() {}
 
   /** An address to bind. Port 0 picks a free port. */
   static InetSocketAddress localAddress(Value value) {
-    refuseUnixSocket(value);
     InetSocketAddress named = hostPort(value.text());
     if (named == null) {
       throw value.isNot("HOST:PORT, as in 127.0.0.1:6380 or [::1]:6380");
@@ -49,10 +51,10 @@ final class Parse {
     return InetSocketAddress.createUnresolved(host, Integer.parseInt(parts.group(3)));
   }
 
-  static void refuseUnixSocket(Value value) {
-    if (lower(value).matches("(?s)(\\.*/|(redis\\+)?unix:/).*")) {
-      throw value.refuse("Unix sockets are not supported; use HOST:PORT");
-    }
+  /** Null unless the text is a path, bare or after {@code unix://}. */
+  static @Nullable UnixDomainSocketAddress unixSocket(Value value) {
+    Matcher path = UNIX_SOCKET.matcher(value.text());
+    return path.matches() ? UnixDomainSocketAddress.of(path.group(1)) : null;
   }
 
   /** A list written as one glob would match nothing, and so redact nothing, in silence. */

@@ -6,12 +6,26 @@ import java.util.Locale;
 
 /** Every setting. Its flag, its variable and its key in the file all follow from its name here. */
 enum Setting {
-  LISTEN("HOST:PORT", "127.0.0.1:6380", "Where applications connect."),
+  LISTEN("ADDRESS", "127.0.0.1:6380", "Where applications connect: HOST:PORT or a socket's path."),
   UPSTREAM(
       "ADDRESS",
       "127.0.0.1:6379",
-      "The Redis server: HOST:PORT or redis://[USER:PASSWORD@]HOST:PORT."),
+      "A Redis server, cluster node or Sentinel: HOST:PORT, redis[s]://[USER:PASSWORD@]HOST:PORT"
+          + " or a socket's path."),
   UPSTREAM_PASSWORD_FILE("FILE", "", "A file that holds the password for --upstream."),
+  SEED("HOST:PORT", "Another cluster node or Sentinel, for while --upstream is down."),
+  NODE_PORTS(
+      "FIRST-LAST", "20000-20999", "Local ports for the nodes of a cluster or Sentinel set."),
+  ANNOUNCE("HOST", "", "The host that clients are told to dial for those ports."),
+  MAX_CONNECTIONS("COUNT", "20000", "The most clients that may be connected."),
+  SHUTDOWN_TIMEOUT("DURATION", "20s", "How long a shutdown waits for open transactions."),
+  UPSTREAM_CA("FILE", "", "PEM certificates to verify Redis against, in place of the JVM's."),
+  UPSTREAM_CERT("FILE", "", "A PEM certificate to show to Redis."),
+  UPSTREAM_KEY("FILE", "", "Its PKCS#8 key."),
+  UPSTREAM_SERVER_NAME("NAME", "", "The name in Redis's certificate, if not the host's."),
+  LISTEN_CERT("FILE", "", "A PEM certificate, which turns TLS on for applications."),
+  LISTEN_KEY("FILE", "", "Its PKCS#8 key."),
+  LISTEN_CA("FILE", "", "PEM certificates that must have signed each application's own."),
   ADMIN("HOST:PORT", "127.0.0.1:9380", "Serves /api/*, /metrics, /healthz and /readyz."),
   ADMIN_HOST("NAME", "A host name that requests to the admin address may use."),
   PROBES("HOST:PORT", "", "A second address with only /metrics, /healthz and /readyz."),
@@ -20,6 +34,7 @@ enum Setting {
   HEAL("GLOB", "Keys whose released watch is dropped for a transaction that does not name them."),
   HEAL_AT_ONCE("GLOB", "As --heal, without waiting for the watch to linger."),
   SIDE_CONNECTIONS("COUNT", "128", "The most connections to Redis for parking released guards."),
+  SIDE_USER("WHOSE", "client", "Whose login side connections use: client or upstream."),
   ATTRIBUTION("BOOLEAN", "true", "Whether to send Redis extra commands to explain a conflict."),
   REDACT("GLOB", "More keys to show only as a prefix and a hash."),
   REVEAL("GLOB", "Keys to show in full even though they would be redacted."),

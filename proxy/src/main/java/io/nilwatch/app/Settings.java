@@ -19,33 +19,29 @@ import org.jspecify.annotations.Nullable;
 record Settings(
     ProxySettings proxy,
     KeyText keyText,
+    Duration shutdownTimeout,
     InetSocketAddress admin,
     List<String> adminHosts,
     @Nullable InetSocketAddress probes) {
 
   private static final Duration SHORTEST_RELEASE = Duration.ofMillis(10);
   private static final Duration LONGEST_RELEASE = Duration.ofHours(24);
+  private static final int MAX_CONNECTIONS = 1_000_000;
   private static final int MAX_SIDE_CONNECTIONS = 10_000;
 
   static Settings of(Choices choices) {
-    InetSocketAddress listen = Parse.localAddress(choices.one(Setting.LISTEN));
-    Upstream upstream =
-        Upstream.parse(choices.one(Setting.UPSTREAM), choices.one(Setting.UPSTREAM_PASSWORD_FILE));
-    if (isSame(listen, upstream.address())) {
-      throw choices.one(Setting.UPSTREAM).refuse("this is nilwatch's own listen address");
-    }
     Map<Rule, Action> actions = actions(choices);
     Value probes = choices.one(Setting.PROBES);
     return new Settings(
         new ProxySettings(
-            listen,
-            upstream.address(),
-            upstream.credentials(),
+            NetworkSettings.of(choices),
+            Parse.count(choices.one(Setting.MAX_CONNECTIONS), 1, MAX_CONNECTIONS),
             guards(choices, actions.getOrDefault(Rule.LINGERING_WATCH, Action.DEFAULT)),
             actions.getOrDefault(Rule.CROSS_SLOT, Action.DEFAULT),
             Parse.count(choices.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
             Parse.bool(choices.one(Setting.ATTRIBUTION))),
         keyText(choices),
+        Parse.duration(choices.one(Setting.SHUTDOWN_TIMEOUT)),
         Parse.localAddress(choices.one(Setting.ADMIN)),
         choices.all(Setting.ADMIN_HOST).stream().map(Parse::hostName).toList(),
         probes.text().isEmpty() ? null : Parse.localAddress(probes));
@@ -106,16 +102,5 @@ record Settings(
 
   private static List<Glob> globs(Choices choices, Setting setting) {
     return choices.all(setting).stream().map(Parse::glob).toList();
-  }
-
-  /** Catches the usual ways to point the proxy at itself, without looking a name up. */
-  private static boolean isSame(InetSocketAddress listen, InetSocketAddress upstream) {
-    String host = upstream.getHostString();
-    boolean wildcard = listen.getAddress().isAnyLocalAddress();
-    boolean loopback = host.equalsIgnoreCase("localhost") || host.equals("127.0.0.1");
-    return listen.getPort() == upstream.getPort()
-        && (host.equalsIgnoreCase(listen.getHostString())
-            || (loopback
-                && (wildcard || listen.getAddress().getHostAddress().equals("127.0.0.1"))));
   }
 }

@@ -6,6 +6,7 @@ import io.nilwatch.command.Key;
 import io.nilwatch.session.Credentials;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,22 +16,21 @@ import java.util.regex.Pattern;
 /**
  * The server, and who the proxy is there. No refusal quotes the text, which may hold a password.
  */
-record Upstream(InetSocketAddress address, Credentials credentials) {
+record Upstream(SocketAddress address, Credentials credentials, boolean tls) {
   // Not java.net.URI, which rejects the underscores in Compose's host names.
   private static final Pattern URL =
-      Pattern.compile("(?i)redis://(?:([^:]*)(?::(.*))?@)?([^@/]*?)(:\\d+)?(?:/(\\d*))?");
+      Pattern.compile("(?i)rediss?://(?:([^:]*)(?::(.*))?@)?([^@/]*?)(:\\d+)?(?:/(\\d*))?");
 
   private static final String DEFAULT_PORT = ":6379";
 
   static Upstream parse(Value upstream, Value passwordFile) {
-    Parse.refuseUnixSocket(upstream);
-    if (upstream.text().matches("(?is)rediss://.*")) {
-      throw upstream.refuse("TLS (rediss://) is not supported");
-    }
     Matcher url = URL.matcher(upstream.text());
     if (!url.matches()) {
+      SocketAddress unix = Parse.unixSocket(upstream);
       return new Upstream(
-          address(upstream.text(), upstream), credentials("", "", upstream, passwordFile));
+          unix != null ? unix : address(upstream.text(), upstream),
+          credentials("", "", upstream, passwordFile),
+          false);
     }
     if (url.group(5) != null && !url.group(5).matches("0?")) {
       throw upstream.refuse("leave the database out: each client selects its own");
@@ -40,14 +40,15 @@ record Upstream(InetSocketAddress address, Credentials credentials) {
     String password = url.group(2) != null ? decode(url.group(2), upstream) : "";
     return new Upstream(
         address(url.group(3) + port, upstream),
-        credentials(user, password, upstream, passwordFile));
+        credentials(user, password, upstream, passwordFile),
+        upstream.text().regionMatches(true, 0, "rediss", 0, "rediss".length()));
   }
 
   private static InetSocketAddress address(String hostPort, Value upstream) {
     InetSocketAddress address = Parse.hostPort(hostPort);
     if (address == null || address.getPort() == 0) {
       throw upstream.refuse(
-          "expected HOST:PORT or redis://[USER:PASSWORD@]HOST:PORT, with a port from 1 to 65535");
+          "expected HOST:PORT or redis://HOST:PORT with a port from 1 to 65535, the same with rediss for TLS, or a socket's path");
     }
     return address;
   }

@@ -9,10 +9,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Links the attempts of each retry loop, and delivers their events in order. */
 final class RetryLoops {
+  private static final AtomicLong LOOPS_STARTED = new AtomicLong();
   private static final int MAX_ENTRIES = 8192;
   private static final long MAX_PAUSE = RetryLoop.MAX_PAUSE.toNanos();
   private static final long MAX_ATTEMPT = TimeUnit.MINUTES.toNanos(1);
@@ -49,7 +51,6 @@ final class RetryLoops {
   private final Map<Handle, OpenLoop> open = new HashMap<>();
   private final TransactionEvents events;
   private final Observatory observatory;
-  private long loopsStarted;
   private boolean sweeping;
 
   RetryLoops(TransactionEvents events, Observatory observatory) {
@@ -106,7 +107,7 @@ final class RetryLoops {
   private Attempt number(Try attempt, @Nullable OpenLoop loop) {
     return new Attempt(
         loop == null
-            ? new RetryLoop(++loopsStarted, attempt.traceparent, attempt.watchedAt)
+            ? new RetryLoop(LOOPS_STARTED.incrementAndGet(), attempt.traceparent, attempt.watchedAt)
             : loop.last.loop(),
         loop == null ? 1 : loop.last.number() + 1,
         attempt.session.profile().client(),

@@ -14,6 +14,8 @@ public enum Kind {
   FLUSHDB,
   FLUSHALL,
   SWAPDB,
+  /** May answer with the addresses of nodes. */
+  TOPOLOGY,
   /** A {@code CLIENT} subcommand that only asks, or acts on other connections. */
   CLIENT_QUERY,
   WATCH,
@@ -59,6 +61,9 @@ public enum Kind {
     if (name.matches(
         "CLIENT (ID|INFO|LIST|GETNAME|GETREDIR|TRACKINGINFO|KILL|(UN)?PAUSE|UNBLOCK)")) {
       return CLIENT_QUERY;
+    }
+    if (name.matches("INFO|ROLE|CLUSTER (SLOTS|SHARDS|NODES|REPLICAS|SLAVES)|SENTINEL .*")) {
+      return TOPOLOGY;
     }
     String constant = name.replace(' ', '_').replace('-', '_');
     for (Kind kind : values()) {

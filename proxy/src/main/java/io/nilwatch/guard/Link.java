@@ -7,10 +7,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** A client's own connection to the server. Everything completes on the event loop. */
 public interface Link {
-  /**
-   * Sends commands whose replies the client does not see. Nested aggregates come back empty. Fails
-   * if the connection closes first.
-   */
+  /** Sends commands whose replies the client does not see. Fails if the connection closes first. */
   CompletableFuture<List<Reply>> inject(Batch batch);
 
   /** Sends a command whose reply the client takes for the reply to the one that was dropped. */

@@ -5,6 +5,7 @@ import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.Window;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -34,12 +35,7 @@ final class Rewinder {
 
   private CompletableFuture<?> abort(String answer, Outcome outcome, @Nullable Window guilty) {
     long sentAt = link.now();
-    return link.inject(Batch.of("DISCARD"))
-        .thenCompose(
-            replies ->
-                Reply.anyError(replies)
-                    ? link.inject(abortingExec())
-                    : CompletableFuture.completedFuture(replies))
+    return discard()
         .thenAccept(
             replies -> {
               link.answer(answer);
@@ -54,15 +50,16 @@ final class Rewinder {
    * @param between sets up the watches that the transaction is to run under
    */
   CompletableFuture<?> requeue(Batch commands, Supplier<CompletableFuture<?>> between) {
+    return discard().thenCompose(left -> between.get()).thenCompose(ready -> enter(commands));
+  }
+
+  private CompletableFuture<List<Reply>> discard() {
     return link.inject(Batch.of("DISCARD"))
         .thenCompose(
-            replies -> {
-              if (Reply.anyError(replies)) {
-                session.failTransaction();
-                return Procedures.done();
-              }
-              return between.get().thenCompose(ready -> enter(commands));
-            });
+            replies ->
+                Reply.anyError(replies)
+                    ? link.inject(abortingExec())
+                    : CompletableFuture.completedFuture(replies));
   }
 
   /** Sent behind a refused {@code MULTI} the commands would run at once, so they wait for it. */

@@ -5,6 +5,7 @@ public enum CloseCause {
   CLIENT_CLOSED,
   SERVER_CLOSED,
   SERVER_UNREACHABLE,
+  TOO_MANY_CONNECTIONS,
   /** The server refused a command midway through a procedure, and the session cannot be rebuilt. */
   SESSION_LOST,
   INTERNAL_ERROR,

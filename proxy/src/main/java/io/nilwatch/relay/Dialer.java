@@ -1,86 +1,143 @@
 package io.nilwatch.relay;
 
-import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.EventLoop;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.util.NetUtil;
+import io.netty.util.concurrent.Future;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.net.UnknownHostException;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Opens connections to one server, looking its name up anew off the event loop. */
 final class Dialer {
   private static final int CONNECT_TIMEOUT_MILLIS = 5000;
 
-  private final InetSocketAddress server;
-  private final EventLoop loop;
-  private final Executor background;
-  private @Nullable CompletableFuture<List<InetAddress>> lookup;
+  /** A connection, which does not read until it is told to, and the address that it went to. */
+  record Dialed(Channel channel, SocketAddress address) {}
 
-  Dialer(InetSocketAddress server, EventLoop loop, Executor background) {
+  private final SocketAddress server;
+  private final Shared shared;
+  private final Set<Dialed> following = new HashSet<>();
+  private @Nullable CompletableFuture<List<SocketAddress>> lookup;
+
+  Dialer(SocketAddress server, Shared shared) {
     this.server = server;
-    this.loop = loop;
-    this.background = background;
+    this.shared = shared;
   }
 
-  /** The channel does not read until it is told to. */
-  CompletableFuture<Channel> dial() {
-    return addresses().thenCompose(addresses -> connect(addresses, 0));
+  /** For a Unix socket, the machine that it is on. */
+  String host() {
+    return server instanceof InetSocketAddress tcp ? tcp.getHostString() : "127.0.0.1";
+  }
+
+  CompletableFuture<Dialed> dial() {
+    return addresses().thenCompose(addresses -> dial(addresses, 0));
+  }
+
+  /** Like {@link #dial}, but closed once the name is seen to have moved to other addresses. */
+  CompletableFuture<Channel> dialFollowingName() {
+    return dial()
+        .thenApply(
+            dialed -> {
+              following.add(dialed);
+              dialed.channel.closeFuture().addListener(closed -> following.remove(dialed));
+              return dialed.channel;
+            });
   }
 
   /** Connections that open together share one lookup, so lookups cannot pile up. */
-  private CompletableFuture<List<InetAddress>> addresses() {
-    InetAddress literal = NetUtil.createInetAddressFromIpAddressString(server.getHostString());
+  private CompletableFuture<List<SocketAddress>> addresses() {
+    if (!(server instanceof InetSocketAddress tcp)) {
+      return CompletableFuture.completedFuture(List.of(server));
+    }
+    InetAddress literal = NetUtil.createInetAddressFromIpAddressString(tcp.getHostString());
     if (literal != null) {
-      return CompletableFuture.completedFuture(List.of(literal));
+      return CompletableFuture.completedFuture(
+          List.of(new InetSocketAddress(literal, tcp.getPort())));
     }
     if (lookup == null || lookup.isDone()) {
       lookup =
-          CompletableFuture.supplyAsync(this::resolve, background)
-              .whenCompleteAsync((addresses, failure) -> {}, loop);
+          CompletableFuture.supplyAsync(() -> resolve(tcp), shared.lookups())
+              .whenCompleteAsync((addresses, failure) -> closeAllBut(addresses), shared.loop());
     }
     return lookup;
   }
 
-  private List<InetAddress> resolve() {
+  private static List<SocketAddress> resolve(InetSocketAddress name) {
     try {
-      return List.of(InetAddress.getAllByName(server.getHostString()));
+      return Arrays.stream(InetAddress.getAllByName(name.getHostString()))
+          .<SocketAddress>map(address -> new InetSocketAddress(address, name.getPort()))
+          .toList();
     } catch (UnknownHostException e) {
       throw new CompletionException(e);
     }
   }
 
-  private CompletableFuture<Channel> connect(List<InetAddress> addresses, int index) {
-    Bootstrap bootstrap =
-        Transport.client(loop)
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void closeAllBut(@Nullable List<SocketAddress> current) {
+    List.copyOf(following).stream()
+        .filter(dialed -> current != null && !current.contains(dialed.address))
+        .map(Dialed::channel)
+        .forEach(Channel::close);
+  }
+
+  private CompletableFuture<Dialed> dial(List<SocketAddress> addresses, int index) {
+    SocketAddress address = addresses.get(index);
+    CompletableFuture<Dialed> dialed =
+        dial(address).thenApply(channel -> new Dialed(channel, address));
+    return index + 1 == addresses.size()
+        ? dialed
+        : dialed.exceptionallyCompose(failure -> dial(addresses, index + 1));
+  }
+
+  /** To an address that the name had earlier, whatever it has now. */
+  CompletableFuture<Channel> dial(SocketAddress address) {
+    ChannelFuture connecting =
+        Transport.client(shared.loop(), address)
             .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MILLIS)
             .option(ChannelOption.AUTO_READ, false)
-            .handler(new ChannelInboundHandlerAdapter());
-    ChannelFuture connecting = bootstrap.connect(addresses.get(index), server.getPort());
-    CompletableFuture<Channel> connected = new CompletableFuture<>();
-    connecting.addListener(
-        done -> {
-          if (done.isSuccess()) {
-            connected.complete(connecting.channel());
+            .handler(new ChannelInboundHandlerAdapter())
+            .connect();
+    return whenDone(connecting, connecting.channel()).thenCompose(this::secure);
+  }
+
+  private CompletableFuture<Channel> secure(Channel channel) {
+    channel.pipeline().addLast(new EarlyInput());
+    Tls tls = shared.settings().network().upstreamTls();
+    if (tls == null || !(server instanceof InetSocketAddress tcp)) {
+      return CompletableFuture.completedFuture(channel);
+    }
+    SslHandler handler = tls.connect(channel.alloc(), host(), tcp.getPort(), shared.chores());
+    channel.pipeline().addFirst(handler);
+    return whenDone(handler.handshakeFuture(), channel);
+  }
+
+  static CompletableFuture<Channel> whenDone(Future<?> step, Channel channel) {
+    CompletableFuture<Channel> done = new CompletableFuture<>();
+    step.addListener(
+        over -> {
+          if (over.isSuccess()) {
+            done.complete(channel);
           } else {
-            connected.completeExceptionally(done.cause());
+            done.completeExceptionally(over.cause());
           }
         });
-    return index + 1 == addresses.size()
-        ? connected
-        : connected.exceptionallyCompose(failure -> connect(addresses, index + 1));
+    return done;
   }
 
   @Override
   public String toString() {
-    return NetUtil.toSocketAddressString(server.getHostString(), server.getPort());
+    return Transport.text(server);
   }
 }

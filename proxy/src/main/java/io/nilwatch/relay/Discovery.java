@@ -19,6 +19,15 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class Discovery {
+  /** More questions for a server that has just been found. */
+  @FunctionalInterface
+  interface Survey {
+    Survey NONE = (connection, dialer, info) -> CompletableFuture.completedFuture(true);
+
+    CompletableFuture<?> run(OwnConnection connection, Dialer dialer, ServerInfo info);
+  }
+
+  private static final long FIRST_TRY_MILLIS = 1000;
   private static final String NAME = "nilwatch-discovery";
   private static final long FIRST_PAUSE_MILLIS = 50;
   private static final long LONGEST_PAUSE_MILLIS = 1000;
@@ -30,6 +39,7 @@ final class Discovery {
   private final Credentials credentials;
   private final ProxyEvents events;
   private final Runnable onOpenToAll;
+  private final Survey survey;
   private final CompletableFuture<Boolean> firstTry = new CompletableFuture<>();
 
   private ServerInfo info = ServerInfo.UNKNOWN;
@@ -37,6 +47,9 @@ final class Discovery {
   private @Nullable OwnConnection standing;
   private @Nullable CompletableFuture<Boolean> ping;
   private long pauseMillis = FIRST_PAUSE_MILLIS;
+  private boolean started;
+  private boolean stopped;
+  private boolean down;
   private boolean upToDate;
   private boolean learning;
   private boolean warnedUnreachable;
@@ -47,11 +60,12 @@ final class Discovery {
    *
    * @param onOpenToAll told each time a server is found that needs no password
    */
-  Discovery(Dialer dialer, Shared shared, Runnable onOpenToAll) {
+  Discovery(Dialer dialer, Shared shared, Runnable onOpenToAll, Survey survey) {
+    this.survey = survey;
     this.dialer = dialer;
     this.loop = shared.loop();
-    this.background = shared.background();
-    this.credentials = shared.settings().credentials();
+    this.background = shared.chores();
+    this.credentials = shared.settings().network().credentials();
     this.events = shared.events();
     this.onOpenToAll = onOpenToAll;
   }
@@ -64,10 +78,30 @@ final class Discovery {
     return commands;
   }
 
-  /** Completes when the first try is over, however it went. */
+  /**
+   * Completes when the first try is over, however it went, or has taken too long. Clients wait for
+   * that, so that the first of them are already judged by the server's own mode and commands.
+   */
   CompletableFuture<Boolean> start() {
-    connect();
+    if (!started) {
+      started = true;
+      loop.schedule(() -> firstTry.complete(false), FIRST_TRY_MILLIS, TimeUnit.MILLISECONDS);
+      connect();
+    }
     return firstTry;
+  }
+
+  void stop() {
+    stopped = true;
+  }
+
+  boolean isStarted() {
+    return started;
+  }
+
+  /** Whether the last try to connect failed. */
+  boolean isDown() {
+    return down;
   }
 
   private void connect() {
@@ -75,6 +109,7 @@ final class Discovery {
         .thenCompose(connection -> learn(connection, credentials).thenApply(known -> connection))
         .whenComplete(
             (connection, failure) -> {
+              down = failure != null;
               if (failure == null) {
                 standing = connection;
                 connection.onClose(this::reconnect);
@@ -101,7 +136,7 @@ final class Discovery {
 
   private void reconnect() {
     standing = null;
-    if (!loop.isShuttingDown()) {
+    if (!stopped && !loop.isShuttingDown()) {
       loop.schedule(this::connect, pauseMillis, TimeUnit.MILLISECONDS);
       pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE_MILLIS);
     }
@@ -158,7 +193,9 @@ final class Discovery {
         .thenCompose(
             reply ->
                 CompletableFuture.supplyAsync(() -> ServerCommands.read(reply), background)
-                    .thenApplyAsync(table -> onLearnt(table, reply), loop));
+                    .thenApplyAsync(table -> onLearnt(table, reply), loop))
+        .thenCompose(learnt -> survey.run(connection, dialer, info))
+        .thenApply(surveyed -> true);
   }
 
   private boolean onLearnt(CommandTable table, Reply reply) {
@@ -170,7 +207,7 @@ final class Discovery {
             .formatted(
                 info.product(),
                 info.version(),
-                info.cluster() ? " (cluster)" : "",
+                info.cluster() || info.sentinel() ? " (" + info.mode() + ")" : "",
                 dialer,
                 reply.isError() ? " It refuses COMMAND, so the built-in table is used." : ""));
     if (info.isTooOld()) {

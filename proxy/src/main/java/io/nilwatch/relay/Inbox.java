@@ -93,11 +93,15 @@ final class Inbox {
 
   /** Throws away what is held. What is cleared must have been forwarded. */
   void dropScanned() {
-    if (scanned == buffer.writerIndex()) {
+    dropTo(scanned);
+  }
+
+  void dropTo(int index) {
+    if (index == buffer.writerIndex()) {
       release();
     } else {
-      buffer.readerIndex(scanned);
-      cleared = scanned;
+      buffer.readerIndex(index);
+      cleared = index;
     }
   }
 

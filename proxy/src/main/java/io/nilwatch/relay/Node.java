@@ -2,7 +2,7 @@ package io.nilwatch.relay;
 
 import io.nilwatch.blame.Blame;
 import io.nilwatch.session.Credentials;
-import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 
 /** One server, and what the proxy keeps for all of its clients together. */
 final class Node {
@@ -11,12 +11,17 @@ final class Node {
   private final Sides sides;
   private final Blame blame;
 
-  Node(InetSocketAddress address, Shared shared) {
-    dialer = new Dialer(address, shared.loop(), shared.background());
+  /**
+   * Opens no connection until its discovery is started.
+   *
+   * @param survey given a logged-in connection each time that the server is found anew
+   */
+  Node(SocketAddress address, Shared shared, Discovery.Survey survey) {
+    dialer = new Dialer(address, shared);
     ServerObservatory observatory = new ServerObservatory(dialer, shared);
     Blame explainer = new Blame(observatory, shared.events(), shared.settings().attribution());
     blame = explainer;
-    discovery = new Discovery(dialer, shared, () -> explainer.expect(Credentials.NONE));
+    discovery = new Discovery(dialer, shared, () -> explainer.expect(Credentials.NONE), survey);
     sides = new Sides(dialer, discovery, shared);
   }
 

@@ -32,14 +32,14 @@ final class OwnConnection {
   private long progressAt;
   private boolean timing;
 
-  private OwnConnection(Channel channel) {
+  OwnConnection(Channel channel) {
     this.channel = channel;
-    channel.pipeline().addLast(new Reader());
+    EarlyInput.handOver(channel, new Reader());
     channel.config().setAutoRead(true);
   }
 
   static CompletableFuture<OwnConnection> open(Dialer dialer) {
-    return dialer.dial().thenApply(OwnConnection::new);
+    return dialer.dialFollowingName().thenApply(OwnConnection::new);
   }
 
   /** The one command that needs no rights, and that tells what kind of server this is. */

@@ -4,6 +4,7 @@ import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
+import io.nilwatch.guard.SidePool;
 import io.nilwatch.resp.Header;
 import io.nilwatch.rules.CrossSlot;
 import io.nilwatch.session.Blindness;
@@ -14,12 +15,12 @@ import io.nilwatch.session.SessionListener;
 
 /** Everything that follows one client's connection, joined up. */
 record Pipework(Session session, ReplyMatcher matcher, Guards guards, CrossSlot crossSlot) {
-  static Pipework assemble(Client client, Link link, Node node, Shared shared) {
+  static Pipework assemble(Client client, Link link, SidePool sides, Node node, Shared shared) {
     Discovery discovery = node.discovery();
     ProxySettings settings = shared.settings();
     ProxyEvents events = shared.events();
     Session session = new Session(client, shared.requests(), node.blame()::namesWatchedKey);
-    Guards guards = Guards.attach(session, link, node.sides(), settings.guards(), events);
+    Guards guards = Guards.attach(session, link, sides, settings.guards(), events);
     CrossSlot crossSlot =
         new CrossSlot(session, settings.crossSlot(), discovery::info, shared.keyText(), events);
     session.addListener(crossSlot);

@@ -1,59 +1,48 @@
 package io.nilwatch.relay;
 
-import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelInitializer;
-import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
-import io.netty.util.NetUtil;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.Future;
 import io.nilwatch.command.KeyText;
-import io.nilwatch.session.Client;
 import io.nilwatch.session.RequestPool;
 import java.io.IOException;
-import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
- * The listener and everything behind it. All traffic runs on one thread, as it does in the server,
- * so no state here needs a lock.
+ * The listeners and everything behind them. All traffic runs on one thread, as it does in the
+ * server, so no state here needs a lock.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 public final class Proxy implements AutoCloseable {
-  private static final long FIRST_CONTACT_MILLIS = 1000;
   private static final long CLOSE_TIMEOUT_SECONDS = 5;
+  private static final long TLS_REFRESH_MILLIS = 1000;
 
   private final EventLoopGroup group = Transport.newLoop("nilwatch-relay");
-  private final ExecutorService background =
+  private final ExecutorService lookups =
       Executors.newSingleThreadExecutor(new DefaultThreadFactory("nilwatch-lookup", true));
+  private final ScheduledExecutorService chores =
+      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("nilwatch-chores", true));
   private final Shared shared;
-  private final Node node;
-  private final ChannelFuture bound;
-  private long connections;
+  private final Clients clients;
+  private final Future<Channel> listener;
 
   private Proxy(ProxySettings settings, KeyText keyText, ProxyEvents events) {
-    shared = new Shared(settings, keyText, events, group.next(), background, new RequestPool());
-    node = new Node(settings.upstream(), shared);
-    bound =
-        new ServerBootstrap()
-            .group(group)
-            .channel(Transport.serverChannel())
-            .option(ChannelOption.AUTO_READ, false)
-            .childOption(ChannelOption.AUTO_READ, false)
-            .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
-            .childOption(ChannelOption.SO_KEEPALIVE, true)
-            .childHandler(
-                new ChannelInitializer<>() {
-                  @Override
-                  protected void initChannel(Channel client) {
-                    accept(client);
-                  }
-                })
-            .bind(settings.listen());
+    shared =
+        new Shared(settings, keyText, events, group.next(), lookups, chores, new RequestPool());
+    clients = new Clients(shared);
+    listener =
+        group.submit(() -> Listener.open(settings.network().listen(), shared, clients::accept));
   }
 
   /**
@@ -63,51 +52,81 @@ public final class Proxy implements AutoCloseable {
    */
   public static Proxy start(ProxySettings settings, KeyText keyText, ProxyEvents events)
       throws IOException {
+    Network network = settings.network();
+    Listener.clearStaleSocket(network.listen());
     Proxy proxy = new Proxy(settings, keyText, events);
-    if (!proxy.bound.awaitUninterruptibly().isSuccess()) {
+    if (!proxy.listener.awaitUninterruptibly().isSuccess()) {
       proxy.close();
-      throw new IOException(proxy.bound.cause().getMessage(), proxy.bound.cause());
+      throw new IOException(proxy.listener.cause().getMessage(), proxy.listener.cause());
     }
-    // The first clients should already be judged by the server's own mode and commands.
-    CompletableFuture.supplyAsync(proxy.node.discovery()::start, proxy.shared.loop())
-        .thenCompose(firstTry -> firstTry.copy())
-        .completeOnTimeout(false, FIRST_CONTACT_MILLIS, TimeUnit.MILLISECONDS)
-        .join();
-    proxy.bound.channel().config().setAutoRead(true);
+    proxy.group.execute(() -> proxy.clients.nodes().seed().discovery().start());
+    Stream.of(network.listenTls(), network.upstreamTls())
+        .filter(Objects::nonNull)
+        .forEach(
+            tls ->
+                proxy.chores.scheduleWithFixedDelay(
+                    () -> tls.refresh(events),
+                    TLS_REFRESH_MILLIS,
+                    TLS_REFRESH_MILLIS,
+                    TimeUnit.MILLISECONDS));
     return proxy;
   }
 
-  private void accept(Channel client) {
-    shared.events().onConnectionOpened();
-    String address = NetUtil.toSocketAddressString((InetSocketAddress) client.remoteAddress());
-    Client identity = new Client(++connections, address, null, null);
-    node.dialer()
-        .dial()
-        .whenComplete(
-            (server, failure) -> {
-              if (failure == null) {
-                new Relay(client, server, identity, node, shared).start();
-              } else {
-                // An error reply would reach the application as one, where it expects to reconnect.
-                client.close();
-                shared.events().onConnectionClosed(CloseCause.SERVER_UNREACHABLE);
-              }
-            });
+  public SocketAddress address() {
+    return listener.getNow().localAddress();
   }
 
-  public InetSocketAddress address() {
-    return (InetSocketAddress) bound.channel().localAddress();
-  }
-
-  /** Whether the server answers a {@code PING} in good time. */
+  /**
+   * Whether the server, or a node that can stand in for it, answers a {@code PING} in good time.
+   */
   public CompletableFuture<Boolean> isServerReachable() {
-    return CompletableFuture.supplyAsync(node.discovery()::isReachable, shared.loop())
-        .thenCompose(reachable -> reachable);
+    return onLoop(() -> isAnyReachable(clients.nodes().entries()));
   }
 
+  private static CompletableFuture<Boolean> isAnyReachable(List<Node> nodes) {
+    if (nodes.isEmpty()) {
+      return CompletableFuture.completedFuture(false);
+    }
+    Discovery first = nodes.get(0).discovery();
+    return first
+        .start()
+        .thenCompose(started -> first.isReachable())
+        .thenCompose(
+            reachable ->
+                reachable
+                    ? CompletableFuture.completedFuture(true)
+                    : isAnyReachable(nodes.subList(1, nodes.size())));
+  }
+
+  /** Those with windows first. */
+  public CompletableFuture<List<ConnectionView>> connections(int limit) {
+    return CompletableFuture.supplyAsync(() -> clients.views(limit), shared.loop());
+  }
+
+  /**
+   * Stops accepting, and blocks until every connection has closed between transactions, or for so
+   * long.
+   */
+  public void drain(Duration patience) {
+    long deadline = System.nanoTime() + patience.toNanos();
+    onLoop(
+            () -> {
+              listener.getNow().close();
+              clients.nodes().stopListening();
+              return clients.drain(deadline);
+            })
+        .join();
+  }
+
+  private <T> CompletableFuture<T> onLoop(Supplier<CompletableFuture<T>> work) {
+    return CompletableFuture.supplyAsync(work, shared.loop()).thenCompose(result -> result);
+  }
+
+  /** Cuts every connection. */
   @Override
   public void close() {
     group.shutdownGracefully(0, CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS).awaitUninterruptibly();
-    background.shutdownNow();
+    lookups.shutdownNow();
+    chores.shutdownNow();
   }
 }

@@ -9,6 +9,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
+import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.netty.util.concurrent.ScheduledFuture;
 import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Batch;
@@ -17,12 +18,14 @@ import io.nilwatch.session.Backlog;
 import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Session;
+import io.nilwatch.topology.Rewriter;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLException;
 
 /** A client's connection and its own connection to the server. Each pauses and closes the other. */
 @SuppressWarnings("FutureReturnValueIgnored")
@@ -33,6 +36,7 @@ final class Relay implements Link {
 
   private final Channel client;
   private final Channel server;
+  private final Dialer serverName;
   private final ProxyEvents events;
   private final Session session;
   private final RequestPump requests;
@@ -43,24 +47,35 @@ final class Relay implements Link {
   private boolean watchingForStall;
   private boolean inputEnded;
   private boolean outputEnded;
+  private boolean draining;
   private boolean closed;
 
-  Relay(Channel client, Channel server, Client identity, Node node, Shared shared) {
+  Relay(
+      Channel client,
+      Dialer.Dialed dialed,
+      Client identity,
+      Node node,
+      Rewriter rewriter,
+      Shared shared) {
     this.client = client;
-    this.server = server;
+    this.server = dialed.channel();
+    this.serverName = node.dialer();
     this.events = shared.events();
-    Pipework parts = Pipework.assemble(identity, this, node, shared);
+    ClientSides sides =
+        new ClientSides(node.sides(), this, dialed.address(), shared.settings().network());
+    Pipework parts = Pipework.assemble(identity, this, sides, node, shared);
     session = parts.session();
     requests = new RequestPump(server, parts, node.discovery(), shared.requests());
-    replies = new ReplyPump(client, parts);
+    replies = new ReplyPump(client, parts, rewriter);
   }
 
-  void start() {
+  void start(Runnable onClosed) {
     // After a failed write the server's last words, an error for instance, are still to be read.
     server.config().setOption(ChannelOption.AUTO_CLOSE, false);
-    client.pipeline().addLast(new ClientSide());
-    server.pipeline().addLast(new ServerSide());
+    EarlyInput.handOver(server, new ServerSide());
+    EarlyInput.handOver(client, new ClientSide());
     client.closeFuture().addListener(done -> close(CloseCause.CLIENT_CLOSED));
+    client.closeFuture().addListener(done -> onClosed.run());
     server
         .closeFuture()
         .addListener(
@@ -68,8 +83,35 @@ final class Relay implements Link {
     regulate();
   }
 
+  boolean hasWindow() {
+    return !session.watches().isEmpty();
+  }
+
+  ConnectionView view() {
+    return ConnectionView.of(session, serverName.toString(), now());
+  }
+
+  /** Closes at the first moment at which the client could carry on with a new connection. */
+  void drain() {
+    draining = true;
+    regulate();
+  }
+
+  private boolean isBetweenTransactions() {
+    return !session.isBlind()
+        && !hasWindow()
+        && !session.isInMulti()
+        && session.backlog().isEmpty()
+        && requests.bytesHeld() == 0
+        && !requests.isStreaming()
+        && replies.isBetweenReplies();
+  }
+
   /** Decides which side may be read, after anything that could change the answer. */
   private void regulate() {
+    if (draining && isBetweenTransactions()) {
+      close(CloseCause.SHUTDOWN);
+    }
     if (closed) {
       return;
     }
@@ -88,8 +130,9 @@ final class Relay implements Link {
     }
   }
 
+  /** Netty closes a channel that is asked to read after its input has ended. */
   private static void setAutoRead(Channel channel, boolean read) {
-    if (channel.config().isAutoRead() != read) {
+    if (channel.config().isAutoRead() != read && !((DuplexChannel) channel).isInputShutdown()) {
       channel.config().setAutoRead(read);
     }
   }
@@ -256,7 +299,9 @@ final class Relay implements Link {
     /** After an I/O error the transport closes the channel itself. */
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-      if (!(cause instanceof IOException)) {
+      if (cause.getCause() instanceof SSLException || cause instanceof SSLException) {
+        context.close();
+      } else if (!(cause instanceof IOException)) {
         fail(cause);
       }
     }
@@ -270,7 +315,9 @@ final class Relay implements Link {
 
     @Override
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
-      if (event instanceof ChannelInputShutdownEvent) {
+      if (!inputEnded
+          && (event instanceof ChannelInputShutdownEvent
+              || event instanceof SslCloseCompletionEvent)) {
         onInputEnded();
       }
     }

@@ -1,7 +1,10 @@
 package io.nilwatch.relay;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
@@ -10,34 +13,56 @@ import io.nilwatch.resp.Reply;
 import io.nilwatch.resp.ReplyScanner;
 import io.nilwatch.rules.CrossSlot;
 import io.nilwatch.session.Blindness;
+import io.nilwatch.session.Profile;
 import io.nilwatch.session.ReplyMatcher;
+import io.nilwatch.topology.NodePorts.NoPortException;
+import io.nilwatch.topology.Rewriter;
 import java.nio.channels.ClosedChannelException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Carries the server's replies to the client, less those to the proxy's own commands. */
+/** Carries the server's replies to the client. All but a few pass through untouched. */
 final class ReplyPump {
-  private static final int MAX_ELEMENTS_KEPT = 32;
+  private static final int MAX_REWRITTEN = 16 * 1024 * 1024;
+
+  /** An event or notification is short; a longer push is somebody's message. */
+  private static final int MAX_REWRITTEN_PUSH = 256 * 1024;
+
+  /** What becomes of the current reply. */
+  private enum Fate {
+    FORWARD,
+    /** A rule's error has taken its place. */
+    DROP,
+    /** It answers one of the proxy's own commands. */
+    KEEP
+  }
 
   private final Inbox inbox = new Inbox();
   private final ReplyScanner scanner = new ReplyScanner();
   private final AwaitedReplies awaited = new AwaitedReplies();
   private final Channel client;
+  private final Profile profile;
   private final ReplyMatcher matcher;
   private final CrossSlot crossSlot;
+  private final Rewriter rewriter;
 
-  /** Whether the current reply is kept from the client. */
-  private boolean hiding;
+  private Fate fate = Fate.FORWARD;
 
-  private @Nullable Reply injected;
+  /** For the reply, or element of a commit, that is being held until it is whole. */
+  private @Nullable UnaryOperator<Reply> rewrite;
+
+  private boolean rewritingElement;
+  private int rewriteLimit;
   private boolean unflushed;
 
-  ReplyPump(Channel client, Pipework parts) {
+  ReplyPump(Channel client, Pipework parts, Rewriter rewriter) {
     this.client = client;
+    this.profile = parts.session().profile();
     this.matcher = parts.matcher();
     this.crossSlot = parts.crossSlot();
+    this.rewriter = rewriter;
   }
 
   CompletableFuture<List<Reply>> expect(int count) {
@@ -45,31 +70,46 @@ final class ReplyPump {
     return awaited.expect(count);
   }
 
+  boolean isBetweenReplies() {
+    return scanner.isBetweenReplies() && inbox.size() == 0;
+  }
+
   /** Returns false if the server sent something that is not RESP while the proxy awaits a reply. */
   boolean onBytes(ByteBuf bytes) {
     inbox.add(bytes, client.alloc());
     long now = System.nanoTime();
-    ReplyScanner.Step step = scan(now);
-    boolean lost = step == ReplyScanner.Step.MALFORMED && awaited.batches() > 0;
-    if (step == ReplyScanner.Step.MALFORMED) {
+    boolean malformed = scan(now) == ReplyScanner.Step.MALFORMED;
+    if (malformed) {
       matcher.goBlind(Blindness.PROTOCOL, now);
     }
-    if (hiding) {
-      inbox.dropScanned();
-    } else if (matcher.isFollowing()) {
-      inbox.clearTo(inbox.scanned());
-    } else {
+    if (malformed || inbox.size() > rewriteLimit) {
+      rewritingElement = false;
+      rewrite = null;
+    }
+    if (!isScanning()) {
       inbox.clearAll();
+    } else if (fate == Fate.DROP) {
+      inbox.dropScanned();
+    } else if (fate == Fate.FORWARD && rewrite == null) {
+      inbox.clearTo(inbox.scanned());
     }
     if (inbox.forwardTo(client) || unflushed) {
       unflushed = false;
       client.flush();
     }
-    return !lost;
+    return !malformed || awaited.batches() == 0;
+  }
+
+  /** Even an unobserved connection must not be redirected around the proxy. */
+  private boolean isScanning() {
+    return matcher.isFollowing()
+        || fate != Fate.FORWARD
+        || rewrite != null
+        || (matcher.hasFrames() && rewriter.expectsRedirections());
   }
 
   private ReplyScanner.Step scan(long now) {
-    while (hiding || matcher.isFollowing()) {
+    while (isScanning()) {
       ReplyScanner.Step step = scanner.scan(inbox.buffer(), inbox.scanned());
       inbox.scannedTo(scanner.position());
       switch (step) {
@@ -85,60 +125,104 @@ final class ReplyPump {
   }
 
   private void onStart(Header header, long now) {
+    if (!matcher.isFollowing()) {
+      startRewrite(rewriter.forReply(null, header), false, MAX_REWRITTEN);
+      return;
+    }
     Request request = matcher.requestFor(header);
-    if (request != null && request.kind() == Kind.INJECTED) {
-      Reply start = Reply.of(header);
-      injected = new Reply(start.type(), start.text(), new ArrayList<>());
-      hide();
-    } else if (request != null && request.keyCount() > 0) {
-      String refusal = crossSlot.onReply(request, header);
-      if (refusal != null) {
-        hide();
-        write("-" + refusal + "\r\n");
-      }
+    String refusal =
+        request != null && request.keyCount() > 0 ? crossSlot.onReply(request, header) : null;
+    if (request == null) {
+      startRewrite(rewriter.forPush(profile.isNotified()), false, MAX_REWRITTEN_PUSH);
+    } else if (request.kind() == Kind.INJECTED) {
+      holdFromHeader();
+      fate = Fate.KEEP;
+    } else if (refusal != null) {
+      holdFromHeader();
+      fate = Fate.DROP;
+      write(ByteBufUtil.writeUtf8(client.alloc(), "-" + refusal + "\r\n"));
+    } else {
+      startRewrite(rewriter.forReply(request, header), false, MAX_REWRITTEN);
     }
     matcher.onStart(header, now);
   }
 
-  /** The header stays readable: it is not cleared, so its buffer is not handed on. */
-  private void hide() {
-    inbox.clearTo(scanner.headerStart());
-    unflushed |= inbox.forwardTo(client);
-    hiding = true;
-  }
-
   private void onElement(Header header, long now) {
-    if (injected == null) {
-      matcher.onElement(header, now);
-    } else if (injected.items().size() < MAX_ELEMENTS_KEPT) {
-      injected.items().add(Reply.of(header));
+    if (rewritingElement) {
+      finishRewrite();
     }
+    Request queued = matcher.requestForElement();
+    if (queued != null && queued.kind() == Kind.TOPOLOGY) {
+      startRewrite(rewriter.forReply(queued, header), true, MAX_REWRITTEN);
+    }
+    matcher.onElement(header, now);
   }
 
   private void onEnd(long now) {
     matcher.onEnd(now);
-    if (hiding) {
-      hiding = false;
+    finishRewrite();
+    Fate ended = fate;
+    if (ended != Fate.FORWARD) {
+      fate = Fate.FORWARD;
+      Reply own = ended == Fate.KEEP ? Reply.decode(inbox.buffer()) : null;
       inbox.dropScanned();
-      Reply reply = injected;
-      injected = null;
-      if (reply != null) {
-        awaited.answer(reply);
+      if (own != null) {
+        awaited.answer(own);
       }
     }
   }
 
-  /** Adds a reply of the proxy's own, in the place of the one that has just been hidden. */
+  /** The header stays readable: it is not cleared, so its buffer is not handed on. */
+  private void holdFromHeader() {
+    inbox.clearTo(scanner.headerStart());
+    unflushed |= inbox.forwardTo(client);
+  }
+
+  private void startRewrite(@Nullable UnaryOperator<Reply> change, boolean element, int limit) {
+    if (change != null) {
+      holdFromHeader();
+      rewrite = change;
+      rewritingElement = element;
+      rewriteLimit = limit;
+    }
+  }
+
+  private void finishRewrite() {
+    UnaryOperator<Reply> change = rewrite;
+    if (change == null) {
+      return;
+    }
+    rewrite = null;
+    rewritingElement = false;
+    ByteBuf held = inbox.buffer().duplicate();
+    Reply original = Reply.decode(held);
+    Reply rewritten;
+    try {
+      rewritten = change.apply(original);
+    } catch (NoPortException e) {
+      // An error in place of a push would be taken for the next command's reply.
+      boolean answers = rewriteLimit == MAX_REWRITTEN;
+      rewritten = answers ? new Reply('-', "ERR " + e.getMessage(), List.of()) : null;
+    }
+    if (!original.equals(rewritten)) {
+      inbox.dropTo(held.readerIndex());
+      if (rewritten != null) {
+        write(Unpooled.copiedBuffer(rewritten.encode(new StringBuilder()), ISO_8859_1));
+      }
+    }
+  }
+
+  /** Adds a reply of the proxy's own, in the place of the one that has just been kept. */
   void answer(String reply) {
     if (!scanner.isBetweenReplies()) {
       throw new IllegalStateException("an answer would land inside another reply");
     }
-    write(reply);
+    write(ByteBufUtil.writeUtf8(client.alloc(), reply));
   }
 
   @SuppressWarnings("FutureReturnValueIgnored")
-  private void write(String reply) {
-    client.write(ByteBufUtil.writeUtf8(client.alloc(), reply), client.voidPromise());
+  private void write(ByteBuf reply) {
+    client.write(reply, client.voidPromise());
     unflushed = true;
   }
 

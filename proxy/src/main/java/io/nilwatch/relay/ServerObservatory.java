@@ -42,7 +42,8 @@ final class ServerObservatory implements Observatory {
 
   @Override
   public CompletableFuture<@Nullable Line> open(
-      Credentials credentials, Consumer<Reply> onPush, Runnable onClose) {
+      Credentials ofClient, Consumer<Reply> onPush, Runnable onClose) {
+    Credentials credentials = shared.settings().network().sideCredentials(ofClient);
     String login = "HELLO " + credentials.password().hashCode();
     if (shared.loop().isShuttingDown() || !logins.mayRun(credentials, login)) {
       return CompletableFuture.completedFuture(null);
@@ -56,7 +57,8 @@ final class ServerObservatory implements Observatory {
                         replies -> {
                           Reply hello = replies.get(0);
                           logins.noteOptional(credentials, login, hello);
-                          if (hello.isError() || ServerInfo.fromHello(hello).isTooOld()) {
+                          ServerInfo server = ServerInfo.fromHello(hello);
+                          if (hello.isError() || server.isTooOld() || server.sentinel()) {
                             connection.close();
                             return null;
                           }

@@ -9,12 +9,14 @@ import java.util.concurrent.Executor;
  * What all connections have in common.
  *
  * @param loop the one thread on which all traffic and all state live
- * @param background for the little that blocks or takes long
+ * @param lookups for host names, which can take seconds
+ * @param chores for work that would hold the loop up: TLS handshakes, files, the command table
  */
 record Shared(
     ProxySettings settings,
     KeyText keyText,
     ProxyEvents events,
     EventLoop loop,
-    Executor background,
+    Executor lookups,
+    Executor chores,
     RequestPool requests) {}

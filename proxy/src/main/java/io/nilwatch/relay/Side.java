@@ -20,21 +20,23 @@ final class Side implements SideConnection {
   private record Hold(Key watched, Consumer<Window.State> onEnd) {}
 
   private final OwnConnection connection;
+  private final Sides.Target target;
   private final Credentials credentials;
   private final Sides pool;
   private int database;
   private @Nullable Hold hold;
   private long idleSince;
 
-  Side(OwnConnection connection, Credentials credentials, Sides pool) {
+  Side(OwnConnection connection, Sides.Target target, Sides pool) {
     this.connection = connection;
-    this.credentials = credentials;
+    this.target = target;
+    this.credentials = target.credentials();
     this.pool = pool;
     connection.onClose(() -> end(hold, Window.State.LOST));
   }
 
-  Credentials credentials() {
-    return credentials;
+  Sides.Target target() {
+    return target;
   }
 
   long idleSince() {

@@ -1,11 +1,12 @@
 package io.nilwatch.relay;
 
 import io.nilwatch.guard.Obstacle;
-import io.nilwatch.guard.SidePool;
+import io.nilwatch.guard.SidePool.Loan;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.ServerInfo;
+import java.net.SocketAddress;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -17,12 +18,27 @@ import org.jspecify.annotations.Nullable;
 
 /** The side connections to one server: bounded, reused, and never shared between users. */
 @SuppressWarnings("FutureReturnValueIgnored")
-final class Sides implements SidePool {
+final class Sides {
+  /**
+   * What a side connection must be.
+   *
+   * @param runId the server process; empty if any will do
+   */
+  record Target(Credentials credentials, SocketAddress address, String runId) {
+    /** Where either end cannot tell its process, the address is all there is to go by. */
+    boolean isMetBy(Target actual) {
+      return credentials.equals(actual.credentials)
+          && address.equals(actual.address)
+          && (runId.isEmpty() || actual.runId.isEmpty() || runId.equals(actual.runId));
+    }
+  }
+
   /** Under the shortest {@code timeout} that a server can have. */
   private static final long TICK = TimeUnit.MILLISECONDS.toNanos(750);
 
   private static final long MAX_IDLE = TimeUnit.SECONDS.toNanos(10);
   private static final long BACK_OFF = TimeUnit.SECONDS.toNanos(1);
+  private static final Pattern RUN_ID = Pattern.compile("run_id:(\\w+)");
   private static final Pattern CLIENTS =
       Pattern.compile("connected_clients:(\\d+).*maxclients:(\\d+)", Pattern.DOTALL);
 
@@ -52,27 +68,34 @@ final class Sides implements SidePool {
     return rights;
   }
 
-  @Override
-  public CompletableFuture<Loan> borrow(Credentials credentials, int database, boolean urgent) {
+  /** Null if it is worth trying to borrow. */
+  @Nullable Loan denialAtOnce(Credentials credentials, boolean urgent) {
     if (discovery.info().isTooOld() || rights.isRefused(credentials)) {
-      return CompletableFuture.completedFuture(Loan.denied(Obstacle.REFUSED));
+      return Loan.denied(Obstacle.REFUSED);
     }
     int limit = shared.settings().maxSideConnections();
     // A quarter is kept back for the transactions that healing has to see through.
-    if (all.size() - idle.size() + opening >= (urgent ? limit : limit - limit / 4)) {
-      return CompletableFuture.completedFuture(Loan.denied(Obstacle.NO_SIDE_CONNECTION));
+    boolean full = all.size() - idle.size() + opening >= (urgent ? limit : limit - limit / 4);
+    return full ? Loan.denied(Obstacle.NO_SIDE_CONNECTION) : null;
+  }
+
+  CompletableFuture<Loan> borrow(Target target, int database, boolean urgent) {
+    Credentials credentials = target.credentials;
+    Loan denied = denialAtOnce(credentials, urgent);
+    if (denied != null) {
+      return CompletableFuture.completedFuture(denied);
     }
     Side reused =
-        idle.stream().filter(side -> side.credentials().equals(credentials)).findAny().orElse(null);
+        idle.stream().filter(side -> target.isMetBy(side.target())).findAny().orElse(null);
     if (reused != null) {
       idle.remove(reused);
       return lend(reused, credentials, database);
     }
-    if (all.size() + opening >= limit) {
+    if (all.size() + opening >= shared.settings().maxSideConnections()) {
       idle.iterator().next().close();
     }
     opening++;
-    CompletableFuture<@Nullable Side> opened = lastOpening.thenCompose(turn -> open(credentials));
+    CompletableFuture<@Nullable Side> opened = lastOpening.thenCompose(turn -> open(target));
     lastOpening = opened;
     return opened.thenCompose(
         side -> {
@@ -101,20 +124,22 @@ final class Sides implements SidePool {
         rights.isRefused(credentials) ? Obstacle.REFUSED : Obstacle.NO_SIDE_CONNECTION);
   }
 
-  private CompletableFuture<@Nullable Side> open(Credentials credentials) {
-    if (System.nanoTime() - backOffUntil < 0 || rights.isRefused(credentials)) {
+  private CompletableFuture<@Nullable Side> open(Target target) {
+    if (System.nanoTime() - backOffUntil < 0 || rights.isRefused(target.credentials)) {
       return CompletableFuture.completedFuture(null);
     }
-    return OwnConnection.open(dialer)
-        .thenCompose(connection -> examine(connection, credentials))
+    return dialer
+        .dial(target.address)
+        .thenCompose(channel -> examine(new OwnConnection(channel), target))
         .exceptionally(failure -> backOff());
   }
 
-  private CompletableFuture<@Nullable Side> examine(OwnConnection connection, Credentials as) {
-    boolean askRoom = rights.mayRun(as, "INFO");
+  private CompletableFuture<@Nullable Side> examine(OwnConnection connection, Target target) {
+    Credentials as = target.credentials;
     Batch batch = OwnConnection.hello(2, as, "nilwatch-side");
-    if (askRoom) {
-      batch.add("INFO", "clients");
+    boolean askInfo = rights.mayRun(as, "INFO");
+    if (askInfo) {
+      batch.add("INFO", "server").add("INFO", "clients");
     }
     int checksFrom = batch.count();
     batch.add("UNWATCH").add("MULTI").add("EXEC").add("MULTI").add("DISCARD");
@@ -126,18 +151,26 @@ final class Sides implements SidePool {
               List<Reply> checks =
                   hello.isError() ? List.of(hello) : replies.subList(checksFrom, replies.size());
               rights.noteNeeded(as, checks);
-              if (askRoom && !hello.isError()) {
-                rights.noteOptional(as, "INFO", replies.get(1));
-              }
+              Reply server = askInfo && !hello.isError() ? replies.get(1) : Reply.NIL;
+              rights.noteOptional(as, "INFO", server);
+              Target actual = new Target(as, target.address, runId(server));
               if (Reply.anyError(checks)
                   || ServerInfo.fromHello(hello).isTooOld()
-                  || (askRoom && isNearlyFull(replies.get(1)))) {
+                  || (server.isError() && rights.mayRun(as, "INFO"))
+                  || !target.isMetBy(actual)
+                  || (askInfo && isNearlyFull(replies.get(2)))) {
                 connection.close();
                 return rights.isRefused(as) ? null : backOff();
               }
               rights.noteProven(as);
-              return enlist(connection, as);
+              return enlist(connection, actual);
             });
+  }
+
+  /** Empty if this is not the reply to {@code INFO server}. */
+  static String runId(Reply info) {
+    Matcher id = RUN_ID.matcher(info.text());
+    return id.find() ? id.group(1) : "";
   }
 
   /** The last tenth of the server's connections is left to applications. */
@@ -158,8 +191,8 @@ final class Sides implements SidePool {
     return null;
   }
 
-  private Side enlist(OwnConnection connection, Credentials credentials) {
-    Side side = new Side(connection, credentials, this);
+  private Side enlist(OwnConnection connection, Target target) {
+    Side side = new Side(connection, target, this);
     all.add(side);
     shared.events().onSideConnectionOpened();
     connection.onClose(
@@ -196,26 +229,11 @@ final class Sides implements SidePool {
     scheduleTick();
   }
 
-  @Override
-  public CompletableFuture<Boolean> mayInjectAs(Credentials credentials) {
-    if (rights.isProven(credentials)) {
-      return CompletableFuture.completedFuture(true);
-    }
-    return borrow(credentials, 0, true)
-        .thenApply(
-            loan -> {
-              if (loan.side() != null) {
-                loan.side().giveBack();
-              }
-              return loan.side() != null;
-            });
-  }
-
-  @Override
-  public CompletableFuture<Boolean> rehearse(Batch batch) {
+  CompletableFuture<Boolean> rehearse(SocketAddress address, Batch batch) {
     CompletableFuture<Boolean> passed =
         lastOpening
-            .thenCompose(turn -> OwnConnection.open(dialer))
+            .thenCompose(turn -> dialer.dial(address))
+            .thenApply(OwnConnection::new)
             .thenCompose(
                 connection ->
                     connection.send(batch).whenComplete((all, failure) -> connection.close()))
@@ -224,8 +242,7 @@ final class Sides implements SidePool {
     return passed;
   }
 
-  @Override
-  public boolean isCluster() {
+  boolean mayBeCluster() {
     return discovery.info().mayBeCluster();
   }
 }

@@ -5,11 +5,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /**
- * A decoded reply to one of the proxy's own commands.
+ * A decoded reply: to one of the proxy's own commands, or one that holds addresses.
  *
- * @param type the RESP type byte; every kind of nil is {@code _}
+ * @param type the RESP type byte; every kind of nil is {@code _}, with RESP2's spelling as its text
  * @param text a scalar's content, one char per byte
  * @param items an aggregate's elements; a map's keys and values alternate
  */
@@ -17,13 +18,8 @@ public record Reply(char type, String text, List<Reply> items) {
   public static final Reply NIL = new Reply('_', "", List.of());
   private static final int MAX_DEPTH = 32;
 
-  /** A reply as far as its header tells, so without an aggregate's elements. */
-  public static Reply of(Header header) {
-    return header.isNil() ? NIL : new Reply(header.type(), textOf(header), List.of());
-  }
-
-  private static String textOf(Header header) {
-    return header.type() == ':' ? Long.toString(header.number()) : header.text();
+  public static Reply bulk(String text) {
+    return new Reply('$', text, List.of());
   }
 
   /** Reads one whole reply, whose end a {@link ReplyScanner} has found. */
@@ -37,8 +33,8 @@ public record Reply(char type, String text, List<Reply> items) {
     }
     char type = (char) in.readByte();
     String line = readText(in, in.bytesBefore((byte) '\r'));
-    if (type == '_' || (line.equals("-1") && (type == '$' || type == '*'))) {
-      return NIL;
+    if (line.equals("-1") && (type == '$' || type == '*')) {
+      return new Reply('_', type + line, List.of());
     }
     return switch (type) {
       case '$', '=', '!' -> new Reply(type, readText(in, Integer.parseInt(line)), List.of());
@@ -104,5 +100,50 @@ public record Reply(char type, String text, List<Reply> items) {
 
   public boolean contains(String element) {
     return items.stream().anyMatch(item -> item.text.equals(element));
+  }
+
+  public String textOrEmpty() {
+    return isNil() ? "" : text;
+  }
+
+  public Reply withText(String other) {
+    return new Reply(type, other, items);
+  }
+
+  public Reply withItems(List<Reply> others) {
+    return new Reply(type, text, others);
+  }
+
+  public Reply mapItems(UnaryOperator<Reply> change) {
+    return withItems(items.stream().map(change).toList());
+  }
+
+  /** Changes the value under this name, if there is one. */
+  public Reply mapField(String name, UnaryOperator<Reply> change) {
+    List<Reply> changed = new ArrayList<>(items);
+    for (int i = 0; i + 1 < items.size(); i += 2) {
+      if (items.get(i).text.equals(name)) {
+        changed.set(i + 1, change.apply(items.get(i + 1)));
+      }
+    }
+    return withItems(changed);
+  }
+
+  public Reply withField(String name, String value) {
+    return mapField(name, old -> old.withText(value));
+  }
+
+  /** The bytes that {@link #decode} reads, one char each. */
+  public StringBuilder encode(StringBuilder out) {
+    switch (type) {
+      case '_' -> out.append(text.isEmpty() ? "_" : text);
+      case '$', '=', '!' -> out.append(type).append(text.length()).append("\r\n").append(text);
+      case '*', '~', '>' -> out.append(type).append(items.size());
+      case '%' -> out.append(type).append(items.size() / 2);
+      default -> out.append(type).append(text);
+    }
+    out.append("\r\n");
+    items.forEach(item -> item.encode(out));
+    return out;
   }
 }

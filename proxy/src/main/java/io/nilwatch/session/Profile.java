@@ -21,6 +21,7 @@ public final class Profile {
   private boolean noEvict;
   private boolean noTouch;
   private boolean tracking;
+  private boolean notified;
   private boolean hasUnknownSetting;
 
   Profile(Client client) {
@@ -70,7 +71,10 @@ public final class Profile {
       case CLIENT_NO_EVICT -> noEvict = request.argumentIs(2, "ON");
       case CLIENT_NO_TOUCH -> noTouch = request.argumentIs(2, "ON");
       case CLIENT_TRACKING -> tracking = request.argumentIs(2, "ON");
-      case CLIENT_OTHER -> hasUnknownSetting = true;
+      case CLIENT_OTHER -> {
+        hasUnknownSetting = true;
+        notified |= request.command().name().equals("CLIENT MAINT_NOTIFICATIONS");
+      }
       default -> {}
     }
   }
@@ -152,6 +156,11 @@ public final class Profile {
 
   public int database() {
     return database;
+  }
+
+  /** Whether the server may push maintenance notifications. */
+  public boolean isNotified() {
+    return notified;
   }
 
   public boolean isResp3() {

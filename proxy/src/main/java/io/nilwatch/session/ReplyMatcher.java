@@ -15,6 +15,7 @@ public final class ReplyMatcher {
   private final Backlog backlog;
   private final BooleanSupplier isCluster;
 
+  private boolean frameless;
   private boolean inPubSubFrame;
   private boolean frameIsReply;
   private int elementIndex;
@@ -57,6 +58,16 @@ public final class ReplyMatcher {
   /** The request that a frame answers, or null for a push or message. {@link #onStart} is next. */
   public @Nullable Request requestFor(Header start) {
     return isPubSubFrame(start) || backlog.isEmpty() ? null : backlog.first();
+  }
+
+  /** The same for an element of the reply to {@code EXEC}. {@link #onElement} is next. */
+  public @Nullable Request requestForElement() {
+    return inPubSubFrame ? null : session.nextQueued();
+  }
+
+  /** Whether the server still sends whole RESP replies, whatever they may answer. */
+  public boolean hasFrames() {
+    return !frameless;
   }
 
   private boolean isPubSubFrame(Header start) {
@@ -164,6 +175,7 @@ public final class ReplyMatcher {
   }
 
   public void goBlind(Blindness reason, long now) {
+    frameless |= reason == Blindness.STREAM || reason == Blindness.PROTOCOL;
     session.goBlind(reason, now);
   }
 }

@@ -7,18 +7,23 @@ import io.nilwatch.resp.Reply;
  *
  * @param version empty until a server has told
  */
-public record ServerInfo(String product, String version, boolean cluster) {
-  public static final ServerInfo UNKNOWN = new ServerInfo("", "", false);
+public record ServerInfo(String product, String version, String mode) {
+  public static final ServerInfo UNKNOWN = new ServerInfo("", "", "");
 
   /** A server from before {@code HELLO}, or one that hides it. */
-  public static final ServerInfo WITHOUT_HELLO =
-      new ServerInfo("a server without HELLO", "0", false);
+  public static final ServerInfo WITHOUT_HELLO = new ServerInfo("a server without HELLO", "0", "");
 
   public static ServerInfo fromHello(Reply hello) {
     return new ServerInfo(
-        hello.field("server").text(),
-        hello.field("version").text(),
-        hello.field("mode").text().equals("cluster"));
+        hello.field("server").text(), hello.field("version").text(), hello.field("mode").text());
+  }
+
+  public boolean cluster() {
+    return mode.equals("cluster");
+  }
+
+  public boolean sentinel() {
+    return mode.equals("sentinel");
   }
 
   public boolean isKnown() {
@@ -26,7 +31,7 @@ public record ServerInfo(String product, String version, boolean cluster) {
   }
 
   public boolean mayBeCluster() {
-    return cluster || !isKnown();
+    return cluster() || !isKnown();
   }
 
   /**

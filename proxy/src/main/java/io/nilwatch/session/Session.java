@@ -108,6 +108,13 @@ public final class Session {
     }
   }
 
+  /** The request that the next element answers, if a commit is being read. */
+  @Nullable Request nextQueued() {
+    return transaction.isOpen() || transaction.queued().isEmpty()
+        ? null
+        : transaction.queued().first();
+  }
+
   private void onRan(Request request, Header reply, long sentAt, long now) {
     watches.onRan(request, now);
     if (!reply.isError()) {
@@ -151,11 +158,6 @@ public final class Session {
     transaction.end(outcome == Outcome.COMMITTED);
     listeners.onTransactionEnded(outcome, outcome == Outcome.CONFLICT ? guilty : null, sentAt, now);
     watches.clear(now);
-  }
-
-  /** The server has refused a command of the proxy's inside {@code MULTI}. */
-  public void failTransaction() {
-    transaction.fail();
   }
 
   /** Stops following the connection for good. The backlog stays for whoever must see it drain. */

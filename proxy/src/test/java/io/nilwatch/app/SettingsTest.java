@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
 import io.nilwatch.guard.GuardPolicy;
+import io.nilwatch.relay.Network;
 import io.nilwatch.relay.ProxySettings;
 import io.nilwatch.rules.Action;
 import io.nilwatch.session.Credentials;
@@ -36,9 +37,18 @@ class SettingsTest {
     assertThat(settings.proxy())
         .isEqualTo(
             new ProxySettings(
-                new InetSocketAddress("127.0.0.1", 6380),
-                InetSocketAddress.createUnresolved("127.0.0.1", 6379),
-                Credentials.NONE,
+                new Network(
+                    new InetSocketAddress("127.0.0.1", 6380),
+                    InetSocketAddress.createUnresolved("127.0.0.1", 6379),
+                    List.of(),
+                    Credentials.NONE,
+                    false,
+                    20_000,
+                    20_999,
+                    null,
+                    null,
+                    null),
+                20_000,
                 new GuardPolicy(
                     GuardPolicy.Lingering.RELEASE,
                     Duration.ofSeconds(1),
@@ -91,15 +101,17 @@ class SettingsTest {
   })
   void readsUpstreamAddresses(String text, String host, int port, String user, String password) {
     ProxySettings proxy = read("--upstream", text).proxy();
-    assertThat(proxy.upstream()).isEqualTo(InetSocketAddress.createUnresolved(host, port));
-    assertThat(proxy.credentials()).isEqualTo(new Credentials(user, password));
+    assertThat(proxy.network().upstream())
+        .isEqualTo(InetSocketAddress.createUnresolved(host, port));
+    assertThat(proxy.network().credentials()).isEqualTo(new Credentials(user, password));
   }
 
   @Test
   void aPasswordCanComeFromAFile() throws IOException {
     Settings settings =
         read("--upstream", "redis://app@db", "--upstream-password-file", file("pass word\r\n"));
-    assertThat(settings.proxy().credentials()).isEqualTo(new Credentials("app", "pass word"));
+    assertThat(settings.proxy().network().credentials())
+        .isEqualTo(new Credentials("app", "pass word"));
   }
 
   @Test

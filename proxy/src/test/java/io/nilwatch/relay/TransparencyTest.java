@@ -132,10 +132,14 @@ class TransparencyTest {
 
   @Test
   void aHalfClosedClientGetsItsReplies() {
-    RawClient client = rig.start().connect();
-    client.sendRaw("SET k v\r\nGET k\r\n");
-    client.shutdownOutput();
-    assertThat(client.readToEnd()).isEqualTo("+OK\r\n$1\r\nv\r\n");
+    rig.start();
+    // Often enough for some to hang up before the proxy has reached the server.
+    for (int i = 0; i < 100; i++) {
+      RawClient client = i == 0 ? rig.connect("PING") : rig.connect();
+      client.sendRaw("SET k v\r\nGET k\r\n");
+      client.shutdownOutput();
+      assertThat(client.readToEnd()).isEqualTo("+OK\r\n$1\r\nv\r\n");
+    }
   }
 
   @Test

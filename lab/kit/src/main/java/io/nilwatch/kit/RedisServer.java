@@ -8,6 +8,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -20,7 +22,9 @@ import java.util.stream.Stream;
  * that they name belong in the temporary directory, and the log must stay on standard output.
  */
 public final class RedisServer implements AutoCloseable {
-  private static final int SLOTS = 16_384;
+  static final int SLOTS = 16_384;
+  private static final Pattern READY =
+      Pattern.compile("Ready to accept connections|Sentinel ID is");
 
   private final RedisSource source = RedisSource.get();
   private final int port;
@@ -37,6 +41,9 @@ public final class RedisServer implements AutoCloseable {
     }
     args.addAll(extraArgs);
     try {
+      if (extraArgs.contains("--sentinel")) {
+        args.add(0, newFile(directory.resolve("sentinel.conf")));
+      }
       this.running = source.launcher().apply(args);
       awaitReady(running);
     } catch (RuntimeException e) {
@@ -113,7 +120,20 @@ public final class RedisServer implements AutoCloseable {
 
   // By its own log: a PING could be answered by a stranger that won the port.
   static void awaitReady(Running server) {
-    server.await("Redis was ready", () -> server.output().contains("Ready to accept connections"));
+    server.await("Redis was ready", () -> READY.matcher(server.output()).find());
+  }
+
+  /** Waits for a condition, for as long as this server runs and at most a minute. */
+  void await(String what, BooleanSupplier condition) {
+    running.await(what, condition);
+  }
+
+  private static String newFile(Path path) {
+    try {
+      return Files.createFile(path).toString();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static Path newDirectory() {

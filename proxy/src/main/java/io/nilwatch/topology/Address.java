@@ -1,0 +1,27 @@
+package io.nilwatch.topology;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A host name or IP address and a port. Redis writes IPv6 without brackets, and so does this. */
+public record Address(String host, int port) {
+  private static final Pattern TEXT = Pattern.compile("\\[?([\\w.:%-]{0,255}?)]?:(\\d{1,5})");
+  private static final int MAX_PORT = 65_535;
+
+  /** Null if the text is no address. The host may be empty, for "the node that you asked". */
+  static @Nullable Address parse(String text) {
+    Matcher parts = TEXT.matcher(text);
+    int port = parts.matches() ? Integer.parseInt(parts.group(2)) : 0;
+    return port == 0 || port > MAX_PORT ? null : new Address(parts.group(1), port);
+  }
+
+  static @Nullable Address of(String host, String port) {
+    return parse(host + ":" + port);
+  }
+
+  @Override
+  public String toString() {
+    return host + ":" + port;
+  }
+}
