@@ -73,14 +73,35 @@ public final class Rig implements AfterEachCallback {
     return this;
   }
 
+  /** For a server that outlives the test. */
+  public Rig borrowing(RedisServer server) {
+    redis = server;
+    return this;
+  }
+
   public RedisServer redis() {
     return redis == null ? on(RedisServer.start()).redis : redis;
   }
 
   /** Unless the flags say otherwise, no watch is released however slow the machine is. */
   public Rig start(String... flags) {
+    startUnready(flags);
+    patiently().until(() -> get("/readyz").startsWith("HTTP/1.1 200"));
+    return this;
+  }
+
+  public void stopProxy() {
+    opened.remove(proxy);
+    proxy.close();
+    proxy = null;
+  }
+
+  public Rig startUnready(String... flags) {
     List<String> all = new ArrayList<>(List.of(flags));
-    all.addAll(List.of("--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"));
+    all.addAll(List.of("--admin", "127.0.0.1:0"));
+    if (!all.contains("--listen")) {
+      all.addAll(List.of("--listen", "127.0.0.1:0"));
+    }
     if (!all.contains("--upstream")) {
       all.addAll(List.of("--upstream", redis().address()));
     }
@@ -92,7 +113,6 @@ public final class Rig implements AfterEachCallback {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    patiently().until(() -> get("/readyz").startsWith("HTTP/1.1 200"));
     return this;
   }
 
