@@ -4,6 +4,7 @@ import io.nilwatch.command.Request;
 import io.nilwatch.guard.Link;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Session;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Explains the conflicts of all connections to one server. Lives on the event loop. */
@@ -36,11 +37,12 @@ public final class Blame {
   }
 
   /** Gets ready for the conflicts of clients that use these credentials. */
+  @SuppressWarnings("FutureReturnValueIgnored")
   public void expect(Credentials credentials) {
     trackerFor(credentials);
   }
 
-  @Nullable Tracker trackerFor(Credentials credentials) {
-    return mayAskServer ? trackers.ready(credentials) : null;
+  CompletableFuture<@Nullable Tracker> trackerFor(Credentials credentials) {
+    return mayAskServer ? trackers.get(credentials) : CompletableFuture.completedFuture(null);
   }
 }

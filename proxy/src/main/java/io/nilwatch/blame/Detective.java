@@ -123,10 +123,9 @@ final class Detective implements SessionListener {
       List<Watch> suspects, boolean complete, long sentAt, long now) {
     List<Evidence> keys = stakeout.take(suspects);
     keys.forEach(key -> key.onAborted(now));
-    Tracker tracker = blame.trackerFor(session.profile().credentials());
     return blame
         .inquiries
-        .judge(keys, complete, sentAt, tracker, stakeout::onError)
+        .judge(keys, complete, sentAt, stakeout::tracker, stakeout::onError)
         .whenComplete((verdict, failure) -> keys.forEach(stakeout::close));
   }
 

@@ -20,7 +20,7 @@ final class Evidence {
       long sentAt,
       long answeredAt) {}
 
-  /** What a read after the abort showed. */
+  /** What a read of the key showed. */
   enum Presence {
     UNKNOWN,
     PRESENT,
@@ -39,8 +39,8 @@ final class Evidence {
   /** The connection on which the server reports changes to the key, if any. */
   @Nullable Tracker tracker;
 
-  /** Whether a report that arrives now concerns a change after the tracking began. */
-  boolean listening;
+  /** Whether a report or a flush that is announced now can lie inside the window. */
+  boolean listening = true;
 
   /** Whether the server's clock proves that the tracking began before the {@code WATCH}. */
   boolean trackedThroughout;
@@ -48,16 +48,28 @@ final class Evidence {
   /** Whether the tracking began only when a later {@code WATCH} made the window a multi-key one. */
   boolean trackedLate;
 
-  /** Whether a report that arrives now concerns a change after the {@code WATCH}. */
-  boolean fenced;
+  /** Whether the key was read after the abort, and every report up to then has arrived. */
+  boolean reportsAreIn;
 
-  boolean existed;
   boolean reported;
-  boolean reportedAfterWatch;
   long reportedAt;
+
+  /** A flush of any database empties the server's tracking table. */
+  boolean flushed;
+
+  /** The server reports no key for a {@code SWAPDB}. */
+  boolean swapped;
+
   boolean expires;
   long expiresAt;
-  Presence presence = Presence.UNKNOWN;
+
+  /** When the tracking began, and in the database that the watch was then taken to be in. */
+  private Presence before = Presence.UNKNOWN;
+
+  private int databaseBefore;
+
+  /** After the abort. */
+  Presence after = Presence.UNKNOWN;
 
   Evidence(Watch watch, long owner) {
     this.watch = watch;
@@ -101,12 +113,41 @@ final class Evidence {
     return write.client.id() == owner;
   }
 
+  void onTracked(int database, boolean exists) {
+    databaseBefore = database;
+    before = exists ? Presence.PRESENT : Presence.GONE;
+  }
+
   void onReport(long now) {
     if (listening && !reported) {
       reported = true;
-      reportedAfterWatch = fenced;
       reportedAt = now;
     }
+  }
+
+  void onFlush() {
+    flushed |= listening;
+  }
+
+  boolean isAborted() {
+    return aborted;
+  }
+
+  /** Whether the key is known not to have changed between its WATCH and the EXEC. */
+  boolean isCleared() {
+    return trackedThroughout && isQuiet();
+  }
+
+  /** Whether the key was followed from about its WATCH on, and showed no sign of a change. */
+  boolean isQuiet() {
+    return reportsAreIn && !trackedLate && !reported && !flushed && !swapped && !cameOrWent();
+  }
+
+  boolean cameOrWent() {
+    return databaseBefore == watch.database()
+        && before != Presence.UNKNOWN
+        && after != Presence.UNKNOWN
+        && before != after;
   }
 
   /** A write that changed the key, sent after the WATCH was answered and over before the EXEC. */

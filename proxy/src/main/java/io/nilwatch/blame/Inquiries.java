@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers the last evidence on an aborted window. The nil itself does not wait for any of it. */
@@ -34,29 +35,28 @@ final class Inquiries {
       List<Evidence> keys,
       boolean complete,
       long execSentAt,
-      @Nullable Tracker tracker,
+      Supplier<CompletableFuture<@Nullable Tracker>> tracker,
       Consumer<Reply> onError) {
-    Facts unasked = new Facts(keys, complete, execSentAt, false, false, false);
+    Facts unasked = new Facts(keys, complete, execSentAt, false);
     if (open >= MAX_OPEN
         || keys.isEmpty()
         || keys.stream().anyMatch(key -> key.provenWrite(execSentAt) != null)) {
       return CompletableFuture.completedFuture(Verdict.of(unasked));
     }
     open++;
-    CompletableFuture<Facts> asked =
-        tracker == null
-            ? CompletableFuture.completedFuture(unasked)
-            : ask(tracker, unasked, onError);
-    return asked
+    return tracker
+        .get()
+        .thenCompose(ready -> ask(ready, unasked, onError))
         .thenCompose(this::settle)
         .thenApply(Verdict::of)
         .whenComplete((verdict, failure) -> open--);
   }
 
-  private CompletableFuture<Facts> ask(Tracker tracker, Facts known, Consumer<Reply> onError) {
+  private CompletableFuture<Facts> ask(
+      @Nullable Tracker tracker, Facts known, Consumer<Reply> onError) {
     List<Evidence> keys = known.keys();
     int database = keys.get(0).watch.database();
-    if (database == Watch.ANY_DATABASE) {
+    if (tracker == null || database == Watch.ANY_DATABASE) {
       return CompletableFuture.completedFuture(known);
     }
     List<Evidence> inspected =
@@ -65,37 +65,19 @@ final class Inquiries {
             .sorted(Comparator.comparing(key -> !key.reported))
             .limit(MAX_INSPECTED)
             .toList();
-    CompletableFuture<Reply> error = tracker.inspect(inspected, database, true);
-    CompletableFuture<Boolean> fenced =
-        keys.size() == 1
-            ? CompletableFuture.completedFuture(false)
-            : tracker
-                .fence()
-                .whenComplete((in, failure) -> keys.forEach(key -> key.listening = false));
-    CompletableFuture<Boolean> onlyDatabase =
-        keys.size() == 1 || keys.stream().allMatch(key -> key.trackedThroughout)
-            ? CompletableFuture.completedFuture(false)
-            : tracker.isOnlyDatabase(database);
-    long openedAt = keys.get(0).watch.sentAt();
-    return CompletableFuture.allOf(error, fenced, onlyDatabase)
-        .thenApply(
-            answered -> {
-              if (error.join().isError()) {
-                onError.accept(error.join());
-              }
-              boolean reportsAreIn =
-                  fenced.join()
-                      && !error.join().isError()
-                      && inspected.size() == keys.size()
-                      && keys.stream().allMatch(key -> tracker.equals(key.tracker));
-              return new Facts(
-                  keys,
-                  known.complete(),
-                  known.execSentAt(),
-                  reportsAreIn,
-                  tracker.sawFlushSince(openedAt),
-                  onlyDatabase.join());
-            });
+    return tracker
+        .inspect(inspected, database, onError)
+        .thenCompose(
+            inspection ->
+                hangsOnSilence(keys)
+                    ? tracker.isOnlyDatabase(database)
+                    : CompletableFuture.completedFuture(false))
+        .thenApply(only -> new Facts(keys, known.complete(), known.execSentAt(), only));
+  }
+
+  private static boolean hangsOnSilence(List<Evidence> keys) {
+    List<Evidence> suspects = keys.stream().filter(key -> !key.isCleared()).toList();
+    return keys.size() > 1 && suspects.size() == 1 && !suspects.get(0).reported;
   }
 
   private CompletableFuture<Facts> settle(Facts facts) {

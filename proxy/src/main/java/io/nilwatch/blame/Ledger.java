@@ -86,6 +86,7 @@ final class Ledger {
             new Write(
                 writer.client(), name, database, Change.MAYBE, kind != Kind.SWAPDB, sentAt, now);
         forEach(evidence -> evidence.onWrite(write));
+        forEach(evidence -> evidence.swapped |= kind == Kind.SWAPDB);
       }
     } else if (request.command().writes() && namesWatchedKey(request)) {
       noteWrite(request, request.change(reply), writer, sentAt, now);
@@ -100,11 +101,21 @@ final class Ledger {
     // These two may write in a database that an argument names.
     boolean elsewhere = name.equals("MOVE") || (name.equals("COPY") && request.argumentCount() > 4);
     int database = elsewhere ? Watch.ANY_DATABASE : writer.database();
-    Write write = new Write(writer.client(), name, database, change, false, sentAt, now);
     for (int i = 0; i < request.keyCount(); i++) {
       if (request.mayWriteKey(i)) {
+        Change ofKey = mayLeaveAlone(request, i) ? Change.MAYBE : change;
+        Write write = new Write(writer.client(), name, database, ofKey, false, sentAt, now);
         of(request.key(i)).forEach(evidence -> evidence.onWrite(write));
       }
     }
+  }
+
+  /** These succeed without a change onto their own key, or onto a set that has the member. */
+  private static boolean mayLeaveAlone(Request request, int key) {
+    String name = request.command().name();
+    boolean smove = name.equals("SMOVE");
+    return (smove || name.equals("RENAME"))
+        && request.keyCount() == 2
+        && ((smove && key == 1) || request.key(0).equals(request.key(1)));
   }
 }

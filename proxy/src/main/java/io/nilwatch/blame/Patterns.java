@@ -10,7 +10,9 @@ import io.nilwatch.session.Watch;
 import java.time.Duration;
 import java.util.List;
 
-/** What recent transactions have shown about each key pattern. None of it decides a commit. */
+/**
+ * What recent transactions have shown about keys and their patterns. None of it decides a commit.
+ */
 final class Patterns {
   private static final int MAX_PATTERNS = 1024;
   private static final Duration RECENTLY = Duration.ofMinutes(10);
@@ -26,10 +28,10 @@ final class Patterns {
 
   private final Cache<Key, Counts> usage =
       Caffeine.newBuilder().maximumSize(MAX_PATTERNS).executor(Runnable::run).build();
-  private final Cache<Key, Boolean> contended = recent();
+  private final Cache<Integer, Boolean> contendedHashes = recent();
   private final Cache<Key, Boolean> removed = recent();
 
-  private static Cache<Key, Boolean> recent() {
+  private static <K> Cache<K, Boolean> recent() {
     return Caffeine.newBuilder()
         .maximumSize(MAX_PATTERNS)
         .expireAfterWrite(RECENTLY)
@@ -70,11 +72,11 @@ final class Patterns {
   }
 
   void onContended(Key key) {
-    contended.put(KeyPattern.of(key), true);
+    contendedHashes.put(key.hashCode(), true);
   }
 
   boolean wasContended(Key key) {
-    return contended.getIfPresent(KeyPattern.of(key)) != null;
+    return contendedHashes.getIfPresent(key.hashCode()) != null;
   }
 
   void onRemoved(Key key) {

@@ -29,11 +29,10 @@ final class Stakeout {
   private final Session session;
   private final Link link;
 
-  /** The one key that is watched while nothing is tracked yet. */
-  private @Nullable Evidence alone;
+  /** The watches of a window that has only one key so far. */
+  private final List<Evidence> untracked = new ArrayList<>(1);
 
   private boolean several;
-  private boolean needsFence;
 
   Stakeout(Blame blame, Session session, Link link) {
     this.blame = blame;
@@ -44,63 +43,66 @@ final class Stakeout {
   void onWatchSent(List<Watch> watches) {
     if (!session.backlog().isWatchSent()) {
       // The end of the last window is on its way.
-      alone = null;
+      untracked.clear();
       several = false;
     }
-    List<Evidence> sent = new ArrayList<>(watches.size());
-    Evidence before = alone;
+    int earlier = untracked.size();
     for (Watch watch : watches) {
       Evidence opened = new Evidence(watch, session.profile().client().id());
       evidence.put(watch, opened);
       blame.ledger.add(opened);
-      sent.add(opened);
-      alone = alone == null && !several ? opened : alone;
-      several |= alone != null && !alone.key().equals(watch.key());
+      fresh.add(opened);
+      untracked.add(opened);
+      several |= !untracked.get(0).key().equals(watch.key());
     }
-    fresh.addAll(sent);
-    if (several && !sent.isEmpty()) {
-      alone = null;
-      track(sent, before);
+    if (several) {
+      untracked.subList(0, earlier).forEach(key -> key.trackedLate = true);
+      track(List.copyOf(untracked));
+      untracked.clear();
     }
   }
 
-  private void track(List<Evidence> sent, @Nullable Evidence earlier) {
-    List<Evidence> keys = new ArrayList<>(sent);
-    if (earlier != null) {
-      keys.add(earlier);
-    }
-    Tracker tracker = blame.trackerFor(session.profile().credentials());
-    if (tracker == null || !isAffordable(keys)) {
+  CompletableFuture<@Nullable Tracker> tracker() {
+    return blame.trackerFor(session.profile().credentials());
+  }
+
+  private void track(List<Evidence> keys) {
+    if (keys.size() > MAX_TRACKED_AT_ONCE) {
       return;
     }
-    if (earlier != null) {
-      earlier.trackedLate = true;
-      needsFence = true;
-    }
-    CompletableFuture<Long> trackedAt = tracker.track(keys, this::onError);
-    if (session.acceptsInjectionAmongWatches() && link.isFlowing()) {
-      ignore(
-          trackedAt.thenAcceptBoth(
-              link.inject(Batch.of("TIME")),
-              (tracked, time) -> {
-                boolean first = tracked < Tracker.micros(time.get(0), Long.MIN_VALUE);
-                sent.forEach(key -> key.trackedThroughout = first);
-              }));
-    }
+    int database = session.profile().database();
+    CompletableFuture<@Nullable Tracker> tracker = tracker();
+    // One that is still being opened comes too late for proof, but sees most of the window.
+    boolean inTime = tracker.isDone();
+    ignore(
+        tracker.thenAccept(
+            ready -> {
+              List<Evidence> admitted =
+                  keys.stream().filter(key -> ready != null && admit(key)).toList();
+              if (ready == null || admitted.isEmpty()) {
+                return;
+              }
+              CompletableFuture<Long> trackedAt = ready.track(admitted, database, this::onError);
+              if (inTime && session.acceptsInjectionAmongWatches() && link.isFlowing()) {
+                compareClocks(admitted, trackedAt);
+              }
+            }));
   }
 
-  private boolean isAffordable(List<Evidence> keys) {
-    Footprint footprint = blame.footprint;
-    if (keys.size() > MAX_TRACKED_AT_ONCE || !keys.stream().allMatch(blame.ledger::contains)) {
-      return false;
-    }
-    if (footprint.hasRoom(keys.size(), Footprint.FOR_ANY_KEY)) {
-      return true;
-    }
-    int added = (int) keys.stream().filter(key -> !footprint.contains(key.key())).count();
-    return added == 0
-        || (footprint.hasRoom(added, Footprint.FOR_CONTENDED_KEYS)
-            && keys.stream().anyMatch(key -> blame.patterns.wasContended(key.key())));
+  private boolean admit(Evidence key) {
+    return !key.isAborted()
+        && blame.ledger.contains(key)
+        && blame.footprint.admit(key.key(), blame.patterns::wasContended);
+  }
+
+  private void compareClocks(List<Evidence> keys, CompletableFuture<Long> trackedAt) {
+    ignore(
+        trackedAt.thenAcceptBoth(
+            link.inject(Batch.of("TIME")),
+            (tracked, time) -> {
+              boolean first = tracked < Tracker.micros(time.get(0), Long.MIN_VALUE);
+              keys.forEach(key -> key.trackedThroughout = first && !key.trackedLate);
+            }));
   }
 
   void onWatchAccepted() {
@@ -111,16 +113,11 @@ final class Stakeout {
       }
     }
     fresh.removeIf(key -> key.watch.isAccepted());
-    Tracker tracker =
-        needsFence || !mortal.isEmpty() ? blame.trackerFor(session.profile().credentials()) : null;
-    if (tracker != null && !mortal.isEmpty() && mortal.size() <= MAX_TRACKED_AT_ONCE) {
-      ignore(
-          tracker.inspect(mortal, session.profile().database(), false).thenAccept(this::onError));
-    }
-    if (tracker != null && needsFence) {
-      List<Evidence> watched =
-          evidence.values().stream().filter(key -> !key.fenced && key.watch.isAccepted()).toList();
-      ignore(tracker.fence().thenAccept(in -> watched.forEach(key -> key.fenced = in)));
+    if (!mortal.isEmpty() && mortal.size() <= MAX_TRACKED_AT_ONCE) {
+      Tracker tracker = tracker().getNow(null);
+      if (tracker != null) {
+        ignore(tracker.readExpiry(mortal, session.profile().database(), this::onError));
+      }
     }
   }
 
@@ -155,12 +152,9 @@ final class Stakeout {
     if (taken != null && !watch.isAccepted()) {
       fresh.removeIf(key -> key.watch.equals(watch));
     }
-    if (taken != null && taken.equals(alone)) {
-      alone = null;
-    }
+    untracked.remove(taken);
     if (evidence.isEmpty()) {
       several = false;
-      needsFence = false;
       fresh.clear();
     }
     return taken;

@@ -5,9 +5,11 @@ import io.nilwatch.blame.Observatory.Line;
 import io.nilwatch.command.Key;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /**
@@ -26,8 +28,6 @@ final class Tracker {
   private int tracked;
   private boolean keepingAlive;
   private boolean mayReadInfo = true;
-  private boolean flushed;
-  private long flushedAt;
 
   Tracker(Line line, Ledger ledger, Footprint footprint, Observatory observatory) {
     this.line = line;
@@ -55,11 +55,11 @@ final class Tracker {
   /**
    * The time on the server once the keys are tracked, in microseconds; the maximum if they are not.
    */
-  CompletableFuture<Long> track(List<Evidence> keys, Consumer<Reply> onError) {
+  CompletableFuture<Long> track(List<Evidence> keys, int inDatabase, Consumer<Reply> onError) {
     Batch rest = new Batch();
     for (Evidence evidence : keys) {
       evidence.tracker = this;
-      footprint.add(evidence.key());
+      evidence.listening = evidence.trackedLate;
       if (!evidence.equals(keys.get(0))) {
         rest.addAll(register(evidence.key()));
       }
@@ -68,21 +68,39 @@ final class Tracker {
     keepAlive();
     // Reports that arrive ahead of the first reply are about earlier changes.
     CompletableFuture<List<Reply>> first =
-        line.send(register(keys.get(0).key()))
+        send(inDatabase, register(keys.get(0).key()))
             .whenComplete((reply, failure) -> keys.forEach(evidence -> evidence.listening = true));
     return first.thenCombine(
         line.send(rest.add("TIME")),
         (head, tail) -> {
           for (int i = 0; i < keys.size(); i++) {
             Reply usage = i == 0 ? head.get(0) : tail.get(i - 1);
-            keys.get(i).existed = usage.type() == ':';
             if (usage.isError()) {
               onError.accept(usage);
               return Long.MAX_VALUE;
             }
+            keys.get(i).onTracked(inDatabase, !usage.isNil());
           }
           return micros(tail.get(keys.size() - 1), Long.MAX_VALUE);
         });
+  }
+
+  /** Gives the batch's replies, or as many errors if the database cannot be selected. */
+  private CompletableFuture<List<Reply>> send(int inDatabase, Batch batch) {
+    if (inDatabase == database) {
+      return line.send(batch);
+    }
+    database = inDatabase;
+    return line.send(Batch.of("SELECT", Integer.toString(inDatabase)).addAll(batch))
+        .thenApply(
+            replies -> {
+              if (!replies.get(0).isError()) {
+                return replies.subList(1, replies.size());
+              }
+              // Reads that are already on their way would go to the wrong database.
+              line.close();
+              return Collections.nCopies(batch.count(), replies.get(0));
+            });
   }
 
   /** Unlike {@code EXISTS}, this read leaves hit counts and eviction order alone. */
@@ -112,60 +130,70 @@ final class Tracker {
   private void pingIfNeeded() {
     keepingAlive = false;
     if (tracked > 0) {
-      fence();
+      line.send(Batch.of("PING"));
       keepAlive();
     }
   }
 
-  /** True once every report of a change made before this call has arrived. */
-  CompletableFuture<Boolean> fence() {
-    return line.send(Batch.of("PING")).thenApply(replies -> !Reply.anyError(replies));
+  /** Reads when each key expires. */
+  CompletableFuture<?> readExpiry(List<Evidence> keys, int inDatabase, Consumer<Reply> onError) {
+    long sentAt = observatory.now();
+    return readTtls(
+        keys,
+        inDatabase,
+        false,
+        onError,
+        (evidence, ttl) -> {
+          evidence.expires = ttl >= 0;
+          evidence.expiresAt =
+              sentAt + Math.min(TimeUnit.MILLISECONDS.toNanos(ttl - 1), Long.MAX_VALUE / 2);
+        });
   }
 
   /**
-   * Reads whether each key exists and when it expires. That also makes the server reap, and so
-   * report, a key that has expired. Gives the first error, or nil.
+   * Reads whether each key exists after an abort. That also makes the server reap, and so report, a
+   * key that has expired.
    */
-  CompletableFuture<Reply> inspect(List<Evidence> keys, int inDatabase, boolean afterAbort) {
+  CompletableFuture<?> inspect(List<Evidence> keys, int inDatabase, Consumer<Reply> onError) {
+    return readTtls(
+        keys,
+        inDatabase,
+        keys.stream().anyMatch(key -> equals(key.tracker)),
+        onError,
+        (evidence, ttl) -> {
+          evidence.after = ttl == -2 ? Presence.GONE : Presence.PRESENT;
+          evidence.reportsAreIn = equals(evidence.tracker);
+          evidence.listening = false;
+        });
+  }
+
+  /**
+   * @param awaitReports whether to wait for a report that the last read set off, which may follow
+   *     that read's reply
+   */
+  private CompletableFuture<?> readTtls(
+      List<Evidence> keys,
+      int inDatabase,
+      boolean awaitReports,
+      Consumer<Reply> onError,
+      BiConsumer<Evidence, Long> onTtl) {
     Batch batch = new Batch();
-    if (inDatabase != database) {
-      batch.add("SELECT", Integer.toString(inDatabase));
-      database = inDatabase;
-    }
-    int offset = batch.count() + 1;
     keys.forEach(key -> batch.add("CLIENT", "CACHING", "NO").add("PTTL", key.key().latin1()));
-    long sentAt = observatory.now();
-    return line.send(batch)
-        .thenApply(
+    return send(inDatabase, awaitReports ? batch.add("PING") : batch)
+        .thenAccept(
             replies -> {
-              if (offset > 1 && replies.get(0).isError()) {
-                // Reads that are already on their way would go to the wrong database.
-                line.close();
-                return replies.get(0);
+              Reply error = replies.stream().filter(Reply::isError).findFirst().orElse(null);
+              if (error != null) {
+                onError.accept(error);
+                return;
               }
               for (int i = 0; i < keys.size(); i++) {
-                note(keys.get(i), replies.get(offset + 2 * i), afterAbort, sentAt);
+                onTtl.accept(keys.get(i), replies.get(2 * i + 1).number());
               }
-              return replies.stream().filter(Reply::isError).findFirst().orElse(Reply.NIL);
             });
   }
 
-  private static void note(Evidence evidence, Reply ttl, boolean afterAbort, long sentAt) {
-    if (ttl.isError()) {
-      return;
-    }
-    if (afterAbort) {
-      evidence.presence = ttl.number() == -2 ? Presence.GONE : Presence.PRESENT;
-    } else if (ttl.number() >= 0) {
-      evidence.expires = true;
-      evidence.expiresAt =
-          sentAt + Math.min(TimeUnit.MILLISECONDS.toNanos(ttl.number() - 1), Long.MAX_VALUE / 2);
-    }
-  }
-
-  /**
-   * Reports do not say in which database a key changed, which matters only if several are in use.
-   */
+  /** A {@code SWAPDB} that touches a key leaves keys in another database. */
   CompletableFuture<Boolean> isOnlyDatabase(int inUse) {
     if (!mayReadInfo) {
       return CompletableFuture.completedFuture(false);
@@ -183,19 +211,13 @@ final class Tracker {
             });
   }
 
-  /** A flush of any database also empties the server's tracking table. */
-  boolean sawFlushSince(long time) {
-    return flushed && flushedAt - time >= 0;
-  }
-
   void onPush(Reply push) {
     if (!push.item(0).text().equals("invalidate")) {
       return;
     }
     long now = observatory.now();
     if (push.item(1).isNil()) {
-      flushed = true;
-      flushedAt = now;
+      ledger.forEach(Evidence::onFlush);
       footprint.clear();
     }
     for (Reply name : push.item(1).items()) {

@@ -4,7 +4,7 @@ import io.nilwatch.blame.Evidence.Presence;
 import io.nilwatch.blame.Evidence.Write;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.Predicate;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,9 +12,14 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>it is the window's only key;
- *   <li>a change to it is known to lie between the {@code WATCH} and the {@code EXEC};
+ *   <li>a write that changed it went through the proxy between the {@code WATCH} and the {@code
+ *       EXEC};
  *   <li>every other key is known not to have changed.
  * </ul>
+ *
+ * <p>A report never confirms its own key, however well it is timed. The server also sends one for
+ * the same name in another database, for a key that had expired before its {@code WATCH}, and for
+ * an entry that it evicts from a full tracking table.
  */
 record Verdict(
     @Nullable Evidence culprit, Certainty certainty, Cause cause, @Nullable Writer writer) {
@@ -25,81 +30,48 @@ record Verdict(
    * What is known of the window as a whole.
    *
    * @param complete whether {@code keys} are all of its keys
-   * @param reportsAreIn whether every key was reaped, and every report up to then has arrived
-   * @param flushed whether some database was flushed during the window
    * @param onlyDatabase whether no other database holds keys
    */
-  record Facts(
-      List<Evidence> keys,
-      boolean complete,
-      long execSentAt,
-      boolean reportsAreIn,
-      boolean flushed,
-      boolean onlyDatabase) {}
+  record Facts(List<Evidence> keys, boolean complete, long execSentAt, boolean onlyDatabase) {}
 
   static Verdict of(Facts facts) {
-    Evidence proven = first(facts, key -> key.provenWrite(facts.execSentAt) != null);
-    if (proven != null) {
-      return blame(proven, true, facts);
+    for (Evidence key : facts.keys) {
+      if (key.provenWrite(facts.execSentAt) != null || (facts.complete && facts.keys.size() == 1)) {
+        return blame(key, true, facts);
+      }
     }
-    if (facts.complete && facts.keys.size() == 1) {
-      return blame(facts.keys.get(0), true, facts);
+    List<Evidence> suspects = facts.keys.stream().filter(key -> !key.isCleared()).toList();
+    if (facts.complete && suspects.size() == 1) {
+      // Silence on every key is also what a SWAPDB from outside looks like.
+      Evidence last = suspects.get(0);
+      return blame(last, last.reported || facts.onlyDatabase, facts);
     }
-    List<Evidence> reported = facts.keys.stream().filter(key -> key.reported).toList();
-    if (!reported.isEmpty()) {
-      Evidence likeliest = reported.stream().max(likelihood(facts)).orElseThrow();
-      return blame(likeliest, reported.size() == 1 && isProvenByReport(likeliest, facts), facts);
-    }
-    return withoutReports(facts);
+    return suspects.stream()
+        .filter(key -> key.reported)
+        .max(likelihood(facts))
+        .or(() -> suspects.stream().filter(Evidence::cameOrWent).findFirst())
+        .or(() -> suspects.stream().filter(key -> key.likelyWrite() != null).findFirst())
+        .or(() -> soleUnobserved(suspects, facts))
+        .or(() -> suspects.stream().filter(key -> key.possibleWrite() != null).findFirst())
+        .map(key -> blame(key, false, facts))
+        .orElse(UNKNOWN);
   }
 
-  private static boolean isProvenByReport(Evidence key, Facts facts) {
-    boolean othersUnchanged =
-        canEliminate(facts)
-            && first(facts, other -> !other.equals(key) && !other.trackedThroughout) == null;
-    boolean inside = key.reportedAfterWatch && facts.execSentAt - key.reportedAt > 0;
-    return othersUnchanged || (inside && facts.onlyDatabase);
-  }
-
-  private static boolean canEliminate(Facts facts) {
-    return facts.complete && facts.reportsAreIn && !facts.flushed;
-  }
-
-  /** The later a report before the EXEC, the less likely that its change came before the WATCH. */
+  /**
+   * Reports come in the order of their changes. One that arrives before the EXEC is sent cannot be
+   * too late, and the later it is, the less likely that it is too early.
+   */
   private static Comparator<Evidence> likelihood(Facts facts) {
-    return Comparator.<Evidence, Boolean>comparing(
-            key -> key.reportedAt - key.watch.acceptedAt() > 0)
-        .thenComparing(key -> facts.execSentAt - key.reportedAt > 0)
+    return Comparator.<Evidence, Boolean>comparing(key -> facts.execSentAt - key.reportedAt > 0)
+        .thenComparing(key -> key.reportedAt - key.watch.acceptedAt() > 0)
         .thenComparing(key -> -Math.abs(facts.execSentAt - key.reportedAt));
   }
 
-  private static Verdict withoutReports(Facts facts) {
-    if (facts.flushed) {
-      Evidence wiped = first(facts, key -> key.existed && key.presence == Presence.GONE);
-      if (wiped != null) {
-        return blame(wiped, false, facts);
-      }
-    }
-    List<Evidence> suspects =
-        facts.keys.stream().filter(key -> !canEliminate(facts) || !key.trackedThroughout).toList();
-    if (suspects.size() == 1 && canEliminate(facts)) {
-      return blame(suspects.get(0), facts.onlyDatabase, facts);
-    }
-    for (Predicate<Evidence> test :
-        List.<Predicate<Evidence>>of(
-            key -> key.likelyWrite() != null, key -> key.possibleWrite() != null)) {
-      Evidence written = suspects.stream().filter(test).findFirst().orElse(null);
-      if (written != null) {
-        return blame(written, false, facts);
-      }
-    }
-    // A key that is tracked only from a later WATCH on has the widest gap for a change to hide in.
-    Evidence late = first(facts, key -> key.trackedLate);
-    return late != null && canEliminate(facts) ? blame(late, false, facts) : UNKNOWN;
-  }
-
-  private static @Nullable Evidence first(Facts facts, Predicate<Evidence> test) {
-    return facts.keys.stream().filter(test).findFirst().orElse(null);
+  private static Optional<Evidence> soleUnobserved(List<Evidence> suspects, Facts facts) {
+    List<Evidence> unobserved = suspects.stream().filter(key -> !key.isQuiet()).toList();
+    return facts.complete && unobserved.size() == 1
+        ? Optional.of(unobserved.get(0))
+        : Optional.empty();
   }
 
   private static Verdict blame(Evidence key, boolean confirmed, Facts facts) {
@@ -108,12 +80,12 @@ record Verdict(
     if (write == null) {
       Write possible = key.possibleWrite();
       boolean localFlush = possible != null && possible.flush();
-      if (key.presence == Presence.GONE && key.hasExpired()) {
+      if (key.after == Presence.GONE && key.hasExpired()) {
         return new Verdict(key, certainty, Cause.EXPIRED, null);
       }
-      if (key.presence == Presence.GONE
-          ? facts.flushed || localFlush
-          : key.presence == Presence.UNKNOWN && localFlush) {
+      if (key.after == Presence.GONE
+          ? key.flushed || localFlush
+          : key.after == Presence.UNKNOWN && localFlush) {
         return new Verdict(key, certainty, Cause.FLUSHED, null);
       }
       write = localFlush ? null : possible;
@@ -127,7 +99,7 @@ record Verdict(
       return new Verdict(key, certainty, cause, writer);
     }
     Cause cause =
-        switch (key.presence) {
+        switch (key.after) {
           case PRESENT -> Cause.EXTERNAL_WRITE;
           case GONE -> Cause.REMOVED;
           case UNKNOWN -> Cause.UNKNOWN;
