@@ -65,7 +65,11 @@ redact: []
 # Keys to show in full even though they would be redacted, such as ['tokens-left:*'].
 reveal: []
 
-# Rules to enforce, to report only, and to ignore: lingering-watch, cross-slot.
+# Rules to enforce, to report only, and to ignore. docs/rules.md lists them.
 enforce: []
 report: []
 ignore: []
+# How many nils in a row on one key, retried with no pause, make a retry storm.
+retry-storm-after: 10
+# The attempt that gets an error in place of its nil, when retry-storm is enforced.
+retry-storm-limit: 50

@@ -40,7 +40,9 @@ enum Setting {
   REVEAL("GLOB", "Keys to show in full even though they would be redacted."),
   ENFORCE("RULE", "A rule to enforce."),
   REPORT("RULE", "A rule to report only."),
-  IGNORE("RULE", "A rule to ignore.");
+  IGNORE("RULE", "A rule to ignore."),
+  RETRY_STORM_AFTER("COUNT", "10", "How many nils in a row, with no pause, make a retry storm."),
+  RETRY_STORM_LIMIT("COUNT", "50", "The attempt at which an enforced retry-storm gives an error.");
 
   static final String VARIABLE_PREFIX = "NILWATCH_";
 

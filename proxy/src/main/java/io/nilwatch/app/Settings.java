@@ -8,6 +8,7 @@ import io.nilwatch.guard.GuardPolicy.ReleaseWith;
 import io.nilwatch.relay.ProxySettings;
 import io.nilwatch.rules.Action;
 import io.nilwatch.rules.Rule;
+import io.nilwatch.rules.RulePolicy;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.EnumMap;
@@ -27,17 +28,20 @@ record Settings(
   private static final Duration SHORTEST_RELEASE = Duration.ofMillis(10);
   private static final Duration LONGEST_RELEASE = Duration.ofHours(24);
   private static final int MAX_CONNECTIONS = 1_000_000;
+  private static final int MAX_ATTEMPTS = 1_000_000;
   private static final int MAX_SIDE_CONNECTIONS = 10_000;
 
   static Settings of(Choices choices) {
     Map<Rule, Action> actions = actions(choices);
+    GuardPolicy guards =
+        guards(choices, actions.getOrDefault(Rule.LINGERING_WATCH, Action.DEFAULT));
     Value probes = choices.one(Setting.PROBES);
     return new Settings(
         new ProxySettings(
             NetworkSettings.of(choices),
             Parse.count(choices.one(Setting.MAX_CONNECTIONS), 1, MAX_CONNECTIONS),
-            guards(choices, actions.getOrDefault(Rule.LINGERING_WATCH, Action.DEFAULT)),
-            actions.getOrDefault(Rule.CROSS_SLOT, Action.DEFAULT),
+            guards,
+            rules(choices, actions, guards.releaseAfter()),
             Parse.count(choices.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
             Parse.bool(choices.one(Setting.ATTRIBUTION))),
         keyText(choices),
@@ -47,12 +51,22 @@ record Settings(
         probes.text().isEmpty() ? null : Parse.localAddress(probes));
   }
 
+  private static RulePolicy rules(
+      Choices choices, Map<Rule, Action> actions, Duration releaseAfter) {
+    Value after = choices.one(Setting.RETRY_STORM_AFTER);
+    int limit = Parse.count(choices.one(Setting.RETRY_STORM_LIMIT), 2, MAX_ATTEMPTS);
+    return new RulePolicy(actions, releaseAfter, Parse.count(after, 2, MAX_ATTEMPTS), limit);
+  }
+
   private static Map<Rule, Action> actions(Choices choices) {
     Map<Rule, Action> actions = new EnumMap<>(Rule.class);
     for (Setting setting : Choices.RULE_SETTINGS) {
       Action action = Action.valueOf(setting.name());
       for (Value value : choices.all(setting)) {
         Rule rule = Parse.rule(value);
+        if (action == Action.ENFORCE && !rule.isEnforceable()) {
+          throw value.refuse(rule.id() + " only reports, and cannot be enforced");
+        }
         Action other = actions.put(rule, action);
         if (other != null && other != action) {
           String key = Setting.valueOf(other.name()).key();

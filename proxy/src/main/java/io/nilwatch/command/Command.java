@@ -27,6 +27,7 @@ public final class Command {
   private final Kind kind;
   private final KeySpec[] keySpecs;
   private final boolean writes;
+  private final boolean leadsWithKey;
   private final boolean blocking;
   private final boolean hiddenKeys;
   private final Effect effect;
@@ -50,6 +51,8 @@ public final class Command {
     this.kind = kind;
     this.keySpecs = specs.toArray(KeySpec[]::new);
     this.writes = specs.stream().anyMatch(KeySpec::written);
+    this.leadsWithKey =
+        specs.stream().anyMatch(spec -> spec instanceof KeySpec.Range range && range.first() == 1);
     this.blocking = traits.contains(Trait.BLOCKING);
     boolean script = name.matches(SCRIPTS);
     this.hiddenKeys = traits.contains(Trait.HIDDEN_KEYS) || script || name.matches(WHOLE_KEYSPACE);
@@ -68,6 +71,16 @@ public final class Command {
 
   public boolean writes() {
     return writes;
+  }
+
+  /** Whether it is sent in order to change its keys, which a script or {@code XACK} need not be. */
+  public boolean isMeantToChange() {
+    boolean readsMostly = effect == Effect.GETEX || name.equals("PFCOUNT");
+    return writes && effect != Effect.SCRIPT && effect != Effect.NEVER && !readsMostly;
+  }
+
+  boolean leadsWithKey() {
+    return leadsWithKey;
   }
 
   public boolean isBlocking() {

@@ -66,7 +66,10 @@ public final class Request implements ArgumentSink {
     if (kind != Kind.PLAIN && kind.readsArguments()) {
       return (kind != Kind.ECHO || length <= MAX_ECHO) && arguments.hasRoomFor(length);
     }
-    if (!keepsKeys() || !arguments.hasRoomFor(length)) {
+    if (!keepsKeys()) {
+      return index == 1 && command.leadsWithKey();
+    }
+    if (!arguments.hasRoomFor(length)) {
       return false;
     }
     for (KeySpec spec : command.keySpecs()) {
@@ -171,6 +174,15 @@ public final class Request implements ArgumentSink {
   public int keyHash(int i) {
     return Key.hash(
         arguments.bytes(), arguments.offset(position(i)), arguments.length(position(i)));
+  }
+
+  /** Whether the first argument is a key. It is kept even when a read's keys are not counted. */
+  public boolean hasLeadingKey() {
+    return command.leadsWithKey() && arguments.count() > 0 && arguments.indexAt(0) == 1;
+  }
+
+  public int leadingKeyHash() {
+    return Key.hash(arguments.bytes(), 0, arguments.length(0));
   }
 
   public int keySlot(int i) {

@@ -315,6 +315,24 @@ public final class Guards implements SessionListener {
     return Admission.REPLACED;
   }
 
+  /** As {@link #abort}, with a nil, for a guard that went down with another connection. */
+  public Admission abortAsLost(@Nullable Window lost) {
+    if (session.hasFailedTransaction()) {
+      return abort(EARLIER_ERRORS);
+    }
+    if (lost != null) {
+      watches.condemn(lost, Window.State.LOST);
+    }
+    procedures.run(rewinder.abortWithNil(lost));
+    return Admission.REPLACED;
+  }
+
+  /** Answers a command outside {@code MULTI} with an error. A stand-in keeps its place in line. */
+  public Admission refuse(String error) {
+    procedures.run(link.inject(Batch.of("PING")).thenRun(() -> link.answer("-" + error + "\r\n")));
+    return Admission.REPLACED;
+  }
+
   private Admission run(CompletableFuture<?> procedure) {
     procedures.run(procedure);
     return Admission.WAIT;

@@ -87,7 +87,7 @@ final class Releaser implements SessionListener {
       checkIn(remaining > 0 ? remaining : releaseAfter);
       return;
     }
-    if (live.markLingering()) {
+    if (session.watches().markLingering(live)) {
       events.onLingering(session.profile().client(), List.copyOf(live.keys()));
     }
     if (policy.lingering() != Lingering.RELEASE) {

@@ -25,7 +25,7 @@ final class Rewinder {
     return Batch.of("EXEC", "aborted-by-nilwatch");
   }
 
-  CompletableFuture<?> abortWithNil(Window guilty) {
+  CompletableFuture<?> abortWithNil(@Nullable Window guilty) {
     return abort(session.profile().isResp3() ? "_\r\n" : "*-1\r\n", Outcome.CONFLICT, guilty);
   }
 

@@ -6,7 +6,7 @@ import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.resp.Header;
-import io.nilwatch.rules.CrossSlot;
+import io.nilwatch.rules.Rules;
 import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.ReplyMatcher;
@@ -14,16 +14,14 @@ import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
 
 /** Everything that follows one client's connection, joined up. */
-record Pipework(Session session, ReplyMatcher matcher, Guards guards, CrossSlot crossSlot) {
+record Pipework(Session session, ReplyMatcher matcher, Guards guards, Rules rules) {
   static Pipework assemble(Client client, Link link, SidePool sides, Node node, Shared shared) {
     Discovery discovery = node.discovery();
     ProxySettings settings = shared.settings();
     ProxyEvents events = shared.events();
     Session session = new Session(client, shared.requests(), node.blame()::namesWatchedKey);
     Guards guards = Guards.attach(session, link, sides, settings.guards(), events);
-    CrossSlot crossSlot =
-        new CrossSlot(session, settings.crossSlot(), discovery::info, shared.keyText(), events);
-    session.addListener(crossSlot);
+    Rules rules = Rules.attach(shared.rulebook(), session, link, guards, discovery::info);
     node.blame().follow(session, link);
     session.addListener(
         new SessionListener() {
@@ -40,6 +38,6 @@ record Pipework(Session session, ReplyMatcher matcher, Guards guards, CrossSlot 
           }
         });
     ReplyMatcher matcher = new ReplyMatcher(session, () -> discovery.info().mayBeCluster());
-    return new Pipework(session, matcher, guards, crossSlot);
+    return new Pipework(session, matcher, guards, rules);
   }
 }

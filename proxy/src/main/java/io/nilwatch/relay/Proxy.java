@@ -5,6 +5,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.Future;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.rules.Rulebook;
 import io.nilwatch.session.RequestPool;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -39,7 +40,15 @@ public final class Proxy implements AutoCloseable {
 
   private Proxy(ProxySettings settings, KeyText keyText, ProxyEvents events) {
     shared =
-        new Shared(settings, keyText, events, group.next(), lookups, chores, new RequestPool());
+        new Shared(
+            settings,
+            keyText,
+            events,
+            group.next(),
+            lookups,
+            chores,
+            new RequestPool(),
+            new Rulebook(settings.rules(), keyText, events));
     clients = new Clients(shared);
     listener =
         group.submit(() -> Listener.open(settings.network().listen(), shared, clients::accept));

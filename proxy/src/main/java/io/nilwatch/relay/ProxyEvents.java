@@ -22,7 +22,4 @@ public interface ProxyEvents extends GuardEvents, TransactionEvents, RuleEvents 
 
   /** As {@link #onInfo}, for something that needs attention. */
   void onWarning(String message);
-
-  /** A fault in nilwatch itself. */
-  void onBug(Throwable cause);
 }

@@ -1,7 +1,7 @@
 package io.nilwatch.relay;
 
 import io.nilwatch.guard.GuardPolicy;
-import io.nilwatch.rules.Action;
+import io.nilwatch.rules.RulePolicy;
 
 /**
  * What the relay needs to know.
@@ -14,6 +14,6 @@ public record ProxySettings(
     Network network,
     int maxConnections,
     GuardPolicy guards,
-    Action crossSlot,
+    RulePolicy rules,
     int maxSideConnections,
     boolean attribution) {}

@@ -11,7 +11,7 @@ import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.resp.ReplyScanner;
-import io.nilwatch.rules.CrossSlot;
+import io.nilwatch.rules.Rules;
 import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.ReplyMatcher;
@@ -20,6 +20,7 @@ import io.nilwatch.topology.Rewriter;
 import java.nio.channels.ClosedChannelException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +46,7 @@ final class ReplyPump {
   private final Channel client;
   private final Profile profile;
   private final ReplyMatcher matcher;
-  private final CrossSlot crossSlot;
+  private final Rules rules;
   private final Rewriter rewriter;
 
   private Fate fate = Fate.FORWARD;
@@ -56,12 +57,13 @@ final class ReplyPump {
   private boolean rewritingElement;
   private int rewriteLimit;
   private boolean unflushed;
+  private boolean delaying;
 
   ReplyPump(Channel client, Pipework parts, Rewriter rewriter) {
     this.client = client;
     this.profile = parts.session().profile();
     this.matcher = parts.matcher();
-    this.crossSlot = parts.crossSlot();
+    this.rules = parts.rules();
     this.rewriter = rewriter;
   }
 
@@ -93,11 +95,29 @@ final class ReplyPump {
     } else if (fate == Fate.FORWARD && rewrite == null) {
       inbox.clearTo(inbox.scanned());
     }
-    if (inbox.forwardTo(client) || unflushed) {
+    unflushed |= inbox.forwardTo(client);
+    flushAfter(rules.takeReplyDelay());
+    return !malformed || awaited.batches() == 0;
+  }
+
+  /** Delayed replies wait in the channel, so they keep their order and count as back-pressure. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void flushAfter(long delayNanos) {
+    if (delaying) {
+      return;
+    }
+    if (delayNanos > 0) {
+      delaying = true;
+      client.eventLoop().schedule(this::endDelay, delayNanos, TimeUnit.NANOSECONDS);
+    } else if (unflushed) {
       unflushed = false;
       client.flush();
     }
-    return !malformed || awaited.batches() == 0;
+  }
+
+  private void endDelay() {
+    delaying = false;
+    flushAfter(0);
   }
 
   /** Even an unobserved connection must not be redirected around the proxy. */
@@ -130,8 +150,7 @@ final class ReplyPump {
       return;
     }
     Request request = matcher.requestFor(header);
-    String refusal =
-        request != null && request.keyCount() > 0 ? crossSlot.onReply(request, header) : null;
+    String refusal = request == null ? null : rules.onReply(request, header, now);
     if (request == null) {
       startRewrite(rewriter.forPush(profile.isNotified()), false, MAX_REWRITTEN_PUSH);
     } else if (request.kind() == Kind.INJECTED) {

@@ -9,7 +9,7 @@ import io.nilwatch.guard.Admission;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.RequestScanner;
-import io.nilwatch.rules.CrossSlot;
+import io.nilwatch.rules.Rules;
 import io.nilwatch.session.Blindness;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.RequestPool;
@@ -28,7 +28,7 @@ final class RequestPump {
   private final Session session;
   private final ReplyMatcher matcher;
   private final Guards guards;
-  private final CrossSlot crossSlot;
+  private final Rules rules;
   private final Discovery discovery;
   private final RequestPool pool;
 
@@ -44,7 +44,7 @@ final class RequestPump {
     this.session = parts.session();
     this.matcher = parts.matcher();
     this.guards = parts.guards();
-    this.crossSlot = parts.crossSlot();
+    this.rules = parts.rules();
     this.discovery = discovery;
     this.pool = pool;
     request = pool.take();
@@ -82,7 +82,7 @@ final class RequestPump {
     if (step == RequestScanner.Step.MALFORMED) {
       return onMalformed(now);
     }
-    Admission admission = streaming ? Admission.FORWARD : admit();
+    Admission admission = streaming ? Admission.FORWARD : admit(now);
     if (admission == Admission.WAIT) {
       holding = true;
       return false;
@@ -92,9 +92,13 @@ final class RequestPump {
       inbox.clearTo(inbox.scanned());
       return false;
     }
-    crossSlot.onSent(request);
+    if (!session.isBlind()) {
+      rules.onSent(request, now);
+    }
     if (admission == Admission.REPLACED) {
-      matcher.onExecReplaced();
+      if (request.kind() == Kind.EXEC) {
+        matcher.onExecReplaced();
+      }
       unflushed |= inbox.forwardTo(server);
       inbox.dropScanned();
       return true;
@@ -118,14 +122,18 @@ final class RequestPump {
     }
     return step != RequestScanner.Step.INCOMPLETE
         || streaming
-        || length() + scanner.outstanding() > Math.max(LONG_COMMAND, guards.bytesWantedWhole());
+        || length() + scanner.outstanding() > bytesWantedWhole();
+  }
+
+  private int bytesWantedWhole() {
+    return Math.max(LONG_COMMAND, Math.max(guards.bytesWantedWhole(), rules.bytesWantedWhole()));
   }
 
   private int length() {
     return inbox.scanned() - inbox.cleared();
   }
 
-  private Admission admit() {
+  private Admission admit(long now) {
     if (guards.isBusy()) {
       return Admission.WAIT;
     }
@@ -133,16 +141,9 @@ final class RequestPump {
       if (session.backlog().isFull()) {
         return Admission.WAIT;
       }
-      if (request.kind() == Kind.EXEC
-          && request.argumentCount() == 1
-          && crossSlot.mayRefuseExec()) {
-        if (!session.backlog().isEmpty()) {
-          return Admission.WAIT;
-        }
-        String refusal = crossSlot.execRefusal();
-        if (refusal != null) {
-          return guards.abort(refusal);
-        }
+      Admission admission = rules.admit(request, now);
+      if (admission != Admission.FORWARD) {
+        return admission;
       }
     }
     int whole = step == RequestScanner.Step.COMPLETE ? length() : -1;
@@ -165,11 +166,7 @@ final class RequestPump {
   }
 
   void stopObserving(Blindness reason, long now) {
-    boolean refused = !session.isBlind() && crossSlot.execRefusal() != null;
     matcher.goBlind(reason, now);
-    if (refused) {
-      guards.oweAbort();
-    }
   }
 
   /** Puts commands on the wire ahead of the one that is being admitted. */

@@ -2,6 +2,7 @@ package io.nilwatch.relay;
 
 import io.netty.channel.EventLoop;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.rules.Rulebook;
 import io.nilwatch.session.RequestPool;
 import java.util.concurrent.Executor;
 
@@ -19,4 +20,5 @@ record Shared(
     EventLoop loop,
     Executor lookups,
     Executor chores,
-    RequestPool requests) {}
+    RequestPool requests,
+    Rulebook rulebook) {}

@@ -2,19 +2,13 @@ package io.nilwatch.rules;
 
 import io.nilwatch.command.HashSlot;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyText;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
 import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.session.Outcome;
-import io.nilwatch.session.ServerInfo;
-import io.nilwatch.session.Session;
-import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Window;
-import java.util.List;
 import java.util.Set;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,79 +18,62 @@ import org.jspecify.annotations.Nullable;
  * refused key is still watched wherever the server accepts it, and a refused queued command never
  * runs, because its {@code EXEC} is held back and becomes a {@code DISCARD}.
  */
-public final class CrossSlot implements SessionListener {
+final class CrossSlot extends Check {
   private static final String FIX = "Give the keys one hash tag, as in {user:1}:a and {user:1}:b.";
+  private static final String LEAK =
+      "The earlier WATCH may be another caller's leak, and no part of this transaction.";
   private static final int NO_SLOT = -1;
   private static final int SEVERAL_SLOTS = -2;
 
   /** The key that decided the slot of a window or transaction, and the command that named it. */
   private record Claim(String command, Key key, int slot) {}
 
-  private final Session session;
-  private final Action action;
-  private final Supplier<ServerInfo> server;
-  private final KeyText keyText;
-  private final RuleEvents events;
-
   private int slotOfSentKeys = NO_SLOT;
   private @Nullable Claim watched;
   private @Nullable Claim queued;
   private Set<Key> refusedWatch = Set.of();
-  private @Nullable String execRefusal;
 
-  public CrossSlot(
-      Session session,
-      Action action,
-      Supplier<ServerInfo> server,
-      KeyText keyText,
-      RuleEvents events) {
-    this.session = session;
-    this.action = action;
-    this.server = server;
-    this.keyText = keyText;
-    this.events = events;
+  CrossSlot(Context context) {
+    super(Rule.CROSS_SLOT, context);
   }
 
   private boolean isOn() {
-    return action == Action.DEFAULT ? server.get().mayBeCluster() : action != Action.IGNORE;
+    return action != Action.DEFAULT || context.server.get().mayBeCluster();
+  }
+
+  @Override
+  boolean isEnforced() {
+    return action != Action.REPORT && isOn();
   }
 
   /** Looks ahead of the replies, so that only a suspect {@code EXEC} has to wait for them. */
-  public void onSent(Request request) {
+  @Override
+  void onSent(Request request) {
     Kind kind = request.kind();
     boolean inMulti = session.backlog().isMultiSent();
-    if (kind == Kind.RESET
-        || (inMulti ? kind == Kind.EXEC || kind == Kind.DISCARD : kind == Kind.UNWATCH)) {
+    if (Rules.endsWork(kind, inMulti)) {
       slotOfSentKeys = NO_SLOT;
-    } else if ((inMulti || kind == Kind.WATCH) && action != Action.REPORT && isOn()) {
+    } else if ((inMulti || kind == Kind.WATCH) && isEnforced()) {
       for (int i = 0; i < request.keyCount(); i++) {
         int slot = request.keySlot(i);
         slotOfSentKeys = slotOfSentKeys == NO_SLOT || slotOfSentKeys == slot ? slot : SEVERAL_SLOTS;
       }
+      context.suspectsExec |= slotOfSentKeys == SEVERAL_SLOTS;
     }
   }
 
-  public boolean mayRefuseExec() {
-    return slotOfSentKeys == SEVERAL_SLOTS || execRefusal != null;
-  }
-
-  /** The error for the open transaction's {@code EXEC}, once every earlier reply is in. */
-  public @Nullable String execRefusal() {
-    return execRefusal;
-  }
-
-  /** Called before the session sees the reply. Gives the error that takes its place, if any. */
-  public @Nullable String onReply(Request request, Header reply) {
+  @Override
+  @Nullable String onReply(Request request, Header reply) {
     boolean inMulti = session.isInMulti();
     if (inMulti == (request.kind() == Kind.WATCH) || request.keyCount() == 0 || !isOn()) {
       return null;
     }
     boolean serverRefused = reply.isError("CROSSSLOT");
     if (!serverRefused
-        && (reply.isError() || (action == Action.DEFAULT && !server.get().cluster()))) {
+        && (reply.isError() || (action == Action.DEFAULT && !context.server.get().cluster()))) {
       return null;
     }
-    return inMulti ? onQueued(request, serverRefused) : onWatch(request, serverRefused);
+    return inMulti ? onCommand(request, serverRefused) : onWatch(request, serverRefused);
   }
 
   private @Nullable String onWatch(Request request, boolean serverRefused) {
@@ -104,9 +81,9 @@ public final class CrossSlot implements SessionListener {
     Claim stray = strayFrom(first, request);
     String refusal = null;
     if (stray != null) {
-      refusal = onViolation(first, stray, serverRefused || mayRefuse());
+      refusal = onViolation(first, stray, null, serverRefused || mayRefuse());
     } else if (watched != null && watched.slot != first.slot) {
-      refusal = onViolation(watched, first, action == Action.ENFORCE && mayRefuse());
+      refusal = onViolation(watched, first, LEAK, action == Action.ENFORCE && mayRefuse());
     }
     if (refusal != null) {
       refusedWatch = Set.copyOf(request.keys());
@@ -117,52 +94,52 @@ public final class CrossSlot implements SessionListener {
     return refusal;
   }
 
-  private @Nullable String onQueued(Request request, boolean serverRefused) {
-    if (!refusedWatch.isEmpty() && execRefusal == null && mayRefuse()) {
+  private @Nullable String onCommand(Request request, boolean serverRefused) {
+    if (!refusedWatch.isEmpty() && context.insteadOfExec == null && mayRefuse()) {
       request.keys().stream().filter(refusedWatch::contains).findFirst().ifPresent(this::refuseUse);
     }
     Claim first = queued == null ? claim(request, 0) : queued;
     Claim stray = strayFrom(first, request);
     String refusal = null;
     if (stray != null) {
-      refusal = onViolation(first, stray, serverRefused || mayRefuse());
+      refusal = onViolation(first, stray, null, serverRefused || mayRefuse());
     } else if (queued == null && watched != null && watched.slot != first.slot) {
-      refusal = onViolation(watched, first, action == Action.ENFORCE && mayRefuse());
+      refusal = onViolation(watched, first, LEAK, action == Action.ENFORCE && mayRefuse());
     }
     if (refusal == null) {
       queued = first;
     } else if (!serverRefused) {
-      execRefusal = "EXECABORT Transaction discarded because of previous errors.";
+      context.abortExec("EXECABORT Transaction discarded because of previous errors.");
     }
     return refusal;
   }
 
   private void refuseUse(Key key) {
-    execRefusal =
+    context.abortExec(
         "EXECABORT Transaction discarded by nilwatch rule cross-slot: the WATCH of '%s' was refused. %s"
-            .formatted(keyText.show(key), FIX);
+            .formatted(show(key), FIX));
   }
 
-  /** A refusal is only true while the {@code EXEC} behind it can still be stopped. */
   private boolean mayRefuse() {
-    boolean tooLate = session.isInMulti() && session.backlog().endsInExec();
-    return action != Action.REPORT && !tooLate && !server.get().isTooOld();
+    return action != Action.REPORT && context.canStopExec();
   }
 
-  private @Nullable String onViolation(Claim one, Claim other, boolean refusable) {
+  private @Nullable String onViolation(
+      Claim one, Claim other, @Nullable String innocent, boolean refusable) {
     boolean refused = refusable && action != Action.REPORT;
-    List<Step> example =
-        List.of(
-            new Step(one.command, List.of(one.key)), new Step(other.command, List.of(other.key)));
-    events.onFinding(
-        new Finding(Rule.CROSS_SLOT, other.key, session.profile().client(), example, FIX, refused));
+    Step first = Step.of(one.command, one.key);
+    report(other.key, FIX, innocent, refused, first, Step.of(other.command, other.key));
     if (!refused) {
       return null;
     }
     // The window may be a leak, which must not lock out one borrower after another.
     watched = null;
     return "CROSSSLOT nilwatch rule cross-slot: '%s' is in slot %s and '%s' is in slot %s. %s"
-        .formatted(keyText.show(one.key), one.slot, keyText.show(other.key), other.slot, FIX);
+        .formatted(show(one.key), one.slot, show(other.key), other.slot, FIX);
+  }
+
+  private String show(Key key) {
+    return context.book.keyText.show(key);
   }
 
   private static @Nullable Claim strayFrom(Claim claim, Request request) {
@@ -180,28 +157,27 @@ public final class CrossSlot implements SessionListener {
   }
 
   @Override
-  public void onRan(Request request, Header reply, long sentAt, long now) {
+  void onRan(Request request, Header reply) {
     if ((request.kind() == Kind.UNWATCH || request.kind() == Kind.RESET) && !reply.isError()) {
       refusedWatch = Set.of();
     }
   }
 
   @Override
-  public void onWindowReleased(Window window) {
+  void onWindowReleased(Window window) {
     watched = null;
   }
 
   @Override
-  public void onWindowEnded(Window window, long now) {
+  void onWindowEnded(Window window) {
     if (session.watches().live() == null) {
       watched = null;
     }
   }
 
   @Override
-  public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
+  void onTransactionEnded(Outcome outcome) {
     queued = null;
     refusedWatch = Set.of();
-    execRefusal = null;
   }
 }

@@ -3,16 +3,41 @@ package io.nilwatch.rules;
 import io.nilwatch.command.Key;
 import io.nilwatch.session.Client;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One sighting of a rule's mistake.
+ * One sighting of a rule's mistake. It never holds a value.
  *
- * @param example the commands that show it, without values
- * @param refused whether the client got an error for it
+ * @param key null if the commands named none
+ * @param example the commands that show it
+ * @param innocentReading what correct code would look the same on the wire, if any would
+ * @param refused whether the proxy stopped the command or its transaction for it
  */
 public record Finding(
-    Rule rule, Key key, Client client, List<Step> example, String fix, boolean refused) {
+    Rule rule,
+    @Nullable Key key,
+    Client client,
+    List<Step> example,
+    String fix,
+    @Nullable String innocentReading,
+    boolean refused) {
 
-  /** A command and the keys that it named. */
-  public record Step(String command, List<Key> keys) {}
+  public boolean isPossible() {
+    return innocentReading != null;
+  }
+
+  /** A command and the keys that it named, or a remark in parentheses. */
+  public record Step(String command, List<Key> keys) {
+    static final Step MULTI = of("MULTI", null);
+    static final Step EXEC = of("EXEC", null);
+    static final Step NIL = of("EXEC (nil)", null);
+
+    static Step of(String command, @Nullable Key key) {
+      return new Step(command, key == null ? List.of() : List.of(key));
+    }
+
+    static Step remark(String text) {
+      return of("(" + text + ")", null);
+    }
+  }
 }

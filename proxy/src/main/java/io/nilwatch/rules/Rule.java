@@ -2,13 +2,38 @@ package io.nilwatch.rules;
 
 import java.util.Locale;
 
-/** The hygiene rules. */
+/** The hygiene rules. {@link Rules} says which class looks for each. */
 public enum Rule {
-  LINGERING_WATCH,
-  CROSS_SLOT;
+  LINGERING_WATCH("A watch was left unused, and will abort the connection's next transaction."),
+  CROSS_SLOT("The keys of one transaction are in different hash slots."),
+  RETRY_WITHOUT_WATCH("A transaction was repeated after a nil with no new WATCH, so unguarded."),
+  READ_BEFORE_WATCH("A key was read before its WATCH, so a write in between goes unnoticed."),
+  WRITE_IN_WINDOW("A connection wrote its own watched key before MULTI, which aborts its EXEC."),
+  WATCH_INSIDE_MULTI("A WATCH came after MULTI, where it guards nothing."),
+  FAILED_WATCH("Redis refused a WATCH, and the transaction went ahead without it."),
+  LOST_WATCH("A transaction wrote a key unguarded, though a WATCH was sent for it."),
+  ABANDONED_MULTI("A MULTI was left open, so later commands are queued and do not run."),
+  RETRY_STORM("A loop keeps retrying on one key with no pause."),
+  FALSE_CONFLICT("A transaction was aborted although what it had read did not change."),
+  ATOMIC_ALTERNATIVE("A WATCH loop does the work of one atomic command.");
+
+  private final String problem;
+
+  Rule(String problem) {
+    this.problem = problem;
+  }
 
   /** The public name, as in {@code --enforce cross-slot}. */
   public String id() {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /** What is wrong, in one sentence. */
+  public String problem() {
+    return problem;
+  }
+
+  public boolean isEnforceable() {
+    return this != READ_BEFORE_WATCH && this != FALSE_CONFLICT && this != ATOMIC_ALTERNATIVE;
   }
 }

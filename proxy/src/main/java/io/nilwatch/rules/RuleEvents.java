@@ -1,7 +1,14 @@
 package io.nilwatch.rules;
 
+import io.nilwatch.command.Key;
+
 /** Called on the event loop, so nothing here may block. */
-@FunctionalInterface
 public interface RuleEvents {
   void onFinding(Finding finding);
+
+  /** Later traffic has shown a possible finding on this key's pattern to be wrong. */
+  void onFindingWithdrawn(Rule rule, Key key);
+
+  /** A fault in nilwatch itself. */
+  void onBug(Throwable cause);
 }

@@ -37,6 +37,13 @@ final class Listeners implements SessionListener {
   }
 
   @Override
+  public void onWindowLingers(Window window) {
+    for (SessionListener listener : all) {
+      listener.onWindowLingers(window);
+    }
+  }
+
+  @Override
   public void onWindowReleased(Window window) {
     for (SessionListener listener : all) {
       listener.onWindowReleased(window);

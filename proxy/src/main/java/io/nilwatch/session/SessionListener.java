@@ -14,6 +14,9 @@ public interface SessionListener {
 
   default void onWatchEnded(Watch watch) {}
 
+  /** Once per window, when it has gone unused for too long. */
+  default void onWindowLingers(Window window) {}
+
   /** The live window is taken to be nobody's, though it still guards. */
   default void onWindowReleased(Window window) {}
 

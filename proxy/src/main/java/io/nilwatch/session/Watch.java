@@ -30,6 +30,10 @@ public final class Watch {
     return database;
   }
 
+  public boolean isIn(int otherDatabase) {
+    return database == otherDatabase || database == ANY_DATABASE;
+  }
+
   public long sentAt() {
     return sentAt;
   }

@@ -49,6 +49,24 @@ public final class Watches {
     return all;
   }
 
+  /** False if no window has a key with this hash. */
+  public boolean mayHave(int keyHash) {
+    boolean may = live != null && live.mayHave(keyHash);
+    for (int i = 0; i < away.size(); i++) {
+      may |= away.get(i).mayHave(keyHash);
+    }
+    return may;
+  }
+
+  /** True the first time only. */
+  public boolean markLingering(Window window) {
+    boolean first = window.markLingering();
+    if (first) {
+      listener.onWindowLingers(window);
+    }
+    return first;
+  }
+
   void onWatchSent(Request request) {
     List<Watch> sent = new ArrayList<>(request.keyCount());
     for (int i = 0; i < request.keyCount(); i++) {

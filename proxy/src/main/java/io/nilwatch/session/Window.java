@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Watched keys that share one dirty bit in the server. */
 public final class Window {
@@ -142,7 +143,7 @@ public final class Window {
     return false;
   }
 
-  private boolean mayHave(int keyHash) {
+  boolean mayHave(int keyHash) {
     return (hashBits & (1L << keyHash)) != 0;
   }
 
@@ -156,6 +157,10 @@ public final class Window {
 
   public Collection<Watch> watches() {
     return Collections.unmodifiableCollection(watches.values());
+  }
+
+  public @Nullable Watch watchOn(Key key) {
+    return watches.get(key);
   }
 
   public Set<Key> keys() {
@@ -192,7 +197,7 @@ public final class Window {
   }
 
   /** True the first time only. */
-  public boolean markLingering() {
+  boolean markLingering() {
     boolean first = !lingering;
     lingering = true;
     return first;

@@ -5,17 +5,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The sightings of one rule on one key pattern: an entry of {@code /api/findings}. The client and
- * the example are those of the latest sighting.
+ * the example are those of the latest sighting, or of the latest certain one if there was any.
  *
- * @param certainty {@code possible} where correct code can look the same, otherwise {@code
- *     observed}
+ * @param problem what the rule is about, in one sentence
+ * @param possible whether correct code can look the same as every sighting so far
+ * @param certainty the same in a word: {@code possible} or {@code observed}
  * @param refused how many of the sightings were answered with an error
  */
 public record FindingRecord(
     String rule,
+    String problem,
     String keyPattern,
     long count,
     long refused,
+    boolean possible,
     String certainty,
     @Nullable String innocentReading,
     List<String> example,
@@ -23,6 +26,24 @@ public record FindingRecord(
     ClientRecord client,
     String firstSeen,
     String lastSeen) {
+
+  FindingRecord plus(FindingRecord later) {
+    FindingRecord shown = later.possible && !possible ? this : later;
+    return new FindingRecord(
+        rule,
+        problem,
+        keyPattern,
+        count + later.count,
+        refused + later.refused,
+        shown.possible,
+        shown.certainty,
+        shown.innocentReading,
+        shown.example,
+        shown.fix,
+        shown.client,
+        firstSeen,
+        later.lastSeen);
+  }
 
   String logLine() {
     return "%s (%s) pattern=%s count=%s client=%s example=%s fix: %s%s"

@@ -4,7 +4,6 @@ import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
-import io.nilwatch.session.Client;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -20,12 +19,7 @@ final class Findings {
 
   private static final int MAX_STEPS = 16;
   private static final int MAX_KEYS_PER_STEP = 4;
-  private static final String LINGERING_FIX =
-      "End the watch on every path before the connection goes back to its pool: send UNWATCH on an"
-          + " early return or an exception.";
-  private static final String SLOW_OWNER =
-      "This is harmless if the owner was only slow and went on to its transaction, which stays"
-          + " guarded.";
+  private static final String NO_KEY = "(no key)";
 
   private record Group(Rule rule, String pattern) {}
 
@@ -39,40 +33,49 @@ final class Findings {
     this.keyText = keyText;
   }
 
-  static Finding lingering(Client client, List<Key> keys) {
-    List<Finding.Step> example =
-        List.of(
-            new Finding.Step("WATCH", keys),
-            new Finding.Step("(then no MULTI, UNWATCH or use of these keys)", List.of()));
-    return new Finding(Rule.LINGERING_WATCH, keys.get(0), client, example, LINGERING_FIX, false);
-  }
-
   /** Returns the group's record with this sighting counted. */
   synchronized FindingRecord add(Finding finding) {
-    String pattern = keyText.pattern(finding.key());
+    Key key = finding.key();
+    String pattern = key == null ? NO_KEY : keyText.pattern(key);
     AtomicReference<@Nullable FindingRecord> group = groups.hit(new Group(finding.rule(), pattern));
     if (group == null) {
       pattern = ConflictMetrics.OTHER_PATTERNS;
       group = others.computeIfAbsent(finding.rule(), rule -> new AtomicReference<>());
     }
-    FindingRecord before = group.get();
-    boolean possible = finding.rule() == Rule.LINGERING_WATCH;
     String now = Text.ofNanoTime(System.nanoTime());
-    FindingRecord record =
+    FindingRecord sighting =
         new FindingRecord(
             finding.rule().id(),
+            finding.rule().problem(),
             pattern,
-            (before == null ? 0 : before.count()) + 1,
-            (before == null ? 0 : before.refused()) + (finding.refused() ? 1 : 0),
-            possible ? "possible" : "observed",
-            possible ? SLOW_OWNER : null,
+            1,
+            finding.refused() ? 1 : 0,
+            finding.isPossible(),
+            finding.isPossible() ? "possible" : "observed",
+            finding.innocentReading(),
             finding.example().stream().limit(MAX_STEPS).map(this::stepText).toList(),
             finding.fix(),
             ClientRecord.of(finding.client()),
-            before == null ? now : before.firstSeen(),
+            now,
             now);
+    FindingRecord before = group.get();
+    FindingRecord record = before == null ? sighting : before.plus(sighting);
     group.set(record);
     return record;
+  }
+
+  /** Drops a group, unless one of its sightings was certain. */
+  synchronized void withdraw(Rule rule, Key key) {
+    String pattern = keyText.pattern(key);
+    for (AtomicReference<@Nullable FindingRecord> group : groups.values()) {
+      FindingRecord record = group.get();
+      if (record != null
+          && record.possible()
+          && record.rule().equals(rule.id())
+          && record.keyPattern().equals(pattern)) {
+        group.set(null);
+      }
+    }
   }
 
   synchronized List<FindingRecord> mostFrequent(int limit) {

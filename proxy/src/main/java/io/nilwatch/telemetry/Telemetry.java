@@ -132,10 +132,6 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   @Override
   public void onLingering(Client client, List<Key> keys) {
     metrics.lingering.incrementAndGet();
-    // A window whose keys were too long to remember has no pattern to be filed under.
-    if (!keys.isEmpty()) {
-      onFinding(Findings.lingering(client, List.copyOf(keys)));
-    }
   }
 
   @Override
@@ -170,11 +166,16 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
     if (finding.refused()) {
       metrics.refusals.count(rule);
     }
-    long bytes = EVENT_BYTES + finding.key().latin1().length();
+    long bytes = EVENT_BYTES;
     for (Finding.Step step : finding.example()) {
       bytes += bytes(step.keys());
     }
     worker.offer(bytes, () -> reporter().finding(finding));
+  }
+
+  @Override
+  public void onFindingWithdrawn(Rule rule, Key key) {
+    worker.offer(EVENT_BYTES + key.latin1().length(), () -> findings.withdraw(rule, key));
   }
 
   @Override

@@ -49,6 +49,8 @@ class MainTest {
         "--release-after 999999999h | is not between 10ms and 24h",
         "--release-with rest | the nearest is reset",
         "--side-connections 0 | is not a whole number from 1",
+        "--enforce false-conflict | false-conflict only reports, and cannot be enforced",
+        "--retry-storm-limit 1 | a whole number from 2",
         "--enforce crosslot | the nearest is cross-slot",
         "--enforce cross-slot --ignore cross-slot | cross-slot is given to enforce too",
         "--heal a --report lingering-watch | --heal: healing needs lingering-watch to be enforced",

@@ -11,6 +11,8 @@ import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.relay.Network;
 import io.nilwatch.relay.ProxySettings;
 import io.nilwatch.rules.Action;
+import io.nilwatch.rules.Rule;
+import io.nilwatch.rules.RulePolicy;
 import io.nilwatch.session.Credentials;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -55,7 +57,7 @@ class SettingsTest {
                     GuardPolicy.ReleaseWith.UNWATCH,
                     List.of(),
                     List.of()),
-                Action.DEFAULT,
+                new RulePolicy(Map.of(), Duration.ofSeconds(1), 10, 50),
                 128,
                 true));
     assertThat(settings.admin()).isEqualTo(new InetSocketAddress("127.0.0.1", 9380));
@@ -79,7 +81,7 @@ class SettingsTest {
     assertThat(proxy.maxSideConnections()).isEqualTo(2);
     assertThat(proxy.guards().releaseWith()).isEqualTo(GuardPolicy.ReleaseWith.RESET);
     assertThat(proxy.guards().heal()).extracting(Glob::toString).containsExactly("b:*", "c\\,d");
-    assertThat(proxy.crossSlot()).isEqualTo(Action.REPORT);
+    assertThat(proxy.rules().action(Rule.CROSS_SLOT)).isEqualTo(Action.REPORT);
     assertThat(proxy.attribution()).isFalse();
   }
 
@@ -188,9 +190,12 @@ class SettingsTest {
   void theProfilesDoWhatTheyAreCalled() {
     ProxySettings observe = read("--config", ROOT + "/config/observe-only.yaml").proxy();
     assertThat(observe.guards().lingering()).isEqualTo(GuardPolicy.Lingering.REPORT);
-    assertThat(observe.crossSlot()).isEqualTo(Action.REPORT);
-    assertThat(read("--config", ROOT + "/config/strict.yaml").proxy().crossSlot())
-        .isEqualTo(Action.ENFORCE);
+    assertThat(observe.rules().action(Rule.CROSS_SLOT)).isEqualTo(Action.REPORT);
+    RulePolicy strict = read("--config", ROOT + "/config/strict.yaml").proxy().rules();
+    for (Rule rule : Rule.values()) {
+      assertThat(strict.action(rule))
+          .isEqualTo(rule.isEnforceable() ? Action.ENFORCE : Action.DEFAULT);
+    }
   }
 
   private Settings read(String... flags) {

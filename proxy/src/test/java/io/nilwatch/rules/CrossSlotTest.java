@@ -97,7 +97,7 @@ class CrossSlotTest {
     assertReplies(client, WATCH_AND_WRITE, watchAndWrite);
     assertReplies(client, "WATCH {t}a {t}b|MULTI|MSET {t}a 1 {t}c 1|PING|EXEC", "ooqq*");
     rig.awaitCount("findings_total{rule=\"cross-slot", reported ? 8 : 0);
-    assertThat(rig.count("findings_total")).isEqualTo(reported ? 8 : 0);
+    assertThat(rig.count("findings_total{rule=\"cross-slot")).isEqualTo(reported ? 8 : 0);
   }
 
   @Test

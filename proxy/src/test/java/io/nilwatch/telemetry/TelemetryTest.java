@@ -107,7 +107,7 @@ class TelemetryTest {
   @Test
   void findingsAreGroupedByRuleAndPattern() {
     for (int i = 0; i < 12; i++) {
-      telemetry.onLingering(CLIENT, List.of(Key.utf8("cart:" + i)));
+      telemetry.onFinding(lingering("cart:" + i, "Only slow."));
     }
     List<Key> keys = List.of(Key.utf8("cart:1"), Key.utf8("session:abcdef"));
     telemetry.onFinding(
@@ -117,6 +117,7 @@ class TelemetryTest {
             CLIENT,
             List.of(new Finding.Step("WATCH", keys)),
             "Tag.",
+            null,
             true));
     drain();
 
@@ -133,9 +134,27 @@ class TelemetryTest {
   }
 
   @Test
+  void aCertainSightingOutlastsPossibleOnesAndCannotBeWithdrawn() {
+    telemetry.onFinding(lingering("cart:1", null));
+    telemetry.onFinding(lingering("cart:2", "Only slow."));
+    telemetry.onFinding(lingering("stock:1", "Only slow."));
+    telemetry.onFindingWithdrawn(Rule.LINGERING_WATCH, Key.utf8("cart:3"));
+    telemetry.onFindingWithdrawn(Rule.LINGERING_WATCH, Key.utf8("stock:3"));
+    drain();
+    assertThat(telemetry.findings(10))
+        .extracting("keyPattern", "count", "possible")
+        .containsExactly(tuple("cart:*", 2L, false));
+  }
+
+  private static Finding lingering(String key, String innocent) {
+    return new Finding(
+        Rule.LINGERING_WATCH, Key.utf8(key), CLIENT, List.of(), "Unwatch.", innocent, false);
+  }
+
+  @Test
   void findingsPastTheLimitShareAGroup() {
     for (int i = 0; i < Findings.MAX_GROUPS + 50; i++) {
-      telemetry.onLingering(CLIENT, List.of(Key.utf8(Events.word(i))));
+      telemetry.onFinding(lingering(Events.word(i), "Only slow."));
     }
     drain();
     assertThat(telemetry.findings(1000)).hasSize(Findings.MAX_GROUPS + 1);

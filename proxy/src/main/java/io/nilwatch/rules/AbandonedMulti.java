@@ -1,0 +1,108 @@
+package io.nilwatch.rules;
+
+import io.nilwatch.command.Key;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.resp.Header;
+import io.nilwatch.rules.Finding.Step;
+import io.nilwatch.session.Outcome;
+import io.nilwatch.session.Window;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@code MULTI} that nobody ends swallows the commands of the connection's next borrower.
+ *
+ * <p>When this is enforced the server stays inside {@code MULTI} until the client ends the block.
+ * Whatever is forwarded meanwhile is only queued, so no part of it can run by accident.
+ */
+final class AbandonedMulti extends Check {
+  private static final String FIX =
+      "End the block on every path: send DISCARD on an early return or an exception, before the"
+          + " connection goes back to its pool.";
+  private static final String SLOW_CLIENT =
+      "The client may only have been slow to queue its commands, and have gone on to EXEC.";
+
+  private long openedAt;
+  private boolean timing;
+  private boolean reported;
+  private boolean discarded;
+
+  private @Nullable Key firstKey;
+  private String firstCommand = "";
+
+  AbandonedMulti(Context context) {
+    super(Rule.ABANDONED_MULTI, context);
+  }
+
+  @Override
+  @Nullable String onReply(Request request, Header reply) {
+    if (!session.isInMulti() && request.kind() == Kind.MULTI) {
+      openedAt = context.now;
+      checkIn(releaseAfter());
+    }
+    if (!discarded || !reply.is("QUEUED")) {
+      return null;
+    }
+    Key key = request.keyCount() == 0 ? firstKey : request.key(0);
+    return "ERR Command refused by " + refusal(key, FIX);
+  }
+
+  @Override
+  void onQueued(Request request) {
+    if (firstKey == null && request.keyCount() > 0) {
+      firstKey = request.key(0);
+      firstCommand = request.command().name();
+    }
+  }
+
+  /** One timer serves block after block, so a prompt transaction rarely sets one. */
+  private void checkIn(long delay) {
+    if (!timing) {
+      timing = true;
+      later(this::check, delay);
+    }
+  }
+
+  private void check() {
+    timing = false;
+    if (!session.isInMulti() || reported) {
+      return;
+    }
+    long remaining = openedAt + releaseAfter() - context.now;
+    if (remaining > 0 || isEnding()) {
+      checkIn(remaining > 0 ? remaining : releaseAfter());
+      return;
+    }
+    reported = true;
+    Key queued = firstKey;
+    Key key = queued != null ? queued : firstWatchedKey();
+    discarded = abortExec(key, FIX);
+    Step pause = Step.remark("then no EXEC or DISCARD");
+    if (queued == null) {
+      report(key, FIX, SLOW_CLIENT, discarded, Step.MULTI, pause);
+    } else {
+      report(key, FIX, SLOW_CLIENT, discarded, Step.MULTI, Step.of(firstCommand, key), pause);
+    }
+  }
+
+  /** The end of the block is on its way, or it may be the proxy that is holding it up. */
+  private boolean isEnding() {
+    return !session.backlog().isMultiSent()
+        || session.backlog().changesSession()
+        || context.holding
+        || context.guards.isBusy()
+        || !context.link.isFlowing();
+  }
+
+  private @Nullable Key firstWatchedKey() {
+    Window live = session.watches().live();
+    return live == null ? null : live.keys().stream().findFirst().orElse(null);
+  }
+
+  @Override
+  void onTransactionEnded(Outcome outcome) {
+    reported = false;
+    discarded = false;
+    firstKey = null;
+  }
+}

@@ -1,0 +1,225 @@
+package io.nilwatch.rules;
+
+import io.nilwatch.command.Key;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.resp.Header;
+import io.nilwatch.rules.Finding.Step;
+import io.nilwatch.rules.Watchers.Lost;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.Outcome;
+import io.nilwatch.session.Watch;
+import io.nilwatch.session.Window;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A transaction writes a key unguarded while the {@code WATCH} that was meant for it is elsewhere:
+ * gone with a closed connection, used up by another caller's {@code EXEC}, or on another connection
+ * of the pool.
+ */
+final class LostWatch extends Check {
+  private static final String AFTER_DISCONNECT =
+      "A watch ends with its connection. Start the attempt again from WATCH after a reconnect, and"
+          + " turn off the client's resending of commands for transactions.";
+  private static final String OWN_CONNECTION =
+      "Hold one connection, shared with no other caller, from WATCH to EXEC.";
+  private static final String UNRELATED =
+      "The transaction may have nothing to do with that WATCH, and need no guard.";
+
+  /** An unguarded write by another connection to a key that this one watches. */
+  private record Stray(Watch watch, Client writer, String command, long at) {}
+
+  private final Watchers watchers;
+
+  /** Watches that the latest guarded {@code EXEC} cleared, and may not have been meant for it. */
+  private final List<Watch> usedUp = new ArrayList<>(0);
+
+  private long usedUpAt;
+  private @Nullable Stray stray;
+  private boolean timing;
+
+  LostWatch(Context context) {
+    super(Rule.LOST_WATCH, context);
+    watchers = context.book.watchers;
+  }
+
+  @Override
+  void onSent(Request request) {
+    if (action == Action.ENFORCE
+        && request.command().writes()
+        && watchers.hasLostSince(context.now - RECENT)) {
+      if (request.keys().stream().anyMatch(key -> watchers.lostOn(key) != null)) {
+        suspectExec();
+      }
+    }
+  }
+
+  @Override
+  void onWatchSent(List<Watch> watches) {
+    for (int i = 0; i < Math.min(watches.size(), MAX_KEYS); i++) {
+      watchers.add(watches.get(i), this);
+    }
+  }
+
+  @Override
+  void onWatchEnded(Watch watch) {
+    watchers.remove(watch);
+  }
+
+  @Override
+  void onRan(Request request, Header reply) {
+    if (request.kind() == Kind.WATCH) {
+      usedUp.clear();
+    }
+  }
+
+  @Override
+  void onQueued(Request request) {
+    if (!request.command().writes() || context.insteadOfExec != null) {
+      return;
+    }
+    boolean anyLost = watchers.hasLostSince(context.now - RECENT);
+    boolean unguarded = session.watches().isEmpty();
+    for (int i = 0; i < request.keyCount(); i++) {
+      if (request.mayWriteKey(i) && anyLost) {
+        checkLost(request, request.key(i));
+      }
+      if (request.mayWriteKey(i) && unguarded) {
+        checkSibling(request, i);
+      }
+    }
+    if (unguarded && !usedUp.isEmpty()) {
+      checkUsedUp(request);
+    }
+  }
+
+  private void checkLost(Request write, Key key) {
+    Lost lost = watchers.lostOn(key);
+    if (lost == null || !isHere(lost.watch()) || watchOn(key) != null) {
+      return;
+    }
+    watchers.forget(lost);
+    report(
+        key,
+        AFTER_DISCONNECT,
+        UNRELATED,
+        isEnforced() && context.replaceExec(() -> context.guards.abortAsLost(lost.window())),
+        Step.of("WATCH", key),
+        Step.remark("the connection closes; then on another"),
+        Step.MULTI,
+        Step.of(write.command().name(), key));
+  }
+
+  private void checkUsedUp(Request write) {
+    for (Watch watch : usedUp) {
+      if (isRecent(usedUpAt) && isHere(watch) && writes(write, watch.key())) {
+        report(
+            watch.key(),
+            "Any EXEC clears all of a connection's watches. " + OWN_CONNECTION,
+            UNRELATED,
+            false,
+            Step.of("WATCH", watch.key()),
+            Step.MULTI,
+            Step.remark("another transaction"),
+            Step.EXEC,
+            Step.MULTI,
+            Step.of(write.command().name(), watch.key()));
+        usedUp.clear();
+        return;
+      }
+    }
+  }
+
+  private void checkSibling(Request write, int keyIndex) {
+    Watchers.Open open = watchers.openOn(write, keyIndex);
+    if (open != null
+        && !open.owner().equals(this)
+        && open.watch().isAccepted()
+        && isHere(open.watch())
+        && isRecent(open.watch().acceptedAt())) {
+      Client writer = session.profile().client();
+      open.owner().onStray(new Stray(open.watch(), writer, write.command().name(), context.now));
+    }
+  }
+
+  private boolean isHere(Watch watch) {
+    return watch.isIn(session.profile().database());
+  }
+
+  /** This is an ordinary conflict if the window goes on to its own end, so the verdict waits. */
+  private void onStray(Stray write) {
+    if (stray == null) {
+      stray = write;
+      checkStrayIn(releaseAfter());
+    }
+  }
+
+  private void checkStrayIn(long delay) {
+    if (!timing) {
+      timing = true;
+      later(this::checkStray, delay);
+    }
+  }
+
+  private void checkStray() {
+    timing = false;
+    if (stray == null) {
+      return;
+    }
+    long remaining = stray.at + releaseAfter() - context.now;
+    if (remaining > 0 || session.backlog().isMultiSent() || session.backlog().changesSession()) {
+      checkStrayIn(remaining > 0 ? remaining : releaseAfter());
+    } else {
+      reportStray(stray);
+    }
+  }
+
+  private void reportStray(Stray write) {
+    stray = null;
+    Key key = write.watch.key();
+    List<Step> example =
+        List.of(
+            Step.of("WATCH", key),
+            Step.remark("that connection sends no EXEC; on another"),
+            Step.MULTI,
+            Step.of(write.command, key));
+    String fix = "A watch guards only its own connection. " + OWN_CONNECTION;
+    context.book.events.onFinding(
+        new Finding(rule, key, write.writer, example, fix, UNRELATED, false));
+  }
+
+  @Override
+  void onTransactionEnded(Outcome outcome) {
+    Window live = session.watches().live();
+    if (live == null || outcome == Outcome.FAILED) {
+      return;
+    }
+    usedUpAt = context.now;
+    for (Watch watch : live.watches()) {
+      // Two callers on one connection watch the same key, and the first EXEC takes both watches.
+      boolean spare = !watch.isNamed() || (watch.isRepeated() && outcome == Outcome.COMMITTED);
+      if (spare && outcome != Outcome.DISCARDED && usedUp.size() < MAX_KEYS) {
+        usedUp.add(watch);
+      }
+    }
+  }
+
+  @Override
+  void onWindowEnded(Window window) {
+    boolean closed = session.isBlind();
+    if (stray != null && window.watchOn(stray.watch.key()) != null) {
+      if (closed) {
+        reportStray(stray);
+      }
+      stray = null;
+    }
+    if (closed && isRecent(window.lastUsedAt())) {
+      Window small = window.keys().size() <= MAX_KEYS ? window : null;
+      window.watches().stream()
+          .limit(MAX_KEYS)
+          .forEach(watch -> watchers.lose(new Lost(watch, small, context.now)));
+    }
+  }
+}

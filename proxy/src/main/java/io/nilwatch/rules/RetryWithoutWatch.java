@@ -1,0 +1,146 @@
+package io.nilwatch.rules;
+
+import io.nilwatch.command.Command;
+import io.nilwatch.command.Key;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.resp.Header;
+import io.nilwatch.rules.Finding.Step;
+import io.nilwatch.session.Outcome;
+import io.nilwatch.session.Window;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A nil clears the watches, so a retry without {@code WATCH} always commits. A retry is known by
+ * repeating one of the aborted writes; code that gives up and cleans up does something else.
+ */
+final class RetryWithoutWatch extends Check {
+  private static final String FIX =
+      "EXEC clears every watch, even when it answers nil. Put WATCH and the reads inside the retry"
+          + " loop.";
+  private static final String OVERWRITES =
+      "The client may mean to overwrite the key after one guarded try, or this may be another"
+          + " caller's unguarded write.";
+  private static final String VICTIM =
+      "The transaction does not write the watched key, so the watch may have been another caller's"
+          + " leak, and the transaction may need no guard.";
+  private static final int MAX_WRITES = 8;
+
+  /** The first writes of the latest guarded transaction. */
+  private final Command[] commands = new Command[MAX_WRITES];
+
+  private final int[] keyHashes = new int[MAX_WRITES];
+  private int writeCount;
+
+  /** What was watched at the nil; empty when no retry is expected. */
+  private List<Key> watched = List.of();
+
+  private boolean wroteWatchedKey;
+  private int database;
+  private long nilAt;
+
+  /** How a watched key was read between the nil and the latest {@code MULTI}. */
+  private @Nullable Step reread;
+
+  RetryWithoutWatch(Context context) {
+    super(Rule.RETRY_WITHOUT_WATCH, context);
+  }
+
+  @Override
+  void onSent(Request request) {
+    if (request.kind() == Kind.MULTI && !watched.isEmpty() && !session.backlog().isWatchSent()) {
+      suspectExec();
+      reread = null;
+      for (Key key : watched) {
+        RecentReads.Read read = context.reads.latestOf(key);
+        reread = read == null ? reread : Step.of(read.command(), key);
+      }
+    }
+  }
+
+  @Override
+  @Nullable String onReply(Request request, Header reply) {
+    if (request.kind() == Kind.WATCH || (request.kind() == Kind.MULTI && !isRecent(nilAt))) {
+      watched = List.of();
+    }
+    return null;
+  }
+
+  @Override
+  void onQueued(Request request) {
+    if (!session.watches().isEmpty()) {
+      remember(request);
+    } else if (!watched.isEmpty()
+        && context.multiSentAt - nilAt >= 0
+        && session.profile().database() == database) {
+      for (int i = 0; i < writeCount && !watched.isEmpty(); i++) {
+        int index =
+            commands[i].name().equals(request.command().name())
+                ? written(request, keyHashes[i])
+                : -1;
+        if (index >= 0) {
+          onRepeated(request, request.key(index));
+        }
+      }
+    }
+  }
+
+  private void remember(Request request) {
+    for (int i = 0; i < request.keyCount() && writeCount < MAX_WRITES; i++) {
+      if (request.mayWriteKey(i)) {
+        commands[writeCount] = request.command();
+        keyHashes[writeCount++] = request.keyHash(i);
+      }
+    }
+  }
+
+  private void onRepeated(Request request, Key key) {
+    if (wroteWatchedKey && !watched.contains(key)) {
+      return;
+    }
+    Key guard = wroteWatchedKey ? key : watched.get(0);
+    Step write = Step.of(request.command().name(), key);
+    watched = List.of();
+    report(
+        guard,
+        FIX,
+        reread != null ? null : wroteWatchedKey ? OVERWRITES : VICTIM,
+        (wroteWatchedKey || reread != null) && abortExec(guard, FIX),
+        Step.of("WATCH", guard),
+        Step.MULTI,
+        write,
+        Step.NIL,
+        Objects.requireNonNullElse(reread, Step.remark("no new WATCH")),
+        Step.MULTI,
+        write);
+  }
+
+  @Override
+  void onTransactionEnded(Outcome outcome) {
+    if (outcome == Outcome.CONFLICT && !session.watches().isEmpty()) {
+      List<Window> windows = session.watches().all();
+      watched = windows.stream().flatMap(w -> w.keys().stream()).limit(MAX_KEYS).toList();
+      wroteWatchedKey = watched.stream().anyMatch(this::wasWritten);
+      database = session.profile().database();
+      nilAt = context.now;
+    }
+  }
+
+  @Override
+  void onRan(Request request, Header reply) {
+    if (request.kind() == Kind.MULTI && watched.isEmpty()) {
+      writeCount = 0;
+    }
+  }
+
+  private boolean wasWritten(Key key) {
+    for (int i = 0; i < writeCount; i++) {
+      if (keyHashes[i] == key.hashCode()) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

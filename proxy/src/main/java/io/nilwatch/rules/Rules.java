@@ -1,0 +1,223 @@
+package io.nilwatch.rules;
+
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.guard.Admission;
+import io.nilwatch.guard.Guards;
+import io.nilwatch.guard.Link;
+import io.nilwatch.resp.Header;
+import io.nilwatch.session.Backlog;
+import io.nilwatch.session.Blindness;
+import io.nilwatch.session.Outcome;
+import io.nilwatch.session.ServerInfo;
+import io.nilwatch.session.Session;
+import io.nilwatch.session.SessionListener;
+import io.nilwatch.session.Watch;
+import io.nilwatch.session.Window;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** All the rules of one connection, as the relay sees them. Plain traffic reaches none of them. */
+public final class Rules implements SessionListener {
+  private static final int MAX_REFUSABLE_WRITE = 1024 * 1024;
+
+  private final Context context;
+  private final Session session;
+  private final Backlog backlog;
+  private final boolean refusesWrites;
+  private Check[] checks;
+
+  private Rules(Context context) {
+    this.context = context;
+    session = context.session;
+    backlog = session.backlog();
+    refusesWrites = context.book.policy.action(Rule.WRITE_IN_WINDOW) == Action.ENFORCE;
+    checks =
+        Stream.of(
+                new LingeringWatch(context),
+                new CrossSlot(context),
+                new AbandonedMulti(context),
+                new WatchInsideMulti(context),
+                new FailedWatch(context),
+                new WriteInWindow(context),
+                new RetryWithoutWatch(context),
+                new LostWatch(context),
+                new ReadBeforeWatch(context),
+                new RetryStorm(context))
+            .filter(check -> check.action != Action.IGNORE)
+            .toArray(Check[]::new);
+  }
+
+  /** The guards must be listening to the session already. */
+  public static Rules attach(
+      Rulebook book, Session session, Link link, Guards guards, Supplier<ServerInfo> server) {
+    Rules rules = new Rules(new Context(book, session, link, guards, server));
+    session.addListener(rules);
+    return rules;
+  }
+
+  /** How much of a command should arrive before {@link #admit} is asked. */
+  public int bytesWantedWhole() {
+    return mayRefuseWrite() ? MAX_REFUSABLE_WRITE : 0;
+  }
+
+  private boolean mayRefuseWrite() {
+    return refusesWrites && backlog.isWatchSent() && !backlog.isMultiSent() && !session.isBlind();
+  }
+
+  /** Only a command that an enforced rule suspects has to wait. The session must not be blind. */
+  public Admission admit(Request request, long now) {
+    context.holding = true;
+    if (request.kind() == Kind.EXEC && request.argumentCount() == 1) {
+      return admitExec();
+    }
+    if (mayRefuseWrite() && request.command().writes()) {
+      context.now = now;
+      for (Check check : checks) {
+        Admission admission = check.isEnforced() ? check.admitWrite(request) : Admission.FORWARD;
+        if (admission != Admission.FORWARD) {
+          return admission;
+        }
+      }
+    }
+    return Admission.FORWARD;
+  }
+
+  private Admission admitExec() {
+    Supplier<Admission> instead = context.insteadOfExec;
+    if ((context.suspectsExec || instead != null) && !backlog.isEmpty()) {
+      return Admission.WAIT;
+    }
+    return instead == null ? Admission.FORWARD : instead.get();
+  }
+
+  /** A whole command has been forwarded or replaced. The backlog does not have it yet. */
+  public void onSent(Request request, long now) {
+    context.holding = false;
+    Kind kind = request.kind();
+    boolean inMulti = backlog.isMultiSent();
+    if (kind == Kind.PLAIN && !inMulti) {
+      context.reads.onSent(request, context.book.rereads, now);
+      return;
+    }
+    context.now = now;
+    if (kind == Kind.MULTI && !inMulti) {
+      context.multiSentAt = now;
+    }
+    each(Check::onSent, request);
+    if (endsWork(kind, inMulti)) {
+      context.suspectsExec = false;
+      context.reads.clear();
+    }
+  }
+
+  /** Whether the client means this command to end its watches and its transaction. */
+  static boolean endsWork(Kind kind, boolean inMulti) {
+    return kind == Kind.RESET
+        || (inMulti ? kind == Kind.EXEC || kind == Kind.DISCARD : kind == Kind.UNWATCH);
+  }
+
+  /** Called before the session sees the reply. Gives the error that takes its place, if any. */
+  public @Nullable String onReply(Request request, Header reply, long now) {
+    boolean inMulti = session.isInMulti();
+    Kind kind = request.kind();
+    if (inMulti ? kind == Kind.INJECTED : kind != Kind.WATCH && kind != Kind.MULTI) {
+      return null;
+    }
+    context.now = now;
+    String refusal = null;
+    for (Check check : checks) {
+      try {
+        String error = check.isBroken() ? null : check.onReply(request, reply);
+        refusal = refusal == null ? error : refusal;
+      } catch (RuntimeException bug) {
+        check.onBug(bug);
+      }
+    }
+    if (inMulti && reply.type() == '+' && reply.is("QUEUED")) {
+      each(Check::onQueued, request);
+    }
+    return refusal;
+  }
+
+  /** For how many nanoseconds the replies just seen should be kept from the client. Told once. */
+  public long takeReplyDelay() {
+    long delay = context.replyDelay;
+    context.replyDelay = 0;
+    return delay;
+  }
+
+  @Override
+  public void onRan(Request request, Header reply, long sentAt, long now) {
+    if (request.kind() == Kind.PLAIN && session.watches().isEmpty()) {
+      return;
+    }
+    context.now = now;
+    for (Check check : checks) {
+      try {
+        if (!check.isBroken()) {
+          check.onRan(request, reply);
+        }
+      } catch (RuntimeException bug) {
+        check.onBug(bug);
+      }
+    }
+  }
+
+  @Override
+  public void onWatchSent(List<Watch> watches) {
+    each(Check::onWatchSent, watches);
+  }
+
+  @Override
+  public void onWatchEnded(Watch watch) {
+    each(Check::onWatchEnded, watch);
+  }
+
+  @Override
+  public void onWindowLingers(Window window) {
+    each(Check::onWindowLingers, window);
+  }
+
+  @Override
+  public void onWindowReleased(Window window) {
+    each(Check::onWindowReleased, window);
+  }
+
+  @Override
+  public void onWindowEnded(Window window, long now) {
+    context.now = now;
+    each(Check::onWindowEnded, window);
+  }
+
+  @Override
+  public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
+    context.now = now;
+    context.insteadOfExec = null;
+    each(Check::onTransactionEnded, outcome);
+  }
+
+  @Override
+  public void onBlind(Blindness reason) {
+    session.watches().all().forEach(window -> window.watches().forEach(this::onWatchEnded));
+    checks = new Check[0];
+    if (context.insteadOfExec != null) {
+      context.guards.oweAbort();
+    }
+  }
+
+  private <T> void each(BiConsumer<Check, T> event, T subject) {
+    for (Check check : checks) {
+      try {
+        if (!check.isBroken()) {
+          event.accept(check, subject);
+        }
+      } catch (RuntimeException bug) {
+        check.onBug(bug);
+      }
+    }
+  }
+}

@@ -1,0 +1,124 @@
+package io.nilwatch.rules;
+
+import io.nilwatch.command.Change;
+import io.nilwatch.command.Key;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.guard.Admission;
+import io.nilwatch.resp.Header;
+import io.nilwatch.rules.Finding.Step;
+import io.nilwatch.session.Outcome;
+import io.nilwatch.session.Watch;
+import io.nilwatch.session.Window;
+import org.jspecify.annotations.Nullable;
+
+/** A connection's own write aborts its transaction like anyone else's. */
+final class WriteInWindow extends Check {
+  private static final String FIX =
+      "Queue the write after MULTI. If it is another caller's, end the watch with UNWATCH before the"
+          + " connection is used for anything else.";
+  private static final String NEXT_BORROWER =
+      "The watch is old, so the write may be that of a later borrower, whose code is correct.";
+  private static final String NO_CHANGE =
+      "The reply does not show whether this command changed the key; another client may have.";
+
+  private record Write(String command, Key key) {}
+
+  /** Redis would have aborted the transaction behind this write, so it must not commit. */
+  private @Nullable Key refused;
+
+  /** A script, say. It is reported only if a nil follows. */
+  private @Nullable Write doubtful;
+
+  WriteInWindow(Context context) {
+    super(Rule.WRITE_IN_WINDOW, context);
+  }
+
+  @Override
+  Admission admitWrite(Request write) {
+    if (!write.command().isMeantToChange()) {
+      return Admission.FORWARD;
+    }
+    Watch watch = watchWrittenBy(write);
+    if (!session.backlog().isEmpty()) {
+      return watch != null || session.backlog().changesSession()
+          ? Admission.WAIT
+          : Admission.FORWARD;
+    }
+    if (watch == null || isStale(watch) || !session.acceptsInjection()) {
+      return Admission.FORWARD;
+    }
+    refused = watch.key();
+    report(new Write(write.command().name(), watch.key()), null, true);
+    return context.guards.refuse("ERR Write refused by " + refusal(watch.key(), FIX));
+  }
+
+  /** An old watch may be a leak, which must not lock later borrowers out of the key. */
+  private boolean isStale(Watch watch) {
+    return watch.lingered() || context.now - watch.acceptedAt() > releaseAfter();
+  }
+
+  private @Nullable Watch watchWrittenBy(Request request) {
+    for (int i = 0; i < request.keyCount(); i++) {
+      if (request.mayWriteKey(i) && session.watches().mayHave(request.keyHash(i))) {
+        Watch watch = watchOn(request.key(i));
+        if (watch != null) {
+          return watch;
+        }
+      }
+    }
+    return null;
+  }
+
+  @Override
+  void onSent(Request request) {
+    if (refused != null && request.kind() == Kind.MULTI) {
+      suspectExec();
+    }
+  }
+
+  @Override
+  void onRan(Request request, Header reply) {
+    if (request.kind() == Kind.MULTI && refused != null && session.isInMulti()) {
+      abortExec(refused, FIX);
+    }
+    Watch watch = request.command().writes() ? watchWrittenBy(request) : null;
+    if (watch != null) {
+      Write write = new Write(request.command().name(), watch.key());
+      Change change = request.change(reply);
+      if (change == Change.YES) {
+        report(write, isStale(watch) ? NEXT_BORROWER : null, false);
+      } else if (change == Change.MAYBE) {
+        doubtful = write;
+      }
+    }
+  }
+
+  @Override
+  void onTransactionEnded(Outcome outcome) {
+    if (outcome == Outcome.CONFLICT && doubtful != null) {
+      report(doubtful, NO_CHANGE, false);
+    }
+  }
+
+  @Override
+  void onWindowEnded(Window window) {
+    if (session.watches().isEmpty()) {
+      doubtful = null;
+    }
+    if (refused != null && window.watchOn(refused) != null) {
+      refused = null;
+    }
+  }
+
+  private void report(Write write, @Nullable String innocent, boolean wasRefused) {
+    report(
+        write.key,
+        FIX,
+        innocent,
+        wasRefused,
+        Step.of("WATCH", write.key),
+        Step.of(write.command, write.key),
+        Step.remark("on the same connection, before MULTI"));
+  }
+}
