@@ -60,6 +60,8 @@ side-user: client
 
 # Whether to send Redis extra commands to explain a conflict.
 attribution: true
+# How the log is written: text, or json for one object on each line.
+log-format: text
 # More keys to show only as a prefix and a hash, such as ['invite:*'].
 redact: []
 # Keys to show in full even though they would be redacted, such as ['tokens-left:*'].

@@ -38,7 +38,12 @@ public final class Nilwatch implements AutoCloseable {
     Network network = relay.network();
     shutdownTimeout = settings.shutdownTimeout();
     telemetry =
-        new Telemetry(settings.keyText(), spanAddress(network.upstream()), environment, log);
+        new Telemetry(
+            settings.keyText(),
+            spanAddress(network.upstream()),
+            environment,
+            settings.logFormat(),
+            log);
     proxy =
         bind(
             Setting.LISTEN,

@@ -36,6 +36,7 @@ enum Setting {
   SIDE_CONNECTIONS("COUNT", "128", "The most connections to Redis for parking released guards."),
   SIDE_USER("WHOSE", "client", "Whose login side connections use: client or upstream."),
   ATTRIBUTION("BOOLEAN", "true", "Whether to send Redis extra commands to explain a conflict."),
+  LOG_FORMAT("FORMAT", "text", "How the log is written: text or json."),
   REDACT("GLOB", "More keys to show only as a prefix and a hash."),
   REVEAL("GLOB", "Keys to show in full even though they would be redacted."),
   ENFORCE("RULE", "A rule to enforce."),

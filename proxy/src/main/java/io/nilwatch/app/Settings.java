@@ -9,6 +9,7 @@ import io.nilwatch.relay.ProxySettings;
 import io.nilwatch.rules.Action;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.rules.RulePolicy;
+import io.nilwatch.telemetry.LogFormat;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.EnumMap;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 record Settings(
     ProxySettings proxy,
     KeyText keyText,
+    LogFormat logFormat,
     Duration shutdownTimeout,
     InetSocketAddress admin,
     List<String> adminHosts,
@@ -45,6 +47,7 @@ record Settings(
             Parse.count(choices.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
             Parse.bool(choices.one(Setting.ATTRIBUTION))),
         keyText(choices),
+        Parse.oneOf(choices.one(Setting.LOG_FORMAT), LogFormat.values()),
         Parse.duration(choices.one(Setting.SHUTDOWN_TIMEOUT)),
         Parse.localAddress(choices.one(Setting.ADMIN)),
         choices.all(Setting.ADMIN_HOST).stream().map(Parse::hostName).toList(),

@@ -1,16 +1,20 @@
 package io.nilwatch.telemetry;
 
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Arrays;
 import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** One-line messages, rate-limited by topic so that a storm of one kind cannot hide another. */
 final class Log {
@@ -38,12 +42,19 @@ final class Log {
     }
   }
 
+  /** Not loaded for a log in text. */
+  private static final class Json {
+    static final Gson GSON = new GsonBuilder().serializeNulls().disableHtmlEscaping().create();
+  }
+
   private final Map<Topic, Long> offered = new EnumMap<>(Topic.class);
+  private final LogFormat format;
   private final Consumer<String> sink;
   private final LongSupplier nanoTime;
   private long periodStart;
 
-  Log(Consumer<String> sink, LongSupplier nanoTime) {
+  Log(LogFormat format, Consumer<String> sink, LongSupplier nanoTime) {
+    this.format = format;
     this.sink = sink;
     this.nanoTime = nanoTime;
     this.periodStart = nanoTime.getAsLong();
@@ -51,9 +62,14 @@ final class Log {
 
   /** Returns false, without building the message, if the topic is over its limit. */
   boolean write(Topic topic, Supplier<String> message) {
+    return write(topic, message, null);
+  }
+
+  /** In JSON, the record that the message sums up goes with it, under the topic's name. */
+  boolean write(Topic topic, Supplier<String> message, @Nullable Record details) {
     boolean allowed = offered.merge(topic, 1L, Long::sum) <= LINES_PER_PERIOD;
     if (allowed) {
-      print(topic, message.get());
+      print(topic, message.get(), details);
     }
     return allowed;
   }
@@ -80,13 +96,33 @@ final class Log {
     for (Topic topic : Topic.values()) {
       Long count = offered.remove(topic);
       if (count != null && count > LINES_PER_PERIOD) {
-        print(topic, "suppressed " + (count - LINES_PER_PERIOD) + " " + Text.of(topic) + " lines");
+        print(
+            topic,
+            "suppressed " + (count - LINES_PER_PERIOD) + " " + Text.of(topic) + " lines",
+            null);
       }
     }
   }
 
-  private void print(Topic topic, String message) {
+  private void print(Topic topic, String message, @Nullable Record details) {
     String oneLine = UNPRINTABLE.matcher(message).replaceAll("?");
-    sink.accept(TIME.format(Instant.now()) + " " + topic.level + " " + oneLine);
+    String time = TIME.format(Instant.now());
+    sink.accept(
+        switch (format) {
+          case TEXT -> time + " " + topic.level + " " + oneLine;
+          case JSON -> json(time, topic, oneLine, details);
+        });
+  }
+
+  private static String json(String time, Topic topic, String message, @Nullable Record details) {
+    Map<String, Object> line = new LinkedHashMap<>();
+    line.put("time", time);
+    line.put("level", topic.level);
+    line.put("topic", Text.of(topic));
+    line.put("message", message);
+    if (details != null) {
+      line.put(Text.of(topic), details);
+    }
+    return Json.GSON.toJson(line);
   }
 }

@@ -45,11 +45,11 @@ final class Reporter {
         ConflictRecord.of(conflict, traces.traceId(conflict.attempt()), keyText);
     Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(record));
     recent.add(record);
-    log.write(Log.Topic.CONFLICT, record::logLine);
+    log.write(Log.Topic.CONFLICT, record::logLine, record);
     AdviceRecord advice = record.advice();
     if (advice != null) {
       String gist = advice.keyPattern() + " " + advice.flag();
-      if (!advised.contains(gist) && log.write(Log.Topic.ADVICE, advice::text)) {
+      if (!advised.contains(gist) && log.write(Log.Topic.ADVICE, advice::text, advice)) {
         advised.add(gist);
       }
     }
@@ -76,7 +76,7 @@ final class Reporter {
       count /= 10;
     }
     if (count == 1) {
-      log.write(Log.Topic.FINDING, record::logLine);
+      log.write(Log.Topic.FINDING, record::logLine, record);
     }
   }
 

@@ -62,12 +62,13 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
       KeyText keyText,
       InetSocketAddress server,
       Map<String, String> environment,
+      LogFormat logFormat,
       Consumer<String> logLines) {
     this.keyText = keyText;
     this.server = server;
     this.environment = environment;
     this.findings = new Findings(keyText);
-    this.log = new Log(logLines, System::nanoTime);
+    this.log = new Log(logFormat, logLines, System::nanoTime);
     this.worker = new Worker(QUEUE_BYTES, metrics.eventsDropped, this::tick, this::fault);
   }
 

@@ -188,6 +188,8 @@ class SettingsTest {
 
   @Test
   void theProfilesDoWhatTheyAreCalled() {
+    assertThat(read("--config", ROOT + "/config/cluster.yaml").proxy().network().seeds())
+        .hasSize(2);
     ProxySettings observe = read("--config", ROOT + "/config/observe-only.yaml").proxy();
     assertThat(observe.guards().lingering()).isEqualTo(GuardPolicy.Lingering.REPORT);
     assertThat(observe.rules().action(Rule.CROSS_SLOT)).isEqualTo(Action.REPORT);

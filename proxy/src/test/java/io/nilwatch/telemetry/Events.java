@@ -34,7 +34,11 @@ public final class Events {
   static Telemetry start(Map<String, String> environment, Consumer<String> log) {
     Telemetry telemetry =
         new Telemetry(
-            KEY_TEXT, InetSocketAddress.createUnresolved("redis", 6379), environment, log);
+            KEY_TEXT,
+            InetSocketAddress.createUnresolved("redis", 6379),
+            environment,
+            LogFormat.TEXT,
+            log);
     telemetry.start();
     return telemetry;
   }

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 class LogTest {
   private final List<String> lines = new ArrayList<>();
   private long now;
-  private final Log log = new Log(lines::add, () -> now);
+  private final Log log = new Log(LogFormat.TEXT, lines::add, () -> now);
 
   @Test
   void aStormIsCutShortCountedAndHidesNoOtherTopic() {

@@ -9,12 +9,14 @@ import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 /**
  * The proxy as a child process on free loopback ports. It runs from this JVM's class path when the
- * proxy is on it, as in the proxy's own tests, and otherwise through {@code bin/nilwatch}.
+ * proxy is on it, as in the proxy's own tests, and otherwise through {@code bin/nilwatch}. It
+ * exports traces only to an endpoint that the caller names.
  */
 public final class ProxyProcess implements AutoCloseable {
   private static final String MAIN = "io.nilwatch.app.Main";
@@ -31,7 +33,16 @@ public final class ProxyProcess implements AutoCloseable {
     command.addAll(List.of("--admin", Ports.LOOPBACK + ":" + adminPort));
     command.addAll(List.of("--upstream", Ports.LOOPBACK + ":" + upstreamPort));
     command.addAll(List.of(flags));
-    process = ChildProcess.start(command, environment);
+    process = ChildProcess.start(command, exportingOnlyIfAsked(environment));
+  }
+
+  /** Whatever listens on the default collector's address is none of a test's business. */
+  private static Map<String, String> exportingOnlyIfAsked(Map<String, String> environment) {
+    Map<String, String> variables = new HashMap<>(environment);
+    if (variables.keySet().stream().noneMatch(name -> name.matches("OTEL_EXPORTER_.*ENDPOINT"))) {
+      variables.putIfAbsent("OTEL_TRACES_EXPORTER", "none");
+    }
+    return variables;
   }
 
   /** Returns once {@code /readyz} says that the proxy is ready. */
@@ -103,10 +114,20 @@ public final class ProxyProcess implements AutoCloseable {
     return process.output();
   }
 
+  /** Sends SIGTERM and returns at once. */
+  public void terminate() {
+    process.terminate();
+  }
+
+  /** Waits for the proxy to end, and returns its exit status. */
+  public int awaitExit() {
+    return process.awaitExit(Duration.ofMinutes(1));
+  }
+
   /** Sends SIGTERM, waits for the proxy to end, and returns its exit status. */
   public int stop() {
-    process.terminate();
-    return process.awaitExit(Duration.ofMinutes(1));
+    terminate();
+    return awaitExit();
   }
 
   /** Kills the proxy. */

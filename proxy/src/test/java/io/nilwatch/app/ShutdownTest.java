@@ -1,0 +1,147 @@
+package io.nilwatch.app;
+
+import static io.nilwatch.app.Sidecar.patiently;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.nilwatch.kit.ProxyProcess;
+import io.nilwatch.kit.RawClient;
+import io.nilwatch.kit.RedisServer;
+import io.nilwatch.telemetry.Collector;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** A real SIGTERM. With a timeout of an hour, a connection that closes was closed on purpose. */
+class ShutdownTest {
+  private static final String NIL = "*-1\r\n";
+  private static final String COMMITTED = "*1\r\n+OK\r\n";
+  private static final int ENDED_BY_SIGTERM = 143;
+
+  @AutoClose private final RedisServer redis = RedisServer.start();
+  @AutoClose private final RawClient outsider = redis.connect();
+
+  @Test
+  void openWindowsAndTransactionsFinishGuardedAndAreTraced() throws IOException {
+    try (Collector collector = new Collector();
+        ProxyProcess proxy = start(exportingOnlyAtExit(collector), "1h", "1h");
+        RawClient winner = proxy.connect();
+        RawClient loser = proxy.connect();
+        RawClient queuing = proxy.connect()) {
+      winner.call("WATCH", "calm");
+      loser.call("WATCH", "contested");
+      queuing.call("MULTI");
+
+      terminate(proxy);
+      assertThatThrownBy(proxy::connect).hasCauseInstanceOf(ConnectException.class);
+      assertThat(proxy.status("/healthz")).isEqualTo(200);
+      queuing.call("SET", "queued", "v");
+      assertThat(queuing.call("EXEC")).isEqualTo(COMMITTED);
+      assertThat(queuing.readToEnd()).isEmpty();
+      assertThat(Sidecar.write(winner, "calm", "mine")).isEqualTo(COMMITTED);
+      assertThat(winner.readToEnd()).isEmpty();
+      outsider.call("SET", "contested", "theirs");
+      assertThat(Sidecar.write(loser, "contested", "mine")).isEqualTo(NIL);
+      assertThat(loser.readToEnd()).isEmpty();
+
+      assertThat(proxy.awaitExit()).isEqualTo(ENDED_BY_SIGTERM);
+      assertThat(proxy.output()).contains("nil EXEC key=\"contested\"").doesNotContain(" cut ");
+      assertThat(collector.spans("WATCH loop")).hasSize(1);
+      assertThat(Collector.attributes(collector.spans("EXEC nil").get(0)))
+          .containsEntry("nilwatch.conflict.key", "contested");
+    }
+  }
+
+  @Test
+  void parkedWindowsAreWaitedForAndStayGuarded() {
+    try (ProxyProcess proxy = start(Map.of(), "1h", "50ms");
+        RawClient winner = proxy.connect();
+        RawClient loser = proxy.connect()) {
+      winner.call("WATCH", "calm");
+      loser.call("WATCH", "contested");
+      patiently().until(() -> proxy.get("/metrics").contains("windows_released_total 2"));
+
+      terminate(proxy);
+      outsider.call("SET", "contested", "theirs");
+      assertThat(Sidecar.write(winner, "calm", "mine")).isEqualTo(COMMITTED);
+      assertThat(Sidecar.write(loser, "contested", "mine")).isEqualTo(NIL);
+
+      proxy.awaitExit();
+      assertThat(outsider.text("GET", "contested")).isEqualTo("theirs");
+      assertThat(proxy.output()).contains("nil EXEC key=\"contested\"").doesNotContain(" cut ");
+    }
+  }
+
+  @Test
+  void whatIsInFlightArrivesWholeAndNothingNewIsTakenOn() {
+    String large = "x".repeat(16 << 20);
+    outsider.call("SET", "large", large);
+    try (ProxyProcess proxy = start(Map.of(), "1h", "1h");
+        RawClient blocked = proxy.connect();
+        RawClient slowReader = proxy.connect();
+        RawClient subscriber = proxy.connect()) {
+      subscriber.call("SUBSCRIBE", "news");
+      blocked.send("BLPOP", "jobs", "0");
+      slowReader.send("GET", "large");
+      patiently()
+          .until(
+              () -> outsider.text("INFO", "everything"),
+              info -> info.contains("blocked_clients:1") && info.contains("cmdstat_get:"));
+
+      terminate(proxy);
+      assertThat(subscriber.readToEnd()).isEmpty();
+      // A client that always has a request under way would otherwise run into the deadline.
+      blocked.send("BLPOP", "more-jobs", "0");
+      assertThat(slowReader.readToEnd()).hasSize("$16777216\r\n\r\n".length() + large.length());
+      outsider.call("RPUSH", "jobs", "job");
+      assertThat(blocked.read()).isEqualTo("*2\r\n$4\r\njobs\r\n$3\r\njob\r\n");
+
+      proxy.awaitExit();
+      assertThat(proxy.output()).doesNotContain(" cut ");
+    }
+  }
+
+  @Test
+  void whatTheDeadlineCutsIsLoggedHoweverMuchItIs() {
+    try (ProxyProcess proxy = start(Map.of(), "100ms", "1h");
+        RawClient first = proxy.connect();
+        RawClient monitor = proxy.connect()) {
+      first.call("WATCH", "cart:7", "session:9f8e7d");
+      monitor.call("MONITOR");
+      List<RawClient> others = Stream.generate(proxy::connect).limit(30).toList();
+      others.forEach(client -> client.call("WATCH", "stock"));
+
+      assertThat(proxy.stop()).isEqualTo(ENDED_BY_SIGTERM);
+      assertThat(first.readToEnd()).isEmpty();
+      others.forEach(RawClient::close);
+      assertThat(proxy.output())
+          .contains("cut 32 connections at the deadline, 31 of them inside")
+          .containsPattern("cut the open window on .*cart:7.* of 127.0.0.1:" + first.localPort())
+          .doesNotContain("9f8e7d", "suppressed");
+    }
+  }
+
+  private ProxyProcess start(Map<String, String> environment, String timeout, String releaseAfter) {
+    return ProxyProcess.start(
+        redis.port(), environment, "--shutdown-timeout", timeout, "--release-after", releaseAfter);
+  }
+
+  private static Map<String, String> exportingOnlyAtExit(Collector collector) {
+    Map<String, String> environment = collector.environment();
+    environment.put("OTEL_BSP_SCHEDULE_DELAY", "600000");
+    return environment;
+  }
+
+  /** Returns once the drain has begun, which an idle connection is the first to learn. */
+  private static void terminate(ProxyProcess proxy) {
+    try (RawClient idle = proxy.connect()) {
+      idle.call("PING");
+      proxy.terminate();
+      assertThat(idle.readToEnd()).isEmpty();
+    }
+  }
+}
