@@ -36,6 +36,11 @@ public final class Blame {
     return ledger.namesWatchedKey(request);
   }
 
+  /** Whether some conflict still waits for its verdict, and so for its record. */
+  public boolean isInquiring() {
+    return inquiries.anyOpen();
+  }
+
   /** Gets ready for the conflicts of clients that use these credentials. */
   @SuppressWarnings("FutureReturnValueIgnored")
   public void expect(Credentials credentials) {

@@ -26,6 +26,10 @@ final class Inquiries {
     this.observatory = observatory;
   }
 
+  boolean anyOpen() {
+    return open > 0;
+  }
+
   /**
    * Never fails for want of answers: what the server does not tell stays unknown.
    *

@@ -17,7 +17,9 @@ import java.util.stream.Collectors;
 @SuppressWarnings("FutureReturnValueIgnored")
 final class Clients {
   private static final long DRAIN_CHECK_MILLIS = 20;
-  private static final int MAX_CUTS_LOGGED = 20;
+
+  /** Well within what the log lets through at a time. */
+  private static final int MAX_CUTS_LOGGED = 10;
 
   private final Shared shared;
   private final Nodes nodes;
@@ -114,7 +116,7 @@ final class Clients {
 
   private void checkDrained(long deadline, CompletableFuture<Boolean> drained) {
     List.copyOf(relays).forEach(Relay::drain);
-    if (open == 0 || System.nanoTime() - deadline >= 0) {
+    if ((open == 0 && !nodes.isAnyInquiring()) || System.nanoTime() - deadline >= 0) {
       reportCuts();
       drained.complete(true);
     } else {
@@ -130,6 +132,13 @@ final class Clients {
         views(relays.size()).stream()
             .filter(view -> view.inMulti() || !view.windows().isEmpty())
             .toList();
+    if (open > 0) {
+      shared
+          .events()
+          .onWarning(
+              "Shutdown cut %s connections at the deadline, %s of them inside a window or transaction."
+                  .formatted(open, cut.size()));
+    }
     for (ConnectionView view : cut.subList(0, Math.min(cut.size(), MAX_CUTS_LOGGED))) {
       String keys =
           view.windows().stream()
@@ -143,13 +152,6 @@ final class Clients {
                   .formatted(
                       keys.isEmpty() ? "transaction" : "window on " + keys,
                       view.client().address()));
-    }
-    if (cut.size() > MAX_CUTS_LOGGED) {
-      shared
-          .events()
-          .onWarning(
-              "Shutdown cut %s connections in all inside a window or transaction."
-                  .formatted(cut.size()));
     }
   }
 }

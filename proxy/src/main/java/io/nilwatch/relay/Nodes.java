@@ -237,6 +237,11 @@ final class Nodes implements NodePorts {
     }
   }
 
+  boolean isAnyInquiring() {
+    return configured.values().stream().anyMatch(node -> node.blame().isInquiring())
+        || doors.values().stream().anyMatch(door -> door.node.blame().isInquiring());
+  }
+
   void stopListening() {
     closed = true;
     doors.values().forEach(door -> door.listener.close());

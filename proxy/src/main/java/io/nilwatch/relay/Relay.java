@@ -48,6 +48,7 @@ final class Relay implements Link {
   private boolean inputEnded;
   private boolean outputEnded;
   private boolean draining;
+  private boolean ignoringClient;
   private boolean closed;
 
   Relay(
@@ -107,6 +108,15 @@ final class Relay implements Link {
         && replies.isBetweenReplies();
   }
 
+  /** Whether the client will be between transactions once it has the replies that it is owed. */
+  private boolean hasSentWholeTransactions() {
+    return !session.isBlind()
+        && !session.backlog().isWatchSent()
+        && !session.backlog().isMultiSent()
+        && requests.bytesHeld() == 0
+        && !requests.isStreaming();
+  }
+
   /** Decides which side may be read, after anything that could change the answer. */
   private void regulate() {
     if (draining && isBetweenTransactions()) {
@@ -115,6 +125,8 @@ final class Relay implements Link {
     if (closed) {
       return;
     }
+    // A client that always has a request under way would otherwise be cut at the deadline.
+    ignoringClient |= draining && hasSentWholeTransactions();
     Backlog backlog = session.backlog();
     boolean backedUp = requests.isHolding() && requests.bytesHeld() > MAX_HELD;
     boolean onlyOursDue = backlog.hasInjected() && !backlog.hasClientRequests();
@@ -310,7 +322,11 @@ final class Relay implements Link {
   private final class ClientSide extends End {
     @Override
     void onBytes(ByteBuf bytes) {
-      requests.onBytes(bytes);
+      if (ignoringClient) {
+        bytes.release();
+      } else {
+        requests.onBytes(bytes);
+      }
     }
 
     @Override

@@ -32,7 +32,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   private static final long QUEUE_BYTES = 8 << 20;
   private static final long EVENT_BYTES = 512;
   private static final long KEY_BYTES = 64;
-  private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(2);
+  private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(4);
   private static final String NO_COLLECTOR =
       "no collector is taking traces, so they are dropped; metrics, the log and the API still work."
           + " Point OTEL_EXPORTER_OTLP_ENDPOINT at an OTLP/HTTP port, or set"

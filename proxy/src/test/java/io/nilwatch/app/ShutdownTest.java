@@ -28,10 +28,14 @@ class ShutdownTest {
   @Test
   void openWindowsAndTransactionsFinishGuardedAndAreTraced() throws IOException {
     try (Collector collector = new Collector();
-        ProxyProcess proxy = start(exportingOnlyAtExit(collector), "1h", "1h");
+        ProxyProcess proxy = start(exportingOnlyFullBatches(collector), "1h", "1h");
         RawClient winner = proxy.connect();
         RawClient loser = proxy.connect();
         RawClient queuing = proxy.connect()) {
+      // A full batch first, so that the flush, which has a time limit, finds the exporter loaded.
+      Sidecar.lose(winner, outsider, "earlier", "theirs");
+      Sidecar.win(winner, "earlier");
+      collector.awaitSpan("WATCH loop");
       winner.call("WATCH", "calm");
       loser.call("WATCH", "contested");
       queuing.call("MULTI");
@@ -50,8 +54,8 @@ class ShutdownTest {
 
       assertThat(proxy.awaitExit()).isEqualTo(ENDED_BY_SIGTERM);
       assertThat(proxy.output()).contains("nil EXEC key=\"contested\"").doesNotContain(" cut ");
-      assertThat(collector.spans("WATCH loop")).hasSize(1);
-      assertThat(Collector.attributes(collector.spans("EXEC nil").get(0)))
+      assertThat(collector.spans("WATCH loop")).hasSize(2);
+      assertThat(Collector.attributes(collector.spans("EXEC nil").get(1)))
           .containsEntry("nilwatch.conflict.key", "contested");
     }
   }
@@ -130,9 +134,10 @@ class ShutdownTest {
         redis.port(), environment, "--shutdown-timeout", timeout, "--release-after", releaseAfter);
   }
 
-  private static Map<String, String> exportingOnlyAtExit(Collector collector) {
+  private static Map<String, String> exportingOnlyFullBatches(Collector collector) {
     Map<String, String> environment = collector.environment();
     environment.put("OTEL_BSP_SCHEDULE_DELAY", "600000");
+    environment.put("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "3");
     return environment;
   }
 
