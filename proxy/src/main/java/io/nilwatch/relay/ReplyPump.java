@@ -131,6 +131,8 @@ final class ReplyPump {
   private ReplyScanner.Step scan(long now) {
     while (isScanning()) {
       ReplyScanner.Step step = scanner.scan(inbox.buffer(), inbox.scanned());
+      boolean ends = step == ReplyScanner.Step.END;
+      rules.onReplyBytes(inbox.buffer(), inbox.scanned(), scanner.position(), ends);
       inbox.scannedTo(scanner.position());
       switch (step) {
         case START -> onStart(scanner.header(), now);

@@ -93,7 +93,7 @@ final class RequestPump {
       return false;
     }
     if (!session.isBlind()) {
-      rules.onSent(request, now);
+      rules.onSent(request, inbox.buffer(), inbox.cleared(), streaming ? -1 : length(), now);
     }
     if (admission == Admission.REPLACED) {
       if (request.kind() == Kind.EXEC) {

@@ -1,5 +1,6 @@
 package io.nilwatch.rules;
 
+import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Admission;
@@ -45,6 +46,12 @@ abstract class Check {
 
   /** The backlog does not have the request yet. */
   void onSent(Request request) {}
+
+  /** While a sample is open. The length is negative for a command that was streamed. */
+  void onSentBytes(Request request, ByteBuf bytes, int offset, int length) {}
+
+  /** While a sample is open: what follows a reply's header, piece by piece. */
+  void onReplyBytes(ByteBuf bytes, int offset, int length, boolean last) {}
 
   void onWatchSent(List<Watch> watches) {}
 

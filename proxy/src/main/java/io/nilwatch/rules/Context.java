@@ -32,6 +32,9 @@ final class Context {
   /** What takes the place of the open transaction's {@code EXEC}. */
   @Nullable Supplier<Admission> insteadOfExec;
 
+  /** While there are any, the checks are shown the bytes of commands and replies. */
+  int samplesOpen;
+
   /** How long the current reply should be kept from the client. */
   long replyDelay;
 

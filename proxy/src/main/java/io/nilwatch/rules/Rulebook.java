@@ -9,6 +9,12 @@ public final class Rulebook {
   final RuleEvents events;
   final Rereads rereads = new Rereads();
   final Watchers watchers = new Watchers();
+  final ByPattern<FalseConflict.History> conflicts = new ByPattern<>(FalseConflict.History::new);
+  final ByPattern<AtomicAlternative.History> idioms =
+      new ByPattern<>(AtomicAlternative.History::new);
+  final Allowance firstTrySamples = new Allowance(50, 500);
+  final Allowance retrySamples = new Allowance(500, 500);
+  final Allowance idiomSamples = new Allowance(50, 500);
 
   public Rulebook(RulePolicy policy, KeyText keyText, RuleEvents events) {
     this.policy = policy;

@@ -1,5 +1,6 @@
 package io.nilwatch.rules;
 
+import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Admission;
@@ -46,7 +47,9 @@ public final class Rules implements SessionListener {
                 new RetryWithoutWatch(context),
                 new LostWatch(context),
                 new ReadBeforeWatch(context),
-                new RetryStorm(context))
+                new RetryStorm(context),
+                new FalseConflict(context),
+                new AtomicAlternative(context))
             .filter(check -> check.action != Action.IGNORE)
             .toArray(Check[]::new);
   }
@@ -94,23 +97,35 @@ public final class Rules implements SessionListener {
     return instead == null ? Admission.FORWARD : instead.get();
   }
 
-  /** A whole command has been forwarded or replaced. The backlog does not have it yet. */
-  public void onSent(Request request, long now) {
+  /**
+   * A whole command has been forwarded or replaced. The backlog does not have it yet.
+   *
+   * @param length how many bytes it has at {@code offset}, or -1 if it was streamed
+   */
+  public void onSent(Request request, ByteBuf bytes, int offset, int length, long now) {
     context.holding = false;
     Kind kind = request.kind();
     boolean inMulti = backlog.isMultiSent();
     if (kind == Kind.PLAIN && !inMulti) {
       context.reads.onSent(request, context.book.rereads, now);
-      return;
+    } else {
+      context.now = now;
+      context.multiSentAt = kind == Kind.MULTI && !inMulti ? now : context.multiSentAt;
+      each(Check::onSent, request);
+      if (endsWork(kind, inMulti)) {
+        context.suspectsExec = false;
+        context.reads.clear();
+      }
     }
-    context.now = now;
-    if (kind == Kind.MULTI && !inMulti) {
-      context.multiSentAt = now;
+    if (context.samplesOpen > 0) {
+      each((check, sent) -> check.onSentBytes(sent, bytes, offset, length), request);
     }
-    each(Check::onSent, request);
-    if (endsWork(kind, inMulti)) {
-      context.suspectsExec = false;
-      context.reads.clear();
+  }
+
+  /** Shows every byte that the server sends, each piece before the scanner's verdict on it. */
+  public void onReplyBytes(ByteBuf bytes, int from, int to, boolean endsReply) {
+    if (context.samplesOpen > 0) {
+      each((check, piece) -> check.onReplyBytes(piece, from, to - from, endsReply), bytes);
     }
   }
 

@@ -1,0 +1,136 @@
+package io.nilwatch.rules;
+
+import io.netty.buffer.ByteBuf;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.resp.Header;
+import io.nilwatch.session.Outcome;
+import io.nilwatch.session.Window;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A check that needs to see data. It records an attempt only while its allowance lasts, so its cost
+ * does not grow with traffic.
+ */
+abstract class Sampler extends Check {
+  private static final int MAX_OPERATIONS = 16;
+
+  private long attempts;
+  private @Nullable Sample sample;
+  private boolean recording;
+  private int readsAnswered;
+  private @Nullable Datum arriving;
+  private Outcome outcome = Outcome.DISCARDED;
+
+  Sampler(Rule rule, Context context) {
+    super(rule, context);
+  }
+
+  /** Asked as an attempt starts. */
+  abstract boolean wantsSample();
+
+  abstract void onSample(Sample ended);
+
+  /** An attempt that was not recorded has ended. */
+  abstract void onUnsampled(Window window, Outcome ending);
+
+  @Override
+  final void onSent(Request request) {
+    if (request.kind() == Kind.WATCH && !session.backlog().isWatchSent()) {
+      attempts++;
+      boolean alone = session.watches().isEmpty() && session.acceptsInjection();
+      if (alone && sample == null && request.keyCount() > 0 && wantsSample()) {
+        sample = new Sample(attempts);
+        recording = true;
+        readsAnswered = 0;
+        context.samplesOpen++;
+      }
+    }
+  }
+
+  @Override
+  final void onSentBytes(Request request, ByteBuf bytes, int offset, int length) {
+    if (sample == null || !recording) {
+      return;
+    }
+    Kind kind = request.kind();
+    boolean inMulti = session.backlog().isMultiSent();
+    if (Rules.endsWork(kind, inMulti)) {
+      recording = false;
+    } else if (request.hasHiddenKeys()
+        || kind == Kind.SELECT
+        || (request.command().writes() && !inMulti)
+        || request.keyCount() + sample.watched.size() > 2 * MAX_KEYS
+        || sample.reads.size() + sample.queued.size() == MAX_OPERATIONS) {
+      sample.spoiled = true;
+      deliver(sample);
+    } else if (kind == Kind.WATCH) {
+      sample.watched.addAll(request.keys());
+    } else if (kind == Kind.PLAIN && (inMulti || request.keyCount() > 0)) {
+      (inMulti ? sample.queued : sample.reads).add(new Operation(request, bytes, offset, length));
+    }
+  }
+
+  @Override
+  final @Nullable String onReply(Request request, Header reply) {
+    if (sample != null && reply.isError()) {
+      close();
+    }
+    return null;
+  }
+
+  @Override
+  final void onRan(Request request, Header reply) {
+    if (sample != null
+        && request.kind() == Kind.PLAIN
+        && request.keyCount() > 0
+        && readsAnswered < sample.reads.size()) {
+      sample.spoiled |= reply.isError();
+      arriving = Datum.startingWith(reply);
+      sample.reads.get(readsAnswered++).reply = arriving;
+    }
+  }
+
+  @Override
+  final void onReplyBytes(ByteBuf bytes, int offset, int length, boolean last) {
+    if (arriving != null) {
+      arriving.add(bytes, offset, length);
+      arriving = last ? null : arriving;
+    }
+  }
+
+  @Override
+  final void onTransactionEnded(Outcome ending) {
+    outcome = session.watches().isEmpty() ? Outcome.DISCARDED : ending;
+  }
+
+  @Override
+  final void onWindowEnded(Window window) {
+    if (!session.watches().isEmpty() || session.isBlind()) {
+      return;
+    }
+    Sample ended = sample;
+    Outcome ending = outcome;
+    outcome = Outcome.DISCARDED;
+    if (ended == null) {
+      onUnsampled(window, ending);
+      return;
+    }
+    ended.spoiled |= recording;
+    ended.outcome = ending;
+    deliver(ended);
+  }
+
+  private void deliver(Sample ended) {
+    close();
+    if (!ended.watched.isEmpty() && ended.outcome != Outcome.FAILED) {
+      onSample(ended);
+    }
+  }
+
+  private void close() {
+    sample = null;
+    arriving = null;
+    context.samplesOpen--;
+  }
+}

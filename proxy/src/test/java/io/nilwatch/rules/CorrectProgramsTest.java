@@ -1,0 +1,164 @@
+package io.nilwatch.rules;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nilwatch.Rig;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.support.atomic.RedisAtomicLong;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.Transaction;
+
+/** Correct code raises only what is true, or a possible finding where a mistake looks the same. */
+class CorrectProgramsTest {
+  private static final String[] ENFORCING =
+      Stream.of(
+              "retry-without-watch",
+              "write-in-window",
+              "watch-inside-multi",
+              "failed-watch",
+              "lost-watch")
+          .map(rule -> "--enforce=" + rule)
+          .toArray(String[]::new);
+
+  private static final String CORPUS =
+      """
+      the plain loop |
+        A WATCH k, GET k; X SET k 1; A TX SET k 2 = nil; A WATCH k, GET k; A TX SET k 2 = commit
+      the same, pipelined |
+        A PIPE WATCH k, GET k; A PIPE MULTI, SET k 1, EXEC, WATCH k, GET k, MULTI, SET k 2, EXEC, SET k 3 = commit ok
+      more watches later, and one key watched and read twice (rq, JuiceFS) |
+        A WATCH k, GET k, WATCH k, GET k, WATCH j, GET j; A TX MSET k 1 j 1 = commit
+      a key watched again after its read |
+        A WATCH k, GET k, WATCH k; A TX SET k 1 = commit
+      a key that is watched and never written (dramatiq, pottery) |
+        A WATCH lock, GET lock; A TX SET k 1 = commit; A TX SET k 2 = commit; A TX GET lock = commit
+      a look at the key, and then the loop |
+        A GET k, WATCH k, GET k; A TX SET k 1 = commit
+      the read in the window is on another connection (Spring, rq) |
+        A GET k, WATCH k; B GET k; A TX SET k 1 = commit
+      other keys written before MULTI (rq), and a health check |
+        A WATCH k, SET y 1, PING, ECHO x, GET k; A TX SET k 1 = commit
+      the same name written in another database |
+        A WATCH k, SELECT 1, SET k 1, SELECT 0; A TX SET k 1 = commit
+      a script that only reads the watched key |
+        A WATCH k, EVAL return(1) 1 k, GETEX k; A TX SET k 1 = commit
+      unguarded pipelines |
+        A GET k; A TX INCR k = commit; B TX INCR k = commit; A PIPE MULTI, INCR k, EXEC, MULTI, INCR k, EXEC = commit
+      an unguarded pipeline wins against a watcher |
+        A WATCH k, GET k; B TX INCR k = commit; A TX SET k 5 = nil; A drops
+      or the watcher declines |
+        A WATCH k, GET k; B TX INCR k = commit; A UNWATCH; A drops; B TX INCR k = commit
+      giving up after a nil, and cleaning up |
+        A WATCH k, GET k; X SET k 1; A TX SET k 2, INCR n = nil; A TX INCR n = commit; A TX GET k; A TX DEL k = commit
+      a pipeline that was sent before the nil came |
+        A WATCH k; X SET k 1; A PIPE MULTI, SET k 2, EXEC, MULTI, SET k 3, EXEC = commit
+      starting over after a disconnect (Jedis, redis-py) |
+        A WATCH k, GET k; A drops; B WATCH k, GET k; B TX SET k 1 = commit
+      starting over after a refused WATCH |
+        A WATCH = error; A WATCH k; A TX SET k 1 = commit; A WATCH = error; A UNWATCH; A TX SET k 1 = commit
+      a pool that cleans up (Jedis, Spring) |
+        A WATCH k, MULTI, SET k 1, DISCARD; A TX SET k 1 = commit; A WATCH k, UNWATCH, SET k 2 = ok
+      slow code inside the window (pottery) | lingering-watch k?
+        A WATCH k, GET k; ~ lingering-watch; A TX SET k 1 = commit
+      """;
+
+  private static final String LOOK_ALIKES =
+      """
+      overwriting after one guarded try | retry-without-watch k?
+        A WATCH k; X SET k 1; A TX SET k 2 = nil; A TX SET k 2 = commit
+      a write that does not depend on an earlier read | read-before-watch k?
+        A TTL k, WATCH k; A TX SET k 1 = commit
+      an unguarded write to a key that only guarded the last transaction | lost-watch k?
+        A WATCH k; A TX SET z 1; A TX SET k 1 = commit
+      closing in place of UNWATCH, before someone's unguarded write | lost-watch k?
+        A WATCH k, GET k; A drops; B TX INCR k = commit
+      other work after a handled error | failed-watch (no key)?
+        A WATCH = error; A TX INCR errors = commit
+      a client that is slow to queue | abandoned-multi k?
+        A PIPE MULTI, SET k 1; ~ abandoned-multi; A EXEC = commit
+      """;
+
+  @RegisterExtension final Rig rig = new Rig();
+
+  static Stream<Arguments> corpus() {
+    return Stage.corpus(CORPUS);
+  }
+
+  static Stream<Arguments> lookAlikes() {
+    return Stage.corpus(LOOK_ALIKES);
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("corpus")
+  void isLeftAloneEvenWhenRulesAreEnforced(String habit, String[] findings, String program) {
+    assertThat(Stage.play(rig, program, ENFORCING).summary()).containsExactly(findings);
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("lookAlikes")
+  void isOnlyPossibleAndHasItsInnocentReading(String habit, String[] findings, String program) {
+    Stage stage = Stage.play(rig, program);
+    assertThat(stage.summary()).containsExactly(findings);
+    assertThat(stage.findings().get(0).get("innocentReading").getAsString()).contains(" may ");
+  }
+
+  @Test
+  void springsCompareAndSetRaisesNothing() {
+    rig.start(ENFORCING);
+    var factory =
+        new LettuceConnectionFactory(
+            new RedisStandaloneConfiguration("127.0.0.1", rig.port()),
+            LettuceClientConfiguration.builder().shutdownTimeout(Duration.ZERO).build());
+    factory.afterPropertiesSet();
+    rig.closing(factory::destroy);
+    var number = new RedisAtomicLong("n", factory, 1);
+    for (int i = 0; i < 5; i++) {
+      number.updateAndGet(n -> 2 * n);
+    }
+    assertThat(number.get()).isEqualTo(32);
+    assertThat(new Stage(rig).findings()).isEmpty();
+  }
+
+  @Test
+  void contendedJedisLoopsWithBackoffRaiseNothingCertain() throws Exception {
+    rig.start(ENFORCING).direct("SET n 1");
+    Callable<Void> worker =
+        () -> {
+          try (Jedis redis = new Jedis("127.0.0.1", rig.port(), 30_000)) {
+            for (int done = 0; done < 50; ) {
+              redis.watch("n");
+              String longer = redis.get("n") + "x";
+              Transaction transaction = redis.multi();
+              transaction.set("n", longer);
+              if (transaction.exec() == null) {
+                Thread.sleep(6);
+              } else {
+                done++;
+              }
+            }
+          }
+          return null;
+        };
+    var threads = Executors.newFixedThreadPool(4);
+    rig.closing(threads::shutdownNow);
+    for (var result : threads.invokeAll(List.of(worker, worker, worker, worker))) {
+      result.get();
+    }
+    assertThat(rig.direct().call("STRLEN", "n")).isEqualTo(":201\r\n");
+    assertThat(rig.count("findings_total"))
+        .isEqualTo(rig.count("findings_total{rule=\"false-conflict"));
+    assertThat(rig.list("/api/findings")).allMatch(one -> one.get("possible").getAsBoolean());
+  }
+}

@@ -1,0 +1,106 @@
+package io.nilwatch.rules;
+
+import static io.nilwatch.Rig.OK;
+import static io.nilwatch.Rig.run;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nilwatch.Rig;
+import io.nilwatch.kit.RawClient;
+import io.nilwatch.kit.RedisServer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A refusal names the rule, the key and the fix, and nothing of its transaction applies. */
+class EnforcementTest {
+  @RegisterExtension final Rig rig = new Rig();
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          retry-without-watch | A WATCH k; X DEL k, SET k 0, DEL k; A TX SET k 1 = nil | MULTI, SET z 1, SET k 1, EXEC = +QUEUED abort
+          write-in-window     | A PING | WATCH k, SET k 1, PING, MULTI, SET z 1, EXEC = ok error +PONG ok +QUEUED abort
+          watch-inside-multi  | A PING | MULTI, SET z 1, WATCH k, SET k 1, EXEC = error +QUEUED abort
+          failed-watch        | A AUTH limited any | WATCH k, MULTI, SET z 1, EXEC = -NOPERM ok +QUEUED abort
+          """)
+  void refusesWhetherOrNotTheClientWaits(String rule, String before, String mistake) {
+    rig.direct("ACL SETUSER limited on nopass +@all ~z");
+    Stage stage = new Stage(rig.start("--enforce", rule));
+    for (String how : new String[] {"A ", "A PIPE "}) {
+      stage.play(before).play(how + mistake).play("X EXISTS k z = :0");
+      assertThat(stage.errors.get(stage.errors.size() - 1))
+          .contains(
+              "nilwatch rule " + rule, "'k'", stage.findings().get(0).get("fix").getAsString());
+      stage.play("A WATCH z; A TX SET z 1 = commit; X DEL z");
+    }
+    assertThat(rig.count("refusals_total{rule=\"" + rule)).isEqualTo(2);
+  }
+
+  @Test
+  void aLargeWriteInAWindowIsRefusedAndAHugeOneLeftToRedis() {
+    RawClient client = rig.start("--enforce", "write-in-window").connect("WATCH k");
+    assertThat(client.call("SET", "k", "v".repeat(200_000))).contains("write-in-window");
+    assertThat(client.call("SET", "other", "v".repeat(200_000))).isEqualTo(OK);
+    assertThat(client.call("EXISTS", "k")).isEqualTo(":0\r\n");
+    run(client, "UNWATCH", "WATCH k");
+    assertThat(client.call("SET", "k", "v".repeat(2_000_000))).isEqualTo(OK);
+    assertThat(Rig.transaction(client, "SET k 1")).isEqualTo(Rig.NIL);
+  }
+
+  @Test
+  void aLeakDoesNotLockTheNextBorrowerOutOfTheKey() {
+    String program = "A WATCH k; ~ lingering-watch; A SET k 1 = ok";
+    assertThat(Stage.play(rig, program, "--enforce", "write-in-window").summary())
+        .contains("write-in-window k?");
+  }
+
+  @Test
+  void theVictimOfALeakMayRepeatItsPipeline() {
+    String program = "A WATCH k; X SET k 1; A TX SET z 1 = nil; A TX SET z 1 = commit";
+    Stage.play(rig, program, "--enforce", "retry-without-watch");
+  }
+
+  @Test
+  void aWatchLostToADisconnectCostsOneNil() {
+    Stage stage = new Stage(rig.start("--enforce", "lost-watch"));
+    stage.play(
+        """
+        A WATCH k, GET k; A drops; B SELECT 1; B TX SET k 1 = commit; B SELECT 0;
+        B PIPE MULTI, SET z 1, SET k 1, EXEC, PING = nil +PONG; X EXISTS k z = :0;
+        B TX SET k 1 = commit;
+        A WATCH k; A drops; B HELLO 3; B TX SET k 2 = _;
+        A WATCH k; A drops; B TX SET k 2, NO-SUCH-COMMAND = abort\
+        """);
+    assertThat(rig.lastConflict().get("cause").getAsString()).isEqualTo("guard_lost");
+  }
+
+  @Test
+  void anAbandonedMultiGivesErrorsUntilTheClientEndsIt() {
+    String program =
+        """
+        A PIPE MULTI, SET k 1; ~ abandoned-multi; A INCRBY n 1, PING, EXEC = error error abort;
+        A MULTI; ~ abandoned-multi; A PIPE SET k 1, DISCARD, PING = error ok +PONG;
+        X EXISTS k n = :0; A SET k 1 = ok\
+        """;
+    assertThat(Stage.play(rig, program, "--enforce", "abandoned-multi").errors)
+        .allMatch(error -> error.contains("nilwatch rule abandoned-multi"));
+  }
+
+  @Test
+  void nothingIsRefusedOnAServerThatIsTooOld() {
+    rig.on(RedisServer.start("--rename-command", "HELLO", ""));
+    String program = "A WATCH k, SET k 1 = ok; A TX SET k 2 = nil; A TX SET k 2 = commit";
+    Stage.play(rig, program, "--enforce=write-in-window", "--enforce=retry-without-watch");
+    assertThat(rig.count("findings_total")).isEqualTo(2);
+    assertThat(rig.count("refusals_total")).isZero();
+  }
+
+  @Test
+  void aSlotMixAcrossWatchesIsOnlyPossible() {
+    Stage stage = Stage.play(rig, "A WATCH a, WATCH b, UNWATCH, WATCH c d", "--report=cross-slot");
+    assertThat(stage.summary()).containsExactlyInAnyOrder("cross-slot b?", "cross-slot d");
+  }
+}
