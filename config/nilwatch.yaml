@@ -37,12 +37,14 @@ listen-key:
 # Certificates that must have signed each application's own:
 listen-ca:
 
-# Serves /api/*, /metrics, /healthz and /readyz, without authentication.
+# Serves the page, /api/*, /metrics, /healthz and /readyz, without authentication.
 admin: 127.0.0.1:9380
 # Host names that requests to it may use, besides localhost and IP addresses.
 admin-host: []
 # A second address with only /metrics, /healthz and /readyz, such as 0.0.0.0:9381 in a pod.
 probes:
+# Where the page's links to traces lead: Jaeger's UI, as your browser reaches it. '' for no links.
+trace-ui: http://localhost:16686
 
 # How long a watch goes unused before it lingers; 10ms or more.
 release-after: 1s

@@ -3,6 +3,7 @@ package io.nilwatch.admin;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoopGroup;
@@ -20,8 +21,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** The HTTP side, on an event loop of its own so that a scrape never holds up Redis traffic. */
 public final class AdminServer implements AutoCloseable {
@@ -31,12 +31,13 @@ public final class AdminServer implements AutoCloseable {
   private static final int DEADLINE_SECONDS = 30;
 
   private final EventLoopGroup loop = Transport.newLoop("nilwatch-admin");
+  private final List<Channel> listeners = new CopyOnWriteArrayList<>();
   private final Telemetry telemetry;
   private final Endpoints endpoints;
 
-  public AdminServer(Telemetry telemetry, Supplier<CompletableFuture<Boolean>> serverReachable) {
+  public AdminServer(Telemetry telemetry, Subject subject) {
     this.telemetry = telemetry;
-    this.endpoints = new Endpoints(telemetry, serverReachable);
+    this.endpoints = new Endpoints(telemetry, subject, loop);
   }
 
   /**
@@ -59,6 +60,9 @@ public final class AdminServer implements AutoCloseable {
 
   @Override
   public void close() {
+    // First, or a connection accepted meanwhile finds its loop gone and Netty logs a warning.
+    listeners.forEach(listener -> listener.close().awaitUninterruptibly());
+    listeners.clear();
     loop.shutdownGracefully(0, 1, SECONDS).awaitUninterruptibly();
   }
 
@@ -74,6 +78,7 @@ public final class AdminServer implements AutoCloseable {
     if (!bound.isSuccess()) {
       throw new IOException(bound.cause().getMessage(), bound.cause());
     }
+    listeners.add(bound.channel());
     return (InetSocketAddress) bound.channel().localAddress();
   }
 

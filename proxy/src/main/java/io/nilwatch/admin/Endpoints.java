@@ -12,15 +12,17 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.nilwatch.telemetry.Telemetry;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.IntFunction;
-import java.util.function.Supplier;
 
 /** What each path answers. */
 final class Endpoints {
   private static final String DEFAULT_LIMIT = "100";
+  private static final int MAX_CONNECTIONS_LISTED = 1000;
   private static final String PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8";
   private static final String OPEN_METRICS =
       "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -36,11 +38,13 @@ final class Endpoints {
   }
 
   private final Telemetry telemetry;
-  private final Supplier<CompletableFuture<Boolean>> serverReachable;
+  private final Subject subject;
+  private final Executor adminLoop;
 
-  Endpoints(Telemetry telemetry, Supplier<CompletableFuture<Boolean>> serverReachable) {
+  Endpoints(Telemetry telemetry, Subject subject, Executor adminLoop) {
     this.telemetry = telemetry;
-    this.serverReachable = serverReachable;
+    this.subject = subject;
+    this.adminLoop = adminLoop;
   }
 
   Map<String, Endpoint> probes() {
@@ -52,17 +56,20 @@ final class Endpoints {
    *     which use names of their own, can reach the address
    */
   Map<String, Endpoint> admin(Hosts hosts, boolean loopback) {
-    return Map.of(
-        "/metrics",
-        loopback ? onlyFor(hosts, this::metrics) : this::metrics,
-        "/healthz",
-        this::health,
-        "/readyz",
-        this::readiness,
-        "/api/conflicts",
-        onlyFor(hosts, request -> list(request, telemetry::conflicts)),
-        "/api/findings",
-        onlyFor(hosts, request -> list(request, telemetry::findings)));
+    Map<String, Endpoint> paths = new HashMap<>();
+    Page.byPath().forEach((path, file) -> paths.put(path, request -> completedFuture(file)));
+    paths.put("/api/conflicts", list(limit -> completedFuture(telemetry.conflicts(limit))));
+    paths.put("/api/findings", list(limit -> completedFuture(telemetry.findings(limit))));
+    paths.put("/api/connections", list(this::connections));
+    paths.put("/api/summary", request -> completedFuture(json(telemetry.summary())));
+    paths.put(
+        "/api/status", request -> subject.status().thenApplyAsync(Endpoints::json, adminLoop));
+    paths.replaceAll((path, endpoint) -> onlyFor(hosts, endpoint));
+    paths.putAll(probes());
+    if (loopback) {
+      paths.put("/metrics", onlyFor(hosts, this::metrics));
+    }
+    return Map.copyOf(paths);
   }
 
   private CompletableFuture<Response> metrics(HttpRequest request) {
@@ -76,7 +83,8 @@ final class Endpoints {
   }
 
   private CompletableFuture<Response> readiness(HttpRequest request) {
-    return serverReachable
+    return subject
+        .serverReachable()
         .get()
         .thenApply(
             reachable ->
@@ -85,17 +93,30 @@ final class Endpoints {
                     : Response.text(SERVICE_UNAVAILABLE, "Redis does not answer"));
   }
 
-  private static CompletableFuture<Response> list(HttpRequest request, IntFunction<List<?>> items) {
-    List<String> limit =
-        new QueryStringDecoder(request.uri())
-            .parameters()
-            .getOrDefault("limit", List.of(DEFAULT_LIMIT));
-    if (limit.size() != 1 || !limit.get(0).matches("\\d{1,9}")) {
-      return completedFuture(
-          Response.text(BAD_REQUEST, "limit must be one whole number from 0 to 999999999"));
-    }
-    String json = Json.GSON.toJson(items.apply(Integer.parseInt(limit.get(0))));
-    return completedFuture(new Response(OK, "application/json", json + "\n"));
+  /** The relay's thread only copies; escaping and JSON are done off it. */
+  private CompletableFuture<? extends List<?>> connections(int limit) {
+    return subject
+        .connections()
+        .apply(Math.min(limit, MAX_CONNECTIONS_LISTED))
+        .thenApplyAsync(telemetry::describe, adminLoop);
+  }
+
+  private static Endpoint list(IntFunction<CompletableFuture<? extends List<?>>> items) {
+    return request -> {
+      List<String> limit =
+          new QueryStringDecoder(request.uri())
+              .parameters()
+              .getOrDefault("limit", List.of(DEFAULT_LIMIT));
+      if (limit.size() != 1 || !limit.get(0).matches("\\d{1,9}")) {
+        return completedFuture(
+            Response.text(BAD_REQUEST, "limit must be one whole number from 0 to 999999999"));
+      }
+      return items.apply(Integer.parseInt(limit.get(0))).thenApply(Endpoints::json);
+    };
+  }
+
+  private static Response json(Object value) {
+    return new Response(OK, "application/json", Json.GSON.toJson(value) + "\n");
   }
 
   private static Endpoint onlyFor(Hosts hosts, Endpoint endpoint) {

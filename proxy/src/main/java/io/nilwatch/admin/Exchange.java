@@ -6,6 +6,7 @@ import static io.netty.handler.codec.http.HttpResponseStatus.METHOD_NOT_ALLOWED;
 import static io.netty.handler.codec.http.HttpResponseStatus.NOT_FOUND;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.joining;
 
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
@@ -21,7 +22,6 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.nilwatch.admin.Endpoints.Endpoint;
 import java.util.Map;
-import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -61,7 +61,11 @@ final class Exchange extends SimpleChannelInboundHandler<FullHttpRequest> {
     }
     Endpoint endpoint = paths.get(uri.path());
     if (endpoint == null) {
-      String known = String.join(", ", new TreeSet<>(paths.keySet()));
+      String known =
+          paths.keySet().stream()
+              .filter(path -> !path.startsWith(Page.ASSETS))
+              .sorted()
+              .collect(joining(", "));
       return completedFuture(Response.text(NOT_FOUND, "not found; this address serves " + known));
     }
     if (!request.method().equals(HttpMethod.GET) && !request.method().equals(HttpMethod.HEAD)) {
@@ -95,6 +99,9 @@ final class Exchange extends SimpleChannelInboundHandler<FullHttpRequest> {
         .setInt(HttpHeaderNames.CONTENT_LENGTH, body.length)
         .set(HttpHeaderNames.CONNECTION, "close")
         .set(HttpHeaderNames.CACHE_CONTROL, "no-store")
+        .set(HttpHeaderNames.CONTENT_SECURITY_POLICY, Page.CONTENT_SECURITY_POLICY)
+        .set("cross-origin-resource-policy", "same-origin")
+        .set("referrer-policy", "no-referrer")
         .set("x-content-type-options", "nosniff");
     if (response.status().equals(METHOD_NOT_ALLOWED)) {
       http.headers().set(HttpHeaderNames.ALLOW, "GET, HEAD");

@@ -1,11 +1,13 @@
 package io.nilwatch.app;
 
+import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.joining;
 
 import io.nilwatch.rules.Rule;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -19,34 +21,56 @@ final class Flags {
   enum Command {
     RUN,
     VALIDATE,
+    REPORT,
+    CHECK,
     HELP,
     VERSION
   }
 
   private static final String CONFIG = "--config";
   private static final String NO_ATTRIBUTION = "--no-attribution";
-  private static final String VALIDATE = "validate";
+  private static final String JSON = "--json";
+  private static final String FAIL_ON = "--fail-on";
+  private static final String END_OF_FLAGS = "--";
+  private static final String CHECK = "check";
+  private static final Map<String, Command> COMMANDS =
+      Map.of("validate", Command.VALIDATE, "report", Command.REPORT, CHECK, Command.CHECK);
 
   private final CommandLine parser = new CommandLine(spec());
   private final ParseResult parsed;
+  private final List<String> testCommand;
 
   Flags(String... arguments) {
+    List<String> all = List.of(arguments);
+    int end = all.contains(END_OF_FLAGS) ? all.indexOf(END_OF_FLAGS) : all.size();
+    testCommand = all.stream().skip(end + 1L).toList();
     parser.setExpandAtFiles(false).setOverwrittenOptionsAllowed(true);
     parser.setUnmatchedArgumentsAllowed(true);
     try {
-      parsed = parser.parseArgs(arguments);
+      parsed = parser.parseArgs(Arrays.copyOf(arguments, end));
     } catch (ParameterException e) {
       throw new SettingsException(String.valueOf(e.getMessage()));
     }
     List<String> rest = parsed.unmatched();
-    int commands = !rest.isEmpty() && rest.get(0).equals(VALIDATE) ? 1 : 0;
-    if (rest.size() > commands) {
-      throw unknown(rest.get(commands), Arrays.asList(arguments));
+    int commands = !rest.isEmpty() && COMMANDS.containsKey(rest.get(0)) ? 1 : 0;
+    if (command() == Command.CHECK && testCommand.isEmpty()) {
+      throw new SettingsException("check needs a command after --, as in: check -- mvn test");
     }
+    if (rest.size() > commands) {
+      throw unknown(rest.get(commands), all.subList(0, end));
+    }
+    onlyWith(Command.REPORT, JSON, wantsJson());
+    onlyWith(Command.CHECK, FAIL_ON, !failOn().isEmpty());
+    onlyWith(Command.CHECK, "a command after --", !testCommand.isEmpty());
     if (parsed.hasMatchedOption(NO_ATTRIBUTION)
         && parsed.hasMatchedOption(Setting.ATTRIBUTION.flag())) {
       throw new SettingsException("give --attribution or --no-attribution, not both");
     }
+  }
+
+  /** Can be told even of arguments that do not parse. */
+  static boolean isCheck(String... arguments) {
+    return Arrays.stream(arguments).takeWhile(not(END_OF_FLAGS::equals)).anyMatch(CHECK::equals);
   }
 
   Command command() {
@@ -56,7 +80,21 @@ final class Flags {
     if (parsed.isVersionHelpRequested()) {
       return Command.VERSION;
     }
-    return parsed.unmatched().isEmpty() ? Command.RUN : Command.VALIDATE;
+    return parsed.unmatched().stream().findFirst().map(COMMANDS::get).orElse(Command.RUN);
+  }
+
+  List<String> testCommand() {
+    return testCommand;
+  }
+
+  boolean wantsJson() {
+    return parsed.hasMatchedOption(JSON);
+  }
+
+  List<Value> failOn() {
+    return parsed.matchedOptionValue(FAIL_ON, List.<String>of()).stream()
+        .map(text -> new Value(text, Value.Source.FLAG, FAIL_ON))
+        .toList();
   }
 
   String help() {
@@ -91,12 +129,19 @@ final class Flags {
     return values;
   }
 
+  private void onlyWith(Command owner, String what, boolean given) {
+    if (given && !List.of(owner, Command.HELP, Command.VERSION).contains(command())) {
+      throw new SettingsException(
+          what + " is only for nilwatch " + owner.name().toLowerCase(Locale.ROOT));
+    }
+  }
+
   /** Repeats a flag's name but never a value, which may be a password. */
   private SettingsException unknown(String argument, List<String> arguments) {
     if (!argument.startsWith("-")) {
       return new SettingsException(
-          ("argument %s belongs to no flag. Each flag takes one value, so quote a glob; the only"
-                  + " command is validate; see --help")
+          ("argument %s belongs to no flag. Each flag takes one value, so quote a glob; the"
+                  + " commands are validate, report and check; see --help")
               .formatted(arguments.lastIndexOf(argument) + 1));
     }
     String name = argument.replaceFirst("(?s)^(--[\\w-]*|-.).*", "$1");
@@ -112,10 +157,15 @@ final class Flags {
         .width(100)
         .longOptionsMaxWidth(32)
         .sortOptions(false)
-        .customSynopsis("nilwatch [validate] [FLAG...]")
+        .customSynopsis(
+            "nilwatch [validate] [FLAG...]",
+            "       nilwatch report [--admin HOST:PORT] [--json]",
+            "       nilwatch check [--fail-on RULE]... [FLAG...] -- COMMAND...")
         .description(
             "Relays Redis traffic, explains each nil EXEC and releases lingering watches.",
             "With 'validate' it only checks the settings and prints those in force.",
+            "'report' prints what a running proxy has seen.",
+            "'check' runs COMMAND with REDIS_URL set to a proxy of its own, and fails on findings.",
             "")
         .footer(
             "",
@@ -127,6 +177,15 @@ final class Flags {
       spec.addOption(option(setting));
     }
     spec.addOption(toggle("The same as --attribution false.", NO_ATTRIBUTION).build());
+    spec.addOption(toggle("For report: print JSON.", JSON).build());
+    spec.addOption(
+        option(
+                FAIL_ON,
+                "RULE",
+                "For check: a rule, mistakes, all or none. Repeatable. Default: mistakes")
+            .type(List.class)
+            .auxiliaryTypes(String.class)
+            .build());
     spec.addOption(toggle("Print this help.", "-h", "--help").usageHelp(true).build());
     spec.addOption(toggle("Print the version.", "-V", "--version").versionHelp(true).build());
     return spec;

@@ -30,21 +30,27 @@ public final class Main {
   static int run(
       String[] arguments, Map<String, String> environment, PrintStream out, PrintStream err)
       throws InterruptedException {
+    // Under check, the small statuses belong to the command.
+    boolean checking = Flags.isCheck(arguments);
     try {
       Flags flags = new Flags(arguments);
       switch (flags.command()) {
         case HELP -> out.print(flags.help());
         case VERSION -> out.println("nilwatch " + Nilwatch.version());
         case VALIDATE -> validate(new Choices(flags, environment), out, err);
+        case REPORT -> out.print(Report.of(new Choices(flags, environment), flags.wantsJson()));
+        case CHECK -> {
+          return new Check(flags, environment, err).run();
+        }
         case RUN -> serve(new Nilwatch(new Choices(flags, environment), environment, err::println));
       }
       return 0;
     } catch (SettingsException e) {
       err.println("nilwatch: " + e.getMessage());
-      return BAD_SETTINGS;
+      return checking ? Check.CANNOT_START : BAD_SETTINGS;
     } catch (IOException e) {
       err.println("nilwatch: " + e.getMessage());
-      return CANNOT_START;
+      return checking ? Check.CANNOT_START : CANNOT_START;
     }
   }
 

@@ -3,9 +3,11 @@ package io.nilwatch.app;
 import static io.nilwatch.relay.Transport.text;
 
 import io.nilwatch.admin.AdminServer;
+import io.nilwatch.admin.Subject;
 import io.nilwatch.relay.Network;
 import io.nilwatch.relay.Proxy;
 import io.nilwatch.relay.ProxySettings;
+import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Telemetry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -21,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class Nilwatch implements AutoCloseable {
   private final Telemetry telemetry;
   private final Proxy proxy;
+  private final Subject subject;
   private final Duration shutdownTimeout;
   private final AdminServer admin;
   private final InetSocketAddress adminAddress;
@@ -49,7 +52,15 @@ public final class Nilwatch implements AutoCloseable {
             Setting.LISTEN,
             network.listen(),
             () -> Proxy.start(relay, settings.keyText(), telemetry));
-    admin = new AdminServer(telemetry, proxy::isServerReachable);
+    subject =
+        new Subject(
+            version(),
+            text(proxy.address()),
+            text(network.upstream()),
+            settings.traceUi(),
+            proxy::isServerReachable,
+            proxy::connections);
+    admin = new AdminServer(telemetry, subject);
     try {
       adminAddress =
           bind(
@@ -94,11 +105,16 @@ public final class Nilwatch implements AutoCloseable {
    */
   public static Nilwatch start(
       Map<String, String> environment, Consumer<String> log, String... flags) throws IOException {
+    Map<String, String> variables = exportingOnlyIfAsked(environment);
+    return new Nilwatch(new Choices(new Flags(flags), variables), variables, log);
+  }
+
+  static Map<String, String> exportingOnlyIfAsked(Map<String, String> environment) {
     Map<String, String> variables = new HashMap<>(environment);
     if (variables.keySet().stream().noneMatch(name -> name.matches("OTEL_EXPORTER_.*ENDPOINT"))) {
       variables.putIfAbsent("OTEL_TRACES_EXPORTER", "none");
     }
-    return new Nilwatch(new Choices(new Flags(flags), variables), variables, log);
+    return variables;
   }
 
   /** Where applications connect, unless that is a Unix socket. */
@@ -112,6 +128,14 @@ public final class Nilwatch implements AutoCloseable {
 
   public @Nullable InetSocketAddress probesAddress() {
     return probesAddress;
+  }
+
+  Subject subject() {
+    return subject;
+  }
+
+  Summary summary() {
+    return telemetry.summary();
   }
 
   /** Lets open transactions finish first. Metrics and health checks are served meanwhile. */

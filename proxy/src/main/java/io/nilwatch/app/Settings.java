@@ -25,7 +25,8 @@ record Settings(
     Duration shutdownTimeout,
     InetSocketAddress admin,
     List<String> adminHosts,
-    @Nullable InetSocketAddress probes) {
+    @Nullable InetSocketAddress probes,
+    @Nullable String traceUi) {
 
   private static final Duration SHORTEST_RELEASE = Duration.ofMillis(10);
   private static final Duration LONGEST_RELEASE = Duration.ofHours(24);
@@ -51,7 +52,19 @@ record Settings(
         Parse.duration(choices.one(Setting.SHUTDOWN_TIMEOUT)),
         Parse.localAddress(choices.one(Setting.ADMIN)),
         choices.all(Setting.ADMIN_HOST).stream().map(Parse::hostName).toList(),
-        probes.text().isEmpty() ? null : Parse.localAddress(probes));
+        probes.text().isEmpty() ? null : Parse.localAddress(probes),
+        traceUi(choices.one(Setting.TRACE_UI)));
+  }
+
+  /** The page makes links of it, so it can be neither a script nor a password. */
+  private static @Nullable String traceUi(Value url) {
+    if (url.text().isEmpty()) {
+      return null;
+    }
+    if (!url.text().matches("https?://[^\\s/@?#]+[^\\s@?#]*")) {
+      throw url.isNot("an http:// or https:// address without credentials or a query");
+    }
+    return url.text().replaceFirst("/+$", "");
   }
 
   private static RulePolicy rules(

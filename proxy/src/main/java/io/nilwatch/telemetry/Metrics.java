@@ -44,6 +44,14 @@ final class Metrics {
     void count(E constant) {
       requireNonNull(counters.get(constant)).incrementAndGet();
     }
+
+    long get(E constant) {
+      return requireNonNull(counters.get(constant)).get();
+    }
+
+    long total() {
+      return counters.values().stream().mapToLong(AtomicLong::get).sum();
+    }
   }
 
   final PrometheusMeterRegistry registry = strictRegistry();

@@ -20,6 +20,7 @@ final class Reporter {
   private final ConflictMetrics conflictMetrics;
   private final LoopTraces traces;
   private final RecentConflicts recent;
+  private final Overview overview;
   private final Findings findings;
   private final Log log;
   private long fadedAt = System.nanoTime();
@@ -29,6 +30,7 @@ final class Reporter {
       Metrics metrics,
       LoopTraces traces,
       RecentConflicts recent,
+      Overview overview,
       Findings findings,
       Log log) {
     this.keyText = keyText;
@@ -36,6 +38,7 @@ final class Reporter {
     this.conflictMetrics = new ConflictMetrics(metrics.registry);
     this.traces = traces;
     this.recent = recent;
+    this.overview = overview;
     this.findings = findings;
     this.log = log;
   }
@@ -45,6 +48,7 @@ final class Reporter {
         ConflictRecord.of(conflict, traces.traceId(conflict.attempt()), keyText);
     Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(record));
     recent.add(record);
+    overview.add(record);
     log.write(Log.Topic.CONFLICT, record::logLine, record);
     AdviceRecord advice = record.advice();
     if (advice != null) {
@@ -82,9 +86,11 @@ final class Reporter {
 
   void tick(long now) {
     traces.endStale(now);
+    overview.sample();
     if (now - fadedAt >= HALF_LIFE_NANOS) {
       fadedAt = now;
       conflictMetrics.fade();
+      overview.fade();
       findings.fade();
       advised.clear();
     }

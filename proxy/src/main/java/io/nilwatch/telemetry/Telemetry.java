@@ -10,6 +10,7 @@ import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.relay.CloseCause;
+import io.nilwatch.relay.ConnectionView;
 import io.nilwatch.relay.ProxyEvents;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
@@ -40,6 +41,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
 
   private final Metrics metrics = new Metrics();
   private final RecentConflicts recent = new RecentConflicts();
+  private final Overview overview = new Overview(metrics);
   private final KeyText keyText;
   private final InetSocketAddress server;
   private final Map<String, String> environment;
@@ -84,6 +86,14 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   /** Findings by rule and key pattern, most frequent first. */
   public List<FindingRecord> findings(int limit) {
     return findings.mostFrequent(limit);
+  }
+
+  public List<ConnectionRecord> describe(List<ConnectionView> connections) {
+    return connections.stream().map(view -> ConnectionRecord.of(view, keyText)).toList();
+  }
+
+  public Summary summary() {
+    return overview.summary(findings(Integer.MAX_VALUE));
   }
 
   /** The metrics in the Prometheus or OpenMetrics text format; only the latter has exemplars. */
@@ -227,7 +237,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
       SpanLedger ledger = new SpanLedger(metrics, () -> onInfo(NO_COLLECTOR));
       tracing = TraceExport.start(environment, ledger, this::onWarning);
       LoopTraces traces = new LoopTraces(tracing.get("nilwatch"), keyText, server);
-      reporter = new Reporter(keyText, metrics, traces, recent, findings, log);
+      reporter = new Reporter(keyText, metrics, traces, recent, overview, findings, log);
     }
     return reporter;
   }

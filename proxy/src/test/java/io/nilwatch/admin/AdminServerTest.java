@@ -25,7 +25,19 @@ class AdminServerTest {
 
   private volatile CompletableFuture<Boolean> reachable = CompletableFuture.completedFuture(true);
   @AutoClose private final Telemetry telemetry = Events.start();
-  @AutoClose private final AdminServer server = new AdminServer(telemetry, () -> reachable);
+
+  @AutoClose
+  private final AdminServer server =
+      new AdminServer(
+          telemetry,
+          new Subject(
+              "1.0",
+              "proxy:6380",
+              "redis:6379",
+              null,
+              () -> reachable,
+              limit -> CompletableFuture.completedFuture(List.of())));
+
   private final int admin = server.serveAdmin(ANY_PORT, List.of("nilwatch")).getPort();
   private final int probes = server.serveProbes(ANY_PORT).getPort();
 
@@ -34,6 +46,11 @@ class AdminServerTest {
   @ParameterizedTest
   @CsvSource({
     "GET /healthz, 200, ok",
+    "GET /, 200, content-security-policy: default-src",
+    "GET /page/main.js, 200, text/javascript",
+    "GET /page/../io/nilwatch/app/Main.class, 404, not found",
+    "GET /api/summary, 200, hotKeys",
+    "GET /api/status, 200, redis:6379",
     "GET /readyz, 200, ready",
     "GET /metrics, 200, nilwatch_connections",
     "GET /api/findings?limit=0, 200, []",
@@ -100,13 +117,22 @@ class AdminServerTest {
     "127.0.0.1.site.example, 403"
   })
   void keysAreServedOnlyUnderNamesThatNoOtherSiteCanUse(String host, int status) {
-    for (String path : List.of("/api/conflicts", "/api/findings", "/metrics")) {
+    for (String path :
+        List.of(
+            "/",
+            "/api/conflicts",
+            "/api/findings",
+            "/api/summary",
+            "/api/status",
+            "/api/connections",
+            "/metrics")) {
       assertThat(send(admin, "GET " + path, "Host: " + host)).startsWith("HTTP/1.1 " + status);
     }
   }
 
   @Test
   void theProbesAddressHasNoApiAndTakesAnyName() {
+    assertThat(send(probes, "GET /", "")).startsWith("HTTP/1.1 404");
     assertThat(send(probes, "GET /api/conflicts", "")).startsWith("HTTP/1.1 404");
     assertThat(send(probes, "GET /metrics", "Host: pod.example")).startsWith("HTTP/1.1 200");
   }

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class MainTest {
-  private record Run(int status, String out, String err) {}
+  record Run(int status, String out, String err) {}
 
   @ParameterizedTest
   @CsvSource(
@@ -54,6 +54,11 @@ class MainTest {
         "--enforce crosslot | the nearest is cross-slot",
         "--enforce cross-slot --ignore cross-slot | cross-slot is given to enforce too",
         "--heal a --report lingering-watch | --heal: healing needs lingering-watch to be enforced",
+        "--trace-ui javascript:alert(1) | is not an http:// or https:// address",
+        "--trace-ui http://a:hunter2@jaeger | without credentials",
+        "--json | --json is only for nilwatch report",
+        "--fail-on all | --fail-on is only for nilwatch check",
+        "-- hunter2 | a command after -- is only for nilwatch check",
         "--redact a:*,b:* | is not one glob",
         "--redact a --reveal a | given to redact too",
         "--attribution true --no-attribution | not both"
@@ -89,13 +94,17 @@ class MainTest {
     assertThat(run("--version").out).startsWith("nilwatch ");
   }
 
-  private static Run run(String... arguments) throws InterruptedException {
+  static Run run(String... arguments) throws InterruptedException {
+    return run(Map.of(), arguments);
+  }
+
+  static Run run(Map<String, String> environment, String... arguments) throws InterruptedException {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int status =
         Main.run(
             arguments,
-            Map.of(),
+            environment,
             new PrintStream(out, true, UTF_8),
             new PrintStream(err, true, UTF_8));
     return new Run(status, out.toString(UTF_8), err.toString(UTF_8));

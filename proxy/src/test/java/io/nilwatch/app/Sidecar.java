@@ -56,6 +56,10 @@ final class Sidecar implements AutoCloseable {
     return RawClient.connect(nilwatch.address().getPort());
   }
 
+  String admin() {
+    return "127.0.0.1:" + nilwatch.adminAddress().getPort();
+  }
+
   /** The whole response, in OpenMetrics where that applies. */
   String request(String path) {
     try (RawClient http = RawClient.connect(nilwatch.adminAddress().getPort())) {

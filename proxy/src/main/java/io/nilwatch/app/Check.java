@@ -1,0 +1,162 @@
+package io.nilwatch.app;
+
+import static java.util.stream.Collectors.joining;
+
+import io.nilwatch.admin.Subject;
+import io.nilwatch.telemetry.FindingRecord;
+import io.nilwatch.telemetry.Summary;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+
+/** {@code nilwatch check}: runs a command through a proxy of its own, and judges the findings. */
+final class Check {
+  // Clear of the small numbers that test runners use. The last two are as in env(1).
+  static final int FINDINGS = 90;
+  static final int NO_TRAFFIC = 91;
+  static final int INCOMPLETE = 92;
+  static final int CANNOT_START = 125;
+  static final int CANNOT_RUN = 127;
+
+  private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(2);
+  private static final Duration RECORD_PATIENCE = Duration.ofSeconds(5);
+  private static final int PINGS = 20;
+  private static final long PING_PAUSE_MILLIS = 100;
+  private static final long POLL_MILLIS = 20;
+
+  private static final Pattern INFO_IN_TEXT = Pattern.compile("[\\w:.-]+ INFO ");
+
+  private final TestCommand command;
+  private final Map<String, String> variables;
+  private final Choices choices;
+  private final FailOn failOn;
+  private final PrintStream err;
+
+  /**
+   * @param err takes all that nilwatch says, so that standard output is the command's alone
+   */
+  Check(Flags flags, Map<String, String> environment, PrintStream err) {
+    Choices given = new Choices(flags, environment);
+    this.command = new TestCommand(flags.testCommand(), environment);
+    this.variables = new HashMap<>(Nilwatch.exportingOnlyIfAsked(environment));
+    // Free ports, so that checks can run side by side and beside a proxy.
+    for (Setting address : List.of(Setting.LISTEN, Setting.ADMIN)) {
+      if (given.one(address).source() == Value.Source.DEFAULT) {
+        variables.put(address.variable(), "127.0.0.1:0");
+      }
+    }
+    this.choices = new Choices(flags, variables);
+    this.failOn = new FailOn(flags.failOn(), choices);
+    this.err = err;
+    command.refuseToRedirect(choices.one(Setting.UPSTREAM));
+    if (Parse.hostPort(choices.one(Setting.LISTEN).text()) == null) {
+      throw choices.one(Setting.LISTEN).isNot("HOST:PORT, which check needs for REDIS_URL");
+    }
+  }
+
+  int run() throws IOException, InterruptedException {
+    Nilwatch nilwatch = new Nilwatch(choices, variables, this::log);
+    int status;
+    try (nilwatch) {
+      Subject subject = nilwatch.subject();
+      if (!redisAnswers(subject)) {
+        throw new IOException(
+            "Redis does not answer at %s; start it, or name it with --upstream"
+                .formatted(subject.upstream()));
+      }
+      String proxy = Report.reachable(nilwatch.address());
+      String admin = Report.reachable(nilwatch.adminAddress());
+      say(
+          "checking on %s for Redis at %s; page on http://%s"
+              .formatted(proxy, subject.upstream(), admin));
+      try {
+        status = command.run(isTls() ? "rediss" : "redis", proxy, admin);
+      } catch (IOException e) {
+        say(String.valueOf(e.getMessage()));
+        return CANNOT_RUN;
+      }
+      settle(nilwatch);
+    }
+    // Closing has worked off the telemetry queue.
+    Summary summary = nilwatch.summary();
+    err.print("\n" + SummaryText.of(summary) + "\n");
+    int verdict = judge(summary, failOn, err);
+    if (status != 0) {
+      say("the command failed with status " + status);
+      return status;
+    }
+    if (verdict == 0) {
+      say("check passed");
+    }
+    return verdict;
+  }
+
+  static int judge(Summary summary, FailOn failOn, PrintStream err) {
+    Summary.Totals totals = summary.totals();
+    List<FindingRecord> failing = summary.findings().stream().filter(failOn::covers).toList();
+    if (!failing.isEmpty()) {
+      String rules = failing.stream().map(FindingRecord::rule).distinct().collect(joining(", "));
+      err.println("nilwatch: check failed on " + rules);
+      return FINDINGS;
+    }
+    if (totals.openConnections() + totals.closedConnections() == 0) {
+      err.println(
+          "nilwatch: check failed: nothing connected to the proxy; have the command use REDIS_URL,"
+              + " or REDIS_HOST and REDIS_PORT");
+      return NO_TRAFFIC;
+    }
+    if (totals.eventsDropped() > 0 && !failOn.isNothing()) {
+      err.println("nilwatch: check failed: events were dropped, so findings may be missing");
+      return INCOMPLETE;
+    }
+    return 0;
+  }
+
+  /** A busy CI machine can miss one deadline, and its Redis may still be starting. */
+  private static boolean redisAnswers(Subject subject) throws InterruptedException {
+    for (int i = 0; i < PINGS; i++) {
+      if (subject.serverReachable().get().join()) {
+        return true;
+      }
+      Thread.sleep(PING_PAUSE_MILLIS);
+    }
+    return false;
+  }
+
+  private boolean isTls() {
+    return !choices.one(Setting.LISTEN_CERT).text().isEmpty();
+  }
+
+  /** The proxy may not have read the command's last bytes yet, or explained its last nil. */
+  private static void settle(Nilwatch nilwatch) throws InterruptedException {
+    await(nilwatch, CLOSE_PATIENCE, totals -> totals.openConnections() == 0);
+    await(
+        nilwatch,
+        RECORD_PATIENCE,
+        totals -> totals.explained() + totals.eventsDropped() >= totals.conflicts());
+  }
+
+  private static void await(Nilwatch nilwatch, Duration patience, Predicate<Summary.Totals> done)
+      throws InterruptedException {
+    long deadline = System.nanoTime() + patience.toNanos();
+    do {
+      Thread.sleep(POLL_MILLIS);
+    } while (!done.test(nilwatch.summary().totals()) && System.nanoTime() - deadline < 0);
+  }
+
+  /** A finding's line lands beside the output of the test that caused it. */
+  private void log(String line) {
+    if (!INFO_IN_TEXT.matcher(line).lookingAt()) {
+      err.println(line);
+    }
+  }
+
+  private void say(String line) {
+    err.println("nilwatch: " + line);
+  }
+}

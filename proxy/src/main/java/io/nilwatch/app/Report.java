@@ -1,0 +1,68 @@
+package io.nilwatch.app;
+
+import com.google.gson.Gson;
+import com.google.gson.JsonParseException;
+import io.netty.util.NetUtil;
+import io.nilwatch.telemetry.Summary;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+
+/** {@code nilwatch report}: the summary of the proxy that runs at the admin address. */
+final class Report {
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  private Report() {}
+
+  static String of(Choices choices, boolean json) throws IOException, InterruptedException {
+    String admin = reachable(Parse.localAddress(choices.one(Setting.ADMIN)));
+    HttpResponse<String> response = get(admin);
+    try {
+      Summary summary = new Gson().fromJson(response.body(), Summary.class);
+      if (response.statusCode() != 200 || summary == null || summary.totals() == null) {
+        throw notNilwatch(admin, response);
+      }
+      return json ? response.body() : SummaryText.of(summary);
+    } catch (JsonParseException e) {
+      throw notNilwatch(admin, response);
+    }
+  }
+
+  /** Where to connect to a bound address: by number, which the Host check always lets pass. */
+  static String reachable(InetSocketAddress bound) {
+    InetAddress host =
+        bound.getAddress().isAnyLocalAddress()
+            ? InetAddress.getLoopbackAddress()
+            : bound.getAddress();
+    return NetUtil.toSocketAddressString(NetUtil.toAddressString(host), bound.getPort());
+  }
+
+  private static HttpResponse<String> get(String admin) throws IOException, InterruptedException {
+    HttpRequest request =
+        HttpRequest.newBuilder(URI.create("http://" + admin + "/api/summary"))
+            .version(HttpClient.Version.HTTP_1_1)
+            .timeout(PATIENCE)
+            .build();
+    try {
+      return HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString());
+    } catch (IOException e) {
+      String reason = e instanceof ConnectException ? "nothing listens" : "no HTTP answer";
+      throw new IOException(
+          "%s at %s; start the proxy, or give its admin address with --admin"
+              .formatted(reason, admin),
+          e);
+    }
+  }
+
+  private static IOException notNilwatch(String admin, HttpResponse<String> response) {
+    return new IOException(
+        "%s gave no summary (HTTP status %s); is it nilwatch's admin address?"
+            .formatted(admin, response.statusCode()));
+  }
+}

@@ -1,0 +1,143 @@
+package io.nilwatch.app;
+
+import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.joining;
+
+import io.nilwatch.telemetry.ClientRecord;
+import io.nilwatch.telemetry.FindingRecord;
+import io.nilwatch.telemetry.Summary;
+import io.nilwatch.telemetry.Summary.Advised;
+import io.nilwatch.telemetry.Summary.Culprit;
+import io.nilwatch.telemetry.Summary.HotSpot;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The summary for a terminal. Lines are not wrapped, so that keys and flags can be copied. */
+final class SummaryText {
+  private static final int HOT_ROWS = 5;
+  private static final int CULPRITS = 3;
+  private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
+
+  private final List<String> lines = new ArrayList<>();
+
+  private SummaryText() {}
+
+  static String of(Summary summary) {
+    SummaryText text = new SummaryText();
+    text.totals(summary);
+    text.hottest("Hottest patterns", summary.hotPatterns());
+    text.hottest("Hottest keys", summary.hotKeys());
+    text.findings(summary.findings());
+    text.advice(summary.advice());
+    // The proxy escapes what clients send, but the answer may have come from something else.
+    return text.lines.stream()
+        .map(line -> UNPRINTABLE.matcher(line).replaceAll("?"))
+        .collect(joining("\n", "", "\n"));
+  }
+
+  static String count(long number, String noun) {
+    return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+  }
+
+  private void totals(Summary summary) {
+    Summary.Totals totals = summary.totals();
+    line(
+        "Since %s: %s, %,d got nil (%.1f%%).",
+        summary.since().replaceFirst("\\.\\d+", ""),
+        count(totals.guarded(), "guarded transaction"),
+        totals.conflicts(),
+        100.0 * totals.conflicts() / Math.max(1, totals.guarded()));
+    line(
+        "Retry loops given up: %,d. Watches that lingered: %,d; released: %,d; healed: %,d.",
+        totals.abandonedLoops(), totals.lingering(), totals.released(), totals.healed());
+    if (totals.unobservedConnections() > 0) {
+      line(
+          "Only forwarded, not followed: %s.", count(totals.unobservedConnections(), "connection"));
+    }
+    if (totals.eventsDropped() > 0) {
+      line("Telemetry fell behind, so this misses %s.", count(totals.eventsDropped(), "event"));
+    }
+  }
+
+  private void hottest(String title, List<HotSpot> spots) {
+    if (!spots.isEmpty()) {
+      heading(title);
+    }
+    for (HotSpot spot : spots.stream().limit(HOT_ROWS).toList()) {
+      line("%,9d  %s", spot.conflicts(), spot.name());
+      for (Culprit culprit : spot.culprits().stream().limit(CULPRITS).toList()) {
+        line("%13s%,d after %s", "", culprit.conflicts(), blame(culprit));
+      }
+    }
+  }
+
+  private void findings(List<FindingRecord> findings) {
+    heading(findings.isEmpty() ? "No findings." : "Findings");
+    for (FindingRecord finding : findings.stream().sorted(comparing(Standing::of)).toList()) {
+      line(
+          "%,9d  %s on %s (%s%s)",
+          finding.count(),
+          finding.rule(),
+          finding.keyPattern(),
+          Standing.of(finding).name().toLowerCase(Locale.ROOT),
+          finding.refused() == 0 ? "" : "; " + finding.refused() + " refused");
+      detail("what", finding.problem());
+      detail("client", client(finding.client()));
+      detail("sent", String.join("; ", finding.example()));
+      detail("fix", finding.fix());
+      String innocentReading = finding.innocentReading();
+      if (innocentReading != null) {
+        detail("but", innocentReading);
+      }
+    }
+  }
+
+  private void advice(List<Advised> advice) {
+    if (!advice.isEmpty()) {
+      heading("Heal advice");
+    }
+    for (Advised advised : advice) {
+      line("%,9d  %s", advised.conflicts(), advised.latest().text());
+    }
+  }
+
+  private static String blame(Culprit culprit) {
+    return switch (culprit.cause()) {
+      case "own_write" -> culprit.command() + " by " + culprit.writer() + " itself";
+      case "local_write" ->
+          culprit.writer() == null
+              ? "a write through this proxy"
+              : culprit.command() + " by " + culprit.writer();
+      case "external_write" -> "a write from outside this proxy";
+      case "expired" -> "the key's expiry";
+      case "removed" -> "the key's removal";
+      case "flushed" -> "a flush of the database";
+      case "guard_lost" -> "a guard lost to a fault";
+      default -> "an unknown cause";
+    };
+  }
+
+  private static String client(ClientRecord client) {
+    return Stream.of(client.name(), client.library(), client.address())
+        .filter(Objects::nonNull)
+        .collect(joining(", "));
+  }
+
+  private void heading(String title) {
+    lines.add("");
+    lines.add(title);
+  }
+
+  private void detail(String label, String text) {
+    line("%13s%-8s%s", "", label, text);
+  }
+
+  @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency of its own.
+  private void line(String format, Object... arguments) {
+    lines.add(String.format(Locale.ROOT, format, arguments));
+  }
+}

@@ -1,0 +1,103 @@
+/** Asks the proxy every two seconds, and draws what it says. */
+
+/** @import {Snapshot} from "./api.js" */
+import { load } from "./api.js";
+import { chart } from "./chart.js";
+import { conflictList } from "./conflicts.js";
+import { connectionTable } from "./connections.js";
+import { byId, el, show } from "./dom.js";
+import { fixes } from "./fixes.js";
+import { hottest, isEmpty, verdict } from "./overview.js";
+import { clock, code, count, number } from "./words.js";
+
+const REFRESH_MILLIS = 2000;
+
+/** @type {Snapshot | null} */
+let latest = null;
+let answering = true;
+let paused = false;
+
+async function refresh() {
+  if (!paused && !(document.hidden && latest)) {
+    const snapshot = await load().catch(() => null);
+    if (!paused) {
+      answering = snapshot !== null;
+      latest = snapshot ?? latest;
+      draw();
+    }
+  }
+}
+
+async function keepRefreshing() {
+  try {
+    await refresh();
+  } finally {
+    setTimeout(keepRefreshing, REFRESH_MILLIS);
+  }
+}
+
+function draw() {
+  const state = (paused && "Paused") || (answering ? "Live" : "Not answering");
+  document.body.dataset.state = state;
+  show("state", state);
+  show("pause", paused ? "Resume" : "Pause");
+  show("alert", alarm());
+  if (latest) {
+    drawSections(latest);
+  }
+}
+
+function alarm() {
+  if (!answering) {
+    const age = latest && ` What you see is from ${clock(latest.summary.time)}.`;
+    return el("p.alert", el("b", "nilwatch is not answering."), age, " This page keeps trying.");
+  }
+  if (latest && !latest.status.redisAnswers) {
+    const what = el("b", "Redis is not answering");
+    return el("p.alert", what, " at ", code(latest.status.upstream), ".");
+  }
+  return null;
+}
+
+/** @param {Snapshot} snapshot */
+function drawSections(snapshot) {
+  const { status, summary, connections } = snapshot;
+  const { openConnections, eventsDropped } = summary.totals;
+  byId("main").hidden = false;
+  for (const id of ["activity", "fixes-card", "conflicts-card"]) {
+    byId(id).hidden = isEmpty(summary);
+  }
+  show("route", code(status.listen), " → ", code(status.upstream));
+  show("version", `nilwatch ${status.version}`);
+  const gap = `Telemetry fell behind, so the lists below miss ${count(eventsDropped, "event")}.`;
+  show("verdict", ...verdict(snapshot), eventsDropped > 0 && el("p.note.gap", gap));
+  show("chart", chart(summary));
+  show(
+    "hot",
+    hottest(byId("by-pattern").matches(":checked") ? summary.hotPatterns : summary.hotKeys),
+  );
+  show("fixes", fixes(summary));
+  drawConflicts(snapshot);
+  const cut = openConnections > connections.length && `; the first ${connections.length} are shown`;
+  show("connection-count", `${number(openConnections)} open`, cut);
+  show("connections", connectionTable(connections));
+}
+
+/**
+ * In a storm, newer conflicts would push out the row that is being read.
+ * @param {Snapshot} snapshot
+ */
+function drawConflicts(snapshot) {
+  const reading = byId("conflicts").querySelector("[open], :focus-visible") !== null;
+  show("held", reading && "Held still while a row is open or has the focus");
+  if (!reading) {
+    show("conflicts", conflictList(snapshot));
+  }
+}
+
+byId("pause").addEventListener("click", () => {
+  paused = !paused;
+  draw();
+});
+byId("grouping").addEventListener("change", draw);
+keepRefreshing();

@@ -1,0 +1,158 @@
+package io.nilwatch.app;
+
+import static io.nilwatch.app.MainTest.run;
+import static io.nilwatch.app.Sidecar.patiently;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.gson.Gson;
+import io.nilwatch.app.MainTest.Run;
+import io.nilwatch.kit.ChildProcess;
+import io.nilwatch.kit.Ports;
+import io.nilwatch.kit.ProxyProcess;
+import io.nilwatch.kit.RedisServer;
+import io.nilwatch.telemetry.Summary;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CheckTest {
+  @AutoClose private static final RedisServer REDIS = RedisServer.start();
+
+  /** A client in bash: {@code say} sends a command and reads one line of its reply. */
+  private static final String CLIENT =
+      """
+      exec 3<>"/dev/tcp/$REDIS_HOST/$REDIS_PORT"
+      say() { for command; do printf '%s\\r\\n' "$command" >&3; read -r reply <&3; done; }
+      """;
+
+  private static final String CORRECT = "say 'WATCH k' MULTI 'SET k 1' EXEC";
+  private static final String CROSS_SLOT = "say 'WATCH a b' UNWATCH";
+
+  @Test
+  void aCorrectProgramPasses() throws Exception {
+    Run run = check(CLIENT + CORRECT);
+    assertThat(run.err()).contains("1 guarded transaction, 0 got nil", "check passed");
+    assertThat(run.status()).isZero();
+  }
+
+  @Test
+  void aMistakeInTheLastMomentFailsTheCheckWithItsFix() throws Exception {
+    Run run = check(CLIENT + CROSS_SLOT, "--report", "cross-slot");
+    assertThat(run.err()).contains("WATCH b", "fix ", "check failed on cross-slot");
+    assertThat(run.status()).isEqualTo(Check.FINDINGS);
+  }
+
+  @Test
+  void aNilInTheLastMomentIsExplained() throws Exception {
+    String outsider = "exec 4<>/dev/tcp/127.0.0.1/%s; echo 'SET k 2' >&4; read -r <&4; ";
+    Run run =
+        check(
+            CLIENT
+                + "say 'WATCH k'; "
+                + outsider.formatted(REDIS.port())
+                + "say MULTI 'SET k 1' EXEC");
+    assertThat(run.err()).contains("1 got nil", "Hottest keys");
+  }
+
+  @Test
+  void aCommandThatGoesAroundTheProxyDoesNotPass() throws Exception {
+    Run run = check("true");
+    assertThat(run.err()).contains("nothing connected").doesNotContain("passed");
+    assertThat(run.status()).isEqualTo(Check.NO_TRAFFIC);
+  }
+
+  @Test
+  void theCommandKeepsItsOutputItsStatusAndAllOfItsUrlButTheAddress() {
+    String script = CLIENT + CROSS_SLOT + "; echo \"$REDIS_URL\"; echo \"$1\" >&2; exit 7";
+    List<String> command = new ArrayList<>(ProxyProcess.command());
+    command.addAll(arguments(script, "--report", "cross-slot"));
+    command.addAll(List.of("name", "--help"));
+    Map<String, String> environment = Map.of("REDIS_URL", "redis://app:p$1@db:6379/3?a=b");
+    try (ChildProcess process = ChildProcess.start(command, environment)) {
+      assertThat(process.awaitExit(Duration.ofMinutes(1))).isEqualTo(7);
+      assertThat(process.output())
+          .containsPattern("(?m)^redis://app:p\\$1@127.0.0.1:\\d+/3\\?a=b$")
+          .contains("\n--help\n", "check failed on cross-slot", "failed with status 7");
+    }
+  }
+
+  @Test
+  void endingTheCheckEndsTheCommand() {
+    List<String> command = new ArrayList<>(ProxyProcess.command());
+    command.addAll(
+        arguments(
+            "trap 'echo ended; exit' TERM; echo began; for _ in {1..900}; do sleep 0.1; done"));
+    try (ChildProcess process = ChildProcess.start(command)) {
+      patiently().until(() -> process.output().contains("began"));
+      process.terminate();
+      assertThat(process.awaitExit(Duration.ofMinutes(1))).isNotZero();
+      patiently().until(() -> process.output().contains("ended"));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "check | 125 | check needs a command after --",
+        "check mvn test | 125 | check needs a command after --",
+        "check --fail-on crosslot -- true | 125 | the nearest is cross-slot",
+        "check --fail-on none --fail-on all -- true | 125 | give none on its own",
+        "check --fail-on cross-slot --ignore cross-slot -- true | 125 | could never fail",
+        "check --upstream REDIS --listen /absent/n.sock -- true | 125 | is not HOST:PORT",
+        "check -- true | 125 | REDIS_URL is set",
+        "check --upstream NOBODY -- true | 125 | Redis does not answer",
+        "check --upstream REDIS -- ./absent | 127 | ./absent"
+      })
+  void whatCannotStartHasAStatusOfItsOwn(String line, int status, String message) throws Exception {
+    String nobody = "127.0.0.1:" + Ports.free();
+    Run run =
+        run(
+            Map.of("REDIS_URL", "redis://:hunter2@" + nobody, "NILWATCH_LISTEN", "127.0.0.1:0"),
+            line.replace("REDIS", REDIS.address()).replace("NOBODY", nobody).split(" "));
+    assertThat(run.err()).contains(message).doesNotContain("hunter2");
+    assertThat(run.status()).isEqualTo(status);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'', cross-slot, false, 0, 90",
+    "'', lingering-watch, true, 0, 0",
+    "'', atomic-alternative, false, 0, 0",
+    "'', atomic-alternative, false, 1, 92",
+    "lingering-watch, lingering-watch, true, 0, 90",
+    "lingering-watch, cross-slot, false, 0, 0",
+    "lingering-watch mistakes, cross-slot, false, 0, 90",
+    "all, atomic-alternative, false, 0, 90",
+    "none, cross-slot, false, 1, 0"
+  })
+  void failsOnWhatWasChosen(String chosen, String rule, boolean possible, int dropped, int status) {
+    String json =
+        "{totals: {closedConnections: 1, eventsDropped: %s}, findings: [{rule: %s, possible: %s}]}";
+    Summary summary = new Gson().fromJson(json.formatted(dropped, rule, possible), Summary.class);
+    Flags flags =
+        new Flags(("check " + chosen.replaceAll("\\S+", "--fail-on $0") + " -- true").split(" +"));
+    FailOn failOn = new FailOn(flags.failOn(), new Choices(flags, Map.of()));
+    assertThat(Check.judge(summary, failOn, new PrintStream(OutputStream.nullOutputStream())))
+        .isEqualTo(status);
+  }
+
+  private static Run check(String script, String... flags) throws InterruptedException {
+    return run(arguments(script, flags).toArray(String[]::new));
+  }
+
+  private static List<String> arguments(String script, String... flags) {
+    List<String> all = new ArrayList<>(List.of("check", "--upstream", REDIS.address()));
+    all.addAll(List.of("--release-after", "1h"));
+    all.addAll(List.of(flags));
+    all.addAll(List.of("--", "bash", "-c", script));
+    return all;
+  }
+}

@@ -1,0 +1,111 @@
+package io.nilwatch.telemetry;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.nilwatch.blame.Advice;
+import io.nilwatch.blame.Attempt;
+import io.nilwatch.blame.Cause;
+import io.nilwatch.blame.Certainty;
+import io.nilwatch.blame.Conflict;
+import io.nilwatch.blame.Writer;
+import io.nilwatch.command.Key;
+import io.nilwatch.session.Client;
+import io.nilwatch.telemetry.Summary.Culprit;
+import io.nilwatch.telemetry.Summary.HotSpot;
+import io.nilwatch.telemetry.Summary.Interval;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class OverviewTest {
+  private final Overview overview = new Overview(new Metrics());
+
+  @Test
+  void historyFilesEachGainUnderItsIntervalAndKeepsQuietOnes() {
+    RateHistory history = new RateHistory(0);
+    history.sample(SECONDS.toNanos(1), 4, 1);
+    history.sample(SECONDS.toNanos(4), 10, 2);
+    history.sample(SECONDS.toNanos(11), 13, 5);
+    assertThat(history.intervals(Instant.EPOCH))
+        .containsExactly(
+            new Interval("1970-01-01T00:00:00Z", 10, 2),
+            new Interval("1970-01-01T00:00:05Z", 0, 0),
+            new Interval("1970-01-01T00:00:10Z", 3, 3));
+  }
+
+  @Test
+  void historyForgetsWhatIsOlderThanItsSpan() {
+    RateHistory history = new RateHistory(0);
+    for (int second = 0; second < 2000; second++) {
+      history.sample(SECONDS.toNanos(second), second + 1, 0);
+    }
+    assertThat(history.intervals(Instant.EPOCH))
+        .hasSize(RateHistory.INTERVALS)
+        .allMatch(interval -> interval.guarded() == RateHistory.INTERVAL_SECONDS);
+    history.sample(SECONDS.toNanos(100_000), 2000, 0);
+    assertThat(history.intervals(Instant.EPOCH)).allMatch(interval -> interval.guarded() == 0);
+  }
+
+  @Test
+  void hotSpotsNameTheirWritersAndAPoolCountsAsOne() {
+    add("cart:1", new Client(1, "10.0.0.7:4001", null, null), null);
+    add("cart:1", new Client(2, "10.0.0.7:4002", null, null), null);
+    add("cart:1", named("pricing"), null);
+    add("cart:2", named("pricing"), null);
+    assertThat(summary().hotKeys().get(0).culprits())
+        .containsExactly(
+            new Culprit("local_write", "10.0.0.7", "SET", 2),
+            new Culprit("local_write", "pricing", "SET", 1));
+    assertThat(summary().hotPatterns())
+        .extracting(HotSpot::name, HotSpot::conflicts)
+        .containsExactly(tuple("cart:*", 4L));
+  }
+
+  @Test
+  void aFloodOfNamesStaysBoundedAndTheHotKeyStaysOnTop() {
+    Advice.Usage usage = new Advice.Usage(1, 0, 0);
+    for (int i = 0; i < 2000; i++) {
+      String key = Events.word(i) + ":1";
+      add(key, named("a"), new Advice(List.of(Key.utf8(key)), usage, Advice.Remedy.HEAL));
+      add("hot", named(i % 2 == 0 ? "steady" : Events.word(i)), null);
+    }
+    assertThat(summary().advice()).hasSize(Overview.MAX_ADVICE);
+    assertThat(summary().hotKeys()).hasSize(HotSpots.SHOWN);
+    HotSpot hottest = summary().hotKeys().get(0);
+    assertThat(hottest.conflicts()).isEqualTo(2000);
+    assertThat(hottest.culprits())
+        .hasSize(HotSpots.MAX_CULPRITS)
+        .startsWith(new Culprit("local_write", "steady", "SET", 1000));
+  }
+
+  @Test
+  void anOldStormGivesWayToWhatConflictsNow() {
+    for (int i = 0; i < 100 * HotSpots.SHOWN; i++) {
+      add("old:" + i % HotSpots.SHOWN, named("a"), null);
+    }
+    for (int minute = 0; minute < 10; minute++) {
+      overview.fade();
+    }
+    add("new", named("a"), null);
+    assertThat(summary().hotKeys()).extracting(HotSpot::name).contains("new");
+  }
+
+  private Summary summary() {
+    return overview.summary(List.of());
+  }
+
+  private static Client named(String name) {
+    return new Client(9, "10.0.0.9:4000", name, null);
+  }
+
+  private void add(String key, Client client, Advice advice) {
+    Attempt attempt = Events.attempt(Events.loop(null), 1, key);
+    Writer writer = new Writer(client, "SET", 0, 0, Certainty.CONFIRMED);
+    Conflict conflict =
+        new Conflict(
+            attempt, Key.utf8(key), Certainty.CONFIRMED, Cause.LOCAL_WRITE, writer, false, advice);
+    overview.add(ConflictRecord.of(conflict, "trace", Events.KEY_TEXT));
+  }
+}
