@@ -3,44 +3,55 @@ package io.nilwatch.relay;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
-import io.netty.channel.Channel;
 
 /**
- * Bytes that have been read and not yet passed on. Usually that is one buffer, passed on as it
- * came.
+ * Bytes that have been read and not yet passed on. They are scanned in the buffer that they came
+ * in, which is only lent, so whatever is left of it afterwards is copied.
  *
  * <pre>reader index .. may be forwarded .. cleared .. held .. scanned .. unread .. writer index
  * </pre>
  */
 final class Inbox {
+  private final ByteBufAllocator allocator;
   private ByteBuf buffer = Unpooled.EMPTY_BUFFER;
+  private boolean owned;
   private int cleared;
   private int scanned;
 
-  void add(ByteBuf more, ByteBufAllocator allocator) {
-    if (!buffer.isReadable()) {
-      buffer.release();
-      buffer = more;
-      cleared = more.readerIndex();
+  Inbox(ByteBufAllocator allocator) {
+    this.allocator = allocator;
+  }
+
+  /** {@link #keepRest} must follow before the buffer is given back. */
+  void add(ByteBuf lent) {
+    if (!owned) {
+      buffer = lent;
+      cleared = lent.readerIndex();
       scanned = cleared;
       return;
     }
-    try {
-      if (buffer.maxFastWritableBytes() < more.readableBytes()) {
-        grow(more.readableBytes(), allocator);
-      }
-      buffer.writeBytes(more);
-    } finally {
-      more.release();
+    if (buffer.writableBytes() < lent.readableBytes()) {
+      moveToOwnBuffer(buffer.readableBytes() + lent.readableBytes());
+    }
+    buffer.writeBytes(lent);
+  }
+
+  void keepRest() {
+    if (!buffer.isReadable()) {
+      release();
+    } else if (!owned || buffer.readerIndex() > buffer.readableBytes()) {
+      moveToOwnBuffer(0);
     }
   }
 
-  /** A new buffer, because slices of the old one may still be waiting to be written. */
-  private void grow(int extra, ByteBufAllocator allocator) {
+  private void moveToOwnBuffer(int room) {
     int shift = buffer.readerIndex();
-    ByteBuf larger = allocator.ioBuffer(2 * buffer.readableBytes() + extra).writeBytes(buffer);
-    buffer.release();
-    buffer = larger;
+    ByteBuf own = allocator.ioBuffer(buffer.readableBytes() + room).writeBytes(buffer);
+    if (owned) {
+      buffer.release();
+    }
+    buffer = own;
+    owned = true;
     cleared -= shift;
     scanned -= shift;
   }
@@ -61,6 +72,10 @@ final class Inbox {
     return scanned;
   }
 
+  boolean hasUnscanned() {
+    return scanned < buffer.writerIndex();
+  }
+
   void scannedTo(int index) {
     scanned = index;
   }
@@ -74,21 +89,13 @@ final class Inbox {
     cleared = scanned;
   }
 
-  /** Writes what is cleared, without flushing. Returns whether there was any. */
-  @SuppressWarnings("FutureReturnValueIgnored")
-  boolean forwardTo(Channel channel) {
-    int length = cleared - buffer.readerIndex();
-    if (length == 0) {
-      return false;
+  /** Writes what is cleared. */
+  void forwardTo(Outlet outlet) {
+    int from = buffer.readerIndex();
+    if (cleared > from) {
+      buffer.readerIndex(cleared);
+      outlet.write(buffer, from, cleared - from);
     }
-    ByteBuf out = buffer;
-    if (cleared == buffer.writerIndex()) {
-      forget();
-    } else {
-      out = buffer.readRetainedSlice(length);
-    }
-    channel.write(out, channel.voidPromise());
-    return true;
   }
 
   /** Throws away what is held. What is cleared must have been forwarded. */
@@ -97,21 +104,16 @@ final class Inbox {
   }
 
   void dropTo(int index) {
-    if (index == buffer.writerIndex()) {
-      release();
-    } else {
-      buffer.readerIndex(index);
-      cleared = index;
-    }
+    buffer.readerIndex(index);
+    cleared = index;
   }
 
   void release() {
-    buffer.release();
-    forget();
-  }
-
-  private void forget() {
+    if (owned) {
+      buffer.release();
+    }
     buffer = Unpooled.EMPTY_BUFFER;
+    owned = false;
     cleared = 0;
     scanned = 0;
   }

@@ -114,12 +114,22 @@ final class OwnConnection {
   }
 
   private final class Reader extends ChannelInboundHandlerAdapter {
-    private final Inbox inbox = new Inbox();
+    private final Inbox inbox = new Inbox(channel.alloc());
     private final ReplyScanner scanner = new ReplyScanner();
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-      inbox.add((ByteBuf) message, context.alloc());
+      ByteBuf bytes = (ByteBuf) message;
+      try {
+        inbox.add(bytes);
+        deliverWholeReplies();
+      } finally {
+        inbox.keepRest();
+        bytes.release();
+      }
+    }
+
+    private void deliverWholeReplies() {
       progressAt = System.nanoTime();
       ReplyScanner.Step step;
       do {

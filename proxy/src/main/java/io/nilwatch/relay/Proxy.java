@@ -48,7 +48,8 @@ public final class Proxy implements AutoCloseable {
             lookups,
             chores,
             new RequestPool(),
-            new Rulebook(settings.rules(), keyText, events));
+            new Rulebook(settings.rules(), keyText, events),
+            new Buffers(group.next()));
     clients = new Clients(shared);
     listener =
         group.submit(() -> Listener.open(settings.network().listen(), shared, clients::accept));
@@ -135,6 +136,7 @@ public final class Proxy implements AutoCloseable {
   @Override
   public void close() {
     group.shutdownGracefully(0, CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS).awaitUninterruptibly();
+    shared.buffers().release();
     lookups.shutdownNow();
     chores.shutdownNow();
   }

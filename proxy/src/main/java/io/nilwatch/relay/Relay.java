@@ -1,7 +1,6 @@
 package io.nilwatch.relay;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
@@ -36,6 +35,9 @@ final class Relay implements Link {
 
   private final Channel client;
   private final Channel server;
+  private final Buffers buffers;
+  private final Outlet toClient;
+  private final Outlet toServer;
   private final Dialer serverName;
   private final ProxyEvents events;
   private final Session session;
@@ -60,19 +62,26 @@ final class Relay implements Link {
       Shared shared) {
     this.client = client;
     this.server = dialed.channel();
+    this.buffers = shared.buffers();
+    toClient = new Outlet(client, buffers);
+    toServer = new Outlet(server, buffers);
     this.serverName = node.dialer();
     this.events = shared.events();
     ClientSides sides =
         new ClientSides(node.sides(), this, dialed.address(), shared.settings().network());
     Pipework parts = Pipework.assemble(identity, this, sides, node, shared);
     session = parts.session();
-    requests = new RequestPump(server, parts, node.discovery(), shared.requests());
-    replies = new ReplyPump(client, parts, rewriter);
+    requests =
+        new RequestPump(
+            new Inbox(client.alloc()), toServer, parts, node.discovery(), shared.requests());
+    replies = new ReplyPump(new Inbox(server.alloc()), toClient, this, parts, rewriter);
   }
 
   void start(Runnable onClosed) {
     // After a failed write the server's last words, an error for instance, are still to be read.
     server.config().setOption(ChannelOption.AUTO_CLOSE, false);
+    buffers.lendTo(server);
+    buffers.lendTo(client);
     EarlyInput.handOver(server, new ServerSide());
     EarlyInput.handOver(client, new ClientSide());
     client.closeFuture().addListener(done -> close(CloseCause.CLIENT_CLOSED));
@@ -174,9 +183,7 @@ final class Relay implements Link {
   private void endOutput() {
     if (!outputEnded) {
       outputEnded = true;
-      server
-          .writeAndFlush(Unpooled.EMPTY_BUFFER)
-          .addListener(flushed -> ((DuplexChannel) server).shutdownOutput());
+      toServer.drain().addListener(flushed -> ((DuplexChannel) server).shutdownOutput());
     }
   }
 
@@ -214,10 +221,11 @@ final class Relay implements Link {
   }
 
   private void dismantle() {
-    for (Channel channel : List.of(client, server)) {
-      channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
-      setAutoRead(channel, true);
-    }
+    toClient.drain().addListener(ChannelFutureListener.CLOSE);
+    toServer.drain().addListener(ChannelFutureListener.CLOSE);
+    // Closing with input unread would reset the connection, and lose what was just sent.
+    setAutoRead(client, true);
+    setAutoRead(server, true);
     session.close(now());
     requests.close();
     replies.close();
@@ -294,13 +302,22 @@ final class Relay implements Link {
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-      if (closed) {
-        ((ByteBuf) message).release();
-      } else {
-        onBytes((ByteBuf) message);
-        regulate();
+      try {
+        if (!closed) {
+          onBytes(buffers.open(message));
+          regulate();
+        }
+      } catch (RuntimeException bug) {
+        events.onBug(bug);
+        close(CloseCause.INTERNAL_ERROR);
+      } finally {
+        buffers.done(message);
       }
     }
+
+    /** Nothing further along cares. */
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {}
 
     @Override
     public void channelWritabilityChanged(ChannelHandlerContext context) {

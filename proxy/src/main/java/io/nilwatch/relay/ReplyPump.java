@@ -1,13 +1,12 @@
 package io.nilwatch.relay;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
-import io.netty.channel.Channel;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Header;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.resp.ReplyScanner;
@@ -20,7 +19,6 @@ import io.nilwatch.topology.Rewriter;
 import java.nio.channels.ClosedChannelException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -40,10 +38,11 @@ final class ReplyPump {
     KEEP
   }
 
-  private final Inbox inbox = new Inbox();
+  private final Inbox inbox;
   private final ReplyScanner scanner = new ReplyScanner();
   private final AwaitedReplies awaited = new AwaitedReplies();
-  private final Channel client;
+  private final Outlet client;
+  private final Link link;
   private final Profile profile;
   private final ReplyMatcher matcher;
   private final Rules rules;
@@ -56,11 +55,12 @@ final class ReplyPump {
 
   private boolean rewritingElement;
   private int rewriteLimit;
-  private boolean unflushed;
   private boolean delaying;
 
-  ReplyPump(Channel client, Pipework parts, Rewriter rewriter) {
+  ReplyPump(Inbox inbox, Outlet client, Link link, Pipework parts, Rewriter rewriter) {
+    this.inbox = inbox;
     this.client = client;
+    this.link = link;
     this.profile = parts.session().profile();
     this.matcher = parts.matcher();
     this.rules = parts.rules();
@@ -78,7 +78,7 @@ final class ReplyPump {
 
   /** Returns false if the server sent something that is not RESP while the proxy awaits a reply. */
   boolean onBytes(ByteBuf bytes) {
-    inbox.add(bytes, client.alloc());
+    inbox.add(bytes);
     long now = System.nanoTime();
     boolean malformed = scan(now) == ReplyScanner.Step.MALFORMED;
     if (malformed) {
@@ -95,29 +95,23 @@ final class ReplyPump {
     } else if (fate == Fate.FORWARD && rewrite == null) {
       inbox.clearTo(inbox.scanned());
     }
-    unflushed |= inbox.forwardTo(client);
-    flushAfter(rules.takeReplyDelay());
+    delay(rules.takeReplyDelay());
+    inbox.forwardTo(client);
+    inbox.keepRest();
     return !malformed || awaited.batches() == 0;
   }
 
-  /** Delayed replies wait in the channel, so they keep their order and count as back-pressure. */
-  @SuppressWarnings("FutureReturnValueIgnored")
-  private void flushAfter(long delayNanos) {
-    if (delaying) {
-      return;
-    }
-    if (delayNanos > 0) {
+  private void delay(long nanos) {
+    if (nanos > 0 && !delaying) {
       delaying = true;
-      client.eventLoop().schedule(this::endDelay, delayNanos, TimeUnit.NANOSECONDS);
-    } else if (unflushed) {
-      unflushed = false;
-      client.flush();
+      client.setPaused(true);
+      link.schedule(this::endDelay, nanos);
     }
   }
 
   private void endDelay() {
     delaying = false;
-    flushAfter(0);
+    client.setPaused(false);
   }
 
   /** Even an unobserved connection must not be redirected around the proxy. */
@@ -161,7 +155,7 @@ final class ReplyPump {
     } else if (refusal != null) {
       holdFromHeader();
       fate = Fate.DROP;
-      write(ByteBufUtil.writeUtf8(client.alloc(), "-" + refusal + "\r\n"));
+      client.write(("-" + refusal + "\r\n").getBytes(UTF_8));
     } else {
       startRewrite(rewriter.forReply(request, header), false, MAX_REWRITTEN);
     }
@@ -193,10 +187,9 @@ final class ReplyPump {
     }
   }
 
-  /** The header stays readable: it is not cleared, so its buffer is not handed on. */
   private void holdFromHeader() {
     inbox.clearTo(scanner.headerStart());
-    unflushed |= inbox.forwardTo(client);
+    inbox.forwardTo(client);
   }
 
   private void startRewrite(@Nullable UnaryOperator<Reply> change, boolean element, int limit) {
@@ -228,7 +221,7 @@ final class ReplyPump {
     if (!original.equals(rewritten)) {
       inbox.dropTo(held.readerIndex());
       if (rewritten != null) {
-        write(Unpooled.copiedBuffer(rewritten.encode(new StringBuilder()), ISO_8859_1));
+        client.write(rewritten.encode(new StringBuilder()).toString().getBytes(ISO_8859_1));
       }
     }
   }
@@ -238,13 +231,7 @@ final class ReplyPump {
     if (!scanner.isBetweenReplies()) {
       throw new IllegalStateException("an answer would land inside another reply");
     }
-    write(ByteBufUtil.writeUtf8(client.alloc(), reply));
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored")
-  private void write(ByteBuf reply) {
-    client.write(reply, client.voidPromise());
-    unflushed = true;
+    client.write(reply.getBytes(UTF_8));
   }
 
   void close() {

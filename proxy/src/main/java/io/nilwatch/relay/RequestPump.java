@@ -1,8 +1,6 @@
 package io.nilwatch.relay;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import io.netty.channel.Channel;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Admission;
@@ -22,9 +20,9 @@ import io.nilwatch.session.Session;
 final class RequestPump {
   private static final int LONG_COMMAND = 16 * 1024;
 
-  private final Inbox inbox = new Inbox();
+  private final Inbox inbox;
   private final RequestScanner scanner = new RequestScanner();
-  private final Channel server;
+  private final Outlet server;
   private final Session session;
   private final ReplyMatcher matcher;
   private final Guards guards;
@@ -37,9 +35,9 @@ final class RequestPump {
   private boolean streaming;
   private boolean holding;
   private boolean cutOff;
-  private boolean unflushed;
 
-  RequestPump(Channel server, Pipework parts, Discovery discovery, RequestPool pool) {
+  RequestPump(Inbox inbox, Outlet server, Pipework parts, Discovery discovery, RequestPool pool) {
+    this.inbox = inbox;
     this.server = server;
     this.session = parts.session();
     this.matcher = parts.matcher();
@@ -51,11 +49,11 @@ final class RequestPump {
   }
 
   void onBytes(ByteBuf bytes) {
-    inbox.add(bytes, server.alloc());
+    inbox.add(bytes);
     run();
   }
 
-  /** Moves on as far as it can, and flushes. */
+  /** Moves on as far as it can. */
   void run() {
     long now = System.nanoTime();
     holding = false;
@@ -63,11 +61,11 @@ final class RequestPump {
       step = RequestScanner.Step.INCOMPLETE;
       streaming = false;
     }
-    unflushed |= inbox.forwardTo(server);
+    inbox.forwardTo(server);
     if (cutOff) {
       inbox.release();
     }
-    flush();
+    inbox.keepRest();
   }
 
   /** Returns whether a whole command has been dealt with. */
@@ -99,7 +97,7 @@ final class RequestPump {
       if (request.kind() == Kind.EXEC) {
         matcher.onExecReplaced();
       }
-      unflushed |= inbox.forwardTo(server);
+      inbox.forwardTo(server);
       inbox.dropScanned();
       return true;
     }
@@ -112,6 +110,9 @@ final class RequestPump {
 
   /** Returns whether there is enough of a command to act on. */
   private boolean scan() {
+    if (!inbox.hasUnscanned()) {
+      return false;
+    }
     if (!streaming && inbox.scanned() == inbox.cleared()) {
       request.prepare(discovery.commands(), session.isInterestedInReads());
     }
@@ -170,18 +171,9 @@ final class RequestPump {
   }
 
   /** Puts commands on the wire ahead of the one that is being admitted. */
-  @SuppressWarnings("FutureReturnValueIgnored")
   void insert(Batch batch) {
     inbox.forwardTo(server);
-    server.write(Unpooled.wrappedBuffer(batch.toBytes()), server.voidPromise());
-    unflushed = true;
-  }
-
-  void flush() {
-    if (unflushed) {
-      unflushed = false;
-      server.flush();
-    }
+    server.write(batch.toBytes());
   }
 
   boolean isHolding() {

@@ -21,4 +21,5 @@ record Shared(
     Executor lookups,
     Executor chores,
     RequestPool requests,
-    Rulebook rulebook) {}
+    Rulebook rulebook,
+    Buffers buffers) {}

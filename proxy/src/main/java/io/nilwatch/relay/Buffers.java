@@ -1,0 +1,108 @@
+package io.nilwatch.relay;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
+import io.netty.channel.EventLoop;
+import io.netty.handler.ssl.SslHandler;
+import java.util.ArrayDeque;
+
+/**
+ * The two buffers that nearly all traffic passes through. Taking a pooled buffer for each read, and
+ * queueing it for each write, costs as much as everything else that the proxy does in user space.
+ *
+ * <p>Every socket is read into the first. Short writes gather in the second until every ready
+ * socket has been read, because sends that follow each other closely wake their reader only once.
+ */
+final class Buffers {
+  private static final int READ_SIZE = 256 * 1024;
+  private static final int STAGE_SIZE = 128 * 1024;
+  private static final int READS_PER_TURN = 4;
+
+  private final ByteBuf read = allocate(READ_SIZE);
+  private final ByteBuf lent = Unpooled.unreleasableBuffer(read);
+  private final ByteBuf stage = allocate(STAGE_SIZE);
+  private final ArrayDeque<Outlet> staged = new ArrayDeque<>();
+  private final Runnable sendStaged = this::sendStaged;
+  private final EventLoop loop;
+
+  Buffers(EventLoop loop) {
+    this.loop = loop;
+  }
+
+  /** Unwrapped, so that the scanners meet few kinds of buffer and the JIT can inline them. */
+  private static ByteBuf allocate(int size) {
+    return new UnpooledByteBufAllocator(true, true).directBuffer(size, size);
+  }
+
+  /** From now on the channel's buffers are only lent. TLS keeps its input, so it has its own. */
+  void lendTo(Channel channel) {
+    if (channel.pipeline().get(SslHandler.class) == null) {
+      channel.config().setRecvByteBufAllocator(new Lender());
+    }
+  }
+
+  /** The bytes of an inbound message, valid until {@link #done}. */
+  @SuppressWarnings("ReferenceEquality")
+  ByteBuf open(Object message) {
+    return message == lent ? read : (ByteBuf) message;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  void done(Object message) {
+    if (message != lent) {
+      ((ByteBuf) message).release();
+    }
+  }
+
+  ByteBuf stage() {
+    return stage;
+  }
+
+  void sendLater(Outlet outlet) {
+    if (staged.isEmpty()) {
+      loop.execute(sendStaged);
+    }
+    staged.addLast(outlet);
+  }
+
+  private void sendStaged() {
+    for (Outlet outlet = staged.pollFirst(); outlet != null; outlet = staged.pollFirst()) {
+      outlet.sendStaged();
+    }
+    stage.clear();
+  }
+
+  /** Only once the loop has ended. */
+  void release() {
+    if (read.refCnt() > 0) {
+      read.release();
+      stage.release();
+    }
+  }
+
+  private final class Lender extends DefaultMaxMessagesRecvByteBufAllocator {
+    Lender() {
+      super(READS_PER_TURN);
+    }
+
+    @Override
+    public ExtendedHandle newHandle() {
+      return new MaxMessageHandle() {
+        @Override
+        public ByteBuf allocate(ByteBufAllocator unused) {
+          read.clear();
+          return lent;
+        }
+
+        @Override
+        public int guess() {
+          return READ_SIZE;
+        }
+      };
+    }
+  }
+}

@@ -1,0 +1,111 @@
+package io.nilwatch.relay;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.unix.Socket;
+import io.netty.channel.unix.UnixChannel;
+import io.netty.handler.ssl.SslHandler;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The only way to write to a relayed connection. Bytes go out in order by the end of the loop's
+ * turn: straight to the socket while it keeps up, and otherwise through the channel's own queue.
+ */
+@SuppressWarnings("FutureReturnValueIgnored")
+final class Outlet {
+  /** Longer writes are not worth copying. */
+  private static final int MAX_STAGED = 8 * 1024;
+
+  private final Channel channel;
+  private final Buffers buffers;
+  private final @Nullable Socket socket;
+  private int stagedAt;
+  private int stagedLength;
+  private boolean paused;
+
+  Outlet(Channel channel, Buffers buffers) {
+    this.channel = channel;
+    this.buffers = buffers;
+    boolean plain = channel.pipeline().get(SslHandler.class) == null;
+    socket =
+        plain && channel instanceof UnixChannel unix && unix.fd() instanceof Socket fd ? fd : null;
+  }
+
+  void write(byte[] bytes) {
+    write(Unpooled.wrappedBuffer(bytes), 0, bytes.length);
+  }
+
+  /** Does not keep the buffer. */
+  void write(ByteBuf bytes, int from, int length) {
+    ByteBuf stage = buffers.stage();
+    boolean fits = length <= MAX_STAGED && length <= stage.writableBytes();
+    if (!fits || stagedAt + stagedLength != stage.writerIndex()) {
+      sendStaged();
+    }
+    if (!fits) {
+      send(bytes, from, length);
+      return;
+    }
+    if (stagedLength == 0) {
+      stagedAt = stage.writerIndex();
+      buffers.sendLater(this);
+    }
+    stage.writeBytes(bytes, from, length);
+    stagedLength += length;
+  }
+
+  void sendStaged() {
+    int length = stagedLength;
+    if (length > 0) {
+      stagedLength = 0;
+      send(buffers.stage(), stagedAt, length);
+    }
+  }
+
+  private void send(ByteBuf bytes, int from, int length) {
+    int sent = paused ? 0 : sendToSocket(bytes, from, length);
+    if (sent < length) {
+      ByteBuf rest = channel.alloc().ioBuffer(length - sent);
+      channel.write(rest.writeBytes(bytes, from + sent, length - sent), channel.voidPromise());
+      if (!paused) {
+        channel.flush();
+      }
+    }
+  }
+
+  /** Returns how many bytes the socket took. */
+  private int sendToSocket(ByteBuf bytes, int from, int length) {
+    // The queue is gone once the channel is closed, when its descriptor may be somebody else's.
+    ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
+    if (socket == null
+        || queue == null
+        || queue.totalPendingWriteBytes() > 0
+        || !bytes.hasMemoryAddress()) {
+      return 0;
+    }
+    try {
+      return socket.sendAddress(bytes.memoryAddress(), from, from + length);
+    } catch (IOException e) {
+      // The channel will meet the same error, and knows what to do about it.
+      return 0;
+    }
+  }
+
+  /** While paused, bytes wait in the channel's queue, where they count as back-pressure. */
+  void setPaused(boolean pause) {
+    paused = pause;
+    if (!pause) {
+      channel.flush();
+    }
+  }
+
+  /** Completes when all that has been written is with the socket, or cannot be. */
+  ChannelFuture drain() {
+    sendStaged();
+    return channel.writeAndFlush(Unpooled.EMPTY_BUFFER);
+  }
+}
