@@ -30,7 +30,9 @@ abstract class Check {
   final Action action;
   final Context context;
   final Session session;
-  private boolean broken;
+
+  /** None once the check has been switched off. */
+  private int hooks = Hook.OVERRIDDEN.get(getClass());
 
   Check(Rule rule, Context context) {
     this.rule = rule;
@@ -66,7 +68,7 @@ abstract class Check {
   /** The server has queued a command. */
   void onQueued(Request request) {}
 
-  /** A command has run while a window is open, or it has changed the connection's state. */
+  /** A command has changed the connection's state, or a write or sampled read ran in a window. */
   void onRan(Request request, Header reply) {}
 
   void onWatchEnded(Watch watch) {}
@@ -122,7 +124,7 @@ abstract class Check {
     context.link.schedule(
         () -> {
           try {
-            if (!broken && !session.isBlind()) {
+            if (hooks != 0 && !session.isBlind()) {
               context.now = context.link.now();
               task.run();
             }
@@ -138,12 +140,12 @@ abstract class Check {
     if (isEnforced()) {
       throw bug;
     }
-    broken = true;
+    hooks = 0;
     context.book.events.onBug(bug);
   }
 
-  final boolean isBroken() {
-    return broken;
+  final boolean hears(Hook hook) {
+    return (hooks & hook.bit) != 0;
   }
 
   /** The index of a key with this hash that the command may write, or -1. */

@@ -111,21 +111,27 @@ public final class Rules implements SessionListener {
     } else {
       context.now = now;
       context.multiSentAt = kind == Kind.MULTI && !inMulti ? now : context.multiSentAt;
-      each(Check::onSent, request);
+      each(Hook.SENT, Check::onSent, request);
       if (endsWork(kind, inMulti)) {
         context.suspectsExec = false;
         context.reads.clear();
       }
     }
     if (context.samplesOpen > 0) {
-      each((check, sent) -> check.onSentBytes(sent, bytes, offset, length), request);
+      each(
+          Hook.SENT_BYTES,
+          (check, sent) -> check.onSentBytes(sent, bytes, offset, length),
+          request);
     }
   }
 
   /** Shows every byte that the server sends, each piece before the scanner's verdict on it. */
   public void onReplyBytes(ByteBuf bytes, int from, int to, boolean endsReply) {
     if (context.samplesOpen > 0) {
-      each((check, piece) -> check.onReplyBytes(piece, from, to - from, endsReply), bytes);
+      each(
+          Hook.REPLY_BYTES,
+          (check, piece) -> check.onReplyBytes(piece, from, to - from, endsReply),
+          bytes);
     }
   }
 
@@ -146,14 +152,14 @@ public final class Rules implements SessionListener {
     String refusal = null;
     for (Check check : checks) {
       try {
-        String error = check.isBroken() ? null : check.onReply(request, reply);
+        String error = check.hears(Hook.REPLY) ? check.onReply(request, reply) : null;
         refusal = refusal == null ? error : refusal;
       } catch (RuntimeException bug) {
         check.onBug(bug);
       }
     }
     if (inMulti && reply.type() == '+' && reply.is("QUEUED")) {
-      each(Check::onQueued, request);
+      each(Hook.QUEUED, Check::onQueued, request);
     }
     return refusal;
   }
@@ -167,13 +173,15 @@ public final class Rules implements SessionListener {
 
   @Override
   public void onRan(Request request, Header reply, long sentAt, long now) {
-    if (request.kind() == Kind.PLAIN && session.watches().isEmpty()) {
+    boolean notable =
+        request.command().writes() || request.hasHiddenKeys() || context.samplesOpen > 0;
+    if (request.kind() == Kind.PLAIN && (!notable || session.watches().isEmpty())) {
       return;
     }
     context.now = now;
     for (Check check : checks) {
       try {
-        if (!check.isBroken()) {
+        if (check.hears(Hook.RAN)) {
           check.onRan(request, reply);
         }
       } catch (RuntimeException bug) {
@@ -184,35 +192,35 @@ public final class Rules implements SessionListener {
 
   @Override
   public void onWatchSent(List<Watch> watches) {
-    each(Check::onWatchSent, watches);
+    each(Hook.WATCH_SENT, Check::onWatchSent, watches);
   }
 
   @Override
   public void onWatchEnded(Watch watch) {
-    each(Check::onWatchEnded, watch);
+    each(Hook.WATCH_ENDED, Check::onWatchEnded, watch);
   }
 
   @Override
   public void onWindowLingers(Window window) {
-    each(Check::onWindowLingers, window);
+    each(Hook.WINDOW_LINGERS, Check::onWindowLingers, window);
   }
 
   @Override
   public void onWindowReleased(Window window) {
-    each(Check::onWindowReleased, window);
+    each(Hook.WINDOW_RELEASED, Check::onWindowReleased, window);
   }
 
   @Override
   public void onWindowEnded(Window window, long now) {
     context.now = now;
-    each(Check::onWindowEnded, window);
+    each(Hook.WINDOW_ENDED, Check::onWindowEnded, window);
   }
 
   @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
     context.now = now;
     context.insteadOfExec = null;
-    each(Check::onTransactionEnded, outcome);
+    each(Hook.TRANSACTION_ENDED, Check::onTransactionEnded, outcome);
   }
 
   @Override
@@ -224,10 +232,10 @@ public final class Rules implements SessionListener {
     }
   }
 
-  private <T> void each(BiConsumer<Check, T> event, T subject) {
+  private <T> void each(Hook hook, BiConsumer<Check, T> event, T subject) {
     for (Check check : checks) {
       try {
-        if (!check.isBroken()) {
+        if (check.hears(hook)) {
           event.accept(check, subject);
         }
       } catch (RuntimeException bug) {

@@ -1,6 +1,7 @@
 package io.nilwatch.session;
 
 import io.nilwatch.resp.Reply;
+import java.util.regex.Pattern;
 
 /**
  * What kind of server is upstream.
@@ -8,6 +9,8 @@ import io.nilwatch.resp.Reply;
  * @param version empty until a server has told
  */
 public record ServerInfo(String product, String version, String mode) {
+  private static final Pattern BEFORE_6_2 = Pattern.compile("([0-5]|6\\.[01])\\..*");
+
   public static final ServerInfo UNKNOWN = new ServerInfo("", "", "");
 
   /** A server from before {@code HELLO}, or one that hides it. */
@@ -38,6 +41,6 @@ public record ServerInfo(String product, String version, String mode) {
    * Before Redis 6.2 the proxy forwards and reports, and sends nothing on a client's connection.
    */
   public boolean isTooOld() {
-    return equals(WITHOUT_HELLO) || version.matches("([0-5]|6\\.[01])\\..*");
+    return equals(WITHOUT_HELLO) || BEFORE_6_2.matcher(version).matches();
   }
 }
