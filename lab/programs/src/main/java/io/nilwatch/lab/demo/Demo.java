@@ -45,6 +45,7 @@ public final class Demo implements Callable<Integer> {
     List<Route> cluster = openRoutes(RedisServer::startClusterNode);
     play(new CrossSlotScene(), cluster);
     cluster.forEach(Route::close);
+    play(new RulesScene(), standalone);
 
     int status = table.finish();
     if (keep) {

@@ -5,8 +5,10 @@ import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RedisServer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A Redis of its own, and the proxy in front of it unless the mode is direct. */
@@ -59,6 +61,20 @@ final class Route implements AutoCloseable {
     await(() -> conflicts().size() - seen >= nils);
     List<ConflictRecord> all = conflicts();
     return all.subList(0, all.size() - seen);
+  }
+
+  /** The finding of this rule, which is written a moment after the command that shows it. */
+  Optional<FindingRecord> finding(String rule) {
+    await(() -> findingNow(rule).isPresent());
+    return findingNow(rule);
+  }
+
+  private Optional<FindingRecord> findingNow(String rule) {
+    return proxy == null
+        ? Optional.empty()
+        : Stream.of(new Gson().fromJson(proxy.get("/api/findings"), FindingRecord[].class))
+            .filter(finding -> finding.rule().equals(rule))
+            .findFirst();
   }
 
   /** How many watches the proxy has released. */

@@ -32,6 +32,8 @@ class DemoIT {
               "watches released | 0 of 8 | 8 of 8 | 8 of 8",
               "changes overwritten | 0 of 4 | 0 of 4 | 0 of 4",
               "EXEC | committed unguarded | EXECABORT | EXECABORT",
+              "retry, no WATCH | - | retry-without-watch | retry-without-watch",
+              "loop to add one | - | atomic-alternative | atomic-alternative",
               "Every outcome is as promised.");
       assertThat(status).isZero();
     }

@@ -1,0 +1,6 @@
+package io.nilwatch.lab.demo;
+
+import java.util.List;
+
+/** The fields of {@code /api/findings} that the demo shows. */
+record FindingRecord(String rule, String keyPattern, List<String> example, String fix) {}
