@@ -3,6 +3,7 @@ package io.nilwatch.telemetry;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.nilwatch.blame.Attempt;
+import io.nilwatch.blame.Cause;
 import io.nilwatch.blame.Conflict;
 import io.nilwatch.blame.RetryLoop;
 import io.nilwatch.blame.Writer;
@@ -81,8 +82,10 @@ final class LoopTraces {
     Writer writer = conflict.writer();
     ConflictRecord.WriterRecord shown = record.writer();
     if (writer != null && shown != null) {
+      // Under its bare name it would read as one of the attempt's own commands.
+      String by = conflict.cause() == Cause.OWN_WRITE ? " by this client" : " by another client";
       Span write =
-          command(shown.command(), shown.command(), span, attempt)
+          command(shown.command() + by, shown.command(), span, attempt)
               .setStartTimestamp(loop.epochOffset + writer.sentAt(), NANOSECONDS)
               .startSpan();
       describeWriter(span, shown);

@@ -131,7 +131,7 @@ class TraceSnippetsTest {
       String output = ChildProcess.run(command);
 
       assertThat(direct.text("GET", "k")).isEqualTo("rival+1");
-      List<String> names = List.of("EXEC nil", "SETNX", "EXEC", "WATCH loop");
+      List<String> names = List.of("EXEC nil", "SETNX by another client", "EXEC", "WATCH loop");
       patiently()
           .untilAsserted(
               () -> assertThat(collector.spans()).extracting(Span::getName).containsAll(names));

@@ -62,7 +62,7 @@ class TracesTest {
     }
     Span root = collector.awaitSpan("WATCH loop");
     Span nil = collector.awaitSpan("EXEC nil");
-    Span write = collector.awaitSpan("HSET");
+    Span write = collector.awaitSpan("HSET by another client");
     Span commit = collector.awaitSpan("EXEC");
 
     assertThat(collector.spans())
