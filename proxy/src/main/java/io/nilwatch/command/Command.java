@@ -30,6 +30,7 @@ public final class Command {
   private final boolean leadsWithKey;
   private final boolean blocking;
   private final boolean hiddenKeys;
+  private final boolean simple;
   private final Effect effect;
   private final @Nullable CommandTable subcommands;
 
@@ -58,6 +59,12 @@ public final class Command {
     this.hiddenKeys = traits.contains(Trait.HIDDEN_KEYS) || script || name.matches(WHOLE_KEYSPACE);
     this.effect = script ? Effect.SCRIPT : Effect.of(name);
     this.subcommands = subcommands;
+    this.simple =
+        kind == Kind.PLAIN
+            && !blocking
+            && !hiddenKeys
+            && subcommands == null
+            && specs.equals(List.of(new KeySpec.Range(1, 1, 1, writes)));
   }
 
   /** Upper case, and never a client's own text. */
@@ -85,6 +92,11 @@ public final class Command {
 
   public boolean isBlocking() {
     return blocking;
+  }
+
+  /** Whether, with this many arguments, the first is its only key and no other matters. */
+  boolean isSimple(int argumentCount) {
+    return simple && !effect.hasOptions(argumentCount);
   }
 
   boolean hasHiddenKeys() {

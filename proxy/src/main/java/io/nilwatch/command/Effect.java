@@ -55,8 +55,16 @@ enum Effect {
 
   /** Whether this argument may be an option that {@link #judge} looks for. */
   boolean needs(int index, int length) {
-    int first = this == SET ? 3 : this == ZADD ? 2 : Integer.MAX_VALUE;
+    int first = firstOption();
     return index >= first && index - first < MAX_OPTIONS && length <= MAX_OPTION_LENGTH;
+  }
+
+  boolean hasOptions(int argumentCount) {
+    return argumentCount > firstOption();
+  }
+
+  private int firstOption() {
+    return this == SET ? 3 : this == ZADD ? 2 : Integer.MAX_VALUE;
   }
 
   Change judge(Request request, Header reply) {

@@ -97,6 +97,15 @@ public final class Request implements ArgumentSink {
     }
   }
 
+  void becomeSimple(Command simple, int count, ByteBuf buffer, int keyOffset, int keyLength) {
+    become(simple);
+    argumentCount = count;
+    arguments.add(1, buffer, keyOffset, keyLength);
+    if (keepsKeys()) {
+      keys[keyCount++] = simple.writes() ? ~0 : 0;
+    }
+  }
+
   /** Works out the keys, once the last argument has passed. */
   public void complete() {
     hiddenKeys = command.hasHiddenKeys();

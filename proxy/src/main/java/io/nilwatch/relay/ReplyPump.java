@@ -7,6 +7,7 @@ import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Link;
+import io.nilwatch.resp.Canonical;
 import io.nilwatch.resp.Header;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.resp.ReplyScanner;
@@ -124,6 +125,9 @@ final class ReplyPump {
 
   private ReplyScanner.Step scan(long now) {
     while (isScanning()) {
+      if (scanner.isBetweenReplies() && !passUnremarkable(now)) {
+        break;
+      }
       ReplyScanner.Step step = scanner.scan(inbox.buffer(), inbox.scanned());
       boolean ends = step == ReplyScanner.Step.END;
       rules.onReplyBytes(inbox.buffer(), inbox.scanned(), scanner.position(), ends);
@@ -138,6 +142,22 @@ final class ReplyPump {
       }
     }
     return ReplyScanner.Step.INCOMPLETE;
+  }
+
+  /** A short cut for most of all traffic. Returns whether anything is left to scan. */
+  private boolean passUnremarkable(long now) {
+    ByteBuf bytes = inbox.buffer();
+    int at = inbox.scanned();
+    while (at < bytes.writerIndex() && matcher.isNextUnremarkable()) {
+      int end = Canonical.endOfScalar(bytes, at);
+      if (end < 0) {
+        break;
+      }
+      matcher.onUnremarkableReply(now);
+      at = end;
+    }
+    inbox.scannedTo(at);
+    return inbox.hasUnscanned() && isScanning();
   }
 
   private void onStart(Header header, long now) {

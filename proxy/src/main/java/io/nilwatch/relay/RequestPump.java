@@ -3,6 +3,7 @@ package io.nilwatch.relay;
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.command.SimpleCommands;
 import io.nilwatch.guard.Admission;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.resp.Batch;
@@ -115,6 +116,12 @@ final class RequestPump {
     }
     if (!streaming && inbox.scanned() == inbox.cleared()) {
       request.prepare(discovery.commands(), session.isInterestedInReads());
+      int end = SimpleCommands.read(inbox.buffer(), inbox.scanned(), discovery.commands(), request);
+      if (end >= 0) {
+        inbox.scannedTo(end);
+        step = RequestScanner.Step.COMPLETE;
+        return true;
+      }
     }
     step = scanner.scan(inbox.buffer(), inbox.scanned(), request);
     inbox.scannedTo(scanner.position());

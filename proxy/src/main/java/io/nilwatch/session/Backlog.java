@@ -16,6 +16,7 @@ public final class Backlog {
   private final RequestQueue queue;
   private final Predicate<Request> namesWatchedKey;
   private long size;
+  private int notPlain;
   private int sessionChanges;
   private int blocking;
   private int watches;
@@ -74,6 +75,7 @@ public final class Backlog {
   private void tally(Request request, int step) {
     Kind kind = request.kind();
     if (kind != Kind.PLAIN) {
+      notPlain += step;
       sessionChanges += kind.changesSession() ? step : 0;
       watches += kind == Kind.WATCH ? step : 0;
       injected += kind == Kind.INJECTED ? step : 0;
@@ -83,6 +85,18 @@ public final class Backlog {
 
   Request first() {
     return queue.first();
+  }
+
+  boolean isFirstUnremarkable() {
+    if (size == 0) {
+      return false;
+    }
+    Request first = queue.first();
+    return first.kind() == Kind.PLAIN && (first.keyCount() == 0 || !namesWatchedKey.test(first));
+  }
+
+  boolean hasMoreThanPlain() {
+    return notPlain > 0;
   }
 
   Request removeFirst() {

@@ -70,6 +70,19 @@ public final class ReplyMatcher {
     return !frameless;
   }
 
+  /** Whether nobody cares about the next reply, unless it is an error or an aggregate. */
+  public boolean isNextUnremarkable() {
+    return session.isCalm() && backlog.isFirstUnremarkable();
+  }
+
+  /** In place of the other three calls, for such a reply. */
+  public void onUnremarkableReply(long now) {
+    backlog.recycle(backlog.removeFirst());
+    if (backlog.hasMoreThanPlain()) {
+      passSilentRequests(now);
+    }
+  }
+
   private boolean isPubSubFrame(Header start) {
     if (start.type() != '*') {
       return start.type() == '>';

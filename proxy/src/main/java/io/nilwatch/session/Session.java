@@ -195,6 +195,14 @@ public final class Session {
         && !afterOneShot;
   }
 
+  boolean isCalm() {
+    return !blind
+        && !afterOneShot
+        && !transaction.isOpen()
+        && watches.isEmpty()
+        && replyMode.isNormal();
+  }
+
   /** Whether the keys of commands that only read can matter. */
   public boolean isInterestedInReads() {
     return watches.live() != null || transaction.isOpen() || backlog.changesSession();
