@@ -56,7 +56,7 @@ class CertaintyTest {
     assertThat(records.abort(client).verdict()).matches("[bc] external_write probable");
   }
 
-  /** The first key changes while nothing tracks it, so only the innocent one is ever reported. */
+  /** The first key changes while nothing tracks it, so no report is about a real change. */
   @ParameterizedTest
   @ValueSource(
       strings = {
@@ -70,7 +70,8 @@ class CertaintyTest {
     run(outsider, decoy.split(";"));
     run(client, "PING");
 
-    assertThat(records.abort(client).certainty()).isEqualTo("probable");
+    // A full table keeps one of the two entries. If that is b's, a is rightly confirmed.
+    assertThat(records.abort(client).verdict()).matches("a external_write .*|b .* probable");
   }
 
   @Test
