@@ -140,13 +140,15 @@ class CorrectProgramsTest {
             for (int done = 0; done < 50; ) {
               redis.watch("n");
               String longer = redis.get("n") + "x";
-              Transaction transaction = redis.multi();
-              transaction.set("n", longer);
-              if (transaction.exec() == null) {
-                Thread.sleep(6);
-              } else {
-                done++;
+              boolean committed;
+              try (Transaction transaction = redis.multi()) {
+                transaction.set("n", longer);
+                committed = transaction.exec() != null;
+              } finally {
+                redis.unwatch();
               }
+              done += committed ? 1 : 0;
+              Thread.sleep(committed ? 0 : 6);
             }
           }
           return null;

@@ -7,10 +7,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A refusal names the rule, the key and the fix, and nothing of its transaction applies. */
 class EnforcementTest {
@@ -87,6 +91,51 @@ class EnforcementTest {
         """;
     assertThat(Stage.play(rig, program, "--enforce", "abandoned-multi").errors)
         .allMatch(error -> error.contains("nilwatch rule abandoned-multi"));
+  }
+
+  /** Each block adds one to two counters, so they must both equal the number of commits. */
+  @ParameterizedTest
+  @ValueSource(strings = {"1h", "10ms"})
+  void randomMistakesKeepRepliesInStepAndApplyWholeOrNotAtAll(String releaseAfter) {
+    rig.start("--config", "../config/strict.yaml", "--release-after", releaseAfter);
+    List<String> outside =
+        List.of(
+            "WATCH {t}a", "WATCH {t}k", "WATCH", "WATCH u", "UNWATCH", "GET {t}a", "SET {t}k 1");
+    List<String> inside = List.of("PING", "PING", "SET {t}k 2", "WATCH {t}k", "SET u 1", "MULTI");
+    Random random = new Random(1);
+    RawClient rival = rig.direct("MSET {t}a 0 {t}b 0");
+    RawClient client = rig.connect();
+    int commits = 0;
+    for (int round = 0; round < 500; round++) {
+      List<String> steps = new ArrayList<>();
+      random.ints(random.nextInt(3), 0, outside.size()).forEach(i -> steps.add(outside.get(i)));
+      steps.addAll(List.of("MULTI", "INCR {t}a", inside.get(random.nextInt(inside.size()))));
+      steps.addAll(List.of("INCR {t}b", "EXEC", "ECHO end", "WATCH {t}k"));
+      List<String> replies = new ArrayList<>();
+      while (replies.size() < steps.size()) {
+        int count = 1 + random.nextInt(steps.size() - replies.size());
+        List<String> batch = steps.subList(replies.size(), replies.size() + count);
+        client.sendRaw(String.join("\r\n", batch) + "\r\n");
+        replies.addAll(client.read(count));
+        run(rival, random.nextInt(8) == 0 ? "SET {t}k 3" : "PING");
+      }
+      assertThat(replies.get(steps.size() - 2)).as("%s", steps).isEqualTo("$3\r\nend\r\n");
+      if (replies.get(steps.size() - 3).matches("(?s)\\*\\d.*")) {
+        assertThat(replies).as("%s", steps).noneMatch(reply -> reply.contains("rule write-in"));
+        commits++;
+      }
+      for (String counter : List.of("{t}a", "{t}b")) {
+        assertThat(rival.text("GET", counter)).as("%s", steps).isEqualTo("" + commits);
+      }
+      if (random.nextInt(10) == 0) {
+        client.close();
+        client = rig.connect();
+      } else if (random.nextBoolean()) {
+        run(client, "UNWATCH");
+      }
+    }
+    assertThat(commits).isPositive();
+    assertThat(rig.count("refusals_total")).isGreaterThan(100);
   }
 
   @Test
