@@ -74,14 +74,17 @@ final class Inquiries {
         .thenCompose(
             inspection ->
                 hangsOnSilence(keys)
-                    ? tracker.isOnlyDatabase(database)
+                    ? tracker.swaps().noneSince(openedAt(keys))
                     : CompletableFuture.completedFuture(false))
-        .thenApply(only -> new Facts(keys, known.complete(), known.execSentAt(), only));
+        .thenApply(none -> new Facts(keys, known.complete(), known.execSentAt(), none));
   }
 
   private static boolean hangsOnSilence(List<Evidence> keys) {
-    List<Evidence> suspects = keys.stream().filter(key -> !key.isCleared()).toList();
-    return keys.size() > 1 && suspects.size() == 1 && !suspects.get(0).reported;
+    return keys.size() > 1 && keys.stream().filter(key -> !key.isCleared()).count() == 1;
+  }
+
+  private static long openedAt(List<Evidence> keys) {
+    return keys.stream().mapToLong(key -> key.watch.sentAt()).min().orElseThrow();
   }
 
   private CompletableFuture<Facts> settle(Facts facts) {

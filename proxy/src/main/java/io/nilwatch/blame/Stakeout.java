@@ -34,6 +34,9 @@ final class Stakeout {
 
   private boolean several;
 
+  /** The tracker may have other rights than the client. */
+  private boolean timeRefused;
+
   Stakeout(Blame blame, Session session, Link link) {
     this.blame = blame;
     this.session = session;
@@ -83,7 +86,10 @@ final class Stakeout {
                 return;
               }
               CompletableFuture<Long> trackedAt = ready.track(admitted, database, this::onError);
-              if (inTime && session.acceptsInjectionAmongWatches() && link.isFlowing()) {
+              if (inTime
+                  && !timeRefused
+                  && session.acceptsInjectionAmongWatches()
+                  && link.isFlowing()) {
                 compareClocks(admitted, trackedAt);
               }
             }));
@@ -100,6 +106,7 @@ final class Stakeout {
         trackedAt.thenAcceptBoth(
             link.inject(Batch.of("TIME")),
             (tracked, time) -> {
+              timeRefused = time.get(0).isError("NOPERM");
               boolean first = tracked < Tracker.micros(time.get(0), Long.MIN_VALUE);
               keys.forEach(key -> key.trackedThroughout = first && !key.trackedLate);
             }));

@@ -24,16 +24,17 @@ final class Tracker {
   private final Ledger ledger;
   private final Footprint footprint;
   private final Observatory observatory;
+  private final Swaps swaps;
   private int database;
   private int tracked;
   private boolean keepingAlive;
-  private boolean mayReadInfo = true;
 
   Tracker(Line line, Ledger ledger, Footprint footprint, Observatory observatory) {
     this.line = line;
     this.ledger = ledger;
     this.footprint = footprint;
     this.observatory = observatory;
+    this.swaps = new Swaps(line, observatory);
   }
 
   /** Turns tracking on, and tries the commands that will be needed but name no key. */
@@ -193,22 +194,8 @@ final class Tracker {
             });
   }
 
-  /** A {@code SWAPDB} that touches a key leaves keys in another database. */
-  CompletableFuture<Boolean> isOnlyDatabase(int inUse) {
-    if (!mayReadInfo) {
-      return CompletableFuture.completedFuture(false);
-    }
-    return line.send(Batch.of("INFO", "keyspace"))
-        .thenApply(
-            replies -> {
-              Reply info = replies.get(0);
-              mayReadInfo = !info.isError("NOPERM") && !info.isError("ERR");
-              return !info.isError()
-                  && info.text()
-                      .lines()
-                      .noneMatch(
-                          row -> row.startsWith("db") && !row.startsWith("db" + inUse + ":"));
-            });
+  Swaps swaps() {
+    return swaps;
   }
 
   void onPush(Reply push) {

@@ -30,9 +30,9 @@ record Verdict(
    * What is known of the window as a whole.
    *
    * @param complete whether {@code keys} are all of its keys
-   * @param onlyDatabase whether no other database holds keys
+   * @param noSwap whether it is certain that no {@code SWAPDB} ran during the window
    */
-  record Facts(List<Evidence> keys, boolean complete, long execSentAt, boolean onlyDatabase) {}
+  record Facts(List<Evidence> keys, boolean complete, long execSentAt, boolean noSwap) {}
 
   static Verdict of(Facts facts) {
     for (Evidence key : facts.keys) {
@@ -42,9 +42,7 @@ record Verdict(
     }
     List<Evidence> suspects = facts.keys.stream().filter(key -> !key.isCleared()).toList();
     if (facts.complete && suspects.size() == 1) {
-      // Silence on every key is also what a SWAPDB from outside looks like.
-      Evidence last = suspects.get(0);
-      return blame(last, last.reported || facts.onlyDatabase, facts);
+      return blame(suspects.get(0), facts.noSwap, facts);
     }
     return suspects.stream()
         .filter(key -> key.reported)

@@ -84,6 +84,18 @@ class CertaintyTest {
   }
 
   @Test
+  void norDoesItWhenAnInnocentKeyIsReported() {
+    run(outsider, "SET b 1", "SELECT 1", "SET b 2", "SELECT 2");
+    for (int i = 0; i < 10; i++) {
+      run(client, "WATCH a b");
+      run(outsider, "SET a decoy", "SWAPDB 0 1");
+      assertThat(records.abort(client).certainty()).isNotEqualTo("confirmed");
+    }
+    run(outsider, "SELECT 0");
+    eventuallyConfirmed("b", () -> run(client, "WATCH a b"), () -> run(outsider, "INCR b"));
+  }
+
+  @Test
   void aSwapdbThroughTheProxyClearsNoKey() {
     run(outsider, "SET b 1", "SELECT 1", "SET b 2", "SELECT 2");
     run(client, "WATCH a b");
