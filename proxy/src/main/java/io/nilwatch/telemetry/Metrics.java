@@ -26,10 +26,12 @@ import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** Every metric with a fixed set of labels. All exist from the start, and any thread may count. */
 final class Metrics {
@@ -51,6 +53,22 @@ final class Metrics {
 
     long total() {
       return counters.values().stream().mapToLong(AtomicLong::get).sum();
+    }
+  }
+
+  /**
+   * Exemplars on counters and buckets only. Micrometer would put one on a histogram's count too,
+   * for which Prometheus 2.42 rejects the whole scrape.
+   */
+  private static final class StandardExemplars implements PrometheusConfig {
+    @Override
+    public @Nullable String get(String key) {
+      return null;
+    }
+
+    @Override
+    public Properties prometheusProperties() {
+      return new Properties();
     }
   }
 
@@ -109,7 +127,7 @@ final class Metrics {
   private static PrometheusMeterRegistry strictRegistry() {
     PrometheusMeterRegistry registry =
         new PrometheusMeterRegistry(
-            PrometheusConfig.DEFAULT, new PrometheusRegistry(), Clock.SYSTEM, new Exemplars());
+            new StandardExemplars(), new PrometheusRegistry(), Clock.SYSTEM, new Exemplars());
     Map<String, List<String>> tagKeys = new ConcurrentHashMap<>();
     registry
         .config()
