@@ -28,7 +28,7 @@ build() {
   shift
   need mvn "Maven 3.8 or later"
   echo "Building nilwatch..." >&2
-  if ! log=$(cd "$root" && mvn -B -q -pl "$modules" -am -Dmaven.test.skip=true package 2>&1); then
+  if ! log=$(cd "$root" && mvn -B -q -pl "$modules" -am -Dmaven.test.skip=true -Dnilwatch.skipArchive package 2>&1); then
     echo "$log" >&2
     exit 1
   fi

@@ -80,6 +80,7 @@
         <configuration>
           <systemPropertyVariables>
             <nilwatch.root>${maven.multiModuleProjectDirectory}</nilwatch.root>
+            <nilwatch.version>${project.version}</nilwatch.version>
           </systemPropertyVariables>
         </configuration>
         <executions>

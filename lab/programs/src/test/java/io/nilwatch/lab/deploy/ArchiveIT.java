@@ -1,0 +1,85 @@
+package io.nilwatch.lab.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nilwatch.kit.ChildProcess;
+import io.nilwatch.kit.Ports;
+import io.nilwatch.kit.RawClient;
+import io.nilwatch.kit.RedisServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The release archive, unpacked outside the checkout and run through a link. */
+class ArchiveIT {
+  private static final String VERSION = System.getProperty("nilwatch.version");
+
+  @TempDir static Path directory;
+  private static Path home;
+  private static String launcher;
+
+  @BeforeAll
+  static void unpack() throws IOException {
+    String archive =
+        System.getProperty("nilwatch.root") + "/proxy/target/nilwatch-" + VERSION + ".tar.gz";
+    Path parent = Files.createDirectory(directory.resolve("a path with spaces"));
+    ChildProcess.run(List.of("tar", "-xzf", archive, "-C", parent.toString()));
+    home = parent.resolve("nilwatch-" + VERSION);
+    launcher =
+        Files.createSymbolicLink(directory.resolve("link"), home.resolve("bin/nilwatch"))
+            .toString();
+  }
+
+  @Test
+  void knowsItsVersionAndTakesTheSharedFlagsWithJavaOptsOnTop() throws IOException {
+    String options = "-XX:-UseSerialGC -XX:+UseParallelGC -XX:+PrintCommandLineFlags";
+    try (ChildProcess run =
+        ChildProcess.start(List.of(launcher, "--version"), Map.of("JAVA_OPTS", options))) {
+      assertThat(run.awaitExit(Duration.ofMinutes(1))).isZero();
+      assertThat(run.output())
+          .contains("nilwatch " + VERSION, "+ExitOnOutOfMemoryError", "+UseParallelGC");
+    }
+    assertThat(Files.readString(home.resolve("CHANGELOG.md"))).contains("## " + VERSION);
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void explainsAConflictOnEpollAndSharedClassesWithNoTemporaryDirectory() throws IOException {
+    ChildProcess.run(List.of(home + "/bin/share-classes"));
+    int port = Ports.free();
+    try (RedisServer redis = RedisServer.start();
+        ChildProcess proxy =
+            ChildProcess.start(
+                List.of(
+                    launcher,
+                    "--upstream=" + redis.address(),
+                    "--listen=127.0.0.1:" + port,
+                    "--admin=127.0.0.1:0"),
+                Map.of(
+                    "OTEL_TRACES_EXPORTER", "none", "JAVA_OPTS", "-Djava.io.tmpdir=/dev/null"))) {
+      proxy.await("listening", () -> proxy.output().contains("is listening"));
+      try (RawClient client = RawClient.connect(port);
+          RawClient rival = redis.connect()) {
+        client.call("WATCH", "stock:1");
+        rival.call("SET", "stock:1", "0");
+        client.call("MULTI");
+        assertThat(client.call("EXEC")).isEqualTo("*-1\r\n");
+      }
+      proxy.await("the conflict", () -> proxy.output().contains("nil EXEC key=\"stock:1\""));
+      assertThat(Files.readString(Path.of("/proc/" + proxy.pid() + "/maps")))
+          .contains("lib/META-INF/native/libnetty_transport_native_epoll", "lib/nilwatch.jsa");
+
+      proxy.terminate();
+      proxy.awaitExit(Duration.ofMinutes(1));
+      assertThat(proxy.output()).contains("Shutting down");
+    }
+  }
+}
