@@ -1,0 +1,9 @@
+# Adds nilwatch to every Deployment that has the label nilwatch=sidecar. Its settings are the
+# NILWATCH_* and OTEL_* variables in your ConfigMap, and optionally Secret, called nilwatch.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - path: sidecar.yaml
+    target:
+      kind: Deployment
+      labelSelector: nilwatch=sidecar

@@ -1,0 +1,57 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: any
+spec:
+  template:
+    spec:
+      initContainers:
+        - name: nilwatch
+          image: nilwatch:0.1.0
+          # A native sidecar: up before the application starts, and stopped after it has ended.
+          restartPolicy: Always
+          envFrom:
+            - configMapRef:
+                name: nilwatch
+            - secretRef:
+                name: nilwatch
+                optional: true
+          env:
+            # The only address beyond loopback: /metrics, /healthz and /readyz.
+            - name: NILWATCH_PROBES
+              value: 0.0.0.0:9381
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            - name: POD_UID
+              valueFrom: {fieldRef: {fieldPath: metadata.uid}}
+            - name: POD_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+            - name: NODE_NAME
+              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+            - name: OTEL_RESOURCE_ATTRIBUTES
+              value: k8s.pod.name=$(POD_NAME),k8s.pod.uid=$(POD_UID),k8s.namespace.name=$(POD_NAMESPACE),k8s.node.name=$(NODE_NAME)
+          ports:
+            - name: nilwatch-probes
+              containerPort: 9381
+          # Neither probe asks Redis, and there is no readiness probe: on /readyz, an outage of Redis
+          # would take every pod out of service at once.
+          startupProbe:
+            httpGet: {path: /healthz, port: 9381}
+            periodSeconds: 1
+            failureThreshold: 60
+          # Patient, because a restart cuts every connection.
+          livenessProbe:
+            httpGet: {path: /healthz, port: 9381}
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          # docs/operations.md#sizing has the reasons. No CPU limit: throttling would delay every command.
+          resources:
+            requests: {cpu: 100m, memory: 128Mi}
+            limits: {memory: 896Mi}
+          securityContext:
+            runAsNonRoot: true
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}

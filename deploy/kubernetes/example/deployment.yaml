@@ -1,0 +1,25 @@
+# Stands for your application. The label and the address of Redis are all that changes in it.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: shop
+  labels:
+    nilwatch: sidecar
+spec:
+  selector:
+    matchLabels: {app: shop}
+  template:
+    metadata:
+      labels: {app: shop}
+    spec:
+      initContainers:
+        - name: migrate
+          image: your-team/shop
+          args: [migrate]
+          env:
+            - {name: REDIS_URL, value: "redis://127.0.0.1:6380"}
+      containers:
+        - name: shop
+          image: your-team/shop
+          env:
+            - {name: REDIS_URL, value: "redis://127.0.0.1:6380"}

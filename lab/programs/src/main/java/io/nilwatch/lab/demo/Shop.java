@@ -1,0 +1,91 @@
+package io.nilwatch.lab.demo;
+
+import io.nilwatch.lab.Launcher;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.exceptions.JedisException;
+
+/** The application in deploy/compose: it makes conflicts, and leaks a watch, until it is ended. */
+@Command(name = "shop", description = "Keeps making conflicts through a proxy on loopback.")
+public final class Shop implements Callable<Integer> {
+  private static final String[] ITEMS = {"stock:1", "stock:1", "stock:1", "stock:2", "stock:3"};
+  private static final int BUYERS = 3;
+  private static final int FULL_SHELF = 500;
+  private static final int MAX_ATTEMPTS = 10;
+
+  @Option(names = "--port", description = "The proxy's port.")
+  int port = 6380;
+
+  public static void main(String[] args) {
+    Launcher.run(new Shop(), args);
+  }
+
+  @Override
+  public Integer call() throws InterruptedException {
+    for (int i = 0; i < BUYERS; i++) {
+      repeat("checkout", 200, Shop::buy);
+    }
+    repeat("restock", 2_000, redis -> redis.set(anyItem(), String.valueOf(FULL_SHELF)));
+    repeat("cart", 5_000, Shop::leakAWatch);
+    repeat("pricing", 500, redis -> redis.incr("cart:42"));
+    Thread.currentThread().join();
+    return 0;
+  }
+
+  /** A correct retry loop, on keys that others want too. */
+  private static void buy(Jedis redis) {
+    String item = anyItem();
+    for (int attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
+      redis.watch(item);
+      int left = Integer.parseInt(Objects.requireNonNullElse(redis.get(item), "0"));
+      pauseAbout(30);
+      if (Service.setInTransaction(redis, item, String.valueOf(left > 0 ? left - 1 : FULL_SHELF))) {
+        return;
+      }
+      pauseAbout(20 * attempt);
+    }
+  }
+
+  /** A request returns early with no UNWATCH, and the next one on its connection pays for it. */
+  private static void leakAWatch(Jedis redis) {
+    redis.watch("cart:42");
+    redis.get("cart:42");
+    pauseAbout(3_000);
+    Service.setInTransaction(redis, "order:1001", "paid");
+  }
+
+  private void repeat(String name, int pauseMillis, Consumer<Jedis> work) {
+    Service service = new Service(name, port);
+    Runnable forever =
+        () -> {
+          while (true) {
+            try (Jedis redis = service.borrow()) {
+              work.accept(redis);
+            } catch (JedisException e) {
+              System.err.println(name + ": " + e.getMessage());
+              pauseAbout(1_000);
+            }
+            pauseAbout(pauseMillis);
+          }
+        };
+    new Thread(forever, name).start();
+  }
+
+  private static String anyItem() {
+    return ITEMS[ThreadLocalRandom.current().nextInt(ITEMS.length)];
+  }
+
+  private static void pauseAbout(int millis) {
+    try {
+      Thread.sleep(millis / 2 + ThreadLocalRandom.current().nextInt(millis));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException(e);
+    }
+  }
+}
