@@ -339,9 +339,7 @@ final class Relay implements Link {
   private final class ClientSide extends End {
     @Override
     void onBytes(ByteBuf bytes) {
-      if (ignoringClient) {
-        bytes.release();
-      } else {
+      if (!ignoringClient) {
         requests.onBytes(bytes);
       }
     }
