@@ -1,0 +1,7 @@
+package io.nilwatch.clients;
+
+enum Mode {
+  STANDALONE,
+  CLUSTER,
+  SENTINEL
+}
