@@ -12,6 +12,14 @@ need() {
   exit 1
 }
 
+# Debian's Node.js works only where it is installed, so unlike the rest it cannot be unpacked without root.
+need_node() {
+  if ! command -v npm >/dev/null && [[ $EUID -eq 0 ]] && command -v apt-get >/dev/null; then
+    { apt-get update && apt-get install --yes --no-install-recommends nodejs npm; } >&2
+  fi
+  need npm "Node.js 20 or later"
+}
+
 # is_stale JAR MODULE...
 is_stale() {
   local jar=$1 module inputs=("$root/pom.xml")
