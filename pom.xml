@@ -13,6 +13,7 @@
     <module>lab/kit</module>
     <module>proxy</module>
     <module>lab/programs</module>
+    <module>lab/micro</module>
   </modules>
 
   <properties>

@@ -1,35 +1,48 @@
 package io.nilwatch.lab.bench;
 
+import com.sun.management.UnixOperatingSystemMXBean;
 import io.nilwatch.kit.ProxyProcess;
+import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.lab.Launcher;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
-import java.util.OptionalLong;
+import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Loads Redis directly, through HAProxy and through nilwatch, interleaved in one run. */
+/** Loads Redis directly and through three proxies, interleaved in one run. */
 @Command(
     name = "bench",
     showDefaultValues = true,
-    description = "Measures nilwatch against HAProxy in TCP mode and against no proxy.")
+    description = "Measures nilwatch against HAProxy in TCP mode, twemproxy and no proxy.",
+    footer = "bench --micro runs the JMH benchmarks instead, and takes JMH's own flags.")
 public final class Bench implements Callable<Integer> {
-  // CPU time is counted in ticks of 10 ms, which would swamp a shorter run.
-  private static final int FEWEST_ROUND_TRIPS = 10_000;
-  private static final int WARM_UP_PASSES = 2;
+  private static final int LONGEST_RUN_MILLIS = 60_000;
+  private static final int SPARE_DESCRIPTORS = 500;
+  private static final int SPARE_CONNECTIONS = 100;
 
-  @Option(names = "--rounds", description = "Runs of each workload on each target.")
-  int rounds = 9;
+  @Option(names = "--rounds", description = "Runs of each workload on each route.")
+  int rounds = 7;
 
-  @Option(names = "--round-trips", description = "Requests, or whole pipelines, in one run.")
-  int roundTrips = 100_000;
+  @Option(names = "--millis", description = "The length of one run.")
+  int millis = 400;
 
-  @Option(names = "--workload", paramLabel = "NAME", description = "Repeatable.")
-  List<String> names = Workload.all().stream().map(Workload::name).toList();
+  @Option(
+      names = "--warm-up",
+      paramLabel = "SECONDS",
+      description = "The longest to wait for the JIT.")
+  int warmUpSeconds = 120;
+
+  @Option(names = "--workload", paramLabel = "NAME", split = ",", description = "Repeatable.")
+  List<String> names = known();
 
   @Parameters(paramLabel = "FLAG", description = "Flags for nilwatch, after --.")
   List<String> proxyFlags = List.of();
@@ -40,75 +53,109 @@ public final class Bench implements Callable<Integer> {
       description = "Show this help.")
   boolean help;
 
+  private final int connections = mostConnections();
+
   public static void main(String[] args) {
     Launcher.run(new Bench(), args);
   }
 
   @Override
   public Integer call() throws IOException {
-    List<String> known = Workload.all().stream().map(Workload::name).toList();
-    if (!known.containsAll(names)) {
-      return refuse("--workload is one of " + String.join(", ", known));
+    if (!known().containsAll(names)) {
+      return refuse("--workload is one of " + String.join(", ", known()));
     }
-    if (rounds < 1 || roundTrips < FEWEST_ROUND_TRIPS) {
-      return refuse("--rounds is at least 1, and --round-trips at least " + FEWEST_ROUND_TRIPS);
+    if (rounds < 1 || millis < 1 || millis > LONGEST_RUN_MILLIS || warmUpSeconds < 0) {
+      return refuse("--rounds is at least 1, --millis 1 to 60000, and --warm-up at least 0");
     }
-    try (RedisServer redis = RedisServer.start();
-        Haproxy haproxy = Haproxy.start(redis.port());
-        ProxyProcess proxy = ProxyProcess.start(redis.port(), proxyFlags.toArray(String[]::new))) {
-      printSetUp(redis, haproxy);
-      run(
+    if (connections < Workload.MOST_CONNECTIONS / 8) {
+      return refuse("too few file descriptors: raise `ulimit -Hn` to 20500");
+    }
+    try (RedisServer redis = RedisServer.start("--maxclients", "12000", "--tcp-backlog", "4096");
+        RawClient control = redis.connect();
+        OtherProxy haproxy = OtherProxy.haproxy(redis.port(), connections + SPARE_CONNECTIONS);
+        OtherProxy twemproxy = OtherProxy.twemproxy(redis.port());
+        ProxyProcess proxy = ProxyProcess.start(redis.port(), proxyFlags.toArray(String[]::new));
+        Allocations allocations = Allocations.attach(proxy.pid())) {
+      printSetUp(redis, haproxy, twemproxy);
+      System.err.println("nilwatch is process " + proxy.pid());
+      Target nilwatch =
+          new Target(Route.NILWATCH, proxy.port(), new Proc(proxy.pid()), allocations);
+      List<Target> targets =
           List.of(
-              new Target(redis.port(), OptionalLong.empty()),
-              new Target(haproxy.port(), OptionalLong.of(haproxy.process().pid())),
-              new Target(proxy.port(), OptionalLong.of(proxy.pid()))));
+              new Target(Route.DIRECT, redis.port(), null, null),
+              new Target(Route.HAPROXY, haproxy.port(), new Proc(haproxy.process().pid()), null),
+              new Target(
+                  Route.TWEMPROXY, twemproxy.port(), new Proc(twemproxy.process().pid()), null),
+              nilwatch);
+      new Report(new Markdown(System.out), run(new Meter(control), targets, nilwatch)).print();
     }
     return 0;
   }
 
-  /** The targets are in the order of {@link Round}. */
-  private void run(List<Target> targets) throws IOException {
-    // Every workload, chosen or not, so that the JIT cannot specialise in the one being measured.
-    System.err.println("Warming up...");
-    for (int pass = 0; pass < WARM_UP_PASSES; pass++) {
-      for (Workload workload : Workload.all()) {
-        targets.forEach(target -> workload.run(target.port(), roundTrips));
-      }
-    }
-    Report report = new Report(System.out);
-    for (Workload workload : Workload.all()) {
+  private List<Measured> run(Meter meter, List<Target> targets, Target nilwatch)
+      throws IOException {
+    List<Workload> all = Workload.all(connections);
+    WarmUp warmUp = new WarmUp(meter, nilwatch, Duration.ofSeconds(warmUpSeconds));
+    warmUp.mixed(all.stream().filter(workload -> !workload.isScalingCheck()).toList());
+    List<Measured> results = new ArrayList<>();
+    for (Workload workload : all) {
       if (names.contains(workload.name())) {
-        report.print(workload, measure(workload, targets));
+        warmUp.before(workload);
+        Measured measured = measure(meter, workload, targets);
+        results.add(measured);
+        Spread cpu = measured.ratio(Figure.CPU, Route.NILWATCH, Route.HAPROXY);
+        System.err.println(workload.name() + ": CPU ÷ HAProxy " + Markdown.spread(cpu));
       }
-    }
-  }
-
-  private List<Round> measure(Workload workload, List<Target> targets) throws IOException {
-    List<Round> results = new ArrayList<>();
-    for (int round = 0; round < rounds; round++) {
-      Sample[] samples = new Sample[targets.size()];
-      for (int turn = 0; turn < samples.length; turn++) {
-        // Each round starts with another target, so that none gains from its place.
-        int target = (round + turn) % samples.length;
-        samples[target] = targets.get(target).measure(workload, roundTrips);
-      }
-      results.add(new Round(samples[0], samples[1], samples[2]));
     }
     return results;
   }
 
-  private void printSetUp(RedisServer redis, Haproxy haproxy) {
+  private Measured measure(Meter meter, Workload workload, List<Target> all) throws IOException {
+    List<Target> targets = all.stream().filter(target -> workload.runsOn(target.route())).toList();
+    List<Round> results = new ArrayList<>();
+    for (int round = 0; round < rounds; round++) {
+      Map<Route, Sample> samples = new EnumMap<>(Route.class);
+      for (int turn = 0; turn < targets.size(); turn++) {
+        // Each round starts with another route, so that none gains from its place.
+        Target target = targets.get((round + turn) % targets.size());
+        samples.put(target.route(), meter.measure(workload, target, Duration.ofMillis(millis)));
+      }
+      results.add(new Round(samples));
+    }
+    return new Measured(workload, results);
+  }
+
+  private void printSetUp(RedisServer redis, OtherProxy haproxy, OtherProxy twemproxy) {
     System.out.printf(
-        "%s %s, HAProxy %s, JDK %s, %d %s cores%n",
+        Locale.ROOT,
+        "%s %s, HAProxy %s, twemproxy %s and JDK %s on %d %s cores, at a load average of %.1f.%n",
         redis.isValkey() ? "Valkey" : "Redis",
         redis.version(),
         haproxy.version(),
+        twemproxy.version(),
         System.getProperty("java.version"),
         Runtime.getRuntime().availableProcessors(),
-        System.getProperty("os.arch"));
+        System.getProperty("os.arch"),
+        ManagementFactory.getOperatingSystemMXBean().getSystemLoadAverage());
     System.out.printf(
-        "Medians of %d rounds of %d round trips; ratios are median (lowest-highest).%n",
-        rounds, roundTrips);
+        "Medians of %d rounds of %d ms; ratios are median (lowest–highest).%n", rounds, millis);
+    if (connections < Workload.MOST_CONNECTIONS && names.contains("get-c10000")) {
+      System.out.printf(
+          Locale.ROOT,
+          "The limit on open files held `get-c10000` to %,d connections.%n",
+          connections);
+    }
+  }
+
+  /** A proxy needs two descriptors for each client. */
+  private static int mostConnections() {
+    var system = (UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+    long pairs = (system.getMaxFileDescriptorCount() - SPARE_DESCRIPTORS) / 2;
+    return (int) Math.min(Workload.MOST_CONNECTIONS, pairs);
+  }
+
+  private static List<String> known() {
+    return Workload.all(Workload.MOST_CONNECTIONS).stream().map(Workload::name).toList();
   }
 
   private static int refuse(String reason) {

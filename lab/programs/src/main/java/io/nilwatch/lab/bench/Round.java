@@ -1,4 +1,10 @@
 package io.nilwatch.lab.bench;
 
-/** Three runs of a workload, back to back, so that they meet the same background load. */
-record Round(Sample direct, Sample haproxy, Sample nilwatch) {}
+import java.util.Map;
+
+/** A run on each route, back to back, so that they meet the same background load. */
+record Round(Map<Route, Sample> samples) {
+  double get(Figure figure, Route route) {
+    return samples.getOrDefault(route, Sample.NONE).get(figure);
+  }
+}

@@ -1,4 +1,12 @@
 package io.nilwatch.lab.bench;
 
-/** One run of one workload on one target. With no proxy, its CPU and memory are NaN. */
-record Sample(Workload.Result load, double cpuMicrosPerRequest, double residentMebibytes) {}
+import java.util.Map;
+
+/** One run of one workload on one route. A figure that the route lacks is NaN. */
+record Sample(Map<Figure, Double> figures) {
+  static final Sample NONE = new Sample(Map.of());
+
+  double get(Figure figure) {
+    return figures.getOrDefault(figure, Double.NaN);
+  }
+}

@@ -6,32 +6,41 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class ReportTest {
   @Test
   void takesRatiosWithinRoundsNotBetweenMedians() {
-    assertThat(report(round(10, 11), round(20, 40), round(30, 36)))
-        .contains("1.20 (1.10-2.00)", ": met");
+    assertThat(report("get-p16", round(10, 11), round(20, 40), round(30, 35.5)))
+        .contains("| `get-p16` | 1.18 (1.10–2.00) |", "| 1.20 | 1.18 in `get-p16` | met |");
   }
 
   @Test
-  void saysWhenTheTargetIsMissed() {
-    assertThat(report(round(10, 12), round(10, 14))).contains("1.30 (1.20-1.40)", ": MISSED");
+  void holdsAWorkloadToItsOwnTargets() {
+    assertThat(report("get", round(10, 11), round(10, 12)))
+        .contains("not pipelined, ÷ HAProxy | 1.05 | 1.15 in `get` | **missed** in `get` |")
+        .contains("one-key CAS, ÷ HAProxy | 1.15 |  | not run |");
   }
 
-  private static String report(Round... rounds) {
+  @Test
+  void aFigureThatIsMissingMeetsNoTarget() {
+    assertThat(report("get", round(10, 10))).containsPattern("No allocation.*missed");
+  }
+
+  private static String report(String name, Round... rounds) {
+    Workload workload =
+        Workload.all(1).stream().filter(each -> each.name().equals(name)).findAny().orElseThrow();
     ByteArrayOutputStream out = new ByteArrayOutputStream();
-    new Report(new PrintStream(out, true, UTF_8))
-        .print(new RedisBenchmark("get", 1), List.of(rounds));
+    Markdown markdown = new Markdown(new PrintStream(out, true, UTF_8));
+    new Report(markdown, List.of(new Measured(workload, List.of(rounds)))).print();
     return out.toString(UTF_8);
   }
 
   private static Round round(double haproxyCpu, double nilwatchCpu) {
-    return new Round(sample(Double.NaN), sample(haproxyCpu), sample(nilwatchCpu));
-  }
-
-  private static Sample sample(double cpu) {
-    return new Sample(new Workload.Result(1, 1, 1, 1), cpu, 1);
+    return new Round(
+        Map.of(
+            Route.HAPROXY, new Sample(Map.of(Figure.CPU, haproxyCpu)),
+            Route.NILWATCH, new Sample(Map.of(Figure.CPU, nilwatchCpu))));
   }
 }

@@ -1,0 +1,30 @@
+package io.nilwatch.lab.bench;
+
+/** A limit on the median of one of nilwatch's figures, or of its ratio to HAProxy's. */
+enum Goal {
+  UNPIPELINED_CPU("CPU per request, not pipelined", Figure.CPU, true, 1.05),
+  PIPELINED_CPU("CPU per request, pipelined", Figure.CPU, true, 1.20),
+  ONE_KEY_CAS_CPU("CPU per request, one-key CAS", Figure.CPU, true, 1.15),
+  P99("p99 latency", Figure.P99, true, 1.20),
+  // The smallest object has 16 bytes. What is left under this limit comes from timers.
+  NO_ALLOCATION("No allocation: bytes per plain command", Figure.ALLOCATED, false, 0.50),
+  MEMORY("MiB resident with 1,000 busy connections", Figure.RESIDENT, false, 128);
+
+  final String label;
+  final double limit;
+  private final Figure figure;
+  private final boolean relative;
+
+  Goal(String label, Figure figure, boolean relative, double limit) {
+    this.label = relative ? label + ", ÷ HAProxy" : label;
+    this.figure = figure;
+    this.relative = relative;
+    this.limit = limit;
+  }
+
+  double valueOf(Measured measured) {
+    return relative
+        ? measured.ratio(figure, Route.NILWATCH, Route.HAPROXY).median()
+        : measured.median(figure, Route.NILWATCH);
+  }
+}
