@@ -177,14 +177,19 @@ public final class ReplyMatcher {
   /** With no reply there is no telling whether the server accepted a change of state. */
   private void onSilent(Request request, long now) {
     Kind kind = request.kind();
-    if (kind == Kind.UNWATCH && request.argumentCount() == 1 && !session.subscriptions().any()) {
-      // Only an ACL can refuse this, and then no window of this user is ever released.
+    if (kind == Kind.UNWATCH && request.argumentCount() == 1 && mayAssumeUnwatch()) {
       session.watches().clear(now);
     } else if (request.command().isBlocking()
         || (kind.changesSession() && kind != Kind.CLIENT_REPLY)) {
       goBlind(Blindness.UNCOUNTABLE, now);
     }
     backlog.recycle(request);
+  }
+
+  /** An ACL can refuse it, but not to a user whose window has been released. */
+  private boolean mayAssumeUnwatch() {
+    return !session.subscriptions().any()
+        && session.watches().all().stream().allMatch(window -> window.isUserOf(session.profile()));
   }
 
   public void goBlind(Blindness reason, long now) {

@@ -177,9 +177,11 @@ public final class Window {
 
   /** Whether every key was watched in the database and as the user that the connection has now. */
   public boolean isSessionOf(Profile profile) {
-    return !mixed
-        && database == profile.database()
-        && user.equals(profile.credentials().effectiveUser());
+    return !mixed && database == profile.database() && isUserOf(profile);
+  }
+
+  boolean isUserOf(Profile profile) {
+    return user.equals(profile.credentials().effectiveUser());
   }
 
   /** Whether the server watches keys that are not listed here. */

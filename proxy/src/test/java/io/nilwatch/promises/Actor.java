@@ -81,6 +81,8 @@ final class Actor {
       act(new Step.Hangup(connection, words.pick(LAST_WORDS)));
     } else if (draw == 12 && words.oneIn(3)) {
       escapeObservation();
+    } else if (draw == 13 && !obeys) {
+      unwatchInSilence();
     } else {
       attempt();
     }
@@ -171,7 +173,7 @@ final class Actor {
       case 5 -> say(words.pick(List.of("EXEC", "DISCARD")));
       case 6 -> subscribe();
       case 7 -> block();
-      case 8 -> silence();
+      case 8 -> say(silenced(words.plain()));
       case 9 -> say(Line.parse("CLIENT CACHING YES"), words.pause(), words.read(words.key()));
       case 10 -> say(words.oneIn(4) ? words.bulk(words.key()) : Phrase.of("PING"));
       case 11 -> provokeResume(Line.parse("SELECT " + random.nextInt(2)), List.of(words.key()));
@@ -210,14 +212,20 @@ final class Actor {
   }
 
   /** Ends on a reply, which shows that the silent commands have run. */
-  private void silence() {
+  private Phrase silenced(Line line) {
     Line pause = words.oneIn(2) ? words.pause() : Line.pause(0);
-    Line silent = !obeys && words.oneIn(4) ? Line.of("UNWATCH") : words.plain();
-    if (words.oneIn(2)) {
-      say(Line.parse("CLIENT REPLY OFF"), pause, silent, Line.parse("CLIENT REPLY ON"));
-    } else {
-      say(Line.parse("CLIENT REPLY SKIP"), pause, silent, Line.of("PING"));
-    }
+    return words.oneIn(2)
+        ? Phrase.of(Line.parse("CLIENT REPLY OFF"), pause, line, Line.parse("CLIENT REPLY ON"))
+        : Phrase.of(Line.parse("CLIENT REPLY SKIP"), pause, line, Line.of("PING"));
+  }
+
+  /** Starts clean, because with another user's window this ends observation. */
+  private void unwatchInSilence() {
+    List<Line> lines = new ArrayList<>(Phrase.of("MULTI", "EXEC", "WATCH cart:1").lines());
+    lines.add(words.write("cart:1"));
+    lines.add(words.pause());
+    lines.addAll(silenced(Line.of("UNWATCH")).lines());
+    say(new Phrase(lines));
   }
 
   /** Controls in any order, as no client library would send them. */

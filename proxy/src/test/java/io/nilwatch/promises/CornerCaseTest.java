@@ -1,13 +1,14 @@
 package io.nilwatch.promises;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.promises.Step.Phrase;
 import io.nilwatch.promises.Step.Send;
 import java.util.Collections;
 import java.util.List;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -72,6 +73,29 @@ class CornerCaseTest {
     }
   }
 
+  @Test
+  void anUnwatchThatAnAclRefusesInSilenceKeepsTheGuard() throws Exception {
+    try (Differential tester = new Differential(Build.SHIPPED, Mode.DEFAULT);
+        RawClient client = RawClient.connect(tester.proxy.port());
+        RawClient server = tester.behindProxy.connect()) {
+      server.text("ACL", "SETUSER", "dave", "on", ">dave", "~*", "+@all", "-unwatch");
+      client.text("WATCH", "cart:1");
+      await().until(() -> tester.proxy.count("windows_released") == 1);
+      server.text("SET", "cart:1", "theirs");
+      client.text("AUTH", "dave", "dave");
+      client.send("CLIENT", "REPLY", "SKIP");
+      client.send("UNWATCH");
+      client.text("PING");
+
+      assertThat(transaction(client)).startsWith("-EXECABORT");
+      assertThat(server.text("GET", "cart:1")).isEqualTo("theirs");
+    }
+  }
+
+  private static ConditionFactory await() {
+    return Awaitility.await().atMost(Run.PATIENCE.multipliedBy(3));
+  }
+
   private static String transaction(RawClient client) {
     client.text("MULTI");
     client.text("SET", "cart:1", "mine");
@@ -82,7 +106,6 @@ class CornerCaseTest {
   private static void assertSameAfterRelease(Differential tester, Step... steps) {
     long before = tester.proxy.count("windows_released");
     await()
-        .atMost(Run.PATIENCE.multipliedBy(3))
         .pollInSameThread()
         .until(
             () -> {
