@@ -10,6 +10,7 @@ import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.RequestScanner;
 import io.nilwatch.rules.Rules;
 import io.nilwatch.session.Blindness;
+import io.nilwatch.session.Profile;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.session.Session;
@@ -146,7 +147,7 @@ final class RequestPump {
       return Admission.WAIT;
     }
     if (!session.isBlind()) {
-      if (session.backlog().isFull()) {
+      if (session.backlog().isFull() || couldGoUnanswered()) {
         return Admission.WAIT;
       }
       Admission admission = rules.admit(request, now);
@@ -156,6 +157,13 @@ final class RequestPump {
     }
     int whole = step == RequestScanner.Step.COMPLETE ? length() : -1;
     return guards.admit(request, inbox.buffer(), inbox.cleared(), whole);
+  }
+
+  /** Redis 8 does not answer a wrong password while it has another reply still to send. */
+  private boolean couldGoUnanswered() {
+    return (request.kind() == Kind.AUTH || request.kind() == Kind.HELLO)
+        && !session.backlog().isEmpty()
+        && Profile.credentialsIn(request) != null;
   }
 
   /**

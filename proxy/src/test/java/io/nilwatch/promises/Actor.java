@@ -177,6 +177,7 @@ final class Actor {
       case 9 -> say(Line.parse("CLIENT CACHING YES"), words.pause(), words.read(words.key()));
       case 10 -> say(words.oneIn(4) ? words.bulk(words.key()) : Phrase.of("PING"));
       case 11 -> provokeResume(Line.parse("SELECT " + random.nextInt(2)), List.of(words.key()));
+      case 12 -> failToAuthenticate();
       default -> say(words.plain());
     }
   }
@@ -189,6 +190,13 @@ final class Actor {
       case 4 -> say(words.bulk(words.key()));
       default -> say(words.plain());
     }
+  }
+
+  /** Alone, because in a pipeline Redis 8 answers or not depending on how the bytes arrive. */
+  private void failToAuthenticate() {
+    act(
+        Step.Send.of(
+            connection, words.pick(List.of("AUTH alice wrong", "HELLO 2 AUTH bob wrong"))));
   }
 
   private void subscribe() {

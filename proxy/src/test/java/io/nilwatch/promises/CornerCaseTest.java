@@ -92,6 +92,19 @@ class CornerCaseTest {
     }
   }
 
+  /** Redis 8 would leave out the error, and every later reply would go to the wrong command. */
+  @Test
+  void aWrongPasswordInAPipelineIsAnswered() throws Exception {
+    try (Differential tester = new Differential(Build.SHIPPED, Mode.DEFAULT);
+        RawClient client = RawClient.connect(tester.proxy.port())) {
+      client.sendRaw("PING\r\nAUTH alice wrong\r\nPING\r\n");
+
+      assertThat(client.read()).isEqualTo("+PONG\r\n");
+      assertThat(client.read()).startsWith("-WRONGPASS");
+      assertThat(client.read()).isEqualTo("+PONG\r\n");
+    }
+  }
+
   private static ConditionFactory await() {
     return Awaitility.await().atMost(Run.PATIENCE.multipliedBy(3));
   }

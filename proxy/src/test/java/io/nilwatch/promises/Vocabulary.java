@@ -65,7 +65,9 @@ final class Vocabulary {
           "EVAL return(redis.call('set',KEYS[1],8)) 1 K");
   private static final List<String> READS =
       List.of("GET K", "GET K", "MGET K L", "EXISTS K", "TYPE K", "HGETALL K", "ZSCORE K m");
-  private static final List<String> SWEEPS = List.of("FLUSHDB", "FLUSHALL", "SWAPDB 0 1");
+  // Redis 8 answers a plain flush from the background, after the step would seem to be over.
+  private static final List<String> SWEEPS =
+      List.of("FLUSHDB ASYNC", "FLUSHALL ASYNC", "SWAPDB 0 1");
   private static final List<String> SESSION_CHANGES =
       List.of(
           "SELECT 0",
@@ -83,9 +85,7 @@ final class Vocabulary {
           "AUTH bob bob",
           "AUTH carol carol",
           "AUTH default any",
-          "AUTH alice wrong",
           "AUTH any",
-          "HELLO 2 AUTH bob wrong",
           "CLIENT SETNAME shop",
           "CLIENT NO-EVICT ON",
           "CLIENT NO-TOUCH ON",
