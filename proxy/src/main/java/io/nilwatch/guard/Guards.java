@@ -45,11 +45,10 @@ public final class Guards implements SessionListener {
   private final Parking parking;
   private final Releaser releaser;
   private final Rewinder rewinder;
+  private final OwedAbort owedAbort = new OwedAbort();
 
   private @Nullable Batch copy;
   private boolean triedToPark;
-  private boolean owesAbort;
-  private boolean multiSentBlind;
 
   private Guards(
       Session session, Link link, SidePool pool, GuardPolicy policy, GuardEvents events) {
@@ -82,12 +81,12 @@ public final class Guards implements SessionListener {
 
   /** Whether a guard depends on the proxy seeing the next {@code EXEC}. */
   public boolean isNeeded() {
-    return owesAbort;
+    return owedAbort.isOwed();
   }
 
   /** For a transaction that a rule had refused when its session went blind. */
   public void oweAbort() {
-    owesAbort = true;
+    owedAbort.owe();
   }
 
   /**
@@ -106,14 +105,16 @@ public final class Guards implements SessionListener {
     if (copy == null && !request.kind().changesSession()) {
       return Admission.FORWARD;
     }
-    if (session.isBlind()) {
-      return admitBlind(request);
-    }
-    Admission admission = decide(request);
+    Admission admission = session.isBlind() ? Admission.FORWARD : decide(request);
     if (admission == Admission.FORWARD && copy != null && request.kind() != Kind.EMPTY) {
       admission = addToCopy(copy, request, bytes, offset, length);
     }
     triedToPark &= admission == Admission.WAIT;
+    if (admission != Admission.WAIT && owedAbort.onSent(request)) {
+      events.onGuardLost();
+      link.forwardInstead(Rewinder.abortingExec());
+      return Admission.REPLACED;
+    }
     return admission;
   }
 
@@ -354,19 +355,11 @@ public final class Guards implements SessionListener {
   @Override
   public void onBlind(Blindness reason) {
     copy = null;
-    owesAbort = !watches.away().isEmpty();
-    multiSentBlind = backlog.isMultiSent();
-    parking.parked().forEach(window -> events.onGuardLost());
+    owedAbort.onBlind(!watches.away().isEmpty());
   }
 
-  /** Without replies nothing can be verified, so the next transaction is made to fail. */
-  private Admission admitBlind(Request request) {
-    if (request.kind() == Kind.EXEC && owesAbort && multiSentBlind) {
-      owesAbort = false;
-      link.forwardInstead(Rewinder.abortingExec());
-      return Admission.REPLACED;
-    }
-    multiSentBlind |= request.kind() == Kind.MULTI;
-    return Admission.FORWARD;
+  @Override
+  public void onWindowReleased(Window window) {
+    owedAbort.onReleased();
   }
 }

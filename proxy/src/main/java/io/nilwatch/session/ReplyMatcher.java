@@ -101,7 +101,7 @@ public final class ReplyMatcher {
     } else if (backlog.isEmpty()) {
       goBlind(Blindness.PROTOCOL, now);
     } else {
-      if (!session.replyMode().isConfirmedBy(start.isError())) {
+      if (!session.replyMode().isConfirmedBy(start)) {
         goBlind(Blindness.UNCOUNTABLE, now);
       }
       Request request = backlog.removeFirst();

@@ -2,12 +2,18 @@ package io.nilwatch.session;
 
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.resp.Header;
+import java.util.List;
 
 /**
  * Follows {@code CLIENT REPLY}. An accepted {@code OFF} or {@code SKIP} gets no reply and a refused
  * one gets an error, so each is taken as accepted and stays in doubt until the next reply shows it.
  */
 final class ReplyMode {
+  /** Errors that no server gives to a well-formed {@code CLIENT REPLY}. */
+  private static final List<String> DATA_ERRORS =
+      List.of("WRONGTYPE", "MOVED ", "ASK ", "NOSCRIPT", "ERR value is", "ERR no such key");
+
   private boolean off;
   private boolean skipping;
   private boolean inDoubt;
@@ -33,8 +39,9 @@ final class ReplyMode {
   }
 
   /** False if this reply may be the refusal of a {@code CLIENT REPLY} taken as accepted. */
-  boolean isConfirmedBy(boolean error) {
-    boolean confirmed = !(inDoubt && error);
+  boolean isConfirmedBy(Header reply) {
+    boolean confirmed =
+        !inDoubt || !reply.isError() || DATA_ERRORS.stream().anyMatch(reply::startsWith);
     inDoubt = false;
     return confirmed;
   }

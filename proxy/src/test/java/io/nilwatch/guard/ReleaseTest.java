@@ -206,6 +206,26 @@ class ReleaseTest {
     assertThat(transaction(client, "SET k mine")).isEqualTo(COMMITTED);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"UNWATCH", "RESET", "MULTI|DISCARD"})
+  void butNotOnceTheClientHasClearedIt(String clearing) {
+    RawClient client = rig.startReleasing().connect();
+    for (boolean pipelined : new boolean[] {false, true}) {
+      rig.linger(client, "WATCH k");
+      rig.direct("SET k theirs");
+      String blinding = "CLIENT REPLY SKIP|PING|NOSUCH|".replace("|", "\r\n");
+      String commands = (clearing + "|").replace("|", "\r\n");
+      client.sendRaw(pipelined ? blinding + commands : blinding);
+      client.read();
+      client.sendRaw(pipelined ? "" : commands);
+      client.read(clearing.split("\\|").length);
+      assertThat(transaction(client, "SET k mine")).isEqualTo(COMMITTED);
+      client = rig.connect();
+    }
+    assertThat(rig.count("connections_unobserved_total")).isEqualTo(2);
+    assertThat(rig.count("guards_lost_total")).isZero();
+  }
+
   @Test
   void keysInSeveralSlotsOfAClusterNodeAreReleasedTogether() {
     RawClient client = rig.on(RedisServer.startClusterNode()).startReleasing().connect();

@@ -135,6 +135,8 @@ class SessionTest {
 
   @Test
   void aRefusedClientReplyCannotBeToldApartSoTheSessionGoesBlind() {
+    exchange("CLIENT REPLY SKIP, GET a, GET b", "-WRONGTYPE only GET gets this");
+    assertThat(session.isBlind()).isFalse();
     exchange("CLIENT REPLY SKIP, GET a, GET b", "-NOPERM no");
     assertThat(session.isBlind()).isTrue();
   }
