@@ -29,7 +29,7 @@ public final class Blame {
   }
 
   public void follow(Session session, Link link) {
-    session.addListener(new Detective(this, session, link));
+    session.addListener(new Insulation(new Detective(this, session, link), observatory));
   }
 
   public boolean namesWatchedKey(Request request) {

@@ -1,6 +1,7 @@
 package io.nilwatch.blame;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.session.Budget;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.Window;
 import java.util.HashMap;
@@ -40,6 +41,7 @@ final class RetryLoops {
   private static final class OpenLoop {
     Attempt last;
     Try lastTry;
+    long spent;
     CompletableFuture<?> delivered = CompletableFuture.completedFuture(true);
 
     OpenLoop(Attempt last, Try lastTry) {
@@ -80,11 +82,18 @@ final class RetryLoops {
     OpenLoop loop = earlier == null ? new OpenLoop(numbered, attempt) : earlier;
     loop.last = numbered;
     loop.lastTry = attempt;
+    // The keys outlive their window: until the verdict is in, and while the loop may go on.
+    Budget budget = attempt.session.watches().budget();
+    long cost = Budget.costOf(attempt.watched);
+    boolean affordable = budget.hasPlenty();
+    budget.spend(cost);
     deliver(
         loop,
-        loop.delivered.thenAcceptBoth(
-            verdict, (previous, found) -> events.onConflict(judge.record(numbered, found))));
-    if (open.size() >= MAX_ENTRIES) {
+        loop.delivered
+            .thenAcceptBoth(
+                verdict, (previous, found) -> events.onConflict(judge.record(numbered, found)))
+            .whenComplete((result, failure) -> budget.refund(cost)));
+    if (open.size() >= MAX_ENTRIES || !affordable) {
       abandon(loop);
       return;
     }
@@ -95,6 +104,8 @@ final class RetryLoops {
       }
       open.put(handle, loop);
     }
+    loop.spent = cost;
+    budget.spend(cost);
     scheduleSweep();
   }
 
@@ -146,6 +157,8 @@ final class RetryLoops {
   }
 
   private void forget(OpenLoop loop) {
+    loop.lastTry.session.watches().budget().refund(loop.spent);
+    loop.spent = 0;
     handles(loop.lastTry, loop.last.loop().traceparent())
         .forEach(handle -> open.remove(handle, loop));
   }

@@ -22,17 +22,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class Stakeout {
   private static final int MAX_TRACKED_AT_ONCE = 1024;
+  private static final int KEYS_WORTH_KEEPING = 64;
 
-  private final Map<Watch, Evidence> evidence = new LinkedHashMap<>(4);
-  private final List<Evidence> fresh = new ArrayList<>(1);
+  private Map<Watch, Evidence> evidence = new LinkedHashMap<>(4);
+  private List<Evidence> fresh = new ArrayList<>(1);
   private final Blame blame;
   private final Session session;
   private final Link link;
 
   /** The watches of a window that has only one key so far. */
-  private final List<Evidence> untracked = new ArrayList<>(1);
+  private List<Evidence> untracked = new ArrayList<>(1);
 
   private boolean several;
+  private boolean grown;
 
   /** The tracker may have other rights than the client. */
   private boolean timeRefused;
@@ -58,6 +60,7 @@ final class Stakeout {
       untracked.add(opened);
       several |= !untracked.get(0).key().equals(watch.key());
     }
+    grown |= evidence.size() > KEYS_WORTH_KEEPING;
     if (several) {
       untracked.subList(0, earlier).forEach(key -> key.trackedLate = true);
       track(List.copyOf(untracked));
@@ -157,14 +160,25 @@ final class Stakeout {
   private @Nullable Evidence take(Watch watch) {
     Evidence taken = evidence.remove(watch);
     if (taken != null && !watch.isAccepted()) {
-      fresh.removeIf(key -> key.watch.equals(watch));
+      fresh.remove(taken);
     }
     untracked.remove(taken);
     if (evidence.isEmpty()) {
       several = false;
       fresh.clear();
+      shrink();
     }
     return taken;
+  }
+
+  /** An idle connection must not keep tables the size of its largest window. */
+  private void shrink() {
+    if (grown) {
+      grown = false;
+      evidence = new LinkedHashMap<>(4);
+      fresh = new ArrayList<>(1);
+      untracked = new ArrayList<>(1);
+    }
   }
 
   void close(Evidence ended) {

@@ -97,7 +97,9 @@ final class LostWatch extends Check {
 
   private void checkLost(Request write, Key key) {
     Lost lost = watchers.lostOn(key);
-    if (lost == null || !isHere(lost.watch()) || watchOn(key) != null) {
+    Window live = session.watches().live();
+    boolean mayBeWatched = watchOn(key) != null || (live != null && live.isIncomplete());
+    if (lost == null || !isHere(lost.watch()) || mayBeWatched) {
       return;
     }
     watchers.forget(lost);

@@ -126,7 +126,8 @@ public final class Backlog {
 
   /** Whether more requests have to wait for replies first. */
   public boolean isFull() {
-    return queue.holdsAtLeast(FULL_REQUESTS, FULL_BYTES);
+    return queue.isOverShare()
+        && (pool.isOverfull() || queue.holdsAtLeast(FULL_REQUESTS, FULL_BYTES));
   }
 
   /** Whether the session may be in another state by the time the next request runs. */

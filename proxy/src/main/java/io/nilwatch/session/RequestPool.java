@@ -4,13 +4,31 @@ import io.nilwatch.command.Command;
 import io.nilwatch.command.Request;
 import java.util.ArrayDeque;
 
-/** Spare requests, shared by all connections so that an idle one holds none. */
+/** What all sessions share: spare requests, so that an idle one holds none, and memory limits. */
 public final class RequestPool {
   private static final int MAX_SPARE = 4096;
   private static final int CROWDED = 16 * 1024;
+  private static final int CROWDED_BYTES = 2 * 1024 * 1024;
 
   private final ArrayDeque<Request> spare = new ArrayDeque<>();
+  private final Budget watchBudget;
   private int inUse;
+
+  /** The arguments of the requests in every queue. */
+  long queuedBytes;
+
+  /** Watched keys may take a quarter of the heap. */
+  public RequestPool() {
+    this(Runtime.getRuntime().maxMemory() / 4);
+  }
+
+  public RequestPool(long bytesForWatches) {
+    watchBudget = new Budget(bytesForWatches);
+  }
+
+  public Budget watchBudget() {
+    return watchBudget;
+  }
 
   public Request take() {
     inUse++;
@@ -28,6 +46,11 @@ public final class RequestPool {
 
   /** Whether so many are in flight that only the ones that matter should be kept. */
   boolean isCrowded() {
-    return inUse > CROWDED;
+    return inUse > CROWDED || queuedBytes > CROWDED_BYTES;
+  }
+
+  /** Whether even those that matter are too many, so that deep pipelines have to wait. */
+  boolean isOverfull() {
+    return inUse > 3 * CROWDED || queuedBytes > 3 * CROWDED_BYTES;
   }
 }

@@ -13,13 +13,16 @@ import org.jspecify.annotations.Nullable;
 final class RequestQueue {
   private static final Request UNREMARKABLE = new Request();
   private static final int INITIAL_RUNS = 8;
+  private static final int RUNS_WORTH_KEEPING = 2048;
+  private static final int SHARE_OF_REQUESTS = 32;
+  private static final int SHARE_OF_BYTES = 4096;
 
   static {
     UNREMARKABLE.become(Command.UNREMARKABLE);
   }
 
   private final RequestPool pool;
-  private final ArrayDeque<Request> kept = new ArrayDeque<>(INITIAL_RUNS - 1);
+  private ArrayDeque<Request> kept = new ArrayDeque<>(INITIAL_RUNS - 1);
 
   /** A ring: how many counted requests come before each kept one, and after the last. */
   private long[] runs = new long[INITIAL_RUNS];
@@ -46,7 +49,12 @@ final class RequestQueue {
       firstRun = 0;
     }
     kept.addLast(request);
-    keptBytes += request.sizeInBytes();
+    weigh(request.sizeInBytes());
+  }
+
+  private void weigh(int bytes) {
+    keptBytes += bytes;
+    pool.queuedBytes += bytes;
   }
 
   void addCounted() {
@@ -73,8 +81,19 @@ final class RequestQueue {
     }
     firstRun = run(1);
     Request request = kept.removeFirst();
-    keptBytes -= request.sizeInBytes();
+    weigh(-request.sizeInBytes());
+    if (runs.length > RUNS_WORTH_KEEPING && kept.isEmpty()) {
+      shrink();
+    }
     return request;
+  }
+
+  private void shrink() {
+    long counted = runs[firstRun];
+    kept = new ArrayDeque<>(INITIAL_RUNS - 1);
+    runs = new long[INITIAL_RUNS];
+    firstRun = 0;
+    runs[0] = counted;
   }
 
   void recycle(Request request) {
@@ -89,6 +108,11 @@ final class RequestQueue {
       recycle(removeFirst());
       runs[firstRun] = 0;
     }
+  }
+
+  /** Whether this holds more than every connection can be allowed at once. */
+  boolean isOverShare() {
+    return holdsAtLeast(SHARE_OF_REQUESTS, SHARE_OF_BYTES);
   }
 
   boolean holdsAtLeast(int requests, int bytes) {

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Session {
   private final Listeners listeners = new Listeners();
-  private final Watches watches = new Watches(listeners);
+  private final Watches watches;
   private final Subscriptions subscriptions = new Subscriptions();
   private final ReplyMode replyMode = new ReplyMode();
   private final Profile profile;
@@ -38,6 +38,7 @@ public final class Session {
    * @param namesWatchedKey whether any connection watches one of a request's keys
    */
   public Session(Client client, RequestPool pool, Predicate<Request> namesWatchedKey) {
+    watches = new Watches(listeners, pool.watchBudget());
     profile = new Profile(client);
     backlog = new Backlog(pool, namesWatchedKey);
     transaction = new Transaction(pool);

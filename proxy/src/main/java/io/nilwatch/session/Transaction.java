@@ -8,12 +8,14 @@ final class Transaction {
   private static final int MAX_KEPT = 4096;
   private static final int MAX_KEPT_BYTES = 1024 * 1024;
 
+  private final RequestPool pool;
   private final RequestQueue queued;
   private boolean open;
   private boolean failed;
   private boolean uncountable;
 
   Transaction(RequestPool pool) {
+    this.pool = pool;
     queued = new RequestQueue(pool);
   }
 
@@ -26,7 +28,8 @@ final class Transaction {
   void queue(Request request, boolean subscribed) {
     Kind kind = request.kind();
     uncountable |= kind.altersReplies() || (subscribed && kind == Kind.HELLO);
-    boolean matters = kind != Kind.PLAIN || request.command().writes();
+    boolean crowded = pool.isCrowded() && queued.isOverShare();
+    boolean matters = kind != Kind.PLAIN || (request.command().writes() && !crowded);
     if (matters && !queued.holdsAtLeast(MAX_KEPT, MAX_KEPT_BYTES)) {
       queued.add(request);
     } else {

@@ -1,5 +1,6 @@
 package io.nilwatch.session;
 
+import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -13,15 +14,24 @@ import org.jspecify.annotations.Nullable;
  * cleared the watch.
  */
 public final class Watches {
+  private static final int SMALL_BYTES = 16 * 1024;
+
   private final SessionListener listener;
+  private final Budget budget;
   private final ArrayDeque<List<Watch>> unanswered = new ArrayDeque<>(1);
   private final List<Window> away = new ArrayList<>(0);
   private final List<Window> awayView = Collections.unmodifiableList(away);
   private @Nullable Window live;
   private long windowsOpened;
+  private long spent;
 
-  Watches(SessionListener listener) {
+  Watches(SessionListener listener, Budget budget) {
     this.listener = listener;
+    this.budget = budget;
+  }
+
+  public Budget budget() {
+    return budget;
   }
 
   public @Nullable Window live() {
@@ -67,17 +77,34 @@ public final class Watches {
     return first;
   }
 
+  /** A key that there is no memory for goes unlisted, which keeps its window where it is. */
   void onWatchSent(Request request) {
     List<Watch> sent = new ArrayList<>(request.keyCount());
-    for (int i = 0; i < request.keyCount(); i++) {
-      sent.add(new Watch(request.key(i), request.sentAt()));
+    for (int i = 0; i < request.keyCount() && hasRoom(); i++) {
+      Key key = request.key(i);
+      spend(Budget.costOf(key));
+      sent.add(new Watch(key, request.sentAt()));
     }
     unanswered.addLast(sent);
     listener.onWatchSent(sent);
   }
 
+  private boolean hasRoom() {
+    return spent < SMALL_BYTES ? budget.hasRoom() : budget.hasPlenty();
+  }
+
+  private void spend(long bytes) {
+    spent += bytes;
+    budget.spend(bytes);
+  }
+
+  private void end(Watch watch) {
+    spend(-Budget.costOf(watch.key()));
+    listener.onWatchEnded(watch);
+  }
+
   void onWatchRefused() {
-    unanswered.removeFirst().forEach(listener::onWatchEnded);
+    unanswered.removeFirst().forEach(this::end);
   }
 
   void onWatchAccepted(Request request, Profile profile, long now) {
@@ -87,8 +114,9 @@ public final class Watches {
       window = new Window(++windowsOpened, profile.database(), user, request.sentAt());
       live = window;
     }
-    window.onWatch(profile, !request.hasHiddenKeys(), now);
-    for (Watch watch : unanswered.removeFirst()) {
+    List<Watch> listed = unanswered.removeFirst();
+    window.onWatch(profile, !request.hasHiddenKeys() && listed.size() == request.keyCount(), now);
+    for (Watch watch : listed) {
       watch.database = profile.database();
       watch.acceptedAt = now;
       watch.origin = window.id();
@@ -96,7 +124,7 @@ public final class Watches {
         away.get(i).supersede(watch);
       }
       if (!window.add(watch)) {
-        listener.onWatchEnded(watch);
+        end(watch);
       }
     }
     listener.onWatchAccepted(window, now);
@@ -160,7 +188,7 @@ public final class Watches {
     window.inherit(other);
     for (Watch watch : other.watches()) {
       if (!window.add(watch)) {
-        listener.onWatchEnded(watch);
+        end(watch);
       }
     }
   }
@@ -171,7 +199,7 @@ public final class Watches {
       live = null;
     }
     away.remove(window);
-    window.watches().forEach(listener::onWatchEnded);
+    window.watches().forEach(this::end);
     listener.onWindowEnded(window, now);
   }
 

@@ -1,0 +1,133 @@
+package io.nilwatch.faults;
+
+import io.netty.buffer.ByteBuf;
+import io.nilwatch.blame.Blame;
+import io.nilwatch.blame.Observatory;
+import io.nilwatch.blame.TransactionEvents;
+import io.nilwatch.command.BuiltinCommands;
+import io.nilwatch.command.Request;
+import io.nilwatch.command.Requests;
+import io.nilwatch.resp.Canonical;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.resp.ReplyScanner;
+import io.nilwatch.resp.RequestScanner;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.Credentials;
+import io.nilwatch.session.ReplyMatcher;
+import io.nilwatch.session.RequestPool;
+import io.nilwatch.session.Session;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** Sessions and their attribution, fed by hand, with no server and a clock that stands still. */
+public final class Desk implements Observatory {
+  public final List<Throwable> bugs = new ArrayList<>();
+  private final Queue<Runnable> timers = new ArrayDeque<>();
+  private final RequestPool pool;
+  private final Blame blame;
+  private long now;
+  private long connections;
+
+  /** {@code onEvent} gets the name of each call to {@link TransactionEvents}. */
+  public Desk(long bytesForWatches, Consumer<String> onEvent) {
+    pool = new RequestPool(bytesForWatches);
+    Object events =
+        Proxy.newProxyInstance(
+            getClass().getClassLoader(),
+            new Class<?>[] {TransactionEvents.class},
+            (self, method, arguments) -> {
+              onEvent.accept(method.getName());
+              return null;
+            });
+    blame = new Blame(this, (TransactionEvents) events, false);
+  }
+
+  public Connection connect() {
+    return new Connection();
+  }
+
+  public long bytesSpent() {
+    return pool.watchBudget().used();
+  }
+
+  public void letTimePass() {
+    while (!timers.isEmpty()) {
+      now += Duration.ofMinutes(1).toNanos();
+      timers.remove().run();
+    }
+  }
+
+  /** One client's. */
+  public final class Connection {
+    final Session session =
+        new Session(new Client(++connections, "peer", null, null), pool, blame::namesWatchedKey);
+    private final ReplyMatcher matcher = new ReplyMatcher(session, () -> false);
+
+    private Connection() {
+      blame.follow(session, null);
+    }
+
+    public void send(String command) {
+      Request request = pool.take();
+      request.prepare(BuiltinCommands.TABLE, session.isInterestedInReads());
+      new RequestScanner().scan(Requests.bytes(command), 0, request);
+      request.complete();
+      if (!matcher.onSent(request, now)) {
+        pool.giveBack(request);
+      }
+    }
+
+    /** One whole reply. */
+    public void receive(String reply) {
+      ByteBuf in = Requests.bytes(reply + " ".repeat(Long.BYTES)).writerIndex(reply.length());
+      if (matcher.isNextUnremarkable() && Canonical.endOfScalar(in, 0) >= 0) {
+        matcher.onUnremarkableReply(now);
+        return;
+      }
+      ReplyScanner scanner = new ReplyScanner();
+      while (matcher.isFollowing()) {
+        switch (scanner.scan(in, scanner.position())) {
+          case START -> matcher.onStart(scanner.header(), now);
+          case ELEMENT -> matcher.onElement(scanner.header(), now);
+          case END -> matcher.onEnd(now);
+          default -> {
+            return;
+          }
+        }
+      }
+    }
+
+    public void close() {
+      session.close(now);
+    }
+  }
+
+  @Override
+  public CompletableFuture<Line> open(Credentials as, Consumer<Reply> onPush, Runnable onClose) {
+    return CompletableFuture.completedFuture(null);
+  }
+
+  @Override
+  public void warn(String message) {}
+
+  @Override
+  public void fail(Throwable bug) {
+    bugs.add(bug);
+  }
+
+  @Override
+  public long now() {
+    return now;
+  }
+
+  @Override
+  public void schedule(Runnable task, long delayNanos) {
+    timers.add(task);
+  }
+}
