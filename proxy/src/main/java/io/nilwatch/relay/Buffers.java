@@ -8,6 +8,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 import io.netty.channel.EventLoop;
 import io.netty.handler.ssl.SslHandler;
+import io.netty.util.internal.PlatformDependent;
 import java.util.ArrayDeque;
 
 /**
@@ -19,6 +20,7 @@ import java.util.ArrayDeque;
  */
 final class Buffers {
   private static final int READ_SIZE = 256 * 1024;
+  private static final int CROWDED_READ_SIZE = 16 * 1024;
   private static final int STAGE_SIZE = 128 * 1024;
   private static final int READS_PER_TURN = 4;
 
@@ -28,6 +30,12 @@ final class Buffers {
   private final ArrayDeque<Outlet> staged = new ArrayDeque<>();
   private final Runnable sendStaged = this::sendStaged;
   private final EventLoop loop;
+  private final long maxQueued = PlatformDependent.maxDirectMemory() / 2;
+
+  /** Past this, reads are small, because each one can end up waiting for a slow reader. */
+  private final long crowded = maxQueued / 4;
+
+  private long queued;
 
   Buffers(EventLoop loop) {
     this.loop = loop;
@@ -56,6 +64,15 @@ final class Buffers {
     if (message != lent) {
       ((ByteBuf) message).release();
     }
+  }
+
+  /** Counts bytes that join or leave the queue of any socket. */
+  void addQueued(int bytes) {
+    queued += bytes;
+  }
+
+  boolean isOverfull() {
+    return queued > maxQueued;
   }
 
   ByteBuf stage() {
@@ -94,7 +111,8 @@ final class Buffers {
       return new MaxMessageHandle() {
         @Override
         public ByteBuf allocate(ByteBufAllocator unused) {
-          read.clear();
+          int start = queued > crowded ? READ_SIZE - CROWDED_READ_SIZE : 0;
+          read.setIndex(start, start);
           return lent;
         }
 

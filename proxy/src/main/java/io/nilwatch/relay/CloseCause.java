@@ -8,6 +8,8 @@ public enum CloseCause {
   TOO_MANY_CONNECTIONS,
   /** The server refused a command midway through a procedure, and the session cannot be rebuilt. */
   SESSION_LOST,
+  /** Its reader was behind while the memory for all that waits to be read was used up. */
+  OUT_OF_MEMORY,
   INTERNAL_ERROR,
   SHUTDOWN
 }

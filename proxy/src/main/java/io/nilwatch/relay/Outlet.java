@@ -22,12 +22,14 @@ final class Outlet {
 
   private final Channel channel;
   private final Buffers buffers;
+  private final Runnable onOverflow;
   private final @Nullable Socket socket;
   private int stagedAt;
   private int stagedLength;
   private boolean paused;
 
-  Outlet(Channel channel, Buffers buffers) {
+  Outlet(Channel channel, Buffers buffers, Runnable onOverflow) {
+    this.onOverflow = onOverflow;
     this.channel = channel;
     this.buffers = buffers;
     boolean plain = channel.pipeline().get(SslHandler.class) == null;
@@ -69,12 +71,32 @@ final class Outlet {
   private void send(ByteBuf bytes, int from, int length) {
     int sent = paused ? 0 : sendToSocket(bytes, from, length);
     if (sent < length) {
-      ByteBuf rest = channel.alloc().ioBuffer(length - sent);
-      channel.write(rest.writeBytes(bytes, from + sent, length - sent), channel.voidPromise());
-      if (!paused) {
-        channel.flush();
-      }
+      enqueue(bytes, from + sent, length - sent);
     }
+  }
+
+  private void enqueue(ByteBuf bytes, int from, int length) {
+    ByteBuf copy;
+    try {
+      copy = channel.alloc().ioBuffer(length).writeBytes(bytes, from, length);
+    } catch (OutOfMemoryError noDirectMemory) {
+      overflow();
+      return;
+    }
+    buffers.addQueued(length);
+    channel.write(copy).addListener(written -> buffers.addQueued(-length));
+    if (!paused) {
+      channel.flush();
+    }
+    if (buffers.isOverfull() && !channel.isWritable()) {
+      overflow();
+    }
+  }
+
+  /** Closes at once: the queue is freed, and nothing can be sent behind a gap. */
+  private void overflow() {
+    onOverflow.run();
+    channel.close();
   }
 
   /** Returns how many bytes the socket took. */

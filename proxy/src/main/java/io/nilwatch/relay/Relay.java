@@ -63,8 +63,8 @@ final class Relay implements Link {
     this.client = client;
     this.server = dialed.channel();
     this.buffers = shared.buffers();
-    toClient = new Outlet(client, buffers);
-    toServer = new Outlet(server, buffers);
+    toClient = new Outlet(client, buffers, this::closeForMemory);
+    toServer = new Outlet(server, buffers, this::closeForMemory);
     this.serverName = node.dialer();
     this.events = shared.events();
     ClientSides sides =
@@ -220,6 +220,13 @@ final class Relay implements Link {
     client.eventLoop().execute(this::dismantle);
   }
 
+  private void closeForMemory() {
+    if (!closed) {
+      events.onWarning("Closed a connection for lack of direct memory: too many read too slowly.");
+      close(CloseCause.OUT_OF_MEMORY);
+    }
+  }
+
   private void dismantle() {
     toClient.drain().addListener(ChannelFutureListener.CLOSE);
     toServer.drain().addListener(ChannelFutureListener.CLOSE);
@@ -294,6 +301,8 @@ final class Relay implements Link {
       task.run();
     } catch (RuntimeException bug) {
       fail(bug);
+    } catch (OutOfMemoryError noDirectMemory) {
+      closeForMemory();
     }
   }
 
@@ -330,6 +339,8 @@ final class Relay implements Link {
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
       if (cause.getCause() instanceof SSLException || cause instanceof SSLException) {
         context.close();
+      } else if (cause instanceof OutOfMemoryError) {
+        closeForMemory();
       } else if (!(cause instanceof IOException)) {
         fail(cause);
       }
