@@ -12,6 +12,7 @@ import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.util.concurrent.Future;
 import io.nilwatch.admin.Endpoints.Endpoint;
+import io.nilwatch.relay.AcceptFailures;
 import io.nilwatch.relay.Transport;
 import io.nilwatch.telemetry.Telemetry;
 import java.io.IOException;
@@ -72,6 +73,7 @@ public final class AdminServer implements AutoCloseable {
         new ServerBootstrap()
             .group(loop)
             .channel(Transport.serverChannel())
+            .handler(new AcceptFailures(telemetry::onWarning))
             .childHandler(new Connections(paths))
             .bind(address)
             .awaitUninterruptibly();

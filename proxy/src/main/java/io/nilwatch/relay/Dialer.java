@@ -1,6 +1,7 @@
 package io.nilwatch.relay;
 
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
@@ -30,6 +31,7 @@ final class Dialer {
   private final Shared shared;
   private final Set<Dialed> following = new HashSet<>();
   private @Nullable CompletableFuture<List<SocketAddress>> lookup;
+  private boolean warnedOfNoSocket;
 
   Dialer(SocketAddress server, Shared shared) {
     this.server = server;
@@ -109,7 +111,22 @@ final class Dialer {
             .option(ChannelOption.AUTO_READ, false)
             .handler(new ChannelInboundHandlerAdapter())
             .connect();
+    if (connecting.cause() instanceof ChannelException noSocket) {
+      // With no channel, Netty would tell a listener on a thread of its own.
+      warnOfNoSocket();
+      return CompletableFuture.failedFuture(noSocket);
+    }
     return whenDone(connecting, connecting.channel()).thenCompose(this::secure);
+  }
+
+  private void warnOfNoSocket() {
+    if (!warnedOfNoSocket) {
+      warnedOfNoSocket = true;
+      shared
+          .events()
+          .onWarning(
+              "Cannot open a socket to Redis. Each client takes two file descriptors; see ulimit -n.");
+    }
   }
 
   private CompletableFuture<Channel> secure(Channel channel) {

@@ -28,6 +28,7 @@ final class Listener {
       throws IOException {
     ChannelFuture registered =
         Transport.listener(shared.loop(), address)
+            .handler(new AcceptFailures(shared.events()::onWarning))
             .childOption(ChannelOption.AUTO_READ, false)
             .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
             .childHandler(
