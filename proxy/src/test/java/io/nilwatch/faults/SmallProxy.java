@@ -1,0 +1,28 @@
+package io.nilwatch.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nilwatch.kit.ProxyProcess;
+import io.nilwatch.kit.Usage;
+import io.nilwatch.telemetry.Scrape;
+import java.util.Map;
+
+/** The proxy as a process with 64 MiB of heap and 32 MiB of direct memory. */
+final class SmallProxy {
+  private SmallProxy() {}
+
+  static ProxyProcess start(int upstreamPort, String... flags) {
+    String options =
+        "-Xmx64m -XX:MaxDirectMemorySize=32m -XX:+UseSerialGC -XX:+ExitOnOutOfMemoryError ";
+    return ProxyProcess.start(
+        upstreamPort, Map.of("JAVA_TOOL_OPTIONS", options + Usage.JVM_FLAGS), flags);
+  }
+
+  static long count(ProxyProcess proxy, String metric) {
+    return (long) new Scrape(proxy.get("/metrics")).sum("nilwatch_" + metric);
+  }
+
+  static void assertQuiet(String log) {
+    assertThat(log).doesNotContain("\tat ", "Exception", "OutOfMemoryError:", " ERROR ");
+  }
+}
