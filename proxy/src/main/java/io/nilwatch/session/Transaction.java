@@ -28,6 +28,8 @@ final class Transaction {
   void queue(Request request, boolean subscribed) {
     Kind kind = request.kind();
     uncountable |= kind.altersReplies() || (subscribed && kind == Kind.HELLO);
+    // Redis refuses it. What a server that queues one will watch afterwards is anybody's guess.
+    uncountable |= kind == Kind.WATCH;
     boolean crowded = pool.isCrowded() && queued.isOverShare();
     boolean matters = kind != Kind.PLAIN || (request.command().writes() && !crowded);
     if (matters && !queued.holdsAtLeast(MAX_KEPT, MAX_KEPT_BYTES)) {

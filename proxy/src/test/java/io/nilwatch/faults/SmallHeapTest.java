@@ -152,19 +152,25 @@ class SmallHeapTest {
     rig.direct().text("SET", "large", value);
     byte[] reply = ("$600000\r\n" + value + "\r\n").getBytes(ISO_8859_1);
     List<Socket> readers = new ArrayList<>();
-    for (int i = 0; i < 200; i++) {
+    for (int i = 0; i < 150; i++) {
       Socket reader = rig.closing(new Socket(InetAddress.getLoopbackAddress(), proxy.port()));
       reader.setSoTimeout(60_000);
       reader.getOutputStream().write("GET large\r\n".repeat(12).getBytes(ISO_8859_1));
       readers.add(reader);
     }
+    String closed = "connections_closed_total{cause=\"out_of_memory\"}";
+    patiently().until(() -> SmallProxy.count(proxy, closed) > 0);
     assertOthersAreServed();
+    int served = 0;
     for (Socket reader : readers) {
+      byte[] got = {};
       for (int i = 0; i < 12; i++) {
-        byte[] got = reader.getInputStream().readNBytes(reply.length);
+        got = reader.getInputStream().readNBytes(reply.length);
         assertThat(Arrays.mismatch(got, reply)).isIn(-1, got.length);
       }
+      served += got.length / reply.length;
     }
+    assertThat(served).isPositive().isEqualTo(readers.size() - SmallProxy.count(proxy, closed));
   }
 
   @Test

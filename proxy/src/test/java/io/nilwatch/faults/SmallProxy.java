@@ -7,13 +7,13 @@ import io.nilwatch.kit.Usage;
 import io.nilwatch.telemetry.Scrape;
 import java.util.Map;
 
-/** The proxy as a process with 64 MiB of heap and 32 MiB of direct memory. */
+/** The proxy as a process with 64 MiB of heap and 16 MiB of direct memory. */
 final class SmallProxy {
   private SmallProxy() {}
 
   static ProxyProcess start(int upstreamPort, String... flags) {
     String options =
-        "-Xmx64m -XX:MaxDirectMemorySize=32m -XX:+UseSerialGC -XX:+ExitOnOutOfMemoryError ";
+        "-Xmx64m -XX:MaxDirectMemorySize=16m -XX:+UseSerialGC -XX:+ExitOnOutOfMemoryError ";
     return ProxyProcess.start(
         upstreamPort, Map.of("JAVA_TOOL_OPTIONS", options + Usage.JVM_FLAGS), flags);
   }

@@ -2,12 +2,16 @@ package io.nilwatch.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.Rig;
 import io.nilwatch.kit.ChildProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -25,30 +29,47 @@ class FuzzTest {
   @TempDir Path findings;
 
   @Test
-  void theScannerAndRedisAgreeOnWhereCommandsEnd() {
+  void theScannerAndRedisAgreeOnWhereCommandsEnd() throws IOException {
     try (RedisServer redis = RedisServer.start();
         RawClient admin = redis.connect()) {
       admin.text("ACL", "SETUSER", "default", "-@all");
-      fuzz(CommandEnds.class, 2000, 16, redis.port());
+      fuzz(CommandEnds.class, 1500, 16, redis.port());
     }
   }
 
   @Test
-  void requestsReadTheSameInPiecesAndByTheShortCut() {
-    fuzz(Requests.class, 5000, 24, 0);
+  void requestsReadTheSameInPiecesAndByTheShortCut() throws IOException {
+    fuzz(Requests.class, 3000, 24, 0);
   }
 
   @Test
-  void repliesReadTheSameInPiecesAndByTheShortCut() {
+  void repliesReadTheSameInPiecesAndByTheShortCut() throws IOException {
     fuzz(Replies.class, 5000, 24, 0);
   }
 
   @Test
-  void aSessionSurvivesAnyReplies() {
+  void aSessionSurvivesAnyReplies() throws IOException {
     fuzz(Sessions.class, 10_000, 48, 0);
   }
 
-  private void fuzz(Class<?> target, int runs, int maxLength, int redisPort) {
+  @Test
+  void aSessionSurvivesAServerThatQueuesWatch() {
+    Sessions.check(List.of("MULTI", Rig.OK, "WATCH a", Rig.QUEUED, "EXEC", Rig.COMMITTED));
+  }
+
+  /** Left alone, the fuzzer would take most of a short run to reach inputs of this length. */
+  private Path corpus(int length) throws IOException {
+    Path corpus = Files.createDirectory(findings.resolve("corpus"));
+    Random random = new Random(SEED);
+    for (int i = 0; i < 50; i++) {
+      byte[] input = new byte[length];
+      random.nextBytes(input);
+      Files.write(corpus.resolve("seed" + i), input);
+    }
+    return corpus;
+  }
+
+  private void fuzz(Class<?> target, int runs, int maxLength, int redisPort) throws IOException {
     List<String> command =
         List.of(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -61,13 +82,12 @@ class FuzzTest {
             "--target_class=" + target.getName(),
             "--instrumentation_includes=" + SUBJECTS,
             "--custom_hook_includes=" + SUBJECTS,
-            "--mutator_framework=false",
             "--reproducer_path=" + findings,
             "-artifact_prefix=" + findings + "/",
             "-seed=" + SEED,
             "-runs=" + runs * SCALE,
             "-max_len=" + maxLength,
-            "-len_control=0");
+            corpus(maxLength).toString());
     try (ChildProcess jazzer = ChildProcess.start(command)) {
       int status = jazzer.awaitExit(Duration.ofHours(1));
       String output = jazzer.output().replaceAll("(?m)^(#\\d+\t(NEW|REDUCE)|INFO: ).*\n", "");

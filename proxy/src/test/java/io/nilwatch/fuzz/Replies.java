@@ -18,10 +18,7 @@ public final class Replies {
   public static void fuzzerTestOneInput(FuzzedDataProvider data) {
     int first = data.consumeInt(1, 60);
     int piece = data.consumeInt(1, 60);
-    check(Vocabulary.REPLIES.spell(data.consumeRemainingAsBytes()), first, piece);
-  }
-
-  static void check(String input, int first, int piece) {
+    String input = Vocabulary.REPLIES.spell(data.consumeRemainingAsBytes());
     assertThat(read(input, first, piece)).as(input).isEqualTo(read(input, input.length(), 0));
   }
 

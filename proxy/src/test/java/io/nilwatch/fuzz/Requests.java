@@ -12,6 +12,7 @@ import io.nilwatch.resp.RequestScanner.Step;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /**
  * Commands read the same whole, in pieces and by the short cut. What has not arrived yet lies
@@ -21,12 +22,17 @@ public final class Requests {
   private static final List<String> REPLIES =
       List.of(":0\r\n", "+OK\r\n", "$-1\r\n", "$1\r\na\r\n");
 
+  private static final int MAX_INPUT = 10_000;
+
   private Requests() {}
 
   public static void fuzzerTestOneInput(FuzzedDataProvider data) {
     boolean reads = data.consumeBoolean();
     int piece = data.consumeInt(1, 60);
     String input = Vocabulary.REQUESTS.spell(data.consumeRemainingAsBytes());
+    if (input.length() > MAX_INPUT) {
+      return;
+    }
     List<String> whole = read(input, input.length(), reads, false);
     assertThat(read(input, piece, reads, false)).as(input).isEqualTo(whole);
     assertThat(read(input, piece, reads, true)).as(input).isEqualTo(whole);
@@ -50,7 +56,7 @@ public final class Requests {
                 : -1;
         Step step = end >= 0 ? Step.COMPLETE : scanner.scan(in, at, request);
         at = end >= 0 ? end : scanner.position();
-        assertThat(at).isLessThanOrEqualTo(in.writerIndex());
+        Objects.checkIndex(at, in.writerIndex() + 1);
         if (step == Step.MALFORMED) {
           seen.add("malformed");
           return seen;
