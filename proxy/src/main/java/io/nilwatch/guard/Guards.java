@@ -222,7 +222,7 @@ public final class Guards implements SessionListener {
     if (request.kind() == Kind.MULTI || request.kind() == Kind.WATCH) {
       return Admission.FORWARD;
     }
-    if (length >= 0 && length <= bytesWantedWhole()) {
+    if (length >= 0 && length <= bytesWantedWhole() && watches.reserve(length)) {
       copied.addEncoded(bytes, at, length);
       return Admission.FORWARD;
     }

@@ -4,7 +4,7 @@ import io.nilwatch.command.Key;
 import java.util.Collection;
 
 /**
- * The heap that all connections together may spend on remembering watched keys. Large users get
+ * The heap that all connections together may spend on watched keys and healing. Large users get
  * only part of it, so that they cannot keep ordinary windows from being observed.
  */
 public final class Budget {

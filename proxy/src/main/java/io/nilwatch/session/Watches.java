@@ -24,6 +24,7 @@ public final class Watches {
   private @Nullable Window live;
   private long windowsOpened;
   private long spent;
+  private long reserved;
 
   Watches(SessionListener listener, Budget budget) {
     this.listener = listener;
@@ -87,6 +88,16 @@ public final class Watches {
     }
     unanswered.addLast(sent);
     listener.onWatchSent(sent);
+  }
+
+  /** Takes memory from the budget until the watches are cleared. False if there is none. */
+  public boolean reserve(int bytes) {
+    if (!hasRoom()) {
+      return false;
+    }
+    reserved += bytes;
+    spend(bytes);
+    return true;
   }
 
   private boolean hasRoom() {
@@ -204,6 +215,8 @@ public final class Watches {
   }
 
   void clear(long now) {
+    spend(-reserved);
+    reserved = 0;
     if (!isEmpty()) {
       all().forEach(window -> drop(window, now));
     }

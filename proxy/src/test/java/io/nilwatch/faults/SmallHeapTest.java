@@ -219,6 +219,20 @@ class SmallHeapTest {
     clients.forEach(client -> assertThat(client.call("EXEC")).isEqualTo(results));
   }
 
+  @Test
+  void transactionsThatThereIsNoRoomToCopyKeepTheirGuardsInPlaceOfBeingHealed() {
+    ProxyProcess healing = rig.closing(SmallProxy.start(redis.port(), "--heal-at-once", "cart"));
+    List<RawClient> clients = Stream.generate(healing::connect).limit(80).toList();
+    for (RawClient client : clients) {
+      run(rig.closing(client), "WATCH cart", "MULTI");
+      assertThat(client.call("SET", "k", "v".repeat(1_000_000))).isEqualTo(QUEUED);
+    }
+    rig.direct("SET cart theirs");
+    List<String> results = clients.stream().map(client -> client.call("EXEC")).toList();
+    assertThat(results).startsWith(COMMITTED).endsWith(NIL).containsOnly(COMMITTED, NIL);
+    SmallProxy.assertQuiet(healing.output());
+  }
+
   private static String[] command(String name, String prefix, int keys) {
     return Stream.concat(Stream.of(name), IntStream.range(0, keys).mapToObj(i -> prefix + i))
         .toArray(String[]::new);
