@@ -140,7 +140,7 @@ final class Releaser implements SessionListener {
     if (reset == null) {
       return CompletableFuture.completedFuture(null);
     }
-    return pool.rehearse(reset)
+    return pool.rehearse(session.profile().credentials(), reset)
         .thenApply(
             proved -> {
               resetRefused = !proved;

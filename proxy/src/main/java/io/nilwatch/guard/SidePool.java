@@ -29,7 +29,7 @@ public interface SidePool {
   CompletableFuture<Boolean> mayInjectAs(Credentials credentials);
 
   /** Whether a fresh connection gets through these commands without an error. */
-  CompletableFuture<Boolean> rehearse(Batch batch);
+  CompletableFuture<Boolean> rehearse(Credentials client, Batch batch);
 
   boolean isCluster();
 }

@@ -18,20 +18,20 @@ final class ClientSides implements SidePool {
   private final Sides sides;
   private final Link link;
   private final SocketAddress address;
-  private final Network network;
+  private final Dialer dialer;
   private @Nullable String runId;
 
-  ClientSides(Sides sides, Link link, SocketAddress address, Network network) {
+  ClientSides(Sides sides, Link link, SocketAddress address, Dialer dialer) {
     this.sides = sides;
     this.link = link;
     this.address = address;
-    this.network = network;
+    this.dialer = dialer;
   }
 
   /** Must be called at a moment when the client's connection accepts an injected command. */
   @Override
   public CompletableFuture<Loan> borrow(Credentials client, int database, boolean urgent) {
-    Credentials side = network.sideCredentials(client);
+    Credentials side = dialer.loginFor(client);
     Loan denied = sides.denialAtOnce(side, urgent);
     if (denied != null) {
       return CompletableFuture.completedFuture(denied);
@@ -62,7 +62,7 @@ final class ClientSides implements SidePool {
 
   @Override
   public CompletableFuture<Boolean> mayInjectAs(Credentials client) {
-    Credentials side = network.sideCredentials(client);
+    Credentials side = dialer.loginFor(client);
     if (sides.rights().isProven(side)) {
       return CompletableFuture.completedFuture(true);
     }
@@ -78,8 +78,11 @@ final class ClientSides implements SidePool {
   }
 
   @Override
-  public CompletableFuture<Boolean> rehearse(Batch batch) {
-    return sides.rehearse(address, batch);
+  public CompletableFuture<Boolean> rehearse(Credentials client, Batch batch) {
+    // RESET would undo a login by certificate, and no command can make one again.
+    return client.equals(Credentials.NONE) && dialer.showsCertificate()
+        ? CompletableFuture.completedFuture(false)
+        : sides.rehearse(address, batch);
   }
 
   @Override

@@ -115,8 +115,11 @@ final class Clients {
   }
 
   private void checkDrained(long deadline, CompletableFuture<Boolean> drained) {
-    List.copyOf(relays).forEach(Relay::drain);
-    if ((open == 0 && !nodes.isAnyInquiring()) || System.nanoTime() - deadline >= 0) {
+    boolean late = System.nanoTime() - deadline >= 0;
+    // A window's owner may read its keys on another connection.
+    boolean spare = !late && relays.stream().anyMatch(Relay::hasWindow);
+    List.copyOf(relays).forEach(relay -> relay.drain(spare));
+    if ((open == 0 && !nodes.isAnyInquiring()) || late) {
       reportCuts();
       drained.complete(true);
     } else {

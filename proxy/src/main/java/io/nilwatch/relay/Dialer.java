@@ -8,6 +8,7 @@ import io.netty.channel.ChannelOption;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.Future;
+import io.nilwatch.session.Credentials;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -31,11 +32,33 @@ final class Dialer {
   private final Shared shared;
   private final Set<Dialed> following = new HashSet<>();
   private @Nullable CompletableFuture<List<SocketAddress>> lookup;
+  private boolean trusted;
   private boolean warnedOfNoSocket;
 
   Dialer(SocketAddress server, Shared shared) {
     this.server = server;
     this.shared = shared;
+  }
+
+  /** The operator or a server has named this address. */
+  void trust() {
+    trusted = true;
+  }
+
+  /** The login that was configured for the proxy itself, if this server may be told it. */
+  Credentials ownLogin() {
+    return trusted ? shared.settings().network().credentials() : Credentials.NONE;
+  }
+
+  /** The login for a connection of the proxy's own that serves this client. */
+  Credentials loginFor(Credentials client) {
+    return trusted && shared.settings().network().sidesUseCredentials() ? ownLogin() : client;
+  }
+
+  /** Whether the server may take the proxy's certificate for a login. */
+  boolean showsCertificate() {
+    Tls tls = shared.settings().network().upstreamTls();
+    return tls != null && tls.hasCertificate();
   }
 
   /** For a Unix socket, the machine that it is on. */

@@ -36,7 +36,6 @@ final class Discovery {
   private final Dialer dialer;
   private final EventLoop loop;
   private final Executor background;
-  private final Credentials credentials;
   private final ProxyEvents events;
   private final Runnable onOpenToAll;
   private final Survey survey;
@@ -65,7 +64,6 @@ final class Discovery {
     this.dialer = dialer;
     this.loop = shared.loop();
     this.background = shared.chores();
-    this.credentials = shared.settings().network().credentials();
     this.events = shared.events();
     this.onOpenToAll = onOpenToAll;
   }
@@ -106,7 +104,8 @@ final class Discovery {
 
   private void connect() {
     OwnConnection.open(dialer)
-        .thenCompose(connection -> learn(connection, credentials).thenApply(known -> connection))
+        .thenCompose(
+            connection -> learn(connection, dialer.ownLogin()).thenApply(known -> connection))
         .whenComplete(
             (connection, failure) -> {
               down = failure != null;
@@ -178,7 +177,7 @@ final class Discovery {
     if (error.isError("NOAUTH") && warnedUnreachable) {
       warnedUnreachable = false;
       events.onInfo("Redis at %s is reachable.".formatted(dialer));
-    } else if (error.isError("WRONGPASS") && as.equals(credentials) && !warnedRefused) {
+    } else if (error.isError("WRONGPASS") && as.equals(dialer.ownLogin()) && !warnedRefused) {
       warnedRefused = true;
       events.onWarning(
           "Redis at %s refuses the user or password given with --upstream. Clients' own still work."

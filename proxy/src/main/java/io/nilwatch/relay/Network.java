@@ -26,9 +26,4 @@ public record Network(
     int lastNodePort,
     @Nullable String announce,
     @Nullable Tls listenTls,
-    @Nullable Tls upstreamTls) {
-
-  Credentials sideCredentials(Credentials ofClient) {
-    return sidesUseCredentials ? credentials : ofClient;
-  }
-}
+    @Nullable Tls upstreamTls) {}

@@ -64,6 +64,7 @@ final class Nodes implements NodePorts {
     network
         .seeds()
         .forEach(more -> configured.putIfAbsent(more, new Node(more, shared, this::survey)));
+    configured.values().forEach(node -> node.dialer().trust());
   }
 
   Node seed() {
@@ -145,7 +146,7 @@ final class Nodes implements NodePorts {
   }
 
   @Override
-  public int portFor(List<Address> names, boolean peer) {
+  public int portFor(List<Address> names, Standing standing) {
     Door door =
         names.stream().map(doors::get).filter(known -> known != null).findFirst().orElse(null);
     if (door == null && names.size() == 1) {
@@ -161,7 +162,10 @@ final class Nodes implements NodePorts {
         door.alias = name;
       }
     }
-    door.peer |= peer;
+    door.peer |= standing == Standing.PEER;
+    if (standing != Standing.RUMOURED) {
+      door.node.dialer().trust();
+    }
     door.namedAt = System.nanoTime();
     return ((InetSocketAddress) door.listener.localAddress()).getPort();
   }

@@ -49,6 +49,7 @@ final class Relay implements Link {
   private boolean watchingForStall;
   private boolean inputEnded;
   private boolean outputEnded;
+  private boolean spared;
   private boolean draining;
   private boolean ignoringClient;
   private boolean closed;
@@ -67,8 +68,7 @@ final class Relay implements Link {
     toServer = new Outlet(server, buffers, this::closeForMemory);
     this.serverName = node.dialer();
     this.events = shared.events();
-    ClientSides sides =
-        new ClientSides(node.sides(), this, dialed.address(), shared.settings().network());
+    ClientSides sides = new ClientSides(node.sides(), this, dialed.address(), node.dialer());
     Pipework parts = Pipework.assemble(identity, this, sides, node, shared);
     session = parts.session();
     requests =
@@ -101,9 +101,14 @@ final class Relay implements Link {
     return ConnectionView.of(session, serverName.toString(), now());
   }
 
-  /** Closes at the first moment at which the client could carry on with a new connection. */
-  void drain() {
-    draining = true;
+  /**
+   * Closes at the first moment at which the client could carry on with a new connection.
+   *
+   * @param spare whether to serve it until it has finished a transaction of its own
+   */
+  void drain(boolean spare) {
+    spared = spare;
+    draining |= !spare;
     regulate();
   }
 
@@ -128,6 +133,7 @@ final class Relay implements Link {
 
   /** Decides which side may be read, after anything that could change the answer. */
   private void regulate() {
+    draining |= spared && (session.backlog().isWatchSent() || session.backlog().isMultiSent());
     if (draining && isBetweenTransactions()) {
       close(CloseCause.SHUTDOWN);
     }

@@ -34,6 +34,10 @@ final class RequestPump {
 
   private Request request;
   private RequestScanner.Step step = RequestScanner.Step.INCOMPLETE;
+
+  /** Commands are dated by this, not by when they go out: a held one has not seen later replies. */
+  private long arrivedAt;
+
   private boolean streaming;
   private boolean holding;
   private boolean cutOff;
@@ -51,15 +55,17 @@ final class RequestPump {
   }
 
   void onBytes(ByteBuf bytes) {
+    if (!holding) {
+      arrivedAt = System.nanoTime();
+    }
     inbox.add(bytes);
     run();
   }
 
   /** Moves on as far as it can. */
   void run() {
-    long now = System.nanoTime();
     holding = false;
-    while (!cutOff && advance(now)) {
+    while (!cutOff && advance(arrivedAt)) {
       step = RequestScanner.Step.INCOMPLETE;
       streaming = false;
     }

@@ -43,7 +43,7 @@ final class ServerObservatory implements Observatory {
   @Override
   public CompletableFuture<@Nullable Line> open(
       Credentials ofClient, Consumer<Reply> onPush, Runnable onClose) {
-    Credentials credentials = shared.settings().network().sideCredentials(ofClient);
+    Credentials credentials = dialer.loginFor(ofClient);
     String login = "HELLO " + credentials.password().hashCode();
     if (shared.loop().isShuttingDown() || !logins.mayRun(credentials, login)) {
       return CompletableFuture.completedFuture(null);

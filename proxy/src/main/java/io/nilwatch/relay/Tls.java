@@ -124,6 +124,10 @@ public final class Tls {
     }
   }
 
+  boolean hasCertificate() {
+    return files.certificate != null;
+  }
+
   SslHandler accept(ByteBufAllocator allocator, Executor handshakes) {
     return context.newHandler(allocator, handshakes);
   }

@@ -38,6 +38,7 @@ final class RetryWithoutWatch extends Check {
   private List<Key> watched = List.of();
 
   private boolean wroteWatchedKey;
+  private boolean reported;
   private int database;
   private long nilAt;
 
@@ -75,7 +76,7 @@ final class RetryWithoutWatch extends Check {
     } else if (!watched.isEmpty()
         && context.multiSentAt - nilAt >= 0
         && session.profile().database() == database) {
-      for (int i = 0; i < writeCount && !watched.isEmpty(); i++) {
+      for (int i = 0; i < writeCount && !reported; i++) {
         int index =
             commands[i].name().equals(request.command().name())
                 ? written(request, keyHashes[i])
@@ -102,12 +103,15 @@ final class RetryWithoutWatch extends Check {
     }
     Key guard = wroteWatchedKey ? key : watched.get(0);
     Step write = Step.of(request.command().name(), key);
-    watched = List.of();
+    boolean refused = (wroteWatchedKey || reread != null) && abortExec(guard, FIX);
+    // A loop that retries after any failure must not get through on its next turn.
+    watched = refused ? watched : List.of();
+    reported = true;
     report(
         guard,
         FIX,
         reread != null ? null : wroteWatchedKey ? OVERWRITES : VICTIM,
-        (wroteWatchedKey || reread != null) && abortExec(guard, FIX),
+        refused,
         Step.of("WATCH", guard),
         Step.MULTI,
         write,
@@ -119,6 +123,7 @@ final class RetryWithoutWatch extends Check {
 
   @Override
   void onTransactionEnded(Outcome outcome) {
+    reported = false;
     if (outcome == Outcome.CONFLICT && !session.watches().isEmpty()) {
       List<Window> windows = session.watches().all();
       watched = windows.stream().flatMap(w -> w.keys().stream()).limit(MAX_KEYS).toList();

@@ -10,6 +10,7 @@ import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A connection's own write aborts its transaction like anyone else's. */
@@ -79,7 +80,10 @@ final class WriteInWindow extends Check {
 
   @Override
   void onRan(Request request, Header reply) {
-    if (request.kind() == Kind.MULTI && refused != null && session.isInMulti()) {
+    if (request.kind() == Kind.MULTI
+        && refused != null
+        && session.isInMulti()
+        && healable(refused) == null) {
       abortExec(refused, FIX);
     }
     Watch watch = request.command().writes() ? watchWrittenBy(request) : null;
@@ -92,6 +96,21 @@ final class WriteInWindow extends Check {
         doubtful = write;
       }
     }
+  }
+
+  /** A window that is declared a leftover stops only a transaction that names it. */
+  @Override
+  void onQueued(Request request) {
+    Window window = refused == null ? null : healable(refused);
+    if (window != null && window.isNamedBy(request)) {
+      abortExec(refused, FIX);
+    }
+  }
+
+  private @Nullable Window healable(Key key) {
+    List<Window> holding =
+        session.watches().all().stream().filter(window -> window.watchOn(key) != null).toList();
+    return holding.size() == 1 && holding.get(0).isHealable() ? holding.get(0) : null;
   }
 
   @Override

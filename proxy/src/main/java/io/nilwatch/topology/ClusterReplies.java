@@ -1,6 +1,7 @@
 package io.nilwatch.topology;
 
 import io.nilwatch.resp.Reply;
+import io.nilwatch.topology.NodePorts.Standing;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -15,10 +16,9 @@ record ClusterReplies(Translator translator) {
   /** {@code MOVED slot host:port}, {@code ASK slot host:port}, {@code REDIRECT host:port}. */
   Reply redirection(Reply error) {
     int last = error.text().lastIndexOf(' ') + 1;
-    boolean inCluster = !error.text().startsWith("REDIRECT");
     return error.withText(
         error.text().substring(0, last)
-            + translator.local(error.text().substring(last), inCluster));
+            + translator.local(error.text().substring(last), Standing.RUMOURED));
   }
 
   Reply slots(Reply ranges) {
@@ -33,7 +33,10 @@ record ClusterReplies(Translator translator) {
     String endpoint = node.item(0).text().equals("?") ? ip : node.item(0).textOrEmpty();
     Address local =
         translator.local(
-            Address.of(endpoint, node.item(1).text()), true, ip, names.field("hostname").text());
+            Address.of(endpoint, node.item(1).text()),
+            Standing.PEER,
+            ip,
+            names.field("hostname").text());
     if (local == null) {
       return node;
     }
@@ -61,7 +64,7 @@ record ClusterReplies(Translator translator) {
             Address.of(
                 endpoint.isEmpty() || endpoint.equals("?") ? ip : endpoint,
                 node.field(dialed).text()),
-            true,
+            Standing.PEER,
             ip,
             node.field("hostname").text());
     if (local == null) {
@@ -94,7 +97,7 @@ record ClusterReplies(Translator translator) {
                     line -> {
                       String hostname = line.group(4) == null ? "" : line.group(4);
                       Address local =
-                          translator.local(Address.parse(line.group(2)), true, hostname);
+                          translator.local(Address.parse(line.group(2)), Standing.PEER, hostname);
                       return Matcher.quoteReplacement(
                           local == null ? line.group() : line.group(1) + local + line.group(3));
                     }));

@@ -1,6 +1,7 @@
 package io.nilwatch.topology;
 
 import io.nilwatch.resp.Reply;
+import io.nilwatch.topology.NodePorts.Standing;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.MatchResult;
@@ -28,7 +29,7 @@ record ReplicationReplies(Translator translator) {
   Reply pairAt(Reply array, int hostAt) {
     Address local =
         translator.local(
-            Address.of(array.item(hostAt).text(), array.item(hostAt + 1).text()), false);
+            Address.of(array.item(hostAt).text(), array.item(hostAt + 1).text()), Standing.NAMED);
     if (local == null) {
       return array;
     }
@@ -47,7 +48,7 @@ record ReplicationReplies(Translator translator) {
   }
 
   private String infoLine(MatchResult line) {
-    Address local = translator.local(Address.of(line.group(2), line.group(4)), false);
+    Address local = translator.local(Address.of(line.group(2), line.group(4)), Standing.NAMED);
     return local == null
         ? line.group()
         : line.group(1) + local.host() + line.group(3) + local.port();

@@ -5,6 +5,7 @@ import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.ServerInfo;
+import io.nilwatch.topology.NodePorts.Standing;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -87,6 +88,6 @@ public final class Rewriter {
   }
 
   private Reply endpoints(Reply reply) {
-    return reply.mapItems(this::endpoints).withText(translator.local(reply.text(), false));
+    return reply.mapItems(this::endpoints).withText(translator.local(reply.text(), Standing.NAMED));
   }
 }

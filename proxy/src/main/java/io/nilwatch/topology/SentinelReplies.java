@@ -1,6 +1,7 @@
 package io.nilwatch.topology;
 
 import io.nilwatch.resp.Reply;
+import io.nilwatch.topology.NodePorts.Standing;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -12,17 +13,23 @@ record SentinelReplies(Translator translator) {
 
   /** The fields of one master, replica or Sentinel. */
   Reply instance(Reply fields) {
-    boolean sentinel = fields.field("flags").text().contains("sentinel");
+    Standing standing = standingOf(fields.field("flags").text());
     Reply named =
         fields.field("flags").text().contains("slave")
-            ? fields.mapField("name", name -> name.withText(translator.local(name.text(), false)))
+            ? fields.mapField(
+                "name", name -> name.withText(translator.local(name.text(), Standing.NAMED)))
             : fields;
-    return pair(pair(named, "ip", "port", sentinel), "master-host", "master-port", false);
+    return pair(pair(named, "ip", "port", standing), "master-host", "master-port", Standing.NAMED);
   }
 
-  private Reply pair(Reply fields, String host, String port, boolean peer) {
+  private static Standing standingOf(String flags) {
+    return flags.contains("sentinel") ? Standing.PEER : Standing.NAMED;
+  }
+
+  private Reply pair(Reply fields, String host, String port, Standing standing) {
     Address local =
-        translator.local(Address.of(fields.field(host).text(), fields.field(port).text()), peer);
+        translator.local(
+            Address.of(fields.field(host).text(), fields.field(port).text()), standing);
     return local == null
         ? fields
         : fields.withField(host, local.host()).withField(port, Integer.toString(local.port()));
@@ -36,16 +43,16 @@ record SentinelReplies(Translator translator) {
     }
     List<String> words = new ArrayList<>(List.of(frame.item(last).text().split(" ", -1)));
     if (frame.item(last - 1).text().equals("+switch-master")) {
-      translator.localPair(words, 1, false);
-      translator.localPair(words, 3, false);
+      translator.localPair(words, 1, Standing.NAMED);
+      translator.localPair(words, 3, Standing.NAMED);
     } else if (words.size() > 3 && words.get(0).matches("master|slave|sentinel")) {
       // type name ip port [@ master-name ip port]
-      translator.localPair(words, 2, words.get(0).equals("sentinel"));
+      translator.localPair(words, 2, standingOf(words.get(0)));
       if (words.get(0).equals("slave")) {
-        words.set(1, translator.local(words.get(1), false));
+        words.set(1, translator.local(words.get(1), Standing.NAMED));
       }
       if (words.indexOf("@") == 4) {
-        translator.localPair(words, 6, false);
+        translator.localPair(words, 6, Standing.NAMED);
       }
     }
     List<Reply> items = new ArrayList<>(frame.items());

@@ -1,5 +1,6 @@
 package io.nilwatch.topology;
 
+import io.nilwatch.topology.NodePorts.Standing;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ public record Translator(
     NodePorts ports, String localHost, String askedHost, boolean upstreamTls, boolean listenerTls) {
 
   /** Null if there is no address to translate. */
-  @Nullable Address local(@Nullable Address node, boolean peer, String... otherHosts) {
+  @Nullable Address local(@Nullable Address node, Standing standing, String... otherHosts) {
     if (node == null) {
       return null;
     }
@@ -28,20 +29,20 @@ public record Translator(
         names.add(other);
       }
     }
-    return new Address(localHost, ports.portFor(names, peer));
+    return new Address(localHost, ports.portFor(names, standing));
   }
 
   /** Text that is no address stays as it is. */
-  String local(String hostAndPort, boolean peer) {
-    Address local = local(Address.parse(hostAndPort), peer);
+  String local(String hostAndPort, Standing standing) {
+    Address local = local(Address.parse(hostAndPort), standing);
     return local == null ? hostAndPort : local.toString();
   }
 
   /** Translates a host and a port that stand next to each other, in place. */
-  void localPair(List<String> words, int hostAt, boolean peer) {
+  void localPair(List<String> words, int hostAt, Standing standing) {
     Address local =
         hostAt + 1 < words.size()
-            ? local(Address.of(words.get(hostAt), words.get(hostAt + 1)), peer)
+            ? local(Address.of(words.get(hostAt), words.get(hostAt + 1)), standing)
             : null;
     if (local != null) {
       words.set(hostAt, local.host());

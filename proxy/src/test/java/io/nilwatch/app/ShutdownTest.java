@@ -41,7 +41,6 @@ class ShutdownTest {
       queuing.call("MULTI");
 
       terminate(proxy);
-      assertThatThrownBy(proxy::connect).hasCauseInstanceOf(ConnectException.class);
       assertThat(proxy.status("/healthz")).isEqualTo(200);
       queuing.call("SET", "queued", "v");
       assertThat(queuing.call("EXEC")).isEqualTo(COMMITTED);
@@ -77,6 +76,24 @@ class ShutdownTest {
       proxy.awaitExit();
       assertThat(outsider.text("GET", "contested")).isEqualTo("theirs");
       assertThat(proxy.output()).contains("nil EXEC key=\"contested\"").doesNotContain(" cut ");
+    }
+  }
+
+  @Test
+  void aWindowsOwnerCanStillReadThroughAnotherConnection() {
+    try (ProxyProcess proxy = start(Map.of(), "1h", "1h");
+        RawClient owner = proxy.connect();
+        RawClient shared = proxy.connect()) {
+      shared.call("PING");
+      owner.call("WATCH", "k");
+
+      terminate(proxy);
+      assertThat(shared.call("GET", "k")).isEqualTo("$-1\r\n");
+      assertThat(Sidecar.write(owner, "k", "mine")).isEqualTo(COMMITTED);
+      assertThat(shared.readToEnd()).isEmpty();
+
+      proxy.awaitExit();
+      assertThat(proxy.output()).doesNotContain(" cut ");
     }
   }
 
@@ -141,12 +158,13 @@ class ShutdownTest {
     return environment;
   }
 
-  /** Returns once the drain has begun, which an idle connection is the first to learn. */
+  /** Returns once the drain has begun, which is when the listener closes. */
   private static void terminate(ProxyProcess proxy) {
-    try (RawClient idle = proxy.connect()) {
-      idle.call("PING");
-      proxy.terminate();
-      assertThat(idle.readToEnd()).isEmpty();
-    }
+    proxy.terminate();
+    patiently()
+        .untilAsserted(
+            () ->
+                assertThatThrownBy(() -> proxy.connect().close())
+                    .hasCauseInstanceOf(ConnectException.class));
   }
 }

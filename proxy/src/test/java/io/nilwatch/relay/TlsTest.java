@@ -68,6 +68,8 @@ class TlsTest {
         .startReleasing(
             flags(
                 "localhost",
+                "--release-with",
+                "reset",
                 "--upstream-ca",
                 ours.authority(),
                 "--upstream-cert",
@@ -79,7 +81,9 @@ class TlsTest {
     client.call("SET", "big", value);
     assertThat(client.text("GET", "big").equals(value)).isTrue();
     rig.linger(client, "WATCH a b");
-    rig.direct("SET b 1");
+    assertThat(rig.calls(rig.direct("SET b 1"), "reset"))
+        .as("could undo a certificate's login")
+        .isZero();
     assertThat(transaction(client, "SET a 1")).isEqualTo(NIL);
     assertThat(rig.lastConflict().get("key").getAsString()).isEqualTo("b");
     client.sendRaw("PING\r\n");

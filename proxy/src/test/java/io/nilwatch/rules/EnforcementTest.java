@@ -62,6 +62,44 @@ class EnforcementTest {
   }
 
   @Test
+  void aLoopThatRetriesAfterAnyFailureIsRefusedUntilItWatches() {
+    String program =
+        "A WATCH k; X SET k 1; A TX SET k 2 = nil; A TX SET k 2 = abort; A TX SET k 2 = abort;"
+            + " A WATCH k; A TX SET k 2 = commit";
+    Stage.play(rig, program, "--enforce", "retry-without-watch");
+  }
+
+  @Test
+  void aTransactionThatTheProxyHeldPastANilIsNoRetry() {
+    RawClient client = rig.startReleasing("--enforce", "retry-without-watch").connect();
+    rig.linger(client, "WATCH k");
+    rig.direct("SET k 1");
+    client.sendRaw("MULTI\r\nINCR k\r\nEXEC\r\n".repeat(2));
+    assertThat(client.read(6)).contains(Rig.NIL).endsWith("*1\r\n:2\r\n");
+  }
+
+  @Test
+  void aWatchThatTheProxyHeldPastAnErrorIsNoFreshStart() {
+    rig.direct("ACL SETUSER limited on nopass +@all ~z");
+    Stage stage = new Stage(rig.start("--enforce", "failed-watch", "--heal-at-once", "other*"));
+    stage.play("A AUTH limited any; A PIPE WATCH k, WATCH z, MULTI, SET z 1, EXEC = abort");
+  }
+
+  @Test
+  void aRefusedWriteUnderADeclaredLeakStopsOnlyTransactionsThatNameIt() {
+    rig.start("--release-after", "1s", "--enforce", "write-in-window", "--heal", "k");
+    RawClient borrowed = rig.connect();
+    RawClient owned = rig.connect();
+    for (RawClient client : List.of(borrowed, owned)) {
+      client.sendRaw("WATCH k\r\nSET k 1\r\n");
+      assertThat(client.read(2).get(1)).contains("write-in-window");
+    }
+    rig.awaitCount("windows_released_total", 2);
+    assertThat(Rig.transaction(borrowed, "SET z 1")).isEqualTo(Rig.COMMITTED);
+    assertThat(Rig.transaction(owned, "SET k 2")).startsWith("-EXECABORT");
+  }
+
+  @Test
   void theVictimOfALeakMayRepeatItsPipeline() {
     String program = "A WATCH k; X SET k 1; A TX SET z 1 = nil; A TX SET z 1 = commit";
     Stage.play(rig, program, "--enforce", "retry-without-watch");

@@ -8,6 +8,7 @@ import static io.nilwatch.Rig.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.nilwatch.Forwarder;
 import io.nilwatch.Rig;
 import io.nilwatch.command.HashSlot;
 import io.nilwatch.command.Key;
@@ -15,8 +16,10 @@ import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisCluster;
 import io.nilwatch.kit.RedisServer;
+import java.io.IOException;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -103,6 +106,21 @@ class ClusterTest {
     }
     String script = "return {redis.status_reply('MOVED 1 h:1'), redis.error_reply('MOVED 1 h:1')}";
     assertThat(client.call("EVAL", script, "0")).isEqualTo(rig.direct().call("EVAL", script, "0"));
+  }
+
+  @Test
+  void anAddressThatAScriptMakesUpIsNotToldTheProxysPassword() throws IOException {
+    Forwarder stranger = rig.closing(new Forwarder("127.0.0.1", 0, CLUSTER.node(1).port()));
+    List<String> heard = new CopyOnWriteArrayList<>();
+    stranger.editRequests = bytes -> heard.add(bytes) ? bytes : "";
+    rig.start(
+        "--upstream", "redis://:hunter2@" + CLUSTER.node(0).address(), "--side-user", "upstream");
+    String script = "return {err='MOVED 1 127.0.0.1:" + stranger.port() + "'}";
+    RawClient lured =
+        rig.closing(RawClient.connect(portIn(rig.connect().call("EVAL", script, "0"))));
+    run(lured, "HELLO 2", "WATCH {a}1 {a}2");
+    patiently().until(() -> heard.toString().contains("nilwatch-tracker"));
+    assertThat(heard.toString()).contains("nilwatch-discovery").doesNotContain("hunter2");
   }
 
   @Test
