@@ -48,6 +48,10 @@ final class Arguments {
     }
   }
 
+  int heldBytes() {
+    return bytes.length + 2 * Integer.BYTES * ends.length;
+  }
+
   int count() {
     return count;
   }

@@ -64,12 +64,14 @@ public final class Request implements ArgumentSink {
     }
     Kind kind = command.kind();
     if (kind != Kind.PLAIN && kind.readsArguments()) {
-      return (kind != Kind.ECHO || length <= MAX_ECHO) && arguments.hasRoomFor(length);
+      return !hiddenKeys
+          && (kind != Kind.ECHO || length <= MAX_ECHO)
+          && arguments.hasRoomFor(length);
     }
     if (!keepsKeys()) {
       return index == 1 && command.leadsWithKey();
     }
-    if (!arguments.hasRoomFor(length)) {
+    if (hiddenKeys || !arguments.hasRoomFor(length)) {
       return false;
     }
     for (KeySpec spec : command.keySpecs()) {
@@ -106,8 +108,24 @@ public final class Request implements ArgumentSink {
     }
   }
 
+  /** The heap that the copied arguments take. */
+  public int heldBytes() {
+    return arguments.heldBytes();
+  }
+
+  /** Before {@link #complete}, for want of memory. The command then counts as naming every key. */
+  public void forgetKeys() {
+    if (kind() == Kind.PLAIN || kind() == Kind.WATCH) {
+      arguments.clear();
+      hiddenKeys = true;
+    }
+  }
+
   /** Works out the keys, once the last argument has passed. */
   public void complete() {
+    if (hiddenKeys) {
+      return;
+    }
     hiddenKeys = command.hasHiddenKeys();
     if (keepsKeys()) {
       for (KeySpec spec : command.keySpecs()) {

@@ -11,6 +11,7 @@ import io.nilwatch.resp.RequestScanner;
 import io.nilwatch.rules.Rules;
 import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Profile;
+import io.nilwatch.session.Ration;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.session.Session;
@@ -31,6 +32,7 @@ final class RequestPump {
   private final Rules rules;
   private final Discovery discovery;
   private final RequestPool pool;
+  private final Ration ration;
 
   private Request request;
   private RequestScanner.Step step = RequestScanner.Step.INCOMPLETE;
@@ -51,6 +53,7 @@ final class RequestPump {
     this.rules = parts.rules();
     this.discovery = discovery;
     this.pool = pool;
+    ration = new Ration(pool);
     request = pool.take();
   }
 
@@ -72,6 +75,8 @@ final class RequestPump {
     inbox.forwardTo(server);
     if (cutOff) {
       inbox.release();
+    } else if (!streaming && inbox.size() == 0) {
+      ration.rest(request);
     }
     inbox.keepRest();
   }
@@ -132,7 +137,9 @@ final class RequestPump {
     }
     step = scanner.scan(inbox.buffer(), inbox.scanned(), request);
     inbox.scannedTo(scanner.position());
+    ration.cover(request);
     if (step == RequestScanner.Step.COMPLETE) {
+      ration.end();
       request.complete();
     }
     return step != RequestScanner.Step.INCOMPLETE
@@ -217,6 +224,7 @@ final class RequestPump {
   void close() {
     cutOff = true;
     inbox.release();
+    ration.end();
     pool.giveBack(request);
   }
 }

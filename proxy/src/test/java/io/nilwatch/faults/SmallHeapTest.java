@@ -206,6 +206,30 @@ class SmallHeapTest {
   }
 
   @Test
+  void manyLargeWatchesAreHalfSentAtOnceAndEachStillGuards() {
+    String prefix = "k".repeat(8000);
+    String watch = encode(command("WATCH", prefix, 100));
+    List<RawClient> clients = Stream.generate(this::connect).limit(100).toList();
+    clients.forEach(client -> client.sendRaw(watch.substring(0, watch.length() - 1)));
+    RawClient outsider = rig.direct();
+    patiently().until(() -> halfSent(outsider) >= clients.size());
+    assertOthersAreServed();
+    clients.forEach(client -> client.sendRaw("\n"));
+    clients.forEach(client -> assertThat(client.read()).isEqualTo(OK));
+    run(outsider, "SET " + prefix + "0 theirs");
+    clients.forEach(client -> assertThat(transaction(client, "SET mine 1")).isEqualTo(NIL));
+  }
+
+  /** How many clients Redis holds most of a megabyte of arguments for. */
+  private static long halfSent(RawClient admin) {
+    return admin
+        .text("CLIENT", "LIST")
+        .lines()
+        .filter(line -> line.matches(".* tot-mem=([7-9]\\d{5}|\\d{7,}) .*"))
+        .count();
+  }
+
+  @Test
   void manyLargeTransactionsAreOpenAtOnce() {
     List<RawClient> clients = Stream.generate(this::connect).limit(100).toList();
     String queue = encode("DEL", "k".repeat(250)).repeat(QUEUED_COMMANDS);
