@@ -12,7 +12,8 @@ public final class Ports {
 
   // Below the ephemeral range, so that no outgoing connection takes a port before its server does.
   private static final int FIRST = 12_000;
-  private static final int COUNT = 10_000;
+  // And below the ports that a proxy opens for cluster nodes.
+  private static final int COUNT = 8_000;
   private static final int CLUSTER_BUS_OFFSET = 10_000;
 
   private static int cursor = ThreadLocalRandom.current().nextInt(COUNT);
