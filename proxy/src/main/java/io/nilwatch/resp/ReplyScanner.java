@@ -27,6 +27,9 @@ public final class ReplyScanner {
   private static final int MAX_BULK_TEXT = 32;
   private static final int MAX_NUMBER_LINE = 24;
 
+  /** Twelve digits: more than any server sends, and too few for a count to overflow. */
+  private static final int MAX_SIZE_LINE = 15;
+
   private final Header header = new Header();
   private int position;
   private int headerStart;
@@ -148,6 +151,9 @@ public final class ReplyScanner {
   }
 
   private boolean finishNumbered(ByteBuf in, byte type, long number, int payload, int end) {
+    if (type != ':' && payload - position > MAX_SIZE_LINE) {
+      return fail();
+    }
     boolean hasPayload = number >= 0 && (type == '$' || type == '=' || type == '!');
     // Only an element's text is ever looked at, so a plain value never waits for its payload.
     int textLength = hasPayload && open && number <= MAX_BULK_TEXT ? (int) number : 0;

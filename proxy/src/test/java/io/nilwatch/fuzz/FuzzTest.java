@@ -57,6 +57,12 @@ class FuzzTest {
     Sessions.check(List.of("MULTI", Rig.OK, "WATCH a", Rig.QUEUED, "EXEC", Rig.COMMITTED));
   }
 
+  @Test
+  void aSizeThatWouldOverflowIsMalformed() {
+    assertThat(Replies.read("$9223372036854775807\r\n", 1, 1)).containsExactly("MALFORMED");
+    assertThat(Replies.read(":9223372036854775807\r\n", 1, 1)).contains("END 22");
+  }
+
   /** Left alone, the fuzzer would take most of a short run to reach inputs of this length. */
   private Path corpus(int length) throws IOException {
     Path corpus = Files.createDirectory(findings.resolve("corpus"));

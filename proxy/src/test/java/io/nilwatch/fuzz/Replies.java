@@ -28,7 +28,7 @@ public final class Replies {
     return scanner.header();
   }
 
-  private static List<String> read(String input, int first, int piece) {
+  static List<String> read(String input, int first, int piece) {
     ByteBuf in = Vocabulary.bytes(input).writerIndex(Math.min(first, input.length()));
     ReplyScanner scanner = new ReplyScanner();
     List<String> seen = new ArrayList<>();
