@@ -7,6 +7,7 @@ import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.ServerInfo;
 import java.net.SocketAddress;
+import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -37,6 +38,7 @@ final class Sides {
   private static final long TICK = TimeUnit.MILLISECONDS.toNanos(750);
 
   private static final long MAX_IDLE = TimeUnit.SECONDS.toNanos(10);
+  private static final int MAX_REHEARSALS = 8;
   private static final long BACK_OFF = TimeUnit.SECONDS.toNanos(1);
   private static final Pattern RUN_ID = Pattern.compile("run_id:(\\w+)");
   private static final Pattern CLIENTS =
@@ -51,6 +53,9 @@ final class Sides {
 
   /** Connections open one after another, so that each sees how full the server is. */
   private CompletableFuture<?> lastOpening = CompletableFuture.completedFuture(true);
+
+  /** The latest few. Each takes a connection for a moment, so a new one waits for the oldest. */
+  private final ArrayDeque<CompletableFuture<?>> rehearsals = new ArrayDeque<>();
 
   private int opening;
   private long backOffUntil = System.nanoTime();
@@ -230,15 +235,19 @@ final class Sides {
   }
 
   CompletableFuture<Boolean> rehearse(SocketAddress address, Batch batch) {
+    CompletableFuture<?> ahead =
+        rehearsals.size() < MAX_REHEARSALS
+            ? CompletableFuture.completedFuture(true)
+            : rehearsals.removeFirst();
     CompletableFuture<Boolean> passed =
-        lastOpening
+        ahead
             .thenCompose(turn -> dialer.dial(address))
             .thenApply(OwnConnection::new)
             .thenCompose(
                 connection ->
                     connection.send(batch).whenComplete((all, failure) -> connection.close()))
             .handle((replies, failure) -> failure == null && !Reply.anyError(replies));
-    lastOpening = passed;
+    rehearsals.addLast(passed);
     return passed;
   }
 
