@@ -127,8 +127,9 @@ final class Discovery {
       while (cause.getCause() != null) {
         cause = cause.getCause();
       }
-      events.onWarning(
-          "Cannot reach Redis at %s (%s); waiting for it.".formatted(dialer, cause.getMessage()));
+      // Netty's native transport puts the system call before the reason.
+      String reason = String.valueOf(cause.getMessage()).replaceFirst("^\\w+\\(\\.\\.\\).*?: ", "");
+      events.onWarning("Cannot reach Redis at %s (%s); waiting for it.".formatted(dialer, reason));
     }
     reconnect();
   }
