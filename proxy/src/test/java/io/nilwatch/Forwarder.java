@@ -58,7 +58,7 @@ public final class Forwarder implements AutoCloseable {
   }
 
   /** Ends quietly when its socket closes. */
-  private static void inBackground(Callable<?> work) {
+  public static void inBackground(Callable<?> work) {
     Thread thread = new Thread(new FutureTask<>(work), "forwarder");
     thread.setDaemon(true);
     thread.start();

@@ -31,7 +31,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Guards implements SessionListener {
   static final int MAX_COPY = 1024 * 1024;
-  private static final String EARLIER_ERRORS =
+
+  /** The server's own words for a transaction in which a command was refused. */
+  public static final String EARLIER_ERRORS =
       "EXECABORT Transaction discarded because of previous errors.";
 
   private final Session session;

@@ -4,6 +4,7 @@ import io.nilwatch.command.HashSlot;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.guard.Guards;
 import io.nilwatch.resp.Header;
 import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.session.Outcome;
@@ -109,7 +110,7 @@ final class CrossSlot extends Check {
     if (refusal == null) {
       queued = first;
     } else if (!serverRefused) {
-      context.abortExec("EXECABORT Transaction discarded because of previous errors.");
+      context.abortExec(Guards.EARLIER_ERRORS);
     }
     return refusal;
   }

@@ -1,14 +1,14 @@
 package io.nilwatch.faults;
 
+import static io.nilwatch.Forwarder.inBackground;
+
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A stretch of network on loopback that can fall silent, or cut a connection at a given byte. */
@@ -79,13 +79,6 @@ final class Cable implements AutoCloseable {
     } finally {
       sockets.remove(from);
     }
-  }
-
-  /** Ends quietly when its socket closes. */
-  private static void inBackground(Callable<?> work) {
-    Thread thread = new Thread(new FutureTask<>(work), "cable");
-    thread.setDaemon(true);
-    thread.start();
   }
 
   @Override
