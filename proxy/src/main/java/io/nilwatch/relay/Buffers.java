@@ -1,5 +1,6 @@
 package io.nilwatch.relay;
 
+import io.netty.channel.RecvByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
@@ -28,8 +29,7 @@ final class Buffers {
   private final ByteBuf lent = Unpooled.unreleasableBuffer(read);
   private final ByteBuf stage = allocate(STAGE_SIZE);
   private final ArrayDeque<Outlet> staged = new ArrayDeque<>();
-  private final Runnable sendStaged = this::sendStaged;
-  private final EventLoop loop;
+  private final ArrayDeque<OwnConnection> own = new ArrayDeque<>();
   private final long maxQueued = PlatformDependent.maxDirectMemory() / 2;
 
   /** Past this, reads are small, because each one can end up waiting for a slow reader. */
@@ -37,20 +37,19 @@ final class Buffers {
 
   private long queued;
 
-  Buffers(EventLoop loop) {
-    this.loop = loop;
-  }
-
   /** Unwrapped, so that the scanners meet few kinds of buffer and the JIT can inline them. */
   private static ByteBuf allocate(int size) {
     return new UnpooledByteBufAllocator(true, true).directBuffer(size, size);
   }
 
-  /** From now on the channel's buffers are only lent. TLS keeps its input, so it has its own. */
-  void lendTo(Channel channel) {
-    if (channel.pipeline().get(SslHandler.class) == null) {
-      channel.config().setRecvByteBufAllocator(new Lender());
-    }
+  /** Has a channel read into the shared buffer. */
+  RecvByteBufAllocator lender() {
+    return new Lender();
+  }
+
+  ByteBuf emptyReadBuffer() {
+    int start = queued > crowded ? READ_SIZE - CROWDED_READ_SIZE : 0;
+    return read.setIndex(start, start);
   }
 
   /** The bytes of an inbound message, valid until {@link #done}. */
@@ -80,13 +79,26 @@ final class Buffers {
   }
 
   void sendLater(Outlet outlet) {
-    if (staged.isEmpty()) {
-      loop.execute(sendStaged);
-    }
     staged.addLast(outlet);
   }
 
-  private void sendStaged() {
+  void sendLater(OwnConnection connection) {
+    own.addLast(connection);
+  }
+
+  boolean hasGathered() {
+    return !staged.isEmpty() || !own.isEmpty();
+  }
+
+  /** Comes before any relayed write, because tracking has to be ahead of its {@code WATCH}. */
+  void sendOwn() {
+    while (!own.isEmpty()) {
+      own.removeFirst().flush();
+    }
+  }
+
+  void sendGathered() {
+    sendOwn();
     for (Outlet outlet = staged.pollFirst(); outlet != null; outlet = staged.pollFirst()) {
       outlet.sendStaged();
     }
@@ -111,8 +123,7 @@ final class Buffers {
       return new MaxMessageHandle() {
         @Override
         public ByteBuf allocate(ByteBufAllocator unused) {
-          int start = queued > crowded ? READ_SIZE - CROWDED_READ_SIZE : 0;
-          read.setIndex(start, start);
+          emptyReadBuffer();
           return lent;
         }
 

@@ -28,6 +28,9 @@ final class Outlet {
   private int stagedLength;
   private boolean paused;
 
+  /** How many writes are in the channel's queue. */
+  private int queued;
+
   Outlet(Channel channel, Buffers buffers, Runnable onOverflow) {
     this.onOverflow = onOverflow;
     this.channel = channel;
@@ -69,6 +72,7 @@ final class Outlet {
   }
 
   private void send(ByteBuf bytes, int from, int length) {
+    buffers.sendOwn();
     int sent = paused ? 0 : sendToSocket(bytes, from, length);
     if (sent < length) {
       enqueue(bytes, from + sent, length - sent);
@@ -84,7 +88,14 @@ final class Outlet {
       return;
     }
     buffers.addQueued(length);
-    channel.write(copy).addListener(written -> buffers.addQueued(-length));
+    queued++;
+    channel
+        .write(copy)
+        .addListener(
+            written -> {
+              queued--;
+              buffers.addQueued(-length);
+            });
     if (!paused) {
       channel.flush();
     }
@@ -101,12 +112,8 @@ final class Outlet {
 
   /** Returns how many bytes the socket took. */
   private int sendToSocket(ByteBuf bytes, int from, int length) {
-    // The queue is gone once the channel is closed, when its descriptor may be somebody else's.
-    ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
-    if (socket == null
-        || queue == null
-        || queue.totalPendingWriteBytes() > 0
-        || !bytes.hasMemoryAddress()) {
+    // A closed socket's descriptor may be somebody else's by now.
+    if (socket == null || queued > 0 || !socket.isOpen() || !bytes.hasMemoryAddress()) {
       return 0;
     }
     try {
@@ -115,6 +122,11 @@ final class Outlet {
       // The channel will meet the same error, and knows what to do about it.
       return 0;
     }
+  }
+
+  /** Whether the socket has taken all that was sent. */
+  boolean keepsUp() {
+    return queued == 0;
   }
 
   /** While paused, bytes wait in the channel's queue, where they count as back-pressure. */

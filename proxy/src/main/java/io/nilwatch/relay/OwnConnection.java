@@ -1,5 +1,6 @@
 package io.nilwatch.relay;
 
+import org.jspecify.annotations.Nullable;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -24,10 +25,13 @@ final class OwnConnection {
   private static final long TIMEOUT = TimeUnit.SECONDS.toNanos(10);
   private static final int MAX_REPLY_BYTES = 16 * 1024 * 1024;
   private static final int MAX_UNANSWERED = 4096;
+  private static final int MAX_GATHERED = 8 * 1024;
 
   private final Channel channel;
   private final AwaitedReplies awaited = new AwaitedReplies();
   private Consumer<Reply> onPush = push -> {};
+  private @Nullable Buffers gatherer;
+  private @Nullable ByteBuf unsent;
   private int timedBatches;
   private long progressAt;
   private boolean timing;
@@ -65,11 +69,37 @@ final class OwnConnection {
   CompletableFuture<List<Reply>> sendPatiently(Batch batch) {
     CompletableFuture<List<Reply>> replies = awaited.expect(batch.count());
     if (channel.isActive()) {
-      channel.writeAndFlush(Unpooled.wrappedBuffer(batch.toBytes()), channel.voidPromise());
+      write(batch);
     } else {
       awaited.answerAll(LOST);
     }
     return replies;
+  }
+
+  /** From now on the batches of one turn of the loop go out together. */
+  void gatherIn(Buffers buffers) {
+    gatherer = buffers;
+  }
+
+  private void write(Batch batch) {
+    if (unsent == null) {
+      unsent = channel.alloc().ioBuffer();
+      if (gatherer != null) {
+        gatherer.sendLater(this);
+      }
+    }
+    batch.writeTo(unsent);
+    if (gatherer == null || unsent.readableBytes() > MAX_GATHERED) {
+      flush();
+    }
+  }
+
+  void flush() {
+    ByteBuf gathered = unsent;
+    unsent = null;
+    if (gathered != null) {
+      channel.writeAndFlush(gathered, channel.voidPromise());
+    }
   }
 
   private void checkTimeoutIn(long delay) {
@@ -110,6 +140,7 @@ final class OwnConnection {
   }
 
   void close() {
+    flush();
     channel.close();
   }
 

@@ -29,7 +29,7 @@ public final class Proxy implements AutoCloseable {
   private static final long CLOSE_TIMEOUT_SECONDS = 5;
   private static final long TLS_REFRESH_MILLIS = 1000;
 
-  private final EventLoopGroup group = Transport.newLoop("nilwatch-relay");
+  private final EventLoopGroup group;
   private final ExecutorService lookups =
       Executors.newSingleThreadExecutor(new DefaultThreadFactory("nilwatch-lookup", true));
   private final ScheduledExecutorService chores =
@@ -39,6 +39,9 @@ public final class Proxy implements AutoCloseable {
   private final Future<Channel> listener;
 
   private Proxy(ProxySettings settings, KeyText keyText, ProxyEvents events) {
+    Buffers buffers = new Buffers();
+    Poller poller = new Poller(buffers, events::onBug);
+    group = Transport.newLoop("nilwatch-relay", poller::around);
     shared =
         new Shared(
             settings,
@@ -49,7 +52,8 @@ public final class Proxy implements AutoCloseable {
             chores,
             new RequestPool(),
             new Rulebook(settings.rules(), keyText, events),
-            new Buffers(group.next()));
+            buffers,
+ poller);
     clients = new Clients(shared);
     listener =
         group.submit(() -> Listener.open(settings.network().listen(), shared, clients::accept));

@@ -1,5 +1,6 @@
 package io.nilwatch.relay;
 
+import java.util.function.Consumer;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
@@ -36,6 +37,7 @@ final class Relay implements Link {
   private final Channel client;
   private final Channel server;
   private final Buffers buffers;
+  private final Poller poller;
   private final Outlet toClient;
   private final Outlet toServer;
   private final Dialer serverName;
@@ -44,6 +46,9 @@ final class Relay implements Link {
   private final RequestPump requests;
   private final ReplyPump replies;
   private final List<ScheduledFuture<?>> timers = new ArrayList<>(1);
+
+  /** Whether both sides were being read when last looked at, and nothing was being wound up. */
+  private boolean atEase;
 
   private long serverReads;
   private boolean watchingForStall;
@@ -64,6 +69,7 @@ final class Relay implements Link {
     this.client = client;
     this.server = dialed.channel();
     this.buffers = shared.buffers();
+    this.poller = shared.poller();
     toClient = new Outlet(client, buffers, this::closeForMemory);
     toServer = new Outlet(server, buffers, this::closeForMemory);
     this.serverName = node.dialer();
@@ -80,10 +86,8 @@ final class Relay implements Link {
   void start(Runnable onClosed) {
     // After a failed write the server's last words, an error for instance, are still to be read.
     server.config().setOption(ChannelOption.AUTO_CLOSE, false);
-    buffers.lendTo(server);
-    buffers.lendTo(client);
-    EarlyInput.handOver(server, new ServerSide());
-    EarlyInput.handOver(client, new ClientSide());
+    new ServerSide().takeOver(server);
+    new ClientSide().takeOver(client);
     client.closeFuture().addListener(done -> close(CloseCause.CLIENT_CLOSED));
     client.closeFuture().addListener(done -> onClosed.run());
     server
@@ -109,6 +113,7 @@ final class Relay implements Link {
   void drain(boolean spare) {
     spared = spare;
     draining |= !spare;
+    atEase = false;
     regulate();
   }
 
@@ -133,6 +138,9 @@ final class Relay implements Link {
 
   /** Decides which side may be read, after anything that could change the answer. */
   private void regulate() {
+    if (atEase && toClient.keepsUp() && toServer.keepsUp() && requests.isPassing()) {
+      return;
+    }
     draining |= spared && (session.backlog().isWatchSent() || session.backlog().isMultiSent());
     if (draining && isBetweenTransactions()) {
       close(CloseCause.SHUTDOWN);
@@ -147,6 +155,10 @@ final class Relay implements Link {
     boolean onlyOursDue = backlog.hasInjected() && !backlog.hasClientRequests();
     setAutoRead(client, server.isWritable() && !backedUp);
     setAutoRead(server, client.isWritable() || onlyOursDue);
+    atEase =
+        client.config().isAutoRead()
+            && server.config().isAutoRead()
+            && !(spared || draining || inputEnded);
     if (backedUp && !client.isWritable() && !watchingForStall) {
       watchingForStall = true;
       long reads = serverReads;
@@ -195,6 +207,7 @@ final class Relay implements Link {
 
   private void onInputEnded() {
     inputEnded = true;
+    atEase = false;
     regulate();
     endOutputIfBlocked();
   }
@@ -312,22 +325,33 @@ final class Relay implements Link {
     }
   }
 
-  private abstract class End extends ChannelInboundHandlerAdapter {
+  private abstract class End extends ChannelInboundHandlerAdapter implements Consumer<ByteBuf> {
     abstract void onBytes(ByteBuf bytes);
+
+    void takeOver(Channel channel) {
+      poller.lendTo(channel, this);
+      EarlyInput.handOver(channel, this);
+    }
+
+    @Override
+    public void accept(ByteBuf bytes) {
+      try {
+        if (!closed) {
+          onBytes(bytes);
+          regulate();
+        }
+      } catch (OutOfMemoryError noDirectMemory) {
+        closeForMemory();
+      } catch (Throwable bug) {
+        events.onBug(bug);
+        close(CloseCause.INTERNAL_ERROR);
+      }
+    }
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-      try {
-        if (!closed) {
-          onBytes(buffers.open(message));
-          regulate();
-        }
-      } catch (RuntimeException bug) {
-        events.onBug(bug);
-        close(CloseCause.INTERNAL_ERROR);
-      } finally {
-        buffers.done(message);
-      }
+      accept(buffers.open(message));
+      buffers.done(message);
     }
 
     /** Nothing further along cares. */

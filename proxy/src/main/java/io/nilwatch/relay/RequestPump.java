@@ -204,6 +204,11 @@ final class RequestPump {
     server.write(batch.toBytes());
   }
 
+  /** Whether commands go out as they come. */
+  boolean isPassing() {
+    return !holding && !cutOff;
+  }
+
   boolean isHolding() {
     return holding;
   }

@@ -62,7 +62,8 @@ final class ServerObservatory implements Observatory {
                             connection.close();
                             return null;
                           }
-                          connection.onPush(onPush);
+                          connection.gatherIn(shared.buffers());
+ connection.onPush(onPush);
                           connection.onClose(onClose);
                           return new TrackingLine(connection, hello.field("id").number());
                         }))

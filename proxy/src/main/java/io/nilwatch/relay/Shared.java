@@ -22,4 +22,5 @@ record Shared(
     Executor chores,
     RequestPool requests,
     Rulebook rulebook,
-    Buffers buffers) {}
+    Buffers buffers,
+    Poller poller) {}

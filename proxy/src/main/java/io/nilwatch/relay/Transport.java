@@ -1,5 +1,7 @@
 package io.nilwatch.relay;
 
+import java.util.function.UnaryOperator;
+import io.netty.channel.IoHandlerFactory;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelOption;
@@ -36,10 +38,14 @@ public final class Transport {
 
   /** A group of one thread. */
   public static EventLoopGroup newLoop(String threadName) {
+    return newLoop(threadName, UnaryOperator.identity());
+  }
+
+  static EventLoopGroup newLoop(String threadName, UnaryOperator<IoHandlerFactory> wrap) {
     return new MultiThreadIoEventLoopGroup(
         1,
         new DefaultThreadFactory(threadName),
-        EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+        wrap.apply(EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory()));
   }
 
   public static Class<? extends ServerSocketChannel> serverChannel() {

@@ -3,15 +3,16 @@ package io.nilwatch.resp;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
-import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Commands that the proxy sends in one write. Arguments hold one char per byte. */
 public final class Batch {
-  private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+  private static final int LONGEST_HEADER = 13;
+
+  private byte[] bytes = new byte[64];
+  private int size;
   private int count;
 
   public static Batch of(String... arguments) {
@@ -19,34 +20,68 @@ public final class Batch {
   }
 
   public Batch add(String... arguments) {
-    return add(List.of(arguments));
+    return add(Arrays.asList(arguments));
   }
 
   public Batch add(List<String> arguments) {
-    StringBuilder command = new StringBuilder().append('*').append(arguments.size()).append("\r\n");
+    addHeader('*', arguments.size());
     for (String argument : arguments) {
-      command.append('$').append(argument.length()).append("\r\n").append(argument).append("\r\n");
+      addHeader('$', argument.length());
+      addBytes(argument.getBytes(ISO_8859_1), argument.length());
+      endLine();
     }
-    bytes.writeBytes(command.toString().getBytes(ISO_8859_1));
     count++;
     return this;
   }
 
+  private void addHeader(char type, int number) {
+    makeRoom(LONGEST_HEADER);
+    bytes[size++] = (byte) type;
+    int unit = 1;
+    while (number / unit >= 10) {
+      unit *= 10;
+    }
+    for (; unit > 0; unit /= 10) {
+      bytes[size++] = (byte) ('0' + number / unit % 10);
+    }
+    endLine();
+  }
+
+  private void endLine() {
+    makeRoom(2);
+    bytes[size++] = '\r';
+    bytes[size++] = '\n';
+  }
+
+  private void addBytes(byte[] more, int length) {
+    makeRoom(length);
+    System.arraycopy(more, 0, bytes, size, length);
+    size += length;
+  }
+
+  private void makeRoom(int length) {
+    if (length > bytes.length - size) {
+      bytes = Arrays.copyOf(bytes, Math.max(size + length, 2 * bytes.length));
+    }
+  }
+
   /** Adds one command exactly as a client sent it. */
   public Batch addEncoded(ByteBuf buffer, int offset, int length) {
-    bytes.writeBytes(ByteBufUtil.getBytes(buffer, offset, length));
+    makeRoom(length);
+    buffer.getBytes(offset, bytes, size, length);
+    size += length;
     count++;
     return this;
   }
 
   public Batch addAll(Batch other) {
-    bytes.writeBytes(other.toBytes());
+    addBytes(other.bytes, other.size);
     count += other.count;
     return this;
   }
 
   public boolean isSameAs(@Nullable Batch other) {
-    return other != null && Arrays.equals(toBytes(), other.toBytes());
+    return other != null && Arrays.equals(bytes, 0, size, other.bytes, 0, other.size);
   }
 
   public int count() {
@@ -54,10 +89,14 @@ public final class Batch {
   }
 
   public int sizeInBytes() {
-    return bytes.size();
+    return size;
+  }
+
+  public void writeTo(ByteBuf out) {
+    out.writeBytes(bytes, 0, size);
   }
 
   public byte[] toBytes() {
-    return bytes.toByteArray();
+    return Arrays.copyOf(bytes, size);
   }
 }
