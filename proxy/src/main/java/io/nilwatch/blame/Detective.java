@@ -31,6 +31,8 @@ final class Detective implements SessionListener {
   private @Nullable String echoed;
   private long echoedAt;
   private @Nullable String traceparent;
+  private boolean hadConflict;
+  private long conflictAt;
 
   Detective(Blame blame, Session session, Link link) {
     this.blame = blame;
@@ -94,14 +96,16 @@ final class Detective implements SessionListener {
 
   private void onCommit(long now) {
     int studied = 0;
+    boolean mayBeRetry = false;
     for (Window window : session.watches().all()) {
+      mayBeRetry |= hadConflict && window.openedAt() - conflictAt <= RetryLoop.MAX_PAUSE.toNanos();
       for (Watch watch : window.watches()) {
         if (studied++ < MAX_KEYS_STUDIED) {
           blame.patterns.onCommitted(watch);
         }
       }
     }
-    if (traceparent == null && blame.loops.isEmpty()) {
+    if (traceparent == null && !mayBeRetry) {
       blame.events.onFirstTryCommit();
     } else {
       blame.loops.onCommit(attempt(now));
@@ -110,7 +114,11 @@ final class Detective implements SessionListener {
 
   private void onConflict(@Nullable Window guilty, long sentAt, long now) {
     List<Watch> suspects = guilty == null ? List.of() : List.copyOf(guilty.watches());
-    suspects.stream().limit(MAX_KEYS_STUDIED).map(Watch::key).forEach(blame.patterns::onContended);
+    for (int i = 0; i < Math.min(suspects.size(), MAX_KEYS_STUDIED); i++) {
+      blame.patterns.onContended(suspects.get(i).key(), now);
+    }
+    hadConflict = true;
+    conflictAt = now;
     CompletableFuture<Verdict> verdict =
         guilty != null && guilty.state() == Window.State.LOST
             ? CompletableFuture.completedFuture(Verdict.GUARD_LOST)
@@ -134,28 +142,39 @@ final class Detective implements SessionListener {
     if (culprit != null && (verdict.cause() == Cause.REMOVED || verdict.cause() == Cause.EXPIRED)) {
       blame.patterns.onRemoved(culprit.key());
     }
-    List<Watch> window =
-        suspects.stream()
-            .filter(watch -> culprit == null || watch.origin() == culprit.origin())
-            .toList();
-    boolean bystander =
-        !window.isEmpty()
-            && verdict.cause() != Cause.GUARD_LOST
-            && window.stream().noneMatch(Watch::isNamed);
+    List<Watch> window = new ArrayList<>(suspects.size());
+    boolean named = false;
+    boolean lingered = true;
+    for (Watch watch : suspects) {
+      if (culprit == null || watch.origin() == culprit.origin()) {
+        window.add(watch);
+        named |= watch.isNamed();
+        lingered &= watch.lingered();
+      }
+    }
+    boolean bystander = !window.isEmpty() && verdict.cause() != Cause.GUARD_LOST && !named;
     return new Conflict(
         attempt,
         culprit == null ? null : culprit.key(),
         verdict.certainty(),
         verdict.cause(),
         verdict.writer(),
-        !window.isEmpty() && window.stream().allMatch(Watch::lingered),
+        !window.isEmpty() && lingered,
         bystander ? blame.patterns.advise(window) : null);
   }
 
   private RetryLoops.Try attempt(long now) {
     List<Watch> watches = new ArrayList<>();
     session.watches().all().forEach(window -> watches.addAll(window.watches()));
-    long latest = watches.stream().mapToLong(Watch::origin).max().orElse(0);
+    if (watches.size() == 1) {
+      Key only = watches.get(0).key();
+      long watchedAt = watches.get(0).sentAt();
+      return new RetryLoops.Try(session, traceparent, Set.of(only), List.of(only), watchedAt, now);
+    }
+    long latest = 0;
+    for (Watch watch : watches) {
+      latest = Math.max(latest, watch.origin());
+    }
     Set<Key> watched = new LinkedHashSet<>();
     Set<Key> own = new HashSet<>();
     long watchedAt = now;

@@ -71,6 +71,12 @@ final class Evidence {
   /** After the abort. */
   Presence after = Presence.UNKNOWN;
 
+  /** Whether it is in the {@link Ledger}, and its neighbours there. */
+  boolean listed;
+
+  @Nullable Evidence previous;
+  @Nullable Evidence next;
+
   Evidence(Watch watch, long owner) {
     this.watch = watch;
     this.owner = owner;
@@ -159,6 +165,11 @@ final class Evidence {
             && write.database == watch.database()
             && (isOwn(write) || execSentAt - write.answeredAt > 0);
     return proven ? write : null;
+  }
+
+  /** Whether {@link #likelyWrite} is final. */
+  boolean hasCertainWrite() {
+    return certainWrite != null;
   }
 
   /** A write that changed the key, in or around the window. */

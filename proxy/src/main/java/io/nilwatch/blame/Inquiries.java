@@ -3,6 +3,7 @@ package io.nilwatch.blame;
 import io.nilwatch.blame.Verdict.Facts;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Watch;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -21,6 +22,11 @@ final class Inquiries {
 
   private final Observatory observatory;
   private int open;
+
+  /** One timer serves all: each waits for its next tick but one. */
+  private List<Runnable> settling = new ArrayList<>();
+
+  private List<Runnable> settledAtNextTick = new ArrayList<>();
 
   Inquiries(Observatory observatory) {
     this.observatory = observatory;
@@ -42,18 +48,29 @@ final class Inquiries {
       Supplier<CompletableFuture<@Nullable Tracker>> tracker,
       Consumer<Reply> onError) {
     Facts unasked = new Facts(keys, complete, execSentAt, false);
-    if (open >= MAX_OPEN
-        || keys.isEmpty()
-        || keys.stream().anyMatch(key -> key.provenWrite(execSentAt) != null)) {
+    if (open >= MAX_OPEN || keys.isEmpty() || Verdict.isDecided(unasked)) {
       return CompletableFuture.completedFuture(Verdict.of(unasked));
     }
     open++;
-    return tracker
-        .get()
-        .thenCompose(ready -> ask(ready, unasked, onError))
+    return afterTurn(unasked)
+        .thenCompose(
+            known ->
+                Verdict.isExplained(known)
+                    ? CompletableFuture.completedFuture(known)
+                    : tracker.get().thenCompose(ready -> ask(ready, known, onError)))
         .thenCompose(this::settle)
         .thenApply(Verdict::of)
         .whenComplete((verdict, failure) -> open--);
+  }
+
+  /** A write that explains a window's only key is usually answered in the same turn as the nil. */
+  private CompletableFuture<Facts> afterTurn(Facts facts) {
+    if (!facts.isOfOneKey()) {
+      return CompletableFuture.completedFuture(facts);
+    }
+    CompletableFuture<Facts> later = new CompletableFuture<>();
+    observatory.afterTurn(() -> later.complete(facts));
+    return later;
   }
 
   private CompletableFuture<Facts> ask(
@@ -88,8 +105,25 @@ final class Inquiries {
   }
 
   private CompletableFuture<Facts> settle(Facts facts) {
+    if (Verdict.isDecided(facts)) {
+      return CompletableFuture.completedFuture(facts);
+    }
     CompletableFuture<Facts> settled = new CompletableFuture<>();
-    observatory.schedule(() -> settled.complete(facts), SETTLE);
+    boolean ticking = !settledAtNextTick.isEmpty();
+    (ticking ? settling : settledAtNextTick).add(() -> settled.complete(facts));
+    if (!ticking) {
+      observatory.schedule(this::tick, SETTLE);
+    }
     return settled;
+  }
+
+  private void tick() {
+    List<Runnable> due = settledAtNextTick;
+    settledAtNextTick = settling;
+    settling = new ArrayList<>();
+    if (!settledAtNextTick.isEmpty()) {
+      observatory.schedule(this::tick, SETTLE);
+    }
+    due.forEach(Runnable::run);
   }
 }

@@ -8,69 +8,93 @@ import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.Watch;
-import java.util.HashMap;
-import java.util.LinkedHashSet;
-import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Every key that is watched through this proxy, so that a passing write can be noted against it.
  */
 final class Ledger {
   private static final int MAX_WATCHES = 64 * 1024;
-  private static final int FILTER_SIZE = 16 * 1024;
+  private static final int BUCKETS = 16 * 1024;
 
-  private final Map<Key, Set<Evidence>> byKey = new HashMap<>();
-
-  /** Watches per hash bucket: an unwatched key is nearly always dismissed without allocating. */
-  private final int[] filter = new int[FILTER_SIZE];
+  /** Chains by the key's hash, so that listing a watch or dismissing a key allocates nothing. */
+  private final @Nullable Evidence[] buckets = new Evidence[BUCKETS];
 
   private int size;
 
   /** Past the limit a key goes unlisted, and its conflicts have no local writer. */
   void add(Evidence evidence) {
     if (size < MAX_WATCHES) {
-      byKey.computeIfAbsent(evidence.key(), key -> new LinkedHashSet<>(2)).add(evidence);
-      filter[bucket(evidence.key().hashCode())]++;
+      int bucket = bucket(evidence.key().hashCode());
+      Evidence next = buckets[bucket];
+      if (next != null) {
+        next.previous = evidence;
+      }
+      evidence.next = next;
+      evidence.listed = true;
+      buckets[bucket] = evidence;
       size++;
     }
   }
 
-  boolean contains(Evidence evidence) {
-    return of(evidence.key()).contains(evidence);
+  void remove(Evidence evidence) {
+    if (!evidence.listed) {
+      return;
+    }
+    Evidence previous = evidence.previous;
+    Evidence next = evidence.next;
+    if (previous == null) {
+      buckets[bucket(evidence.key().hashCode())] = next;
+    } else {
+      previous.next = next;
+    }
+    if (next != null) {
+      next.previous = previous;
+    }
+    evidence.previous = null;
+    evidence.next = null;
+    evidence.listed = false;
+    size--;
   }
 
-  void remove(Evidence evidence) {
-    Set<Evidence> watchers = byKey.get(evidence.key());
-    if (watchers != null && watchers.remove(evidence)) {
-      filter[bucket(evidence.key().hashCode())]--;
-      size--;
-      if (watchers.isEmpty()) {
-        byKey.remove(evidence.key());
+  private static int bucket(int hash) {
+    return Key.slot(hash, BUCKETS);
+  }
+
+  void forEachOn(Key key, Consumer<Evidence> action) {
+    for (Evidence at = buckets[bucket(key.hashCode())]; at != null; at = at.next) {
+      if (at.key().equals(key)) {
+        action.accept(at);
       }
     }
   }
 
-  private static int bucket(int hash) {
-    return (hash ^ (hash >>> 14)) & (FILTER_SIZE - 1);
-  }
-
-  Set<Evidence> of(Key key) {
-    return byKey.getOrDefault(key, Set.of());
-  }
-
   void forEach(Consumer<Evidence> action) {
-    byKey.values().forEach(watchers -> watchers.forEach(action));
+    for (int i = 0; size > 0 && i < BUCKETS; i++) {
+      for (Evidence at = buckets[i]; at != null; at = at.next) {
+        action.accept(at);
+      }
+    }
   }
 
   boolean namesWatchedKey(Request request) {
     for (int i = 0; size > 0 && i < request.keyCount(); i++) {
-      if (filter[bucket(request.keyHash(i))] > 0 && byKey.containsKey(request.key(i))) {
+      if (from(buckets[bucket(request.keyHash(i))], request, i) != null) {
         return true;
       }
     }
     return false;
+  }
+
+  /** The first in a chain that is about this key of the request. */
+  private static @Nullable Evidence from(@Nullable Evidence start, Request request, int key) {
+    int hash = start == null ? 0 : request.keyHash(key);
+    Evidence at = start;
+    while (at != null && !(at.key().hashCode() == hash && request.keyIs(key, at.key()))) {
+      at = at.next;
+    }
+    return at;
   }
 
   void onRan(Request request, Header reply, Profile writer, long sentAt, long now) {
@@ -102,10 +126,14 @@ final class Ledger {
     boolean elsewhere = name.equals("MOVE") || (name.equals("COPY") && request.argumentCount() > 4);
     int database = elsewhere ? Watch.ANY_DATABASE : writer.database();
     for (int i = 0; i < request.keyCount(); i++) {
-      if (request.mayWriteKey(i)) {
+      Evidence at =
+          request.mayWriteKey(i) ? from(buckets[bucket(request.keyHash(i))], request, i) : null;
+      if (at != null) {
         Change ofKey = mayLeaveAlone(request, i) ? Change.MAYBE : change;
         Write write = new Write(writer.client(), name, database, ofKey, false, sentAt, now);
-        of(request.key(i)).forEach(evidence -> evidence.onWrite(write));
+        for (; at != null; at = from(at.next, request, i)) {
+          at.onWrite(write);
+        }
       }
     }
   }

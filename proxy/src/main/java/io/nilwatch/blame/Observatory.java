@@ -37,4 +37,7 @@ public interface Observatory {
   long now();
 
   void schedule(Runnable task, long delayNanos);
+
+  /** Once every connection that is ready now has been read. */
+  void afterTurn(Runnable task);
 }

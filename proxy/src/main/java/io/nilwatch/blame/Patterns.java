@@ -28,16 +28,13 @@ final class Patterns {
 
   private final Cache<Key, Counts> usage =
       Caffeine.newBuilder().maximumSize(MAX_PATTERNS).executor(Runnable::run).build();
-  private final Cache<Integer, Boolean> contendedHashes = recent();
-  private final Cache<Key, Boolean> removed = recent();
-
-  private static <K> Cache<K, Boolean> recent() {
-    return Caffeine.newBuilder()
-        .maximumSize(MAX_PATTERNS)
-        .expireAfterWrite(RECENTLY)
-        .executor(Runnable::run)
-        .build();
-  }
+  private final RecentKeys contended = new RecentKeys(RECENTLY);
+  private final Cache<Key, Boolean> removed =
+      Caffeine.newBuilder()
+          .maximumSize(MAX_PATTERNS)
+          .expireAfterWrite(RECENTLY)
+          .executor(Runnable::run)
+          .build();
 
   /** A window that lingered says nothing: a leak and a guard look the same then. */
   void onCommitted(Watch watch) {
@@ -71,19 +68,23 @@ final class Patterns {
         : new Usage(counts.named, counts.guardOnly, counts.watchedTwice);
   }
 
-  void onContended(Key key) {
-    contendedHashes.put(key.hashCode(), true);
+  void onContended(Key key, long now) {
+    contended.add(key, now);
   }
 
-  boolean wasContended(Key key) {
-    return contendedHashes.getIfPresent(key.hashCode()) != null;
+  boolean wasContended(Key key, long now) {
+    return contended.mayHave(key, now);
   }
 
   void onRemoved(Key key) {
     removed.put(KeyPattern.of(key), true);
   }
 
+  boolean anyRemoved() {
+    return removed.estimatedSize() > 0;
+  }
+
   boolean wasRemoved(Key key) {
-    return removed.estimatedSize() > 0 && removed.getIfPresent(KeyPattern.of(key)) != null;
+    return removed.getIfPresent(KeyPattern.of(key)) != null;
   }
 }

@@ -36,11 +36,23 @@ final class RetryLoops {
       long endedAt) {}
 
   /** A loop is found by its keys and either its connection's number or its traceparent. */
-  private record Handle(String scope, Set<Key> keys) {}
+  private record Handle(Object scope, Set<Key> keys) {
+    // Written out, since the generated ones go through method handles.
+    @Override
+    public boolean equals(Object other) {
+      return other instanceof Handle that && scope.equals(that.scope) && keys.equals(that.keys);
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * scope.hashCode() + keys.hashCode();
+    }
+  }
 
   private static final class OpenLoop {
     Attempt last;
     Try lastTry;
+    List<Handle> handles = List.of();
     long spent;
     CompletableFuture<?> delivered = CompletableFuture.completedFuture(true);
 
@@ -58,10 +70,6 @@ final class RetryLoops {
   RetryLoops(TransactionEvents events, Observatory observatory) {
     this.events = events;
     this.observatory = observatory;
-  }
-
-  boolean isEmpty() {
-    return open.isEmpty();
   }
 
   void onCommit(Try attempt) {
@@ -97,7 +105,8 @@ final class RetryLoops {
       abandon(loop);
       return;
     }
-    for (Handle handle : handles(attempt, numbered.loop().traceparent())) {
+    loop.handles = handles(attempt, numbered.loop().traceparent());
+    for (Handle handle : loop.handles) {
       OpenLoop displaced = open.get(handle);
       if (displaced != null) {
         abandon(displaced);
@@ -129,8 +138,7 @@ final class RetryLoops {
   }
 
   private static List<Handle> handles(Try attempt, @Nullable String traceparent) {
-    Handle connection =
-        new Handle(Long.toString(attempt.session.profile().client().id()), attempt.ownKeys);
+    Handle connection = new Handle(attempt.session.profile().client().id(), attempt.ownKeys);
     return traceparent == null
         ? List.of(connection)
         : List.of(new Handle(traceparent, attempt.ownKeys), connection);
@@ -159,8 +167,10 @@ final class RetryLoops {
   private void forget(OpenLoop loop) {
     loop.lastTry.session.watches().budget().refund(loop.spent);
     loop.spent = 0;
-    handles(loop.lastTry, loop.last.loop().traceparent())
-        .forEach(handle -> open.remove(handle, loop));
+    for (Handle handle : loop.handles) {
+      open.remove(handle, loop);
+    }
+    loop.handles = List.of();
   }
 
   private void abandon(OpenLoop loop) {

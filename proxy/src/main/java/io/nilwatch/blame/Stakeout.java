@@ -7,9 +7,7 @@ import io.nilwatch.session.Session;
 import io.nilwatch.session.Watch;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +22,6 @@ final class Stakeout {
   private static final int MAX_TRACKED_AT_ONCE = 1024;
   private static final int KEYS_WORTH_KEEPING = 64;
 
-  private Map<Watch, Evidence> evidence = new LinkedHashMap<>(4);
   private List<Evidence> fresh = new ArrayList<>(1);
   private final Blame blame;
   private final Session session;
@@ -33,6 +30,7 @@ final class Stakeout {
   /** The watches of a window that has only one key so far. */
   private List<Evidence> untracked = new ArrayList<>(1);
 
+  private int open;
   private boolean several;
   private boolean grown;
 
@@ -54,13 +52,14 @@ final class Stakeout {
     int earlier = untracked.size();
     for (Watch watch : watches) {
       Evidence opened = new Evidence(watch, session.profile().client().id());
-      evidence.put(watch, opened);
+      watch.evidence = opened;
+      open++;
       blame.ledger.add(opened);
       fresh.add(opened);
       untracked.add(opened);
       several |= !untracked.get(0).key().equals(watch.key());
     }
-    grown |= evidence.size() > KEYS_WORTH_KEEPING;
+    grown |= open > KEYS_WORTH_KEEPING;
     if (several) {
       untracked.subList(0, earlier).forEach(key -> key.trackedLate = true);
       track(List.copyOf(untracked));
@@ -100,8 +99,9 @@ final class Stakeout {
 
   private boolean admit(Evidence key) {
     return !key.isAborted()
-        && blame.ledger.contains(key)
-        && blame.footprint.admit(key.key(), blame.patterns::wasContended);
+        && key.listed
+        && blame.footprint.admit(
+            key.key(), name -> blame.patterns.wasContended(name, key.watch.sentAt()));
   }
 
   private void compareClocks(List<Evidence> keys, CompletableFuture<Long> trackedAt) {
@@ -116,19 +116,29 @@ final class Stakeout {
   }
 
   void onWatchAccepted() {
-    List<Evidence> mortal = new ArrayList<>(0);
-    for (Evidence key : fresh) {
-      if (key.watch.isAccepted() && blame.patterns.wasRemoved(key.key())) {
-        mortal.add(key);
-      }
+    List<Evidence> mortal = blame.patterns.anyRemoved() ? acceptedAndMortal() : List.of();
+    // Replies come in order, so the accepted ones are first.
+    int accepted = 0;
+    while (accepted < fresh.size() && fresh.get(accepted).watch.isAccepted()) {
+      accepted++;
     }
-    fresh.removeIf(key -> key.watch.isAccepted());
+    if (accepted == fresh.size()) {
+      fresh.clear();
+    } else {
+      fresh.subList(0, accepted).clear();
+    }
     if (!mortal.isEmpty() && mortal.size() <= MAX_TRACKED_AT_ONCE) {
       Tracker tracker = tracker().getNow(null);
       if (tracker != null) {
         ignore(tracker.readExpiry(mortal, session.profile().database(), this::onError));
       }
     }
+  }
+
+  private List<Evidence> acceptedAndMortal() {
+    return fresh.stream()
+        .filter(key -> key.watch.isAccepted() && blame.patterns.wasRemoved(key.key()))
+        .toList();
   }
 
   void onError(Reply reply) {
@@ -158,12 +168,15 @@ final class Stakeout {
   }
 
   private @Nullable Evidence take(Watch watch) {
-    Evidence taken = evidence.remove(watch);
-    if (taken != null && !watch.isAccepted()) {
+    if (!(watch.evidence instanceof Evidence taken)) {
+      return null;
+    }
+    watch.evidence = null;
+    if (!watch.isAccepted()) {
       fresh.remove(taken);
     }
     untracked.remove(taken);
-    if (evidence.isEmpty()) {
+    if (--open == 0) {
       several = false;
       fresh.clear();
       shrink();
@@ -175,7 +188,6 @@ final class Stakeout {
   private void shrink() {
     if (grown) {
       grown = false;
-      evidence = new LinkedHashMap<>(4);
       fresh = new ArrayList<>(1);
       untracked = new ArrayList<>(1);
     }

@@ -210,11 +210,13 @@ final class Tracker {
     for (Reply name : push.item(1).items()) {
       Key key = new Key(name.text());
       footprint.remove(key);
-      for (Evidence evidence : ledger.of(key)) {
-        if (equals(evidence.tracker)) {
-          evidence.onReport(now);
-        }
-      }
+      ledger.forEachOn(
+          key,
+          evidence -> {
+            if (equals(evidence.tracker)) {
+              evidence.onReport(now);
+            }
+          });
     }
   }
 }

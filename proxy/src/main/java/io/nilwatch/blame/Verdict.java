@@ -32,11 +32,30 @@ record Verdict(
    * @param complete whether {@code keys} are all of its keys
    * @param noSwap whether it is certain that no {@code SWAPDB} ran during the window
    */
-  record Facts(List<Evidence> keys, boolean complete, long execSentAt, boolean noSwap) {}
+  record Facts(List<Evidence> keys, boolean complete, long execSentAt, boolean noSwap) {
+    boolean isOfOneKey() {
+      return complete && keys.size() == 1;
+    }
+  }
+
+  /** Whether no further evidence could change the verdict. */
+  static boolean isDecided(Facts facts) {
+    for (Evidence key : facts.keys) {
+      if (key.provenWrite(facts.execSentAt) != null) {
+        return true;
+      }
+    }
+    return facts.isOfOneKey() && facts.keys.get(0).hasCertainWrite();
+  }
+
+  /** Whether nothing that the server could be asked would change it. */
+  static boolean isExplained(Facts facts) {
+    return facts.isOfOneKey() && facts.keys.get(0).likelyWrite() != null;
+  }
 
   static Verdict of(Facts facts) {
     for (Evidence key : facts.keys) {
-      if (key.provenWrite(facts.execSentAt) != null || (facts.complete && facts.keys.size() == 1)) {
+      if (key.provenWrite(facts.execSentAt) != null || facts.isOfOneKey()) {
         return blame(key, true, facts);
       }
     }

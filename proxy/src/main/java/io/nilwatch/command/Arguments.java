@@ -3,53 +3,76 @@ package io.nilwatch.command;
 import io.netty.buffer.ByteBuf;
 import java.util.Arrays;
 
-/** Copies of some of a command's arguments, in arrays that serve one command after another. */
+/**
+ * Copies of some of a command's arguments, in arrays that serve one command after another. Most
+ * commands have one such argument, which takes no more than the bytes and these fields.
+ */
 final class Arguments {
   static final int MAX_COUNT = 16 * 1024;
   static final int MAX_BYTES = 1024 * 1024;
   private static final int INITIAL_BYTES = 48;
-  private static final int INITIAL_COUNT = 2;
-  private static final int BYTES_WORTH_KEEPING = 512;
-  private static final int COUNT_WORTH_KEEPING = 32;
+  private static final int[] NONE = {};
 
   private byte[] bytes = new byte[INITIAL_BYTES];
-  private int[] indexes = new int[INITIAL_COUNT];
-  private int[] ends = new int[INITIAL_COUNT];
+
+  // Both are filled only once there is a second argument.
+  private int[] indexes = NONE;
+  private int[] offsets = NONE;
+
+  private int firstIndex;
   private int count;
+  private int size;
+  private int heldBytes = INITIAL_BYTES;
 
   void clear() {
     count = 0;
-    if (bytes.length > BYTES_WORTH_KEEPING || ends.length > COUNT_WORTH_KEEPING) {
-      bytes = new byte[INITIAL_BYTES];
-      indexes = new int[INITIAL_COUNT];
-      ends = new int[INITIAL_COUNT];
-    }
+    size = 0;
+  }
+
+  /** Clears, and lets go of arrays that have grown. */
+  void shrink() {
+    clear();
+    bytes = new byte[INITIAL_BYTES];
+    indexes = NONE;
+    offsets = NONE;
+    heldBytes = INITIAL_BYTES;
   }
 
   boolean hasRoomFor(int length) {
-    return count < MAX_COUNT && sizeInBytes() + length <= MAX_BYTES;
+    return count < MAX_COUNT && size + length <= MAX_BYTES;
   }
 
   void add(int index, ByteBuf buffer, int offset, int length) {
-    int start = sizeInBytes();
-    reserve(count + 1, start + length);
-    buffer.getBytes(offset, bytes, start, length);
-    indexes[count] = index;
-    ends[count++] = start + length;
+    if (size + length > bytes.length) {
+      resize(Math.max(size + length, 2 * bytes.length), offsets.length);
+    }
+    buffer.getBytes(offset, bytes, size, length);
+    if (count == 0) {
+      firstIndex = index;
+    } else {
+      if (count >= offsets.length) {
+        resize(bytes.length, 2 * count);
+      }
+      indexes[count] = index;
+      offsets[count] = size;
+    }
+    count++;
+    size += length;
   }
 
-  private void reserve(int arguments, int size) {
-    if (size > bytes.length) {
-      bytes = Arrays.copyOf(bytes, Math.max(size, 2 * bytes.length));
+  private void resize(int byteCount, int argumentCount) {
+    if (byteCount > bytes.length) {
+      bytes = Arrays.copyOf(bytes, byteCount);
     }
-    if (arguments > ends.length) {
-      ends = Arrays.copyOf(ends, Math.max(arguments, 2 * ends.length));
-      indexes = Arrays.copyOf(indexes, ends.length);
+    if (argumentCount > offsets.length) {
+      indexes = Arrays.copyOf(indexes, argumentCount);
+      offsets = Arrays.copyOf(offsets, argumentCount);
     }
+    heldBytes = byteCount + 2 * Integer.BYTES * argumentCount;
   }
 
   int heldBytes() {
-    return bytes.length + 2 * Integer.BYTES * ends.length;
+    return heldBytes;
   }
 
   int count() {
@@ -57,16 +80,19 @@ final class Arguments {
   }
 
   int sizeInBytes() {
-    return offset(count);
+    return size;
   }
 
   /** Where the copy of the command's argument {@code index} is, or a negative number. */
   int positionOf(int index) {
-    return Arrays.binarySearch(indexes, 0, count, index);
+    if (count > 0 && index == firstIndex) {
+      return 0;
+    }
+    return count < 2 ? -1 : Arrays.binarySearch(indexes, 1, count, index);
   }
 
   int indexAt(int position) {
-    return indexes[position];
+    return position == 0 ? firstIndex : indexes[position];
   }
 
   byte[] bytes() {
@@ -74,11 +100,33 @@ final class Arguments {
   }
 
   int offset(int position) {
-    return position == 0 ? 0 : ends[position - 1];
+    return position == 0 ? 0 : offsets[position];
   }
 
   int length(int position) {
-    return ends[position] - offset(position);
+    return (position == count - 1 ? size : offsets[position + 1]) - offset(position);
+  }
+
+  Key key(int position) {
+    return Key.of(bytes, offset(position), length(position));
+  }
+
+  int hash(int position) {
+    return Key.hash(bytes, offset(position), length(position));
+  }
+
+  boolean is(int position, Key key) {
+    String name = key.latin1();
+    if (length(position) != name.length()) {
+      return false;
+    }
+    int offset = offset(position);
+    for (int i = 0; i < name.length(); i++) {
+      if ((bytes[offset + i] & 0xff) != name.charAt(i)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   boolean equalsIgnoreCase(int position, String upperCase) {

@@ -35,6 +35,14 @@ public record Key(String latin1) {
     return hash;
   }
 
+  /**
+   * A place for a hash in a table whose size is a power of two. The hash is scrambled, because
+   * those of numbered keys lie close together.
+   */
+  public static int slot(int hash, int tableSize) {
+    return (hash * 0x9E3779B9) >>> Integer.numberOfLeadingZeros(tableSize - 1);
+  }
+
   @Override
   public int hashCode() {
     return latin1.hashCode();

@@ -20,7 +20,7 @@ public final class KeyPattern {
    */
   public static Key of(Key key) {
     String name = key.latin1();
-    StringBuilder pattern = new StringBuilder();
+    StringBuilder pattern = new StringBuilder(Math.min(name.length(), MAX_LENGTH));
     int start = 0;
     while (start < name.length()) {
       if (pattern.length() >= MAX_LENGTH) {
@@ -50,9 +50,9 @@ public final class KeyPattern {
     if (isWord(name, start, end)) {
       pattern.append(name, start, end);
     } else {
-      Matcher stem = STEM.matcher(name).region(start, Math.min(end, start + 2 * LONGEST_WORD));
-      if (stem.lookingAt()) {
-        pattern.append(stem.group());
+      if (first >= 'a' && first <= 'z') {
+        Matcher stem = STEM.matcher(name).region(start, Math.min(end, start + 2 * LONGEST_WORD));
+        pattern.append(name, start, stem.lookingAt() ? stem.end() : start);
       }
       appendStar(pattern);
     }

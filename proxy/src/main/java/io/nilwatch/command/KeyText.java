@@ -9,6 +9,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,10 @@ public final class KeyText {
       Pattern.compile(
           "(?:sess(?:ions?)?|tokens?|secrets?|passw(?:ords?|d)?|api_?keys?)[:/|#._-]?",
           Pattern.CASE_INSENSITIVE);
+
+  /** Every telling word starts with one of these, which are much quicker to look for. */
+  private static final List<String> TELLING_STEMS =
+      List.of("sess", "token", "secret", "passw", "api");
 
   /** Too short and too plain to be a bearer secret. */
   private static final String NAMESPACE = "(?:[a-z]{1,8}|[A-Z]{1,8})";
@@ -82,6 +87,9 @@ public final class KeyText {
         return leading(LITERAL_SEGMENTS, Key.utf8(glob.toString()).latin1());
       }
     }
+    if (!hasTellingStem(key)) {
+      return null;
+    }
     Matcher word = TELLING_WORD.matcher(key.latin1());
     if (!word.find()) {
       return null;
@@ -90,6 +98,16 @@ public final class KeyText {
     return ONLY_NAMESPACES.matcher(before).matches()
         ? before + word.group()
         : leading(FIRST_NAMESPACE, before) + "*" + word.group();
+  }
+
+  private static boolean hasTellingStem(Key key) {
+    String name = key.latin1().toLowerCase(Locale.ROOT);
+    for (String stem : TELLING_STEMS) {
+      if (name.contains(stem)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static String leading(Pattern pattern, String text) {
@@ -101,7 +119,20 @@ public final class KeyText {
     return new Key(key.latin1().substring(0, MAX_BYTES));
   }
 
+  private static boolean isPlain(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (c < ' ' || c > '~' || c == '\\') {
+        return false;
+      }
+    }
+    return true;
+  }
+
   private static String escape(Key key) {
+    if (isPlain(key.latin1())) {
+      return key.latin1();
+    }
     ByteBuffer bytes = ByteBuffer.wrap(key.bytes());
     CharBuffer valid = CharBuffer.allocate(bytes.remaining());
     CharsetDecoder decoder = UTF_8.newDecoder();

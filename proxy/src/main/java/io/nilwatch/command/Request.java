@@ -14,7 +14,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Request implements ArgumentSink {
   private static final int MAX_ECHO = 64;
+  private static final int BYTES_WORTH_KEEPING = 768;
   private static final int KEYS_WORTH_KEEPING = 32;
+  private static final int[] NO_KEYS = {};
 
   private final Arguments arguments = new Arguments();
   private CommandTable table = BuiltinCommands.TABLE;
@@ -22,8 +24,13 @@ public final class Request implements ArgumentSink {
   private Command command = Command.EMPTY;
   private int argumentCount;
 
-  /** Positions in {@link #arguments}; complemented for keys that may be written. */
-  private int[] keys = new int[2];
+  /** A position in {@link #arguments}; complemented for a key that may be written. */
+  private int firstKey;
+
+  private int[] laterKeys = NO_KEYS;
+
+  /** Zero until it is asked for. */
+  private int firstKeyHash;
 
   private int keyCount;
   private boolean hiddenKeys;
@@ -48,12 +55,21 @@ public final class Request implements ArgumentSink {
   /** Turns this into a command of which nothing else is known. */
   public void become(Command command) {
     this.command = command;
-    arguments.clear();
+    dropArguments();
+    if (keyCount > KEYS_WORTH_KEEPING) {
+      laterKeys = NO_KEYS;
+    }
     argumentCount = 0;
     keyCount = 0;
+    firstKeyHash = 0;
     hiddenKeys = false;
-    if (keys.length > KEYS_WORTH_KEEPING) {
-      keys = new int[2];
+  }
+
+  private void dropArguments() {
+    if (arguments.heldBytes() > BYTES_WORTH_KEEPING) {
+      arguments.shrink();
+    } else {
+      arguments.clear();
     }
   }
 
@@ -104,7 +120,8 @@ public final class Request implements ArgumentSink {
     argumentCount = count;
     arguments.add(1, buffer, keyOffset, keyLength);
     if (keepsKeys()) {
-      keys[keyCount++] = simple.writes() ? ~0 : 0;
+      firstKey = simple.writes() ? ~0 : 0;
+      keyCount = 1;
     }
   }
 
@@ -116,7 +133,7 @@ public final class Request implements ArgumentSink {
   /** Before {@link #complete}, for want of memory. The command then counts as naming every key. */
   public void forgetKeys() {
     if (kind() == Kind.PLAIN || kind() == Kind.WATCH) {
-      arguments.clear();
+      dropArguments();
       hiddenKeys = true;
     }
   }
@@ -141,11 +158,20 @@ public final class Request implements ArgumentSink {
         markEveryKey();
         return;
       }
-      if (keyCount == keys.length) {
-        keys = Arrays.copyOf(keys, 2 * keyCount);
-      }
-      keys[keyCount++] = written ? ~position : position;
+      addKey(written ? ~position : position);
     }
+  }
+
+  private void addKey(int mark) {
+    if (keyCount == 0) {
+      firstKey = mark;
+    } else {
+      if (keyCount > laterKeys.length) {
+        laterKeys = Arrays.copyOf(laterKeys, 2 * keyCount);
+      }
+      laterKeys[keyCount - 1] = mark;
+    }
+    keyCount++;
   }
 
   void markEveryKey() {
@@ -187,7 +213,12 @@ public final class Request implements ArgumentSink {
   }
 
   public Key key(int i) {
-    return Key.of(arguments.bytes(), arguments.offset(position(i)), arguments.length(position(i)));
+    return arguments.key(position(i));
+  }
+
+  /** Allocates nothing. */
+  public boolean keyIs(int i, Key key) {
+    return arguments.is(position(i), key);
   }
 
   public List<Key> keys() {
@@ -199,8 +230,13 @@ public final class Request implements ArgumentSink {
   }
 
   public int keyHash(int i) {
-    return Key.hash(
-        arguments.bytes(), arguments.offset(position(i)), arguments.length(position(i)));
+    if (i > 0) {
+      return arguments.hash(position(i));
+    }
+    if (firstKeyHash == 0) {
+      firstKeyHash = arguments.hash(position(0));
+    }
+    return firstKeyHash;
   }
 
   /** Whether the first argument is a key. It is kept even when a read's keys are not counted. */
@@ -209,7 +245,7 @@ public final class Request implements ArgumentSink {
   }
 
   public int leadingKeyHash() {
-    return Key.hash(arguments.bytes(), 0, arguments.length(0));
+    return arguments.hash(0);
   }
 
   public int keySlot(int i) {
@@ -218,11 +254,15 @@ public final class Request implements ArgumentSink {
   }
 
   public boolean mayWriteKey(int i) {
-    return keys[i] < 0;
+    return mark(i) < 0;
   }
 
   private int position(int key) {
-    return keys[key] < 0 ? ~keys[key] : keys[key];
+    return mark(key) < 0 ? ~mark(key) : mark(key);
+  }
+
+  private int mark(int key) {
+    return key == 0 ? firstKey : laterKeys[key - 1];
   }
 
   public Change change(Header reply) {
@@ -232,9 +272,7 @@ public final class Request implements ArgumentSink {
   /** An argument with one char per byte, or null if it was not kept. */
   public @Nullable String text(int index) {
     int at = arguments.positionOf(index);
-    return at < 0
-        ? null
-        : Key.of(arguments.bytes(), arguments.offset(at), arguments.length(at)).latin1();
+    return at < 0 ? null : arguments.key(at).latin1();
   }
 
   public boolean argumentIs(int index, String upperCase) {

@@ -42,6 +42,8 @@ public final class Proxy implements AutoCloseable {
     Buffers buffers = new Buffers();
     Poller poller = new Poller(buffers, events::onBug);
     group = Transport.newLoop("nilwatch-relay", poller::around);
+    // With nothing scheduled, Netty would set the kernel's timer anew for every wait.
+    group.scheduleWithFixedDelay(() -> {}, 1, 1, TimeUnit.HOURS);
     shared =
         new Shared(
             settings,
@@ -53,7 +55,7 @@ public final class Proxy implements AutoCloseable {
             new RequestPool(),
             new Rulebook(settings.rules(), keyText, events),
             buffers,
- poller);
+            poller);
     clients = new Clients(shared);
     listener =
         group.submit(() -> Listener.open(settings.network().listen(), shared, clients::accept));

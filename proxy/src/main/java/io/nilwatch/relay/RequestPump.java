@@ -23,6 +23,9 @@ import io.nilwatch.session.Session;
 final class RequestPump {
   private static final int LONG_COMMAND = 16 * 1024;
 
+  /** Stands in between commands: a spare from the pool is likelier to be in the cache. */
+  private static final Request NONE = new Request();
+
   private final Inbox inbox;
   private final RequestScanner scanner = new RequestScanner();
   private final Outlet server;
@@ -34,7 +37,7 @@ final class RequestPump {
   private final RequestPool pool;
   private final Ration ration;
 
-  private Request request;
+  private Request request = NONE;
   private RequestScanner.Step step = RequestScanner.Step.INCOMPLETE;
 
   /** Commands are dated by this, not by when they go out: a held one has not seen later replies. */
@@ -54,7 +57,6 @@ final class RequestPump {
     this.discovery = discovery;
     this.pool = pool;
     ration = new Ration(pool);
-    request = pool.take();
   }
 
   void onBytes(ByteBuf bytes) {
@@ -76,7 +78,7 @@ final class RequestPump {
     if (cutOff) {
       inbox.release();
     } else if (!streaming && inbox.size() == 0) {
-      ration.rest(request);
+      letGoOfRequest();
     }
     inbox.keepRest();
   }
@@ -115,7 +117,7 @@ final class RequestPump {
       return true;
     }
     if (matcher.onSent(request, now)) {
-      request = pool.take();
+      request = NONE;
     }
     inbox.clearTo(inbox.scanned());
     return true;
@@ -127,6 +129,7 @@ final class RequestPump {
       return false;
     }
     if (!streaming && inbox.scanned() == inbox.cleared()) {
+      request = request.equals(NONE) ? pool.take() : request;
       request.prepare(discovery.commands(), session.isInterestedInReads());
       int end = SimpleCommands.read(inbox.buffer(), inbox.scanned(), discovery.commands(), request);
       if (end >= 0) {
@@ -229,7 +232,14 @@ final class RequestPump {
   void close() {
     cutOff = true;
     inbox.release();
-    ration.end();
-    pool.giveBack(request);
+    letGoOfRequest();
+  }
+
+  private void letGoOfRequest() {
+    if (!request.equals(NONE)) {
+      ration.end();
+      pool.giveBack(request);
+      request = NONE;
+    }
   }
 }

@@ -63,7 +63,7 @@ final class ServerObservatory implements Observatory {
                             return null;
                           }
                           connection.gatherIn(shared.buffers());
- connection.onPush(onPush);
+                          connection.onPush(onPush);
                           connection.onClose(onClose);
                           return new TrackingLine(connection, hello.field("id").number());
                         }))
@@ -89,5 +89,10 @@ final class ServerObservatory implements Observatory {
   @SuppressWarnings("FutureReturnValueIgnored")
   public void schedule(Runnable task, long delayNanos) {
     shared.loop().schedule(task, delayNanos, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public void afterTurn(Runnable task) {
+    shared.loop().execute(task);
   }
 }

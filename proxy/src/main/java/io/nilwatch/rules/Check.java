@@ -31,14 +31,16 @@ abstract class Check {
   final Context context;
   final Session session;
 
-  /** None once the check has been switched off. */
-  private int hooks = Hook.OVERRIDDEN.get(getClass());
+  /** Stands for its place in the connection's list of checks. */
+  final int bit;
 
   Check(Rule rule, Context context) {
     this.rule = rule;
     this.action = context.book.policy.action(rule);
     this.context = context;
     this.session = context.session;
+    bit = 1 << context.checksMade++;
+    context.running |= action == Action.IGNORE ? 0 : bit;
   }
 
   /** Asked about each write between {@code WATCH} and {@code MULTI}, if the rule is enforced. */
@@ -124,7 +126,7 @@ abstract class Check {
     context.link.schedule(
         () -> {
           try {
-            if (hooks != 0 && !session.isBlind()) {
+            if (isRunning() && !session.isBlind()) {
               context.now = context.link.now();
               task.run();
             }
@@ -140,12 +142,17 @@ abstract class Check {
     if (isEnforced()) {
       throw bug;
     }
-    hooks = 0;
+    context.running &= ~bit;
     context.book.events.onBug(bug);
   }
 
-  final boolean hears(Hook hook) {
-    return (hooks & hook.bit) != 0;
+  final boolean isRunning() {
+    return (context.running & bit) != 0;
+  }
+
+  /** Whether the hooks that are {@link WhenAlert} are called. */
+  final void setAlert(boolean alert) {
+    context.alert = alert ? context.alert | bit : context.alert & ~bit;
   }
 
   /** The index of a key with this hash that the command may write, or -1. */
@@ -160,7 +167,7 @@ abstract class Check {
 
   static boolean writes(Request request, Key key) {
     int index = written(request, key.hashCode());
-    return index >= 0 && request.key(index).equals(key);
+    return index >= 0 && request.keyIs(index, key);
   }
 
   /** The connection's watch on a key in its current database, wherever that watch is parked. */

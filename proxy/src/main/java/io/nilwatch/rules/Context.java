@@ -17,6 +17,12 @@ final class Context {
   final Supplier<ServerInfo> server;
   final RecentReads reads = new RecentReads();
 
+  /** How many checks have been made, and by {@link Check#bit} those that run and are alert. */
+  int checksMade;
+
+  int running;
+  int alert;
+
   /** The time of the event that is being handled. */
   long now;
 

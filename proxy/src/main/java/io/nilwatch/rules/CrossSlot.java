@@ -50,6 +50,9 @@ final class CrossSlot extends Check {
   /** Looks ahead of the replies, so that only a suspect {@code EXEC} has to wait for them. */
   @Override
   void onSent(Request request) {
+    if (isOn()) {
+      setAlert(true);
+    }
     Kind kind = request.kind();
     boolean inMulti = session.backlog().isMultiSent();
     if (Rules.endsWork(kind, inMulti)) {
@@ -64,6 +67,7 @@ final class CrossSlot extends Check {
   }
 
   @Override
+  @WhenAlert
   @Nullable String onReply(Request request, Header reply) {
     boolean inMulti = session.isInMulti();
     if (inMulti == (request.kind() == Kind.WATCH) || request.keyCount() == 0 || !isOn()) {
@@ -158,6 +162,7 @@ final class CrossSlot extends Check {
   }
 
   @Override
+  @WhenAlert
   void onRan(Request request, Header reply) {
     if ((request.kind() == Kind.UNWATCH || request.kind() == Kind.RESET) && !reply.isError()) {
       refusedWatch = Set.of();
@@ -170,6 +175,7 @@ final class CrossSlot extends Check {
   }
 
   @Override
+  @WhenAlert
   void onWindowEnded(Window window) {
     if (session.watches().live() == null) {
       watched = null;
@@ -177,6 +183,7 @@ final class CrossSlot extends Check {
   }
 
   @Override
+  @WhenAlert
   void onTransactionEnded(Outcome outcome) {
     queued = null;
     refusedWatch = Set.of();

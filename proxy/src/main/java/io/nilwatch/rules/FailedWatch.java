@@ -41,6 +41,7 @@ final class FailedWatch extends Check {
         String code = reply.text().split(" ", 2)[0];
         List<Key> keys = request.keys().stream().limit(MAX_KEYS).toList();
         failure = new Failure(keys, code.matches("[A-Z]{1,16}") ? code : "ERR", context.now);
+        setAlert(true);
       } else if (failure != null && startsOver(request, failure)) {
         failure = null;
       }
@@ -56,6 +57,7 @@ final class FailedWatch extends Check {
   }
 
   @Override
+  @WhenAlert
   void onQueued(Request request) {
     Failure failed = failure;
     if (failed == null) {
@@ -84,6 +86,7 @@ final class FailedWatch extends Check {
   }
 
   @Override
+  @WhenAlert
   void onRan(Request request, Header reply) {
     if (request.kind() == Kind.UNWATCH || request.kind() == Kind.RESET) {
       failure = null;
@@ -91,7 +94,9 @@ final class FailedWatch extends Check {
   }
 
   @Override
+  @WhenAlert
   void onTransactionEnded(Outcome outcome) {
     failure = null;
+    setAlert(false);
   }
 }

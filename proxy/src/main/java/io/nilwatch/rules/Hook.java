@@ -1,6 +1,8 @@
 package io.nilwatch.rules;
 
 import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.Optional;
 
 /**
  * The methods through which a check hears of events. Each check overrides a few, and calling the
@@ -20,26 +22,10 @@ enum Hook {
   WINDOW_ENDED("onWindowEnded"),
   TRANSACTION_ENDED("onTransactionEnded");
 
-  /** The {@link #bit}s of the hooks that a check's class overrides. */
-  static final ClassValue<Integer> OVERRIDDEN =
-      new ClassValue<>() {
-        @Override
-        protected Integer computeValue(Class<?> type) {
-          if (type == Check.class) {
-            return 0;
-          }
-          int bits = get(type.getSuperclass());
-          for (Method declared : type.getDeclaredMethods()) {
-            for (Hook hook : values()) {
-              bits |= hook.method.equals(declared.getName()) ? hook.bit : 0;
-            }
-          }
-          return bits;
-        }
-      };
-
-  @SuppressWarnings("EnumOrdinal")
-  final int bit = 1 << ordinal();
+  /** The hook that a check's method overrides, if any. */
+  static Optional<Hook> of(Method declared) {
+    return Arrays.stream(values()).filter(hook -> hook.method.equals(declared.getName())).findAny();
+  }
 
   private final String method;
 

@@ -33,19 +33,21 @@ final class ReadBeforeWatch extends Check {
       RecentReads.Read read = context.reads.latestOf(key);
       if (read != null && isRecent(read.sentAt())) {
         suspects.add(new Suspect(watches.get(i), read.command(), context.book.rereads.mark(key)));
+        setAlert(true);
       }
     }
   }
 
   /** A second watch on a key ends at once, so a read between the two is no suspect. */
   @Override
+  @WhenAlert
   void onWatchEnded(Watch watch) {
-    if (!suspects.isEmpty()) {
-      suspects.removeIf(suspect -> suspect.watch.equals(watch));
-    }
+    suspects.removeIf(suspect -> suspect.watch.equals(watch));
+    setAlert(!suspects.isEmpty());
   }
 
   @Override
+  @WhenAlert
   void onRan(Request request, Header reply) {
     if (request.hasHiddenKeys()) {
       suspects.clear();
@@ -53,6 +55,7 @@ final class ReadBeforeWatch extends Check {
   }
 
   @Override
+  @WhenAlert
   void onQueued(Request request) {
     for (int i = suspects.size() - 1; i >= 0; i--) {
       Watch watch = suspects.get(i).watch;

@@ -33,6 +33,6 @@ final class Rereads {
   }
 
   private static int slot(int hash) {
-    return (hash ^ (hash >>> 10)) & (SIZE - 1);
+    return Key.slot(hash, SIZE);
   }
 }

@@ -48,6 +48,7 @@ final class RetryStorm extends Check {
   }
 
   @Override
+  @WhenAlert
   void onRan(Request request, Header reply) {
     if (run != null && !run.retrying && request.kind() == Kind.WATCH && watchOn(run.key) != null) {
       long pause = request.sentAt() - run.answeredAt;
@@ -58,6 +59,7 @@ final class RetryStorm extends Check {
   }
 
   @Override
+  @WhenAlert
   @Nullable String onReply(Request request, Header reply) {
     if (run == null || request.kind() != Kind.EXEC || !reply.isNil()) {
       return null;
@@ -84,6 +86,7 @@ final class RetryStorm extends Check {
     if (run == null || !run.retrying) {
       Key key = contendedKey();
       run = key == null ? null : new Run(key);
+      setAlert(true);
     }
     if (run != null) {
       onNil(run);
@@ -134,9 +137,11 @@ final class RetryStorm extends Check {
 
   /** An attempt that ends in anything but a nil ends the run. */
   @Override
+  @WhenAlert
   void onWindowEnded(Window window) {
     if (run != null && run.retrying && session.watches().isEmpty()) {
       run = null;
     }
+    setAlert(run != null);
   }
 }

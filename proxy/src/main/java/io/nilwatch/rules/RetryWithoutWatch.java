@@ -8,6 +8,7 @@ import io.nilwatch.resp.Header;
 import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Window;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +51,7 @@ final class RetryWithoutWatch extends Check {
   }
 
   @Override
+  @WhenAlert
   void onSent(Request request) {
     if (request.kind() == Kind.MULTI && !watched.isEmpty() && !session.backlog().isWatchSent()) {
       suspectExec();
@@ -62,9 +64,11 @@ final class RetryWithoutWatch extends Check {
   }
 
   @Override
+  @WhenAlert
   @Nullable String onReply(Request request, Header reply) {
     if (request.kind() == Kind.WATCH || (request.kind() == Kind.MULTI && !isRecent(nilAt))) {
       watched = List.of();
+      setAlert(false);
     }
     return null;
   }
@@ -125,11 +129,18 @@ final class RetryWithoutWatch extends Check {
   void onTransactionEnded(Outcome outcome) {
     reported = false;
     if (outcome == Outcome.CONFLICT && !session.watches().isEmpty()) {
-      List<Window> windows = session.watches().all();
-      watched = windows.stream().flatMap(w -> w.keys().stream()).limit(MAX_KEYS).toList();
-      wroteWatchedKey = watched.stream().anyMatch(this::wasWritten);
+      watched = new ArrayList<>(1);
+      wroteWatchedKey = false;
+      for (Window window : session.watches().all()) {
+        for (int i = 0; i < window.watches().size() && watched.size() < MAX_KEYS; i++) {
+          Key key = window.watches().get(i).key();
+          watched.add(key);
+          wroteWatchedKey |= wasWritten(key);
+        }
+      }
       database = session.profile().database();
       nilAt = context.now;
+      setAlert(true);
     }
   }
 

@@ -1,6 +1,7 @@
 package io.nilwatch.rules;
 
 import io.nilwatch.command.KeyText;
+import org.jspecify.annotations.Nullable;
 
 /** What the rules of all connections share. Every table has a fixed size. */
 public final class Rulebook {
@@ -15,10 +16,18 @@ public final class Rulebook {
   final Allowance firstTrySamples = new Allowance(50, 500);
   final Allowance retrySamples = new Allowance(500, 500);
   final Allowance idiomSamples = new Allowance(50, 500);
+  private @Nullable Audience audience;
 
   public Rulebook(RulePolicy policy, KeyText keyText, RuleEvents events) {
     this.policy = policy;
     this.keyText = keyText;
     this.events = events;
+  }
+
+  Audience audienceOf(Check[] checks) {
+    if (audience == null) {
+      audience = new Audience(checks);
+    }
+    return audience;
   }
 }

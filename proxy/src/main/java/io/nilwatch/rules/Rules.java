@@ -18,7 +18,6 @@ import io.nilwatch.session.Window;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All the rules of one connection, as the relay sees them. Plain traffic reaches none of them. */
@@ -29,7 +28,8 @@ public final class Rules implements SessionListener {
   private final Session session;
   private final Backlog backlog;
   private final boolean refusesWrites;
-  private Check[] checks;
+  private final Check[] checks;
+  private final Audience audience;
 
   private Rules(Context context) {
     this.context = context;
@@ -37,21 +37,21 @@ public final class Rules implements SessionListener {
     backlog = session.backlog();
     refusesWrites = context.book.policy.action(Rule.WRITE_IN_WINDOW) == Action.ENFORCE;
     checks =
-        Stream.of(
-                new LingeringWatch(context),
-                new CrossSlot(context),
-                new AbandonedMulti(context),
-                new WatchInsideMulti(context),
-                new FailedWatch(context),
-                new WriteInWindow(context),
-                new RetryWithoutWatch(context),
-                new LostWatch(context),
-                new ReadBeforeWatch(context),
-                new RetryStorm(context),
-                new FalseConflict(context),
-                new AtomicAlternative(context))
-            .filter(check -> check.action != Action.IGNORE)
-            .toArray(Check[]::new);
+        new Check[] {
+          new LingeringWatch(context),
+          new CrossSlot(context),
+          new AbandonedMulti(context),
+          new WatchInsideMulti(context),
+          new FailedWatch(context),
+          new WriteInWindow(context),
+          new RetryWithoutWatch(context),
+          new LostWatch(context),
+          new ReadBeforeWatch(context),
+          new RetryStorm(context),
+          new FalseConflict(context),
+          new AtomicAlternative(context)
+        };
+    audience = context.book.audienceOf(checks);
   }
 
   /** The guards must be listening to the session already. */
@@ -80,7 +80,8 @@ public final class Rules implements SessionListener {
     if (mayRefuseWrite() && request.command().writes()) {
       context.now = now;
       for (Check check : checks) {
-        Admission admission = check.isEnforced() ? check.admitWrite(request) : Admission.FORWARD;
+        Admission admission =
+            check.isRunning() && check.isEnforced() ? check.admitWrite(request) : Admission.FORWARD;
         if (admission != Admission.FORWARD) {
           return admission;
         }
@@ -150,9 +151,10 @@ public final class Rules implements SessionListener {
     }
     context.now = now;
     String refusal = null;
-    for (Check check : checks) {
+    for (int due = due(Hook.REPLY); due != 0; due = rest(due)) {
+      Check check = first(due);
       try {
-        String error = check.hears(Hook.REPLY) ? check.onReply(request, reply) : null;
+        String error = check.onReply(request, reply);
         refusal = refusal == null ? error : refusal;
       } catch (RuntimeException bug) {
         check.onBug(bug);
@@ -179,11 +181,10 @@ public final class Rules implements SessionListener {
       return;
     }
     context.now = now;
-    for (Check check : checks) {
+    for (int due = due(Hook.RAN); due != 0; due = rest(due)) {
+      Check check = first(due);
       try {
-        if (check.hears(Hook.RAN)) {
-          check.onRan(request, reply);
-        }
+        check.onRan(request, reply);
       } catch (RuntimeException bug) {
         check.onBug(bug);
       }
@@ -226,21 +227,33 @@ public final class Rules implements SessionListener {
   @Override
   public void onBlind(Blindness reason) {
     session.watches().all().forEach(window -> window.watches().forEach(this::onWatchEnded));
-    checks = new Check[0];
+    context.running = 0;
     if (context.insteadOfExec != null) {
       context.guards.oweAbort();
     }
   }
 
   private <T> void each(Hook hook, BiConsumer<Check, T> event, T subject) {
-    for (Check check : checks) {
+    for (int due = due(hook); due != 0; due = rest(due)) {
+      Check check = first(due);
       try {
-        if (check.hears(hook)) {
-          event.accept(check, subject);
-        }
+        event.accept(check, subject);
       } catch (RuntimeException bug) {
         check.onBug(bug);
       }
     }
+  }
+
+  /** The checks that are to hear of an event, as bits. */
+  private int due(Hook hook) {
+    return audience.of(hook, context.alert) & context.running;
+  }
+
+  private Check first(int due) {
+    return checks[Integer.numberOfTrailingZeros(due)];
+  }
+
+  private static int rest(int due) {
+    return due & (due - 1);
   }
 }

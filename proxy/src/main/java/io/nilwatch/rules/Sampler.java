@@ -44,11 +44,13 @@ abstract class Sampler extends Check {
         recording = true;
         readsAnswered = 0;
         context.samplesOpen++;
+        setAlert(true);
       }
     }
   }
 
   @Override
+  @WhenAlert
   final void onSentBytes(Request request, ByteBuf bytes, int offset, int length) {
     if (sample == null || !recording) {
       return;
@@ -72,6 +74,7 @@ abstract class Sampler extends Check {
   }
 
   @Override
+  @WhenAlert
   final @Nullable String onReply(Request request, Header reply) {
     if (sample != null && reply.isError()) {
       close();
@@ -80,6 +83,7 @@ abstract class Sampler extends Check {
   }
 
   @Override
+  @WhenAlert
   final void onRan(Request request, Header reply) {
     if (sample != null
         && request.kind() == Kind.PLAIN
@@ -92,6 +96,7 @@ abstract class Sampler extends Check {
   }
 
   @Override
+  @WhenAlert
   final void onReplyBytes(ByteBuf bytes, int offset, int length, boolean last) {
     if (arriving != null) {
       arriving.add(bytes, offset, length);
@@ -132,5 +137,6 @@ abstract class Sampler extends Check {
     sample = null;
     arriving = null;
     context.samplesOpen--;
+    setAlert(false);
   }
 }

@@ -53,7 +53,7 @@ final class Watchers {
     Open found = open[slot(hash)];
     return found != null
             && found.watch.key().hashCode() == hash
-            && found.watch.key().equals(request.key(keyIndex))
+            && request.keyIs(keyIndex, found.watch.key())
         ? found
         : null;
   }
@@ -87,6 +87,6 @@ final class Watchers {
   }
 
   private static int slot(int hash) {
-    return (hash ^ (hash >>> 13)) & (OPEN_SLOTS - 1);
+    return Key.slot(hash, OPEN_SLOTS);
   }
 }

@@ -50,6 +50,7 @@ final class WriteInWindow extends Check {
       return Admission.FORWARD;
     }
     refused = watch.key();
+    setAlert(true);
     report(new Write(write.command().name(), watch.key()), null, true);
     return context.guards.refuse("ERR Write refused by " + refusal(watch.key(), FIX));
   }
@@ -72,6 +73,7 @@ final class WriteInWindow extends Check {
   }
 
   @Override
+  @WhenAlert
   void onSent(Request request) {
     if (refused != null && request.kind() == Kind.MULTI) {
       suspectExec();
@@ -94,12 +96,14 @@ final class WriteInWindow extends Check {
         report(write, isStale(watch) ? NEXT_BORROWER : null, false);
       } else if (change == Change.MAYBE) {
         doubtful = write;
+        setAlert(true);
       }
     }
   }
 
   /** A window that is declared a leftover stops only a transaction that names it. */
   @Override
+  @WhenAlert
   void onQueued(Request request) {
     Window window = refused == null ? null : healable(refused);
     if (window != null && window.isNamedBy(request)) {
@@ -114,6 +118,7 @@ final class WriteInWindow extends Check {
   }
 
   @Override
+  @WhenAlert
   void onTransactionEnded(Outcome outcome) {
     if (outcome == Outcome.CONFLICT && doubtful != null) {
       report(doubtful, NO_CHANGE, false);
@@ -121,6 +126,7 @@ final class WriteInWindow extends Check {
   }
 
   @Override
+  @WhenAlert
   void onWindowEnded(Window window) {
     if (session.watches().isEmpty()) {
       doubtful = null;
@@ -128,6 +134,7 @@ final class WriteInWindow extends Check {
     if (refused != null && window.watchOn(refused) != null) {
       refused = null;
     }
+    setAlert(refused != null || doubtful != null);
   }
 
   private void report(Write write, @Nullable String innocent, boolean wasRefused) {

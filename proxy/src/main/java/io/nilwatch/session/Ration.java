@@ -1,6 +1,5 @@
 package io.nilwatch.session;
 
-import io.nilwatch.command.Command;
 import io.nilwatch.command.Request;
 
 /** The memory for the keys of the command that a connection is in the middle of sending. */
@@ -26,14 +25,6 @@ public final class Ration {
       pool.watchBudget().spend(held);
     } else {
       request.forgetKeys();
-    }
-  }
-
-  /** Between commands: a request that was only counted must not keep its keys while idle. */
-  public void rest(Request spare) {
-    if (spare.heldBytes() > FREE_BYTES) {
-      spare.become(Command.UNREMARKABLE);
-      end();
     }
   }
 

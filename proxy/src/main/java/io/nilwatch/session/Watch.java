@@ -1,6 +1,7 @@
 package io.nilwatch.session;
 
 import io.nilwatch.command.Key;
+import org.jspecify.annotations.Nullable;
 
 /** One key of one {@code WATCH}, from the moment that it is sent. */
 public final class Watch {
@@ -16,6 +17,9 @@ public final class Watch {
   boolean superseded;
   boolean named;
   boolean repeated;
+
+  /** Whatever attribution keeps on this watch, which saves it a table. */
+  public @Nullable Object evidence;
 
   Watch(Key key, long sentAt) {
     this.key = key;

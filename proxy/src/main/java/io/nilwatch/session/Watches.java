@@ -210,15 +210,19 @@ public final class Watches {
       live = null;
     }
     away.remove(window);
-    window.watches().forEach(this::end);
+    for (Watch watch : window.watches()) {
+      end(watch);
+    }
     listener.onWindowEnded(window, now);
   }
 
   void clear(long now) {
     spend(-reserved);
     reserved = 0;
-    if (!isEmpty()) {
+    if (!away.isEmpty()) {
       all().forEach(window -> drop(window, now));
+    } else if (live != null) {
+      drop(live, now);
     }
   }
 

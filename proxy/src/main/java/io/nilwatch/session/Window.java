@@ -2,11 +2,11 @@ package io.nilwatch.session;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
-import java.util.Collection;
-import java.util.Collections;
-import java.util.LinkedHashMap;
+import java.util.AbstractList;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Watched keys that share one dirty bit in the server. */
@@ -26,7 +26,9 @@ public final class Window {
   private static final int MAX_KEYS = 16 * 1024;
   private static final int MAX_BYTES = 1024 * 1024;
 
-  private final Map<Key, Watch> watches = new LinkedHashMap<>(4);
+  private static final int MAX_UNINDEXED = 8;
+
+  private final List<Watch> watches = new ArrayList<>(1);
   private final long id;
   private final int database;
   private final String user;
@@ -35,6 +37,9 @@ public final class Window {
 
   /** One bit per key hash, so that most commands are told apart without making a key. */
   private long hashBits;
+
+  /** Only for more keys than are quicker to go through. */
+  private @Nullable Map<Key, Watch> index;
 
   private int bytes;
   private boolean mixed;
@@ -53,7 +58,7 @@ public final class Window {
 
   /** False if the window already has the key, or has no room for it. */
   boolean add(Watch watch) {
-    Watch earlier = watches.get(watch.key());
+    Watch earlier = watchOn(watch.key());
     if (earlier != null) {
       earlier.repeated = true;
       earlier.lingered |= watch.lingered;
@@ -65,7 +70,13 @@ public final class Window {
       incomplete = true;
       return false;
     }
-    watches.put(watch.key(), watch);
+    watches.add(watch);
+    if (watches.size() > MAX_UNINDEXED) {
+      index = index == null ? new HashMap<>() : index;
+      for (int i = index.size(); i < watches.size(); i++) {
+        index.put(watches.get(i).key(), watches.get(i));
+      }
+    }
     hashBits |= 1L << watch.key().hashCode();
     bytes += watch.key().latin1().length();
     return true;
@@ -96,7 +107,7 @@ public final class Window {
 
   /** Notes that a key of this released window is now watched by a later one. */
   void supersede(Watch later) {
-    Watch watch = watches.get(later.key());
+    Watch watch = watchOn(later.key());
     if (watch != null && watch.database == later.database) {
       watch.superseded = true;
     }
@@ -117,12 +128,12 @@ public final class Window {
   private boolean match(Request request, boolean mark) {
     boolean found = incomplete;
     if (request.hasHiddenKeys()) {
-      for (Watch watch : watches.values()) {
+      for (Watch watch : watches) {
         found |= matchOne(watch, mark);
       }
     }
     for (int i = 0; i < request.keyCount(); i++) {
-      Watch watch = mayHave(request.keyHash(i)) ? watches.get(request.key(i)) : null;
+      Watch watch = watchOn(request, i);
       found |= watch != null && matchOne(watch, mark);
     }
     return found;
@@ -136,7 +147,7 @@ public final class Window {
   /** Whether the command spells out one of the keys. */
   boolean isUsedBy(Request request) {
     for (int i = 0; i < request.keyCount(); i++) {
-      if (mayHave(request.keyHash(i)) && watches.containsKey(request.key(i))) {
+      if (watchOn(request, i) != null) {
         return true;
       }
     }
@@ -155,16 +166,53 @@ public final class Window {
     return state;
   }
 
-  public Collection<Watch> watches() {
-    return Collections.unmodifiableCollection(watches.values());
+  /** In the order in which they were made. Not to be changed. */
+  public List<Watch> watches() {
+    return watches;
   }
 
   public @Nullable Watch watchOn(Key key) {
-    return watches.get(key);
+    if (index != null) {
+      return index.get(key);
+    }
+    for (int i = 0; i < watches.size(); i++) {
+      if (watches.get(i).key().equals(key)) {
+        return watches.get(i);
+      }
+    }
+    return null;
   }
 
-  public Set<Key> keys() {
-    return Collections.unmodifiableSet(watches.keySet());
+  private @Nullable Watch watchOn(Request request, int key) {
+    int hash = request.keyHash(key);
+    if (!mayHave(hash)) {
+      return null;
+    }
+    if (index != null) {
+      return index.get(request.key(key));
+    }
+    for (int i = 0; i < watches.size(); i++) {
+      Watch watch = watches.get(i);
+      if (watch.key().hashCode() == hash && request.keyIs(key, watch.key())) {
+        return watch;
+      }
+    }
+    return null;
+  }
+
+  /** A view, with each key once. */
+  public List<Key> keys() {
+    return new AbstractList<>() {
+      @Override
+      public Key get(int i) {
+        return watches.get(i).key();
+      }
+
+      @Override
+      public int size() {
+        return watches.size();
+      }
+    };
   }
 
   public long openedAt() {
@@ -195,7 +243,7 @@ public final class Window {
   }
 
   public boolean isWhollySuperseded() {
-    return watches.values().stream().allMatch(watch -> watch.superseded);
+    return watches.stream().allMatch(watch -> watch.superseded);
   }
 
   /** True the first time only. */

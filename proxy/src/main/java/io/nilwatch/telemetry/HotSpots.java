@@ -27,7 +27,8 @@ final class HotSpots {
         return new Source(record.cause(), null, null);
       }
       // Without the port, a pool's connections count as one writer.
-      String host = writer.address().replaceFirst(":\\d+$", "");
+      int colon = writer.address().lastIndexOf(':');
+      String host = colon < 0 ? writer.address() : writer.address().substring(0, colon);
       return new Source(
           record.cause(), Objects.requireNonNullElse(writer.name(), host), writer.command());
     }

@@ -3,7 +3,6 @@ package io.nilwatch.telemetry;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -13,6 +12,11 @@ import org.jspecify.annotations.Nullable;
 final class Text {
   private static final int MAX_KEYS = 128;
   private static final int MAX_CHARS = 2048;
+
+  private record Stamp(long epochMillis, String text) {}
+
+  /** A storm has many events in each millisecond, and formatting is slow. */
+  private static volatile Stamp latest = new Stamp(0, Instant.EPOCH.toString());
 
   private Text() {}
 
@@ -41,7 +45,12 @@ final class Text {
   }
 
   static String ofNanoTime(long nanoTime) {
-    Instant time = Instant.now().plusNanos(nanoTime - System.nanoTime());
-    return time.truncatedTo(ChronoUnit.MILLIS).toString();
+    long millis = Instant.now().plusNanos(nanoTime - System.nanoTime()).toEpochMilli();
+    Stamp stamp = latest;
+    if (stamp.epochMillis != millis) {
+      stamp = new Stamp(millis, Instant.ofEpochMilli(millis).toString());
+      latest = stamp;
+    }
+    return stamp.text;
   }
 }

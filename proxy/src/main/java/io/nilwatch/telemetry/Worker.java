@@ -13,6 +13,9 @@ import java.util.function.Consumer;
 final class Worker {
   private static final long TICK_NANOS = Duration.ofSeconds(1).toNanos();
 
+  /** While events keep coming the thread looks this often, so that none has to wake it. */
+  private static final long NAP_NANOS = Duration.ofMillis(5).toNanos();
+
   private record Task(Runnable work, long bytes) {}
 
   private final Queue<Task> queue = new ConcurrentLinkedQueue<>();
@@ -22,6 +25,7 @@ final class Worker {
   private final AtomicLong dropped;
   private final Runnable tick;
   private final Consumer<Throwable> onFault;
+  private volatile boolean asleep;
   private volatile boolean stopping;
 
   /**
@@ -48,7 +52,10 @@ final class Worker {
       return;
     }
     queue.add(new Task(work, bytes));
-    LockSupport.unpark(thread);
+    if (asleep) {
+      asleep = false;
+      LockSupport.unpark(thread);
+    }
   }
 
   /** Runs the queue and then {@code last}, and waits for that no longer than {@code patience}. */
@@ -68,7 +75,7 @@ final class Worker {
     while (!stopping || !queue.isEmpty()) {
       Task task = queue.poll();
       if (task == null) {
-        LockSupport.parkNanos(TICK_NANOS);
+        rest();
       } else {
         queuedBytes.addAndGet(-task.bytes);
         survive(task.work);
@@ -78,6 +85,15 @@ final class Worker {
         survive(tick);
       }
     }
+  }
+
+  private void rest() {
+    LockSupport.parkNanos(NAP_NANOS);
+    asleep = true;
+    if (queue.isEmpty() && !stopping) {
+      LockSupport.parkNanos(TICK_NANOS);
+    }
+    asleep = false;
   }
 
   private void survive(Runnable work) {

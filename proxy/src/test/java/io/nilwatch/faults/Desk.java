@@ -127,6 +127,11 @@ public final class Desk implements Observatory {
   }
 
   @Override
+  public void afterTurn(Runnable task) {
+    schedule(task, 0);
+  }
+
+  @Override
   public void schedule(Runnable task, long delayNanos) {
     timers.add(task);
   }
