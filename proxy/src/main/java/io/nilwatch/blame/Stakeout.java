@@ -1,5 +1,6 @@
 package io.nilwatch.blame;
 
+import io.nilwatch.command.Key;
 import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
@@ -9,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,7 +74,7 @@ final class Stakeout {
   }
 
   private void track(List<Evidence> keys) {
-    if (keys.size() > MAX_TRACKED_AT_ONCE) {
+    if (keys.isEmpty() || keys.size() > MAX_TRACKED_AT_ONCE) {
       return;
     }
     int database = session.profile().database();
@@ -82,8 +84,7 @@ final class Stakeout {
     ignore(
         tracker.thenAccept(
             ready -> {
-              List<Evidence> admitted =
-                  keys.stream().filter(key -> ready != null && admit(key)).toList();
+              List<Evidence> admitted = ready == null ? List.of() : admit(keys);
               if (ready == null || admitted.isEmpty()) {
                 return;
               }
@@ -97,11 +98,16 @@ final class Stakeout {
             }));
   }
 
-  private boolean admit(Evidence key) {
-    return !key.isAborted()
-        && key.listed
-        && blame.footprint.admit(
-            key.key(), name -> blame.patterns.wasContended(name, key.watch.sentAt()));
+  private List<Evidence> admit(List<Evidence> keys) {
+    long now = keys.get(keys.size() - 1).watch.sentAt();
+    Predicate<Key> isContended = key -> blame.patterns.wasContended(key, now);
+    List<Evidence> admitted = new ArrayList<>(keys.size());
+    for (Evidence key : keys) {
+      if (!key.isAborted() && key.listed && blame.footprint.admit(key.key(), isContended)) {
+        admitted.add(key);
+      }
+    }
+    return admitted;
   }
 
   private void compareClocks(List<Evidence> keys, CompletableFuture<Long> trackedAt) {

@@ -62,14 +62,14 @@ final class Tracker {
       evidence.tracker = this;
       evidence.listening = evidence.trackedLate;
       if (!evidence.equals(keys.get(0))) {
-        rest.addAll(register(evidence.key()));
+        register(evidence.key(), rest);
       }
     }
     tracked += keys.size();
     keepAlive();
     // Reports that arrive ahead of the first reply are about earlier changes.
     CompletableFuture<List<Reply>> first =
-        send(inDatabase, register(keys.get(0).key()))
+        send(inDatabase, register(keys.get(0).key(), new Batch()))
             .whenComplete((reply, failure) -> keys.forEach(evidence -> evidence.listening = true));
     return first.thenCombine(
         line.send(rest.add("TIME")),
@@ -105,8 +105,8 @@ final class Tracker {
   }
 
   /** Unlike {@code EXISTS}, this read leaves hit counts and eviction order alone. */
-  private static Batch register(Key key) {
-    return Batch.of("MEMORY", "USAGE", key.latin1(), "SAMPLES", "1");
+  private static Batch register(Key key, Batch batch) {
+    return batch.add("MEMORY", "USAGE", key.latin1(), "SAMPLES", "1");
   }
 
   static long micros(Reply time, long otherwise) {

@@ -66,11 +66,11 @@ public final class CommandTable {
 
   /** Only a letter in either case turns into that letter. */
   private static long lowerCase(long word, int length) {
-    return (word | LOWER_CASE) & -1L >>> Byte.SIZE * (Long.BYTES - length);
+    return (word | LOWER_CASE) & (-1L >>> (Byte.SIZE * (Long.BYTES - length)));
   }
 
   private int slotOf(long word) {
-    return (int) (word * 0x9E3779B97F4A7C15L >>> 40) & (words.length - 1);
+    return (int) ((word * 0x9E3779B97F4A7C15L) >>> 40) & (words.length - 1);
   }
 
   List<Command> commands() {

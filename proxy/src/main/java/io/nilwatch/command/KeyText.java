@@ -72,6 +72,9 @@ public final class KeyText {
 
   /** Makes other text from a client, such as its name, as safe to print as a key. */
   public static String printable(String text) {
+    if (text.length() <= MAX_BYTES && isPlain(text)) {
+      return text;
+    }
     Key bytes = Key.utf8(text);
     return bytes.latin1().length() <= MAX_BYTES ? escape(bytes) : escape(head(bytes)) + "...";
   }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Every other event, and every read that does not simply give bytes, is left to the channel.
  */
 final class Poller {
-  private final Map<Object, Inlet> inlets = new IdentityHashMap<>();
+  private final IdentityHashMap<Object, Inlet> inlets = new IdentityHashMap<>();
   private final Buffers buffers;
   private final Consumer<Throwable> onBug;
 

@@ -1,7 +1,5 @@
 package io.nilwatch.resp;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import io.netty.buffer.ByteBuf;
 import java.util.Arrays;
 import java.util.List;
@@ -11,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public final class Batch {
   private static final int LONGEST_HEADER = 13;
 
-  private byte[] bytes = new byte[64];
+  private byte[] bytes = new byte[96];
   private int size;
   private int count;
 
@@ -27,7 +25,10 @@ public final class Batch {
     addHeader('*', arguments.size());
     for (String argument : arguments) {
       addHeader('$', argument.length());
-      addBytes(argument.getBytes(ISO_8859_1), argument.length());
+      makeRoom(argument.length());
+      for (int i = 0; i < argument.length(); i++) {
+        bytes[size++] = (byte) argument.charAt(i);
+      }
       endLine();
     }
     count++;
@@ -53,12 +54,6 @@ public final class Batch {
     bytes[size++] = '\n';
   }
 
-  private void addBytes(byte[] more, int length) {
-    makeRoom(length);
-    System.arraycopy(more, 0, bytes, size, length);
-    size += length;
-  }
-
   private void makeRoom(int length) {
     if (length > bytes.length - size) {
       bytes = Arrays.copyOf(bytes, Math.max(size + length, 2 * bytes.length));
@@ -75,7 +70,9 @@ public final class Batch {
   }
 
   public Batch addAll(Batch other) {
-    addBytes(other.bytes, other.size);
+    makeRoom(other.size);
+    System.arraycopy(other.bytes, 0, bytes, size, other.size);
+    size += other.size;
     count += other.count;
     return this;
   }

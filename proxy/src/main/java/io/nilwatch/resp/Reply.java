@@ -18,6 +18,9 @@ public record Reply(char type, String text, List<Reply> items) {
   public static final Reply NIL = new Reply('_', "", List.of());
   private static final int MAX_DEPTH = 32;
 
+  /** The types whose first line is a length or a count. */
+  private static final String SIZED = "$=!*~>%";
+
   public static Reply bulk(String text) {
     return new Reply('$', text, List.of());
   }
@@ -32,26 +35,36 @@ public record Reply(char type, String text, List<Reply> items) {
       throw new IllegalArgumentException("reply nested deeper than " + MAX_DEPTH);
     }
     char type = (char) in.readByte();
+    long header = Canonical.header(in, in.readerIndex() - 1, in.writerIndex(), type);
+    if (header != Canonical.NONE && SIZED.indexOf(type) >= 0) {
+      return readSized(
+          in.readerIndex(Canonical.next(header)), type, Canonical.number(header), depth);
+    }
     String line = readText(in, in.bytesBefore((byte) '\r'));
     if (line.equals("-1") && (type == '$' || type == '*')) {
       return new Reply('_', type + line, List.of());
     }
+    return SIZED.indexOf(type) >= 0
+        ? readSized(in, type, Integer.parseInt(line), depth)
+        : new Reply(type, line, List.of());
+  }
+
+  private static Reply readSized(ByteBuf in, char type, int size, int depth) {
     return switch (type) {
-      case '$', '=', '!' -> new Reply(type, readText(in, Integer.parseInt(line)), List.of());
-      case '*', '~', '>' -> new Reply(type, "", readItems(in, Integer.parseInt(line), depth));
-      case '%' -> new Reply(type, "", readItems(in, 2 * Integer.parseInt(line), depth));
-      default -> new Reply(type, line, List.of());
+      case '$', '=', '!' -> new Reply(type, readText(in, size), List.of());
+      case '%' -> new Reply(type, "", readItems(in, 2 * size, depth));
+      default -> new Reply(type, "", readItems(in, size, depth));
     };
   }
 
   private static String readText(ByteBuf in, int length) {
-    String text = in.readCharSequence(length, ISO_8859_1).toString();
-    in.skipBytes(2);
-    return text;
+    byte[] text = new byte[length];
+    in.readBytes(text).skipBytes(2);
+    return new String(text, ISO_8859_1);
   }
 
   private static List<Reply> readItems(ByteBuf in, int count, int depth) {
-    List<Reply> items = new ArrayList<>();
+    List<Reply> items = new ArrayList<>(Math.min(count, in.readableBytes()));
     for (int i = 0; i < count; i++) {
       items.add(decode(in, depth + 1));
     }

@@ -31,7 +31,7 @@ final class Datum {
   Datum add(ByteBuf bytes, int offset, int length) {
     size += length;
     if (size <= MAX_NUMBER) {
-      start.append(bytes.getCharSequence(offset, length, ISO_8859_1));
+      start.append(bytes.toString(offset, length, ISO_8859_1));
     } else {
       start.setLength(0);
     }

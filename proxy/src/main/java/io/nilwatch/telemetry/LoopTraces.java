@@ -40,8 +40,6 @@ final class LoopTraces {
   /** By then the event that ends a loop must have been dropped. */
   private static final long STALE_NANOS = Duration.ofMinutes(5).toNanos();
 
-  private static final AttributeKey<List<String>> WATCHED =
-      AttributeKey.stringArrayKey("nilwatch.watched");
   private static final TextMapGetter<String> TRACEPARENT =
       (traceparent, header) -> header.equals("traceparent") ? traceparent : null;
 
@@ -54,11 +52,13 @@ final class LoopTraces {
   private final Map<Long, Open> open = new LinkedHashMap<>(16, 0.75f, true);
 
   private final Tracer tracer;
+  private final SpanLedger ledger;
   private final KeyText keyText;
   private final InetSocketAddress server;
 
-  LoopTraces(Tracer tracer, KeyText keyText, InetSocketAddress server) {
+  LoopTraces(Tracer tracer, SpanLedger ledger, KeyText keyText, InetSocketAddress server) {
     this.tracer = tracer;
+    this.ledger = ledger;
     this.keyText = keyText;
     this.server = server;
   }
@@ -71,14 +71,17 @@ final class LoopTraces {
   SpanContext addConflict(Conflict conflict, ConflictRecord record) {
     Attempt attempt = conflict.attempt();
     Open loop = loopOf(attempt);
+    if (!isWorthMaking(conflict.writer() == null ? 1 : 2, loop)) {
+      return loop.span.getSpanContext();
+    }
     Span span = startAttempt("EXEC nil", loop, attempt, record.watched());
-    put(span, "nilwatch.conflict.key", record.key());
-    put(span, "nilwatch.conflict.key_pattern", record.keyPattern());
-    put(span, "nilwatch.conflict.cause", record.cause());
-    put(span, "nilwatch.conflict.certainty", record.certainty());
-    span.setAttribute("nilwatch.conflict.lingered", record.lingered());
+    put(span, SpanKeys.KEY, record.key());
+    put(span, SpanKeys.KEY_PATTERN, record.keyPattern());
+    put(span, SpanKeys.CAUSE, record.cause());
+    put(span, SpanKeys.CERTAINTY, record.certainty());
+    span.setAttribute(SpanKeys.LINGERED, record.lingered());
     AdviceRecord advice = record.advice();
-    put(span, "nilwatch.conflict.advice", advice == null ? null : advice.text());
+    put(span, SpanKeys.ADVICE, advice == null ? null : advice.text());
     Writer writer = conflict.writer();
     ConflictRecord.WriterRecord shown = record.writer();
     if (writer != null && shown != null) {
@@ -98,8 +101,10 @@ final class LoopTraces {
 
   SpanContext commit(Attempt attempt) {
     Open loop = loopOf(attempt);
-    startAttempt("EXEC", loop, attempt, Text.ofKeys(attempt.watched(), keyText))
-        .end(loop.epochOffset + attempt.endedAt(), NANOSECONDS);
+    if (isWorthMaking(1, loop)) {
+      startAttempt("EXEC", loop, attempt, Text.ofKeys(attempt.watched(), keyText))
+          .end(loop.epochOffset + attempt.endedAt(), NANOSECONDS);
+    }
     open.remove(attempt.loop().id());
     end(loop, "committed");
     return loop.span.getSpanContext();
@@ -120,6 +125,10 @@ final class LoopTraces {
 
   void endAll() {
     endOldestWhile(loop -> true);
+  }
+
+  private boolean isWorthMaking(int spans, Open loop) {
+    return loop.span.getSpanContext().isSampled() && ledger.offerRoomFor(spans);
   }
 
   private Open loopOf(Attempt attempt) {
@@ -156,13 +165,13 @@ final class LoopTraces {
     Span span =
         command(name, "EXEC", loop.span, attempt)
             .setStartTimestamp(loop.epochOffset + attempt.watchedAt(), NANOSECONDS)
-            .setAttribute("nilwatch.attempt", attempt.number())
-            .setAttribute(WATCHED, watched)
+            .setAttribute(SpanKeys.ATTEMPT, (long) attempt.number())
+            .setAttribute(SpanKeys.WATCHED, watched)
             .startSpan();
     ClientRecord client = ClientRecord.of(attempt.client());
-    put(span, "nilwatch.client.name", client.name());
-    put(span, "nilwatch.client.library", client.library());
-    put(span, "nilwatch.client.address", client.address());
+    put(span, SpanKeys.CLIENT_NAME, client.name());
+    put(span, SpanKeys.CLIENT_LIBRARY, client.library());
+    put(span, SpanKeys.CLIENT_ADDRESS, client.address());
     return span;
   }
 
@@ -171,11 +180,11 @@ final class LoopTraces {
         .spanBuilder(name)
         .setParent(Context.root().with(parent))
         .setSpanKind(SpanKind.CLIENT)
-        .setAttribute("db.system.name", "redis")
-        .setAttribute("db.namespace", Integer.toString(attempt.database()))
-        .setAttribute("db.operation.name", operation)
-        .setAttribute("server.address", server.getHostString())
-        .setAttribute("server.port", server.getPort());
+        .setAttribute(SpanKeys.DB_SYSTEM, "redis")
+        .setAttribute(SpanKeys.DB_NAMESPACE, Integer.toString(attempt.database()))
+        .setAttribute(SpanKeys.DB_OPERATION, operation)
+        .setAttribute(SpanKeys.SERVER_ADDRESS, server.getHostString())
+        .setAttribute(SpanKeys.SERVER_PORT, (long) server.getPort());
   }
 
   private void endOldestWhile(Predicate<Open> condition) {
@@ -190,19 +199,19 @@ final class LoopTraces {
   }
 
   private static void end(Open loop, String outcome) {
-    loop.span.setAttribute("nilwatch.loop.outcome", outcome);
-    loop.span.setAttribute("nilwatch.loop.attempts", loop.attempts);
+    loop.span.setAttribute(SpanKeys.LOOP_OUTCOME, outcome);
+    loop.span.setAttribute(SpanKeys.LOOP_ATTEMPTS, loop.attempts);
     loop.span.end(loop.epochOffset + loop.lastEndedAt, NANOSECONDS);
   }
 
   private static void describeWriter(Span span, ConflictRecord.WriterRecord writer) {
-    put(span, "nilwatch.writer.name", writer.name());
-    put(span, "nilwatch.writer.address", writer.address());
-    put(span, "nilwatch.writer.command", writer.command());
-    put(span, "nilwatch.writer.certainty", writer.certainty());
+    put(span, SpanKeys.WRITER_NAME, writer.name());
+    put(span, SpanKeys.WRITER_ADDRESS, writer.address());
+    put(span, SpanKeys.WRITER_COMMAND, writer.command());
+    put(span, SpanKeys.WRITER_CERTAINTY, writer.certainty());
   }
 
-  private static void put(Span span, String name, @Nullable String value) {
+  private static void put(Span span, AttributeKey<String> name, @Nullable String value) {
     if (value != null) {
       span.setAttribute(name, value);
     }

@@ -22,6 +22,7 @@ final class SpanLedger {
   private final Metrics metrics;
   private final Runnable onFirstFailure;
   private boolean hasEntrance;
+  private int capacity;
 
   SpanLedger(Metrics metrics, Runnable onFirstFailure) {
     this.metrics = metrics;
@@ -33,8 +34,18 @@ final class SpanLedger {
     return hasEntrance;
   }
 
+  /** Whether spans that are yet to be made could be exported. If not, they count as dropped. */
+  boolean offerRoomFor(int spans) {
+    if (hasEntrance && waiting.get() >= capacity) {
+      metrics.spansOverflowed.addAndGet(spans);
+      return false;
+    }
+    return hasEntrance;
+  }
+
   SpanProcessor entrance(SpanProcessor batcher, int queueSize) {
     hasEntrance = true;
+    capacity = queueSize;
     return new SpanProcessor() {
       @Override
       public void onStart(Context parent, ReadWriteSpan span) {}
@@ -49,7 +60,7 @@ final class SpanLedger {
         if (!span.getSpanContext().isSampled()) {
           return;
         }
-        if (waiting.incrementAndGet() <= queueSize) {
+        if (waiting.incrementAndGet() <= capacity) {
           batcher.onEnd(span);
         } else {
           waiting.decrementAndGet();

@@ -236,7 +236,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
     if (reporter == null) {
       SpanLedger ledger = new SpanLedger(metrics, () -> onInfo(NO_COLLECTOR));
       tracing = TraceExport.start(environment, ledger, this::onWarning);
-      LoopTraces traces = new LoopTraces(tracing.get("nilwatch"), keyText, server);
+      LoopTraces traces = new LoopTraces(tracing.get("nilwatch"), ledger, keyText, server);
       reporter = new Reporter(keyText, metrics, traces, recent, overview, findings, log);
     }
     return reporter;

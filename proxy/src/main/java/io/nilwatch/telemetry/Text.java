@@ -6,12 +6,16 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Spellings that records, metrics, spans and the log share. */
 final class Text {
   private static final int MAX_KEYS = 128;
   private static final int MAX_CHARS = 2048;
+
+  private static final Map<Enum<?>, String> LOWER_CASE = new ConcurrentHashMap<>();
 
   private record Stamp(long epochMillis, String text) {}
 
@@ -21,7 +25,7 @@ final class Text {
   private Text() {}
 
   static String of(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT);
+    return LOWER_CASE.computeIfAbsent(constant, any -> any.name().toLowerCase(Locale.ROOT));
   }
 
   static @Nullable String ofClient(@Nullable String text) {
