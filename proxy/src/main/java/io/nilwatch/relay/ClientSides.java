@@ -4,31 +4,46 @@ import io.nilwatch.guard.Link;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
 import java.net.SocketAddress;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
+import java.util.function.BooleanSupplier;
 
 /**
  * One client's view of the side connections. A guard parked on another server would guard nothing,
  * and a name or a load balancer can lead to several. So a side connection goes to the address that
- * the client's own went to and, where {@code INFO} is allowed, must find the same process there.
+ * the client's own went to, and must be proven to have found the same process there.
  */
 final class ClientSides implements SidePool {
   private final Sides sides;
   private final Link link;
   private final SocketAddress address;
   private final Dialer dialer;
-  private @Nullable String runId;
+  private final BooleanSupplier acceptsInjection;
+  private Fingerprint server = Fingerprint.UNKNOWN;
 
-  ClientSides(Sides sides, Link link, SocketAddress address, Dialer dialer) {
+  /**
+   * @param acceptsInjection whether a command may be injected now, outside any exchange of the
+   *     guards
+   */
+  ClientSides(
+      Sides sides,
+      Link link,
+      BooleanSupplier acceptsInjection,
+      SocketAddress address,
+      Dialer dialer) {
     this.sides = sides;
     this.link = link;
+    this.acceptsInjection = acceptsInjection;
     this.address = address;
     this.dialer = dialer;
   }
 
-  /** Must be called at a moment when the client's connection accepts an injected command. */
+  /**
+   * Must be called at a moment when the client's connection accepts an injected command. If it is
+   * urgent, the client's commands must wait until it is over.
+   */
   @Override
   public CompletableFuture<Loan> borrow(Credentials client, int database, boolean urgent) {
     Credentials side = dialer.loginFor(client);
@@ -36,28 +51,66 @@ final class ClientSides implements SidePool {
     if (denied != null) {
       return CompletableFuture.completedFuture(denied);
     }
-    return identify(client)
-        .thenCompose(
-            id ->
-                id == null
-                    ? CompletableFuture.completedFuture(Loan.denied(Obstacle.CONNECTION_BUSY))
-                    : sides.borrow(new Sides.Target(side, address, id), database, urgent));
+    return askRunId(client, side)
+        .thenCompose(asked -> askCommandOrder(client, side, urgent))
+        .thenCompose(asked -> borrowOnSameProcess(client, side, database, urgent));
   }
 
-  /** Empty if the server does not tell this user; null if it cannot at the moment. */
-  private CompletableFuture<@Nullable String> identify(Credentials client) {
-    if (runId != null || !sides.rights().mayRun(client, "INFO")) {
-      return CompletableFuture.completedFuture(runId == null ? "" : runId);
+  private boolean bothMayRun(Credentials client, Credentials side, String command) {
+    return sides.rights().mayRun(client, command) && sides.rights().mayRun(side, command);
+  }
+
+  private CompletableFuture<?> askRunId(Credentials client, Credentials side) {
+    if (server.hasRunId() || !bothMayRun(client, side, "INFO")) {
+      return CompletableFuture.completedFuture(true);
     }
     return link.inject(Batch.of("INFO", "server"))
-        .thenApply(
+        .thenAccept(
             replies -> {
               sides.rights().noteOptional(client, "INFO", replies.get(0));
-              if (!replies.get(0).isError() || !sides.rights().mayRun(client, "INFO")) {
-                runId = Sides.runId(replies.get(0));
-              }
-              return runId;
+              server = server.withRunId(replies.get(0));
             });
+  }
+
+  private boolean hasUsefulRunId(Credentials side) {
+    return server.hasRunId() && sides.rights().mayRun(side, "INFO");
+  }
+
+  private CompletableFuture<?> askCommandOrder(
+      Credentials client, Credentials side, boolean urgent) {
+    if (hasUsefulRunId(side)
+        || server.hasCommandOrder()
+        || !bothMayRun(client, side, "COMMAND")
+        || !(urgent || acceptsInjection.getAsBoolean())) {
+      return CompletableFuture.completedFuture(true);
+    }
+    return link.inject(sides.askCommandOrder())
+        .thenAccept(
+            replies -> {
+              sides.rights().noteOptional(client, "COMMAND", replies.get(0));
+              server = server.withCommandOrder(replies.get(0));
+            });
+  }
+
+  private CompletableFuture<Loan> borrowOnSameProcess(
+      Credentials client, Credentials side, int database, boolean urgent) {
+    if (hasUsefulRunId(side)
+        || (server.hasCommandOrder() && sides.rights().mayRun(side, "COMMAND"))) {
+      return sides
+          .borrow(new Sides.Target(side, address, server), database, urgent)
+          .whenComplete(
+              (loan, failure) -> {
+                // Loading a module can change the order.
+                if (failure != null || loan.side() == null) {
+                  server = server.withCommandOrder(Reply.NIL);
+                }
+              });
+    }
+    if (bothMayRun(client, side, "INFO") || bothMayRun(client, side, "COMMAND")) {
+      return CompletableFuture.completedFuture(Loan.denied(Obstacle.CONNECTION_BUSY));
+    }
+    sides.rights().warnOfUnknownServer(sides.rights().mayRun(client, "COMMAND") ? side : client);
+    return CompletableFuture.completedFuture(Loan.denied(Obstacle.REFUSED));
   }
 
   @Override
@@ -67,7 +120,7 @@ final class ClientSides implements SidePool {
       return CompletableFuture.completedFuture(true);
     }
     return sides
-        .borrow(new Sides.Target(side, address, ""), 0, true)
+        .borrow(new Sides.Target(side, address, null), 0, true)
         .thenApply(
             loan -> {
               if (loan.side() != null) {

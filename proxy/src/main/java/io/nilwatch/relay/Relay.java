@@ -10,6 +10,7 @@ import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.netty.util.concurrent.ScheduledFuture;
+import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
@@ -43,6 +44,7 @@ final class Relay implements Link {
   private final Dialer serverName;
   private final ProxyEvents events;
   private final Session session;
+  private final Guards guards;
   private final RequestPump requests;
   private final ReplyPump replies;
   private final List<ScheduledFuture<?>> timers = new ArrayList<>(1);
@@ -74,9 +76,12 @@ final class Relay implements Link {
     toServer = new Outlet(server, buffers, this::closeForMemory);
     this.serverName = node.dialer();
     this.events = shared.events();
-    ClientSides sides = new ClientSides(node.sides(), this, dialed.address(), node.dialer());
+    ClientSides sides =
+        new ClientSides(
+            node.sides(), this, this::acceptsInjection, dialed.address(), node.dialer());
     Pipework parts = Pipework.assemble(identity, this, sides, node, shared);
     session = parts.session();
+    guards = parts.guards();
     requests =
         new RequestPump(
             new Inbox(client.alloc()), toServer, parts, node.discovery(), shared.requests());
@@ -99,6 +104,10 @@ final class Relay implements Link {
 
   boolean hasWindow() {
     return !session.watches().isEmpty();
+  }
+
+  private boolean acceptsInjection() {
+    return session.acceptsInjection() && isFlowing() && !guards.isBusy();
   }
 
   ConnectionView view() {

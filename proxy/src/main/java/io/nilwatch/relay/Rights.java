@@ -69,6 +69,17 @@ final class Rights {
     }
   }
 
+  void warnOfUnknownServer(Credentials credentials) {
+    String user = credentials.effectiveUser();
+    if (warnedUsers.asMap().put(user, true) == null) {
+      events.onWarning(
+          ("Redis refuses user '%s' both INFO and COMMAND, so that user's lingering watches stay in"
+                  + " place. A release needs one of them, to prove that its side connection has"
+                  + " reached the same server. Grant +command.")
+              .formatted(user));
+    }
+  }
+
   boolean mayRun(Credentials credentials, String command) {
     return refusedOptions.getIfPresent(command + " " + credentials.effectiveUser()) == null;
   }

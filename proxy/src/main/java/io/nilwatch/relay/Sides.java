@@ -23,14 +23,14 @@ final class Sides {
   /**
    * What a side connection must be.
    *
-   * @param runId the server process; empty if any will do
+   * @param process null if any will do
    */
-  record Target(Credentials credentials, SocketAddress address, String runId) {
-    /** Where either end cannot tell its process, the address is all there is to go by. */
+  record Target(Credentials credentials, SocketAddress address, @Nullable Fingerprint process) {
     boolean isMetBy(Target actual) {
       return credentials.equals(actual.credentials)
           && address.equals(actual.address)
-          && (runId.isEmpty() || actual.runId.isEmpty() || runId.equals(actual.runId));
+          && (process == null
+              || (actual.process != null && process.isSameProcessAs(actual.process)));
     }
   }
 
@@ -40,7 +40,6 @@ final class Sides {
   private static final long MAX_IDLE = TimeUnit.SECONDS.toNanos(10);
   private static final int MAX_REHEARSALS = 8;
   private static final long BACK_OFF = TimeUnit.SECONDS.toNanos(1);
-  private static final Pattern RUN_ID = Pattern.compile("run_id:(\\w+)");
   private static final Pattern CLIENTS =
       Pattern.compile("connected_clients:(\\d+).*maxclients:(\\d+)", Pattern.DOTALL);
 
@@ -150,7 +149,7 @@ final class Sides {
     batch.add("UNWATCH").add("MULTI").add("EXEC").add("MULTI").add("DISCARD");
     return connection
         .send(batch)
-        .thenApply(
+        .thenCompose(
             replies -> {
               Reply hello = replies.get(0);
               List<Reply> checks =
@@ -158,24 +157,47 @@ final class Sides {
               rights.noteNeeded(as, checks);
               Reply server = askInfo && !hello.isError() ? replies.get(1) : Reply.NIL;
               rights.noteOptional(as, "INFO", server);
-              Target actual = new Target(as, target.address, runId(server));
               if (Reply.anyError(checks)
                   || ServerInfo.fromHello(hello).isTooOld()
                   || (server.isError() && rights.mayRun(as, "INFO"))
-                  || !target.isMetBy(actual)
                   || (askInfo && isNearlyFull(replies.get(2)))) {
                 connection.close();
-                return rights.isRefused(as) ? null : backOff();
+                return CompletableFuture.<@Nullable Side>completedFuture(
+                    rights.isRefused(as) ? null : backOff());
               }
               rights.noteProven(as);
-              return enlist(connection, actual);
+              return addCommandOrder(Fingerprint.UNKNOWN.withRunId(server), connection, target)
+                  .thenApply(process -> enlistIfMet(connection, process, target));
             });
   }
 
-  /** Empty if this is not the reply to {@code INFO server}. */
-  static String runId(Reply info) {
-    Matcher id = RUN_ID.matcher(info.text());
-    return id.find() ? id.group(1) : "";
+  /** Only where a run id is missing at either end. */
+  private CompletableFuture<Fingerprint> addCommandOrder(
+      Fingerprint known, OwnConnection connection, Target target) {
+    boolean byRunId = known.hasRunId() && (target.process == null || target.process.hasRunId());
+    if (byRunId || !rights.mayRun(target.credentials, "COMMAND")) {
+      return CompletableFuture.completedFuture(known);
+    }
+    return connection
+        .send(askCommandOrder())
+        .thenApply(
+            replies -> {
+              rights.noteOptional(target.credentials, "COMMAND", replies.get(0));
+              return known.withCommandOrder(replies.get(0));
+            });
+  }
+
+  Batch askCommandOrder() {
+    return Fingerprint.askCommandOrder(discovery.info());
+  }
+
+  private @Nullable Side enlistIfMet(OwnConnection connection, Fingerprint process, Target wanted) {
+    Target actual = new Target(wanted.credentials, wanted.address, process);
+    if (connection.isOpen() && wanted.isMetBy(actual)) {
+      return enlist(connection, actual);
+    }
+    connection.close();
+    return backOff();
   }
 
   /** The last tenth of the server's connections is left to applications. */

@@ -16,6 +16,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SideConnectionsTest {
@@ -67,7 +68,7 @@ class SideConnectionsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"+@all", "+@transaction +ping +set"})
+  @ValueSource(strings = {"+@all", "+@transaction +command +ping +set"})
   void aParkedGuardOutlivesTheServersTimeout(String rights) {
     rig.on(RedisServer.start("--timeout", "2"))
         .startReleasing()
@@ -110,6 +111,30 @@ class SideConnectionsTest {
         .contains("ann")
         .doesNotContain("pw");
     assertThat(admin.call("ACL", "LOG")).startsWith("*1\r\n").contains("count\r\n:1\r\n");
+  }
+
+  @Test
+  void aUserWhoCannotTellServersApartIsToldWhatToGrant() {
+    RawClient admin = rig.startReleasing().direct("ACL SETUSER ann on >pw ~* +@transaction +set");
+    RawClient client = rig.connect("AUTH ann pw", "WATCH k");
+    rig.awaitCount("windows_left_in_place_total{reason=\"refused", 1);
+    patiently().until(() -> rig.log.toString().contains("Grant +command"));
+    run(admin, "SET k theirs");
+    assertThat(transaction(client, "SET k mine")).isEqualTo(NIL);
+    assertThat(rig.count("windows_released_total")).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"+@all, -info", "-info, +@all", "-info, -info"})
+  void eitherUserMayLackInfo(String ofClient, String ofSide) {
+    rig.direct(
+        "ACL SETUSER ann on >pw ~* +@all " + ofClient,
+        "ACL SETUSER proxy on >secret ~* +@all " + ofSide);
+    rig.startReleasing(
+        "--upstream", "redis://proxy:secret@" + rig.redis().address(), "--side-user", "upstream");
+    RawClient client = rig.connect("AUTH ann pw", "HELLO 3");
+    rig.linger(client, "WATCH k");
+    assertThat(transaction(client, "SET k 1")).isEqualTo(COMMITTED);
   }
 
   @Test

@@ -29,6 +29,8 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Unix sockets, names that move, load balancers, and whose login is used. */
 class ReachingRedisTest {
@@ -61,12 +63,16 @@ class ReachingRedisTest {
     assertThat(file).hasContent("keep me");
   }
 
-  @Test
-  void aGuardIsNeverParkedOnAnotherServerBehindTheSameAddress() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"+@all", "+@all -@dangerous", "+@transaction +set"})
+  void aGuardIsNeverParkedOnAnotherServerBehindTheSameAddress(String rights) throws IOException {
     RedisServer other = rig.closing(RedisServer.start());
+    String user = "ACL SETUSER ann on >pw ~* " + rights;
+    rig.direct(user);
+    run(rig.closing(other.connect()), user);
     Forwarder balancer = rig.closing(new Forwarder("127.0.0.1", 0, rig.redis().port()));
     RawClient client =
-        rig.startReleasing("--upstream", "127.0.0.1:" + balancer.port()).connect("PING");
+        rig.startReleasing("--upstream", "127.0.0.1:" + balancer.port()).connect("AUTH ann pw");
     balancer.target = other.port();
     run(client, "WATCH k");
     rig.awaitCount("windows_left_in_place_total", 1);
@@ -117,7 +123,7 @@ class ReachingRedisTest {
     RawClient admin =
         rig.direct(
             "ACL SETUSER proxy on >secret +@all ~*",
-            "ACL SETUSER ann on >pw +watch +multi +exec +set ~*");
+            "ACL SETUSER ann on >pw +watch +multi +exec +set +command ~*");
     rig.startReleasing(
         "--upstream",
         "redis://proxy:secret@" + rig.redis().address(),
