@@ -74,7 +74,10 @@ public final class Bench implements Callable<Integer> {
         RawClient control = redis.connect();
         OtherProxy haproxy = OtherProxy.haproxy(redis.port(), connections + SPARE_CONNECTIONS);
         OtherProxy twemproxy = OtherProxy.twemproxy(redis.port());
-        ProxyProcess proxy = ProxyProcess.start(redis.port(), proxyFlags.toArray(String[]::new));
+        SpanSink spans = new SpanSink();
+        ProxyProcess proxy =
+            ProxyProcess.start(
+                redis.port(), spans.environment(), proxyFlags.toArray(String[]::new));
         Allocations allocations = Allocations.attach(proxy.pid())) {
       printSetUp(redis, haproxy, twemproxy);
       System.err.println("nilwatch is process " + proxy.pid());
@@ -88,6 +91,7 @@ public final class Bench implements Callable<Integer> {
                   Route.TWEMPROXY, twemproxy.port(), new Proc(twemproxy.process().pid()), null),
               nilwatch);
       new Report(new Markdown(System.out), run(new Meter(control), targets, nilwatch)).print();
+      printSpans(proxy.get("/metrics"));
     }
     return 0;
   }
@@ -145,6 +149,22 @@ public final class Bench implements Callable<Integer> {
           "The limit on open files held `get-c10000` to %,d connections.%n",
           connections);
     }
+  }
+
+  private static void printSpans(String metrics) {
+    System.out.printf(
+        Locale.ROOT,
+        "%nnilwatch exported %,.0f spans and dropped %,.0f, warm-up included.%n",
+        sum(metrics, "nilwatch_spans_exported_total"),
+        sum(metrics, "nilwatch_spans_dropped_total"));
+  }
+
+  private static double sum(String metrics, String name) {
+    return metrics
+        .lines()
+        .filter(line -> line.startsWith(name))
+        .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
+        .sum();
   }
 
   /** A proxy needs two descriptors for each client. */
