@@ -7,6 +7,7 @@ import io.nilwatch.admin.Subject;
 import io.nilwatch.relay.Network;
 import io.nilwatch.relay.Proxy;
 import io.nilwatch.relay.ProxySettings;
+import io.nilwatch.relay.Transport;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Telemetry;
 import java.io.IOException;
@@ -164,7 +165,7 @@ public final class Nilwatch implements AutoCloseable {
       return binding.bind();
     } catch (IOException e) {
       // Netty's native transport puts the system call before the reason.
-      String reason = String.valueOf(e.getMessage()).replaceFirst("^bind\\(.*: ", "");
+      String reason = Transport.reason(e);
       throw new IOException(
           "cannot listen on %s (%s): %s".formatted(text(address), setting.flag(), reason), e);
     }

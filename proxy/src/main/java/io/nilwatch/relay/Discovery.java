@@ -128,7 +128,7 @@ final class Discovery {
         cause = cause.getCause();
       }
       // Netty's native transport puts the system call before the reason.
-      String reason = String.valueOf(cause.getMessage()).replaceFirst("^\\w+\\(\\.\\.\\).*?: ", "");
+      String reason = Transport.reason(cause);
       events.onWarning("Cannot reach Redis at %s (%s); waiting for it.".formatted(dialer, reason));
     }
     reconnect();

@@ -59,6 +59,11 @@ public final class Transport {
         : address.toString();
   }
 
+  /** An I/O error's message, less the system call that Netty puts in front. */
+  public static String reason(Throwable failure) {
+    return String.valueOf(failure.getMessage()).replaceFirst("^\\w+\\(\\.\\.\\).*?: ", "");
+  }
+
   static ServerBootstrap listener(EventLoopGroup loop, SocketAddress address) {
     ServerBootstrap bootstrap = new ServerBootstrap().group(loop).localAddress(forNetty(address));
     return address instanceof InetSocketAddress

@@ -56,6 +56,17 @@ class CausesTest {
   }
 
   @Test
+  void keysWithTheSameHashAreNotMixedUp() {
+    RawClient neighbour = rig.connect("WATCH BB");
+    run(client, "WATCH Aa");
+    run(rival, "SET BB 1");
+    run(outsider, "SET Aa 1");
+
+    assertThat(records.abort(client).verdict()).isEqualTo("Aa external_write confirmed");
+    assertThat(records.abort(neighbour).verdict()).isEqualTo("BB local_write confirmed");
+  }
+
+  @Test
   void anEvictedKeyIsRemoved() {
     run(outsider, "SET k 1 EX 3600", "CONFIG SET maxmemory-policy volatile-ttl");
     run(client, "WATCH a k");

@@ -2,6 +2,7 @@ package io.nilwatch.faults;
 
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.blame.Blame;
+import io.nilwatch.blame.Conflict;
 import io.nilwatch.blame.Observatory;
 import io.nilwatch.blame.TransactionEvents;
 import io.nilwatch.command.BuiltinCommands;
@@ -25,9 +26,16 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** Sessions and their attribution, fed by hand, with no server and a clock that stands still. */
+/**
+ * Sessions and their attribution, fed by hand, with no server and a clock that moves when told to.
+ */
 public final class Desk implements Observatory {
   public final List<Throwable> bugs = new ArrayList<>();
+  public final List<Conflict> conflicts = new ArrayList<>();
+
+  /** How often attribution has tried to reach the server. */
+  public int linesWanted;
+
   private final Queue<Runnable> timers = new ArrayDeque<>();
   private final RequestPool pool;
   private final Blame blame;
@@ -43,9 +51,12 @@ public final class Desk implements Observatory {
             new Class<?>[] {TransactionEvents.class},
             (self, method, arguments) -> {
               onEvent.accept(method.getName());
+              if (arguments != null && arguments[0] instanceof Conflict conflict) {
+                conflicts.add(conflict);
+              }
               return null;
             });
-    blame = new Blame(this, (TransactionEvents) events, false);
+    blame = new Blame(this, (TransactionEvents) events, true);
   }
 
   public Connection connect() {
@@ -54,6 +65,10 @@ public final class Desk implements Observatory {
 
   public long bytesSpent() {
     return pool.watchBudget().used();
+  }
+
+  public void tick() {
+    now++;
   }
 
   public void letTimePass() {
@@ -110,6 +125,7 @@ public final class Desk implements Observatory {
 
   @Override
   public CompletableFuture<Line> open(Credentials as, Consumer<Reply> onPush, Runnable onClose) {
+    linesWanted++;
     return CompletableFuture.completedFuture(null);
   }
 

@@ -5,11 +5,13 @@ import static io.nilwatch.Rig.NIL;
 import static io.nilwatch.Rig.call;
 import static io.nilwatch.Rig.run;
 import static io.nilwatch.Rig.transaction;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -52,6 +54,20 @@ class HealTest {
     run(client, "MULTI", command);
     run(other, late ? write : "PING");
     return client.call("EXEC");
+  }
+
+  /** Small windows are searched and large ones indexed. "Aa" and "BB" have the same hash. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 7, 8, 30})
+  void aKeyIsNamedByItsBytesInAWindowOfAnySize(int more) {
+    String keys =
+        "cart:Aa" + IntStream.range(0, more).mapToObj(i -> " cart:" + i).collect(joining());
+    for (String named : List.of("cart:Aa", keys.substring(keys.lastIndexOf(' ') + 1))) {
+      leak(keys);
+      assertThat(finish(false, "SET cart:Aa x", "SET " + named + " 1")).isEqualTo(NIL);
+    }
+    leak(keys);
+    assertThat(finish(false, "SET cart:Aa x", "SET cart:BB 1")).isEqualTo(COMMITTED);
   }
 
   @ParameterizedTest

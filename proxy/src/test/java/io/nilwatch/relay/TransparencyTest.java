@@ -9,9 +9,14 @@ import static io.nilwatch.kit.RawClient.encode;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.Rig;
+import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -107,6 +112,25 @@ class TransparencyTest {
     assertThat(client.text("GET", "big").equals(value)).isTrue();
     assertThat(transaction(client)).isEqualTo(Rig.NIL);
     assertThat(rig.lastConflict().get("cause").getAsString()).isEqualTo("own_write");
+  }
+
+  /** As on a system without epoll. */
+  @Test
+  void theJdksSelectorCarriesTheSameTraffic() throws IOException {
+    ProxyProcess proxy =
+        rig.closing(
+            ProxyProcess.start(
+                rig.redis().port(),
+                Map.of("JAVA_TOOL_OPTIONS", "-Dio.netty.transport.noNative=true")));
+    Path maps = Path.of("/proc", String.valueOf(proxy.pid()), "maps");
+    assertThat(Files.exists(maps) ? Files.readString(maps) : "").doesNotContain("native_epoll");
+    RawClient client = rig.closing(proxy.connect());
+    String value = "0123456789abcde\n".repeat(1 << 18);
+    run(client, "WATCH a big");
+    assertThat(rig.closing(proxy.connect()).call("SET", "big", value)).isEqualTo(OK);
+    assertThat(client.text("GET", "big").equals(value)).isTrue();
+    assertThat(transaction(client, "SET a 1")).isEqualTo(Rig.NIL);
+    Rig.patiently().until(() -> proxy.get("/api/conflicts").contains("\"key\":\"big\""));
   }
 
   @Test
