@@ -164,7 +164,6 @@ public final class Nilwatch implements AutoCloseable {
     try {
       return binding.bind();
     } catch (IOException e) {
-      // Netty's native transport puts the system call before the reason.
       String reason = Transport.reason(e);
       throw new IOException(
           "cannot listen on %s (%s): %s".formatted(text(address), setting.flag(), reason), e);

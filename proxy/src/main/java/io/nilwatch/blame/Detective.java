@@ -5,6 +5,7 @@ import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Header;
+import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
@@ -131,9 +132,16 @@ final class Detective implements SessionListener {
       List<Watch> suspects, boolean complete, long sentAt, long now) {
     List<Evidence> keys = stakeout.take(suspects);
     keys.forEach(key -> key.onAborted(now));
+    // The connection may have another user by the time that the server is asked.
+    Credentials user = session.profile().credentials();
     return blame
         .inquiries
-        .judge(keys, complete, sentAt, stakeout::tracker, stakeout::onError)
+        .judge(
+            keys,
+            complete,
+            sentAt,
+            () -> blame.trackerFor(user),
+            error -> blame.trackers.onError(user, error))
         .whenComplete((verdict, failure) -> keys.forEach(stakeout::close));
   }
 

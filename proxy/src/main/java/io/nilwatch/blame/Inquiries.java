@@ -23,7 +23,7 @@ final class Inquiries {
   private final Observatory observatory;
   private int open;
 
-  /** One timer serves all: each waits for its next tick but one. */
+  /** One timer serves all. An inquiry that finds it running waits for the next tick but one. */
   private List<Runnable> settling = new ArrayList<>();
 
   private List<Runnable> settledAtNextTick = new ArrayList<>();

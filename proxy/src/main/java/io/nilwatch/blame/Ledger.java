@@ -89,9 +89,8 @@ final class Ledger {
 
   /** The first in a chain that is about this key of the request. */
   private static @Nullable Evidence from(@Nullable Evidence start, Request request, int key) {
-    int hash = start == null ? 0 : request.keyHash(key);
     Evidence at = start;
-    while (at != null && !(at.key().hashCode() == hash && request.keyIs(key, at.key()))) {
+    while (at != null && !request.keyIs(key, at.key())) {
       at = at.next;
     }
     return at;

@@ -69,7 +69,7 @@ final class Stakeout {
     }
   }
 
-  CompletableFuture<@Nullable Tracker> tracker() {
+  private CompletableFuture<@Nullable Tracker> tracker() {
     return blame.trackerFor(session.profile().credentials());
   }
 
@@ -147,7 +147,7 @@ final class Stakeout {
         .toList();
   }
 
-  void onError(Reply reply) {
+  private void onError(Reply reply) {
     blame.trackers.onError(session.profile().credentials(), reply);
   }
 

@@ -29,8 +29,10 @@ public final class Request implements ArgumentSink {
 
   private int[] laterKeys = NO_KEYS;
 
-  /** Zero until it is asked for. */
-  private int firstKeyHash;
+  /** The key that was hashed last, or -1: most questions are about the same one in a row. */
+  private int hashedKey = -1;
+
+  private int hash;
 
   private int keyCount;
   private boolean hiddenKeys;
@@ -61,7 +63,7 @@ public final class Request implements ArgumentSink {
     }
     argumentCount = 0;
     keyCount = 0;
-    firstKeyHash = 0;
+    hashedKey = -1;
     hiddenKeys = false;
   }
 
@@ -216,9 +218,9 @@ public final class Request implements ArgumentSink {
     return arguments.key(position(i));
   }
 
-  /** Allocates nothing. */
+  /** Allocates nothing, and looks at the bytes only if the hashes agree. */
   public boolean keyIs(int i, Key key) {
-    return arguments.is(position(i), key);
+    return keyHash(i) == key.hashCode() && arguments.is(position(i), key);
   }
 
   public List<Key> keys() {
@@ -230,13 +232,11 @@ public final class Request implements ArgumentSink {
   }
 
   public int keyHash(int i) {
-    if (i > 0) {
-      return arguments.hash(position(i));
+    if (hashedKey != i) {
+      hashedKey = i;
+      hash = arguments.hash(position(i));
     }
-    if (firstKeyHash == 0) {
-      firstKeyHash = arguments.hash(position(0));
-    }
-    return firstKeyHash;
+    return hash;
   }
 
   /** Whether the first argument is a key. It is kept even when a read's keys are not counted. */

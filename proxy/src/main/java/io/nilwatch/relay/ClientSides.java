@@ -8,6 +8,7 @@ import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
 import java.net.SocketAddress;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -16,12 +17,16 @@ import java.util.function.BooleanSupplier;
  * the client's own went to, and must be proven to have found the same process there.
  */
 final class ClientSides implements SidePool {
+  /** Loading a module can change the order of commands, so a failure casts doubt on an old one. */
+  private static final long ORDER_TRUSTED = TimeUnit.MINUTES.toNanos(1);
+
   private final Sides sides;
   private final Link link;
   private final SocketAddress address;
   private final Dialer dialer;
   private final BooleanSupplier acceptsInjection;
   private Fingerprint server = Fingerprint.UNKNOWN;
+  private long orderAskedAt;
 
   /**
    * @param acceptsInjection whether a command may be injected now, outside any exchange of the
@@ -84,6 +89,7 @@ final class ClientSides implements SidePool {
         || !(urgent || acceptsInjection.getAsBoolean())) {
       return CompletableFuture.completedFuture(true);
     }
+    orderAskedAt = link.now();
     return link.inject(sides.askCommandOrder())
         .thenAccept(
             replies -> {
@@ -96,20 +102,24 @@ final class ClientSides implements SidePool {
       Credentials client, Credentials side, int database, boolean urgent) {
     if (hasUsefulRunId(side)
         || (server.hasCommandOrder() && sides.rights().mayRun(side, "COMMAND"))) {
+      boolean byRunId = hasUsefulRunId(side);
       return sides
           .borrow(new Sides.Target(side, address, server), database, urgent)
-          .whenComplete(
-              (loan, failure) -> {
-                // Loading a module can change the order.
-                if (failure != null || loan.side() == null) {
+          .thenCompose(
+              loan -> {
+                if (loan.side() == null && link.now() - orderAskedAt > ORDER_TRUSTED) {
                   server = server.withCommandOrder(Reply.NIL);
                 }
+                boolean sideLacksInfo = byRunId && !hasUsefulRunId(side);
+                return loan.side() == null && sideLacksInfo && urgent
+                    ? borrow(client, database, true)
+                    : CompletableFuture.completedFuture(loan);
               });
     }
     if (bothMayRun(client, side, "INFO") || bothMayRun(client, side, "COMMAND")) {
       return CompletableFuture.completedFuture(Loan.denied(Obstacle.CONNECTION_BUSY));
     }
-    sides.rights().warnOfUnknownServer(sides.rights().mayRun(client, "COMMAND") ? side : client);
+    sides.rights().warnOfUnprovenServer(sides.rights().mayRun(client, "COMMAND") ? side : client);
     return CompletableFuture.completedFuture(Loan.denied(Obstacle.REFUSED));
   }
 

@@ -127,7 +127,6 @@ final class Discovery {
       while (cause.getCause() != null) {
         cause = cause.getCause();
       }
-      // Netty's native transport puts the system call before the reason.
       String reason = Transport.reason(cause);
       events.onWarning("Cannot reach Redis at %s (%s); waiting for it.".formatted(dialer, reason));
     }

@@ -52,6 +52,10 @@ record Fingerprint(String runId, List<String> commandOrder) {
     return !commandOrder.isEmpty();
   }
 
+  boolean isComparableWith(Fingerprint other) {
+    return (hasRunId() && other.hasRunId()) || (hasCommandOrder() && other.hasCommandOrder());
+  }
+
   /** False unless it is certain. */
   boolean isSameProcessAs(Fingerprint other) {
     if (hasRunId() && other.hasRunId()) {

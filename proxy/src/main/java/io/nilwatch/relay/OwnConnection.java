@@ -81,15 +81,20 @@ final class OwnConnection {
   }
 
   private void write(Batch batch) {
-    if (unsent == null) {
-      unsent = channel.alloc().ioBuffer();
-      if (gatherer != null) {
-        gatherer.sendLater(this);
+    try {
+      if (unsent == null) {
+        unsent = channel.alloc().ioBuffer();
+        if (gatherer != null) {
+          gatherer.sendLater(this);
+        }
       }
-    }
-    batch.writeTo(unsent);
-    if (gatherer == null || unsent.readableBytes() > MAX_GATHERED) {
-      flush();
+      batch.writeTo(unsent);
+      if (gatherer == null || unsent.readableBytes() > MAX_GATHERED) {
+        flush();
+      }
+    } catch (OutOfMemoryError noDirectMemory) {
+      // With a batch missing, every later one would get the wrong replies.
+      close();
     }
   }
 

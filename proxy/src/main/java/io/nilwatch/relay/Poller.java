@@ -28,10 +28,12 @@ import org.jspecify.annotations.Nullable;
 final class Poller {
   private final IdentityHashMap<Object, Inlet> inlets = new IdentityHashMap<>();
   private final Buffers buffers;
+  private final LoopClock clock;
   private final Consumer<Throwable> onBug;
 
-  Poller(Buffers buffers, Consumer<Throwable> onBug) {
+  Poller(Buffers buffers, LoopClock clock, Consumer<Throwable> onBug) {
     this.buffers = buffers;
+    this.clock = clock;
     this.onBug = onBug;
   }
 
@@ -64,8 +66,10 @@ final class Poller {
     @Override
     public int run(IoHandlerContext context) {
       sendGathered();
+      clock.onPause();
       int handled = transport.run(context);
       sendGathered();
+      clock.onPause();
       return handled;
     }
 
@@ -74,7 +78,7 @@ final class Poller {
       while (buffers.hasGathered()) {
         try {
           buffers.sendGathered();
-        } catch (RuntimeException | OutOfMemoryError bug) {
+        } catch (Throwable bug) {
           onBug.accept(bug);
         }
       }

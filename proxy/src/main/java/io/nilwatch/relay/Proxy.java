@@ -40,7 +40,8 @@ public final class Proxy implements AutoCloseable {
 
   private Proxy(ProxySettings settings, KeyText keyText, ProxyEvents events) {
     Buffers buffers = new Buffers();
-    Poller poller = new Poller(buffers, events::onBug);
+    LoopClock clock = new LoopClock();
+    Poller poller = new Poller(buffers, clock, events::onBug);
     group = Transport.newLoop("nilwatch-relay", poller::around);
     // With nothing scheduled, Netty would set the kernel's timer anew for every wait.
     group.scheduleWithFixedDelay(() -> {}, 1, 1, TimeUnit.HOURS);
@@ -55,7 +56,8 @@ public final class Proxy implements AutoCloseable {
             new RequestPool(),
             new Rulebook(settings.rules(), keyText, events),
             buffers,
-            poller);
+            poller,
+            clock);
     clients = new Clients(shared);
     listener =
         group.submit(() -> Listener.open(settings.network().listen(), shared, clients::accept));

@@ -39,6 +39,7 @@ final class Relay implements Link {
   private final Channel server;
   private final Buffers buffers;
   private final Poller poller;
+  private final LoopClock clock;
   private final Outlet toClient;
   private final Outlet toServer;
   private final Dialer serverName;
@@ -72,6 +73,7 @@ final class Relay implements Link {
     this.server = dialed.channel();
     this.buffers = shared.buffers();
     this.poller = shared.poller();
+    this.clock = shared.clock();
     toClient = new Outlet(client, buffers, this::closeForMemory);
     toServer = new Outlet(server, buffers, this::closeForMemory);
     this.serverName = node.dialer();
@@ -312,7 +314,7 @@ final class Relay implements Link {
 
   @Override
   public long now() {
-    return System.nanoTime();
+    return clock.now();
   }
 
   @Override
@@ -390,7 +392,7 @@ final class Relay implements Link {
     @Override
     void onBytes(ByteBuf bytes) {
       if (!ignoringClient) {
-        requests.onBytes(bytes);
+        requests.onBytes(bytes, clock.ofRead());
       }
     }
 
@@ -408,7 +410,7 @@ final class Relay implements Link {
     @Override
     void onBytes(ByteBuf bytes) {
       serverReads++;
-      if (!replies.onBytes(bytes)) {
+      if (!replies.onBytes(bytes, clock.ofRead())) {
         closeAsLost();
       } else if (requests.isHolding() && !closed) {
         requests.run();

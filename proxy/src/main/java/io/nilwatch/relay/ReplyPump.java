@@ -78,9 +78,8 @@ final class ReplyPump {
   }
 
   /** Returns false if the server sent something that is not RESP while the proxy awaits a reply. */
-  boolean onBytes(ByteBuf bytes) {
+  boolean onBytes(ByteBuf bytes, long now) {
     inbox.add(bytes);
-    long now = System.nanoTime();
     boolean malformed = scan(now) == ReplyScanner.Step.MALFORMED;
     if (malformed) {
       matcher.goBlind(Blindness.PROTOCOL, now);

@@ -59,9 +59,9 @@ final class RequestPump {
     ration = new Ration(pool);
   }
 
-  void onBytes(ByteBuf bytes) {
+  void onBytes(ByteBuf bytes, long now) {
     if (!holding) {
-      arrivedAt = System.nanoTime();
+      arrivedAt = now;
     }
     inbox.add(bytes);
     run();

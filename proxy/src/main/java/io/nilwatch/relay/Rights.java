@@ -69,13 +69,13 @@ final class Rights {
     }
   }
 
-  void warnOfUnknownServer(Credentials credentials) {
+  void warnOfUnprovenServer(Credentials credentials) {
     String user = credentials.effectiveUser();
     if (warnedUsers.asMap().put(user, true) == null) {
       events.onWarning(
-          ("Redis refuses user '%s' both INFO and COMMAND, so that user's lingering watches stay in"
-                  + " place. A release needs one of them, to prove that its side connection has"
-                  + " reached the same server. Grant +command.")
+          ("Redis refuses COMMAND to user '%s', and INFO cannot stand in, so lingering watches stay"
+                  + " in place: nothing proves that a side connection has reached the client's"
+                  + " server. Grant +command.")
               .formatted(user));
     }
   }

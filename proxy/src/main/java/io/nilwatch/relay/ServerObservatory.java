@@ -82,7 +82,7 @@ final class ServerObservatory implements Observatory {
 
   @Override
   public long now() {
-    return System.nanoTime();
+    return shared.clock().now();
   }
 
   @Override

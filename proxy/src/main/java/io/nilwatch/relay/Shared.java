@@ -23,4 +23,5 @@ record Shared(
     RequestPool requests,
     Rulebook rulebook,
     Buffers buffers,
-    Poller poller) {}
+    Poller poller,
+    LoopClock clock) {}

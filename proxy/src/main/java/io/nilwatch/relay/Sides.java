@@ -196,8 +196,11 @@ final class Sides {
     if (connection.isOpen() && wanted.isMetBy(actual)) {
       return enlist(connection, actual);
     }
+    // A right that turns out to be missing is no reason to keep other users waiting.
+    boolean compared = wanted.process != null && wanted.process.isComparableWith(process);
+    boolean failed = compared || !connection.isOpen();
     connection.close();
-    return backOff();
+    return failed ? backOff() : null;
   }
 
   /** The last tenth of the server's connections is left to applications. */

@@ -6,6 +6,7 @@ import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
 import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.session.Outcome;
+import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +51,10 @@ final class AbandonedMulti extends Check {
   @Override
   void onQueued(Request request) {
     if (firstKey == null && request.keyCount() > 0) {
-      firstKey = request.key(0);
+      // Usually it is a watched key, which then need not be made again.
+      Window live = session.watches().live();
+      Watch watch = live == null ? null : live.watchOn(request, 0);
+      firstKey = watch == null ? request.key(0) : watch.key();
       firstCommand = request.command().name();
     }
   }

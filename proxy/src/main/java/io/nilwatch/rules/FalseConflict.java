@@ -5,8 +5,10 @@ import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Window;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,7 +59,8 @@ final class FalseConflict extends Sampler {
   @Override
   void onSample(Sample sample) {
     Sample before = aborted;
-    boolean comparable = sample.isWhole() && readsEveryKey(sample);
+    boolean matters = before != null || sample.outcome == Outcome.CONFLICT;
+    boolean comparable = matters && sample.isWhole() && readsEveryKey(sample);
     if (comparable && before != null && isRetry(sample, before)) {
       compare(before, sample);
     } else {
@@ -69,8 +72,11 @@ final class FalseConflict extends Sampler {
   }
 
   private static boolean readsEveryKey(Sample sample) {
-    return sample.watched.stream()
-        .allMatch(key -> sample.reads.stream().anyMatch(read -> read.keys.contains(key)));
+    Set<Key> unread = new HashSet<>(sample.watched);
+    for (Operation read : sample.reads) {
+      read.keys.forEach(unread::remove);
+    }
+    return unread.isEmpty();
   }
 
   private boolean isRetry(Sample sample, Sample before) {

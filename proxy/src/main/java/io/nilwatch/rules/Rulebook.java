@@ -14,7 +14,7 @@ public final class Rulebook {
   final ByPattern<AtomicAlternative.History> idioms =
       new ByPattern<>(AtomicAlternative.History::new);
   final Allowance firstTrySamples = new Allowance(50, 500);
-  final Allowance retrySamples = new Allowance(500, 500);
+  final Allowance retrySamples = new Allowance(100, 500);
   final Allowance idiomSamples = new Allowance(50, 500);
   private @Nullable Audience audience;
 

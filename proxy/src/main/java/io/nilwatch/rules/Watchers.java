@@ -49,13 +49,8 @@ final class Watchers {
   }
 
   @Nullable Open openOn(Request request, int keyIndex) {
-    int hash = request.keyHash(keyIndex);
-    Open found = open[slot(hash)];
-    return found != null
-            && found.watch.key().hashCode() == hash
-            && request.keyIs(keyIndex, found.watch.key())
-        ? found
-        : null;
+    Open found = open[slot(request.keyHash(keyIndex))];
+    return found != null && request.keyIs(keyIndex, found.watch.key()) ? found : null;
   }
 
   void lose(Lost watch) {

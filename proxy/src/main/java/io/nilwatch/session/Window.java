@@ -183,9 +183,8 @@ public final class Window {
     return null;
   }
 
-  private @Nullable Watch watchOn(Request request, int key) {
-    int hash = request.keyHash(key);
-    if (!mayHave(hash)) {
+  public @Nullable Watch watchOn(Request request, int key) {
+    if (!mayHave(request.keyHash(key))) {
       return null;
     }
     if (index != null) {
@@ -193,7 +192,7 @@ public final class Window {
     }
     for (int i = 0; i < watches.size(); i++) {
       Watch watch = watches.get(i);
-      if (watch.key().hashCode() == hash && request.keyIs(key, watch.key())) {
+      if (request.keyIs(key, watch.key())) {
         return watch;
       }
     }

@@ -14,7 +14,7 @@ final class Worker {
   private static final long TICK_NANOS = Duration.ofSeconds(1).toNanos();
 
   /** While events keep coming the thread looks this often, so that none has to wake it. */
-  private static final long NAP_NANOS = Duration.ofMillis(5).toNanos();
+  private static final long NAP_NANOS = Duration.ofMillis(10).toNanos();
 
   private record Task(Runnable work, long bytes) {}
 

@@ -24,6 +24,20 @@ class TrackerTest {
   private final Records records = new Records(rig);
 
   @Test
+  void aNilIsLookedIntoAsItsOwnUserThoughAResetFollowsAtOnce() {
+    RawClient outsider = rig.start().direct("ACL SETUSER shop on >word ~* +@all");
+    RawClient client = rig.connect("AUTH shop word");
+    records.awaitTracker(outsider, client);
+    run(outsider, "ACL SETUSER default -pttl");
+    int earlier = records.all().size();
+    run(client, "WATCH k");
+    run(outsider, "SET k 1");
+    client.sendRaw("MULTI\r\nEXEC\r\nRESET\r\n");
+
+    assertThat(records.await(earlier + 1).get(0).verdict()).isEqualTo("k external_write confirmed");
+  }
+
+  @Test
   void withAttributionOffTheServerSeesOnlyTheClientsCommands() {
     RawClient outsider = rig.start("--no-attribution").direct();
     patiently().until(() -> rig.log.toString().contains("Connected to"));

@@ -130,11 +130,12 @@ class SideConnectionsTest {
     rig.direct(
         "ACL SETUSER ann on >pw ~* +@all " + ofClient,
         "ACL SETUSER proxy on >secret ~* +@all " + ofSide);
-    rig.startReleasing(
-        "--upstream", "redis://proxy:secret@" + rig.redis().address(), "--side-user", "upstream");
-    RawClient client = rig.connect("AUTH ann pw", "HELLO 3");
-    rig.linger(client, "WATCH k");
-    assertThat(transaction(client, "SET k 1")).isEqualTo(COMMITTED);
+    String upstream = "redis://proxy:secret@" + rig.redis().address();
+    rig.start("--upstream", upstream, "--side-user", "upstream", "--heal-at-once", "cart");
+    RawClient client = rig.connect("AUTH ann pw", "HELLO 3", "WATCH cart", "WATCH own");
+    rig.direct("SET cart theirs");
+    assertThat(transaction(client, "SET own 1")).isEqualTo(COMMITTED);
+    assertThat(rig.count("windows_released_total")).isEqualTo(1);
   }
 
   @Test

@@ -24,6 +24,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -76,7 +77,13 @@ class ReachingRedisTest {
     balancer.target = other.port();
     run(client, "WATCH k");
     rig.awaitCount("windows_left_in_place_total", 1);
-    rig.direct("SET k theirs");
+    RawClient admin = rig.direct();
+    long questions = rig.calls(admin, "command|list");
+    // The release is tried again four times a second, without asking the client's server again.
+    Rig.patiently()
+        .during(Duration.ofMillis(700))
+        .until(() -> rig.calls(admin, "command|list") == questions);
+    run(admin, "SET k theirs");
     assertThat(transaction(client, "SET k mine")).isEqualTo(NIL);
     assertThat(rig.count("windows_released_total")).isZero();
   }
