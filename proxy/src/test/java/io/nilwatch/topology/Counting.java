@@ -76,11 +76,15 @@ final class Counting implements AutoCloseable {
   }
 
   void stopAndVerify() throws Exception {
+    stopAndVerify(borrow);
+  }
+
+  void stopAndVerify(Supplier<Jedis> owner) throws Exception {
     stopping = true;
     for (Future<Object> worker : workers) {
       worker.get();
     }
-    try (Jedis jedis = borrow.get()) {
+    try (Jedis jedis = owner.get()) {
       Set<String> receipts = jedis.smembers(RECEIPTS);
       assertThat(receipts).containsAll(acknowledged).hasSize(Integer.parseInt(jedis.get(COUNTER)));
     }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisSentinelPool;
 
 class SentinelTest {
@@ -67,7 +68,8 @@ class SentinelTest {
 
     set.failOver();
     counting.awaitProgress();
-    counting.stopAndVerify();
+    // Jedis's pool keeps a connection to the old master if it was borrowed during the switch.
+    counting.stopAndVerify(() -> new Jedis("127.0.0.1", set.replica().port()));
 
     assertThat(behind("" + pool.getCurrentHostMaster().getPort())).isEqualTo(set.replica().port());
     assertThat(rig.count("windows_released_total")).isPositive();
