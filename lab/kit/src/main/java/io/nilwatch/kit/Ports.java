@@ -8,7 +8,7 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /** Loopback ports for servers that must be told their port before they start. */
 public final class Ports {
-  public static final String LOOPBACK = "127.0.0.1";
+  static final String LOOPBACK = "127.0.0.1";
 
   // Below the ephemeral range, so that no outgoing connection takes a port before its server does.
   private static final int FIRST = 12_000;

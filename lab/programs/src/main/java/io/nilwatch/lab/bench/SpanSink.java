@@ -2,15 +2,16 @@ package io.nilwatch.lab.bench;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.nilwatch.kit.Ports;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Map;
 
 /** A collector that accepts every export unread, so that the proxy pays for tracing in full. */
 final class SpanSink implements AutoCloseable {
-  private final HttpServer server = HttpServer.create(new InetSocketAddress(Ports.LOOPBACK, 0), 0);
+  private final HttpServer server =
+      HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
 
   SpanSink() throws IOException {
     server.createContext("/v1/traces", SpanSink::discard);
@@ -18,7 +19,7 @@ final class SpanSink implements AutoCloseable {
   }
 
   Map<String, String> environment() {
-    String endpoint = "http://" + Ports.LOOPBACK + ":" + server.getAddress().getPort();
+    String endpoint = "http://127.0.0.1:" + server.getAddress().getPort();
     return Map.of("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint);
   }
 
