@@ -39,7 +39,7 @@ record Workload(String name, Traffic traffic, Set<Goal> goals) {
         new Workload("set-1mib", Plain.set(4, 1, LARGE), single),
         new Workload("pubsub", new PubSub(10, 4, SMALL), single),
         new Workload("cas1", new CasLoops(50, 50, 1), oneKey),
-        new Workload("cas1-mild", new CasLoops(50, 49, 1), oneKey),
+        new Workload("cas1-lightly-contended", new CasLoops(50, 49, 1), oneKey),
         new Workload("cas1-contended", new CasLoops(50, 25, 1), oneKey),
         new Workload("cas4", new CasLoops(50, 50, 4), latency),
         new Workload("cas4-contended", new CasLoops(50, 25, 4), latency),
