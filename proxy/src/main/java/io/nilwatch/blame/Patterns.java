@@ -9,6 +9,7 @@ import io.nilwatch.command.KeyPattern;
 import io.nilwatch.session.Watch;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What recent transactions have shown about keys and their patterns. None of it decides a commit.
@@ -36,14 +37,30 @@ final class Patterns {
           .executor(Runnable::run)
           .build();
 
+  private final StringBuilder folded = new StringBuilder();
+
+  /** One commit usually has the pattern of the one before, which saves making and finding it. */
+  private String latestPattern = "";
+
+  private @Nullable Counts latestCounts;
+
   /** A window that lingered says nothing: a leak and a guard look the same then. */
   void onCommitted(Watch watch) {
     if (watch.isNamed() || !watch.lingered()) {
-      Counts counts = usage.get(KeyPattern.of(watch.key()), pattern -> new Counts());
+      Counts counts = countsOf(watch.key());
       counts.named += watch.isNamed() ? 1 : 0;
       counts.guardOnly += watch.isNamed() ? 0 : 1;
       counts.watchedTwice += watch.isNamed() && watch.isRepeated() ? 1 : 0;
     }
+  }
+
+  private Counts countsOf(Key key) {
+    KeyPattern.fold(key, folded);
+    if (latestCounts == null || !latestPattern.contentEquals(folded)) {
+      latestPattern = folded.toString();
+      latestCounts = usage.get(new Key(latestPattern), pattern -> new Counts());
+    }
+    return latestCounts;
   }
 
   /** For a window that aborted a transaction which names none of its keys. */

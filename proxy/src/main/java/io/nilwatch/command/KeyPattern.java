@@ -19,8 +19,14 @@ public final class KeyPattern {
    * hash tag's inside and whatever is past the length limit.
    */
   public static Key of(Key key) {
+    StringBuilder pattern = new StringBuilder(Math.min(key.latin1().length(), MAX_LENGTH));
+    return new Key(fold(key, pattern).toString());
+  }
+
+  /** The same into a builder, which is emptied first. */
+  public static StringBuilder fold(Key key, StringBuilder pattern) {
     String name = key.latin1();
-    StringBuilder pattern = new StringBuilder(Math.min(name.length(), MAX_LENGTH));
+    pattern.setLength(0);
     int start = 0;
     while (start < name.length()) {
       if (pattern.length() >= MAX_LENGTH) {
@@ -29,7 +35,7 @@ public final class KeyPattern {
       }
       start = appendSegment(name, start, pattern);
     }
-    return new Key(pattern.toString());
+    return pattern;
   }
 
   private static int appendSegment(String name, int start, StringBuilder pattern) {

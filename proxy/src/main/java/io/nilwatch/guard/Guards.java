@@ -71,8 +71,6 @@ public final class Guards implements SessionListener {
       Session session, Link link, SidePool pool, GuardPolicy policy, GuardEvents events) {
     Guards guards = new Guards(session, link, pool, policy, events);
     session.addListener(guards);
-    session.addListener(guards.parking);
-    session.addListener(guards.releaser);
     return guards;
   }
 
@@ -347,6 +345,12 @@ public final class Guards implements SessionListener {
     if (!watches.away().isEmpty()) {
       heal(Window::isWhollySuperseded);
     }
+    releaser.arm();
+  }
+
+  @Override
+  public void onWindowEnded(Window window, long now) {
+    parking.onWindowEnded(window);
   }
 
   @Override

@@ -5,7 +5,6 @@ import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.Session;
-import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Watches;
 import io.nilwatch.session.Window;
@@ -24,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The client's commands must be waiting while either move runs.
  */
-final class Parking implements SessionListener {
+final class Parking {
   private static final int MAX_SIDES_PER_CLIENT = 4;
   private static final int MAX_SEPARATE_WINDOWS = 16;
   private static final int MAX_WINDOWS = 32;
@@ -207,8 +206,7 @@ final class Parking implements SessionListener {
     return side != null;
   }
 
-  @Override
-  public void onWindowEnded(Window window, long now) {
+  void onWindowEnded(Window window) {
     if (hasParked()) {
       free(window);
     }

@@ -5,7 +5,6 @@ import io.nilwatch.guard.GuardPolicy.ReleaseWith;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Session;
-import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Window;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -13,7 +12,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Notices when a connection's window lingers, and releases it. */
-final class Releaser implements SessionListener {
+final class Releaser {
   private static final long SOON = TimeUnit.MILLISECONDS.toNanos(5);
   private static final long AFTER_OBSTACLE = TimeUnit.MILLISECONDS.toNanos(250);
   private static final long RESTORE_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
@@ -55,11 +54,6 @@ final class Releaser implements SessionListener {
     this.policy = policy;
     this.events = events;
     this.releaseAfter = policy.releaseAfter().toNanos();
-  }
-
-  @Override
-  public void onWatchAccepted(Window live, long now) {
-    arm();
   }
 
   /** One timer serves window after window, so a prompt transaction rarely sets one. */

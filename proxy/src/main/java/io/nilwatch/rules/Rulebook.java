@@ -13,9 +13,9 @@ public final class Rulebook {
   final ByPattern<FalseConflict.History> conflicts = new ByPattern<>(FalseConflict.History::new);
   final ByPattern<AtomicAlternative.History> idioms =
       new ByPattern<>(AtomicAlternative.History::new);
-  final Allowance firstTrySamples = new Allowance(50, 500);
+  final Allowance firstTrySamples = new Allowance(10, 500);
   final Allowance retrySamples = new Allowance(100, 500);
-  final Allowance idiomSamples = new Allowance(50, 500);
+  final Allowance idiomSamples = new Allowance(10, 500);
   private @Nullable Audience audience;
 
   public Rulebook(RulePolicy policy, KeyText keyText, RuleEvents events) {
