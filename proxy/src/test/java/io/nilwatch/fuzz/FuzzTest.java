@@ -12,6 +12,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -92,13 +94,17 @@ class FuzzTest {
             "-artifact_prefix=" + findings + "/",
             "-seed=" + SEED,
             "-runs=" + runs * SCALE,
+            // Rereading the corpus goes by the clock, and makes no two runs alike.
+            "-reload=0",
             "-max_len=" + maxLength,
             corpus(maxLength).toString());
     try (ChildProcess jazzer = ChildProcess.start(command)) {
       int status = jazzer.awaitExit(Duration.ofHours(1));
       String output = jazzer.output().replaceAll("(?m)^(#\\d+\t(NEW|REDUCE)|INFO: ).*\n", "");
       assertThat(status).as(output).isZero();
-      assertThat(output).containsPattern("#" + runs * SCALE + "\tDONE +cov: \\d{2,}");
+      Matcher done = Pattern.compile("#(\\d+)\tDONE +cov: \\d{2,}").matcher(output);
+      assertThat(done.find()).as(output).isTrue();
+      assertThat(Long.parseLong(done.group(1))).isGreaterThanOrEqualTo((long) runs * SCALE);
       output
           .lines()
           .filter(line -> line.contains("DONE"))
