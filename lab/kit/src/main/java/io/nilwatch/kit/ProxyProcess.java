@@ -105,6 +105,15 @@ public final class ProxyProcess implements AutoCloseable {
     return response.body();
   }
 
+  /** The sum of the series that start so, after {@code nilwatch_}. */
+  public long count(String metric) {
+    return get("/metrics")
+        .lines()
+        .filter(line -> line.startsWith("nilwatch_" + metric))
+        .mapToLong(line -> (long) Double.parseDouble(line.substring(line.lastIndexOf(' '))))
+        .sum();
+  }
+
   public int status(String path) {
     return request(path).statusCode();
   }

@@ -5,6 +5,7 @@ import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.lab.Launcher;
+import io.nilwatch.lab.SpanSink;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
@@ -47,12 +48,6 @@ public final class Bench implements Callable<Integer> {
   @Parameters(paramLabel = "FLAG", description = "Flags for nilwatch, after --.")
   List<String> proxyFlags = List.of();
 
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      description = "Show this help.")
-  boolean help;
-
   private final int connections = mostConnections();
 
   public static void main(String[] args) {
@@ -91,7 +86,7 @@ public final class Bench implements Callable<Integer> {
                   Route.TWEMPROXY, twemproxy.port(), new Proc(twemproxy.process().pid()), null),
               nilwatch);
       new Report(new Markdown(System.out), run(new Meter(control), targets, nilwatch)).print();
-      printSpans(proxy.get("/metrics"));
+      printSpans(proxy);
     }
     return 0;
   }
@@ -151,20 +146,12 @@ public final class Bench implements Callable<Integer> {
     }
   }
 
-  private static void printSpans(String metrics) {
+  private static void printSpans(ProxyProcess proxy) {
     System.out.printf(
         Locale.ROOT,
-        "%nnilwatch exported %,.0f spans and dropped %,.0f, warm-up included.%n",
-        sum(metrics, "nilwatch_spans_exported_total"),
-        sum(metrics, "nilwatch_spans_dropped_total"));
-  }
-
-  private static double sum(String metrics, String name) {
-    return metrics
-        .lines()
-        .filter(line -> line.startsWith(name))
-        .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
-        .sum();
+        "%nnilwatch exported %,d spans and dropped %,d, warm-up included.%n",
+        proxy.count("spans_exported_total"),
+        proxy.count("spans_dropped_total"));
   }
 
   /** A proxy needs two descriptors for each client. */

@@ -33,12 +33,6 @@ public final class StartTime implements Callable<Integer> {
   @Option(names = "--cpus", description = "Pins the proxy with taskset, as in --cpus 0.")
   String cpus = "";
 
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      description = "Show this help.")
-  boolean help;
-
   private record Start(double seconds, double cpuSeconds) {}
 
   public static void main(String[] args) {

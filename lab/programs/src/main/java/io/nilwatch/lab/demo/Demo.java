@@ -18,12 +18,6 @@ public final class Demo implements Callable<Integer> {
   @Option(names = "--keep", description = "Stay up afterwards, and print the addresses.")
   boolean keep;
 
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      description = "Show this help.")
-  boolean help;
-
   private final Table table = new Table(System.out);
 
   public static void main(String[] args) {

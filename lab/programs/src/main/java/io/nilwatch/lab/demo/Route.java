@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 final class Route implements AutoCloseable {
   private static final Duration RELEASE_AFTER = Duration.ofSeconds(1);
   private static final Duration PATIENCE = Duration.ofSeconds(20);
-  private static final String RELEASES = "nilwatch_windows_released_total";
 
   private final Mode mode;
   private final RedisServer redis;
@@ -82,12 +81,7 @@ final class Route implements AutoCloseable {
     if (proxy == null) {
       return 0;
     }
-    return proxy
-        .get("/metrics")
-        .lines()
-        .filter(line -> line.startsWith(RELEASES))
-        .mapToLong(line -> (long) Double.parseDouble(line.split(" ", -1)[1]))
-        .sum();
+    return proxy.count("windows_released_total");
   }
 
   /** Pauses for as long as makes a watch linger, and until the proxy has released this many. */

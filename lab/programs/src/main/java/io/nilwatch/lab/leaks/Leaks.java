@@ -31,12 +31,6 @@ public final class Leaks implements Callable<Integer> {
   @Option(names = "--seconds", description = "The length of each of the twelve runs.")
   int seconds = 15;
 
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      description = "Show this help.")
-  boolean help;
-
   public static void main(String[] args) {
     Launcher.run(new Leaks(), args);
   }

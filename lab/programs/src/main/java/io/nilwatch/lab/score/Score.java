@@ -35,12 +35,6 @@ public final class Score implements Callable<Integer> {
   @Parameters(paramLabel = "FLAG", description = "Flags for nilwatch, after --.")
   List<String> proxyFlags = List.of();
 
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      description = "Show this help.")
-  boolean help;
-
   private boolean missed;
 
   public static void main(String[] args) {

@@ -1,19 +1,17 @@
 package io.nilwatch.lab.soak;
 
-import com.sun.net.httpserver.HttpServer;
 import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.kit.Usage;
 import io.nilwatch.lab.Launcher;
 import io.nilwatch.lab.SetUp;
+import io.nilwatch.lab.SpanSink;
 import io.nilwatch.lab.Threads;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
@@ -42,12 +40,6 @@ public final class Soak implements Callable<Integer> {
   @Option(names = "--samples", description = "How often to measure; at least 4.")
   int sampleCount = 40;
 
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      description = "Show this help.")
-  boolean help;
-
   private volatile boolean over;
 
   public static void main(String[] args) {
@@ -60,25 +52,23 @@ public final class Soak implements Callable<Integer> {
       System.err.println("soak: --seconds is at least 1, and --samples at least 4");
       return 2;
     }
-    HttpServer collector = startCollector();
-    Map<String, String> environment =
-        Map.of(
-            "JAVA_OPTS",
-            "-Xmx64m -XX:MaxDirectMemorySize=64m " + Usage.JVM_FLAGS,
-            "OTEL_EXPORTER_OTLP_ENDPOINT",
-            "http://127.0.0.1:" + collector.getAddress().getPort());
-    try (RedisServer redis = RedisServer.start();
+    try (SpanSink spans = new SpanSink();
+        RedisServer redis = RedisServer.start();
         RawClient outsider = redis.connect();
-        ProxyProcess proxy = ProxyProcess.start(redis.port(), environment, FLAGS)) {
+        ProxyProcess proxy = ProxyProcess.start(redis.port(), environment(spans), FLAGS)) {
       System.out.printf("%s; %d s%n%n", SetUp.describe(redis), seconds);
       outsider.text("SET", Churn.COUNTER, "0");
       Churn churn = new Churn(outsider, proxy.port());
       List<Drift> drifts = Drift.of(run(churn, proxy));
       long lost = churn.increments.get() - Long.parseLong(outsider.text("GET", Churn.COUNTER));
-      return report(churn, drifts, lost, proxy.get("/metrics")) ? 0 : 1;
-    } finally {
-      collector.stop(0);
+      return report(churn, drifts, lost, proxy) ? 0 : 1;
     }
+  }
+
+  private static Map<String, String> environment(SpanSink spans) {
+    Map<String, String> environment = new HashMap<>(spans.environment());
+    environment.put("JAVA_OPTS", "-Xmx64m -XX:MaxDirectMemorySize=64m " + Usage.JVM_FLAGS);
+    return environment;
   }
 
   private List<Usage> run(Churn churn, ProxyProcess proxy) {
@@ -115,38 +105,16 @@ public final class Soak implements Callable<Integer> {
     }
   }
 
-  private static boolean report(Churn churn, List<Drift> drifts, long lost, String metrics) {
+  private static boolean report(Churn churn, List<Drift> drifts, long lost, ProxyProcess proxy) {
     System.out.printf(
         "%n%,d connections, %,d increments%n", churn.connections.get(), churn.increments.get());
-    MUST_HAPPEN.forEach(name -> System.out.printf("%,d %s%n", total(metrics, name), name));
-    long bugs = total(metrics, "internal_errors");
+    MUST_HAPPEN.forEach(name -> System.out.printf("%,d %s%n", proxy.count(name + "_total"), name));
+    long bugs = proxy.count("internal_errors_total");
     System.out.printf("%d updates lost, %d internal errors%n%n", lost, bugs);
     drifts.forEach(drift -> System.out.println(drift.row()));
     return lost == 0
         && bugs == 0
-        && MUST_HAPPEN.stream().allMatch(name -> total(metrics, name) > 0)
+        && MUST_HAPPEN.stream().allMatch(name -> proxy.count(name + "_total") > 0)
         && drifts.stream().allMatch(Drift::isFlat);
-  }
-
-  private static long total(String metrics, String name) {
-    return metrics
-        .lines()
-        .filter(line -> line.startsWith("nilwatch_" + name + "_total"))
-        .mapToLong(line -> (long) Double.parseDouble(line.substring(line.lastIndexOf(' '))))
-        .sum();
-  }
-
-  private static HttpServer startCollector() throws IOException {
-    HttpServer server =
-        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    server.createContext(
-        "/",
-        exchange -> {
-          exchange.getRequestBody().transferTo(OutputStream.nullOutputStream());
-          exchange.sendResponseHeaders(200, -1);
-          exchange.close();
-        });
-    server.start();
-    return server;
   }
 }

@@ -1,4 +1,4 @@
-package io.nilwatch.lab.bench;
+package io.nilwatch.lab;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
@@ -9,16 +9,16 @@ import java.net.InetSocketAddress;
 import java.util.Map;
 
 /** A collector that accepts every export unread, so that the proxy pays for tracing in full. */
-final class SpanSink implements AutoCloseable {
+public final class SpanSink implements AutoCloseable {
   private final HttpServer server =
       HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
 
-  SpanSink() throws IOException {
+  public SpanSink() throws IOException {
     server.createContext("/v1/traces", SpanSink::discard);
     server.start();
   }
 
-  Map<String, String> environment() {
+  public Map<String, String> environment() {
     String endpoint = "http://127.0.0.1:" + server.getAddress().getPort();
     return Map.of("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint);
   }
