@@ -5,11 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -17,16 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** The only way a key becomes output: escaped, cut to length and stripped of secrets. Immutable. */
 public final class KeyText {
   private static final int MAX_BYTES = 200;
-  private static final int HASH_BYTES = 6;
-
-  private static final Pattern TELLING_WORD =
-      Pattern.compile(
-          "(?:sess(?:ions?)?|tokens?|secrets?|passw(?:ords?|d)?|api_?keys?)[:/|#._-]?",
-          Pattern.CASE_INSENSITIVE);
-
-  /** Every telling word starts with one of these, which are much quicker to look for. */
-  private static final List<String> TELLING_STEMS =
-      List.of("sess", "token", "secret", "passw", "api");
+  private static final int LONGEST_ABBREVIATION = 4;
 
   /** Too short and too plain to be a bearer secret. */
   private static final String NAMESPACE = "(?:[a-z]{1,8}|[A-Z]{1,8})";
@@ -38,9 +26,10 @@ public final class KeyText {
 
   private final List<Glob> redact;
   private final List<Glob> reveal;
+  private final KeyDigest digest = new KeyDigest();
 
   /**
-   * @param redact keys to hide besides those whose names tell of a secret
+   * @param redact keys to hide besides those whose words or shapes tell of a secret
    * @param reveal keys to show even so
    */
   public KeyText(List<Glob> redact, List<Glob> reveal) {
@@ -52,18 +41,21 @@ public final class KeyText {
   public String show(Key key) {
     String prefix = prefixIfSecret(key);
     if (prefix != null) {
-      return escape(new Key(prefix)) + "[redacted:" + hash(key) + "]";
+      return escape(new Key(prefix)) + "[redacted:" + digest.ofSecret(key) + "]";
     }
     int length = key.latin1().length();
     return length <= MAX_BYTES
         ? escape(key)
-        : escape(head(key)) + "...[" + length + " bytes:" + hash(key) + "]";
+        : escape(head(key)) + "...[" + length + " bytes:" + KeyDigest.plain(key) + "]";
   }
 
   /** The key with its ids and secrets folded into stars. */
   public String pattern(Key key) {
     String prefix = prefixIfSecret(key);
-    return escape(prefix == null ? KeyPattern.of(key) : new Key(prefix + "*"));
+    if (prefix == null) {
+      return escape(KeyPattern.of(key));
+    }
+    return escape(new Key(prefix.endsWith("*") ? prefix : prefix + "*"));
   }
 
   public boolean isSecret(Key key) {
@@ -90,27 +82,36 @@ public final class KeyText {
         return leading(LITERAL_SEGMENTS, Key.utf8(glob.toString()).latin1());
       }
     }
-    if (!hasTellingStem(key)) {
+    String name = key.latin1();
+    SecretWords.Span word = SecretWords.find(name);
+    int shape = SecretShapes.find(name);
+    if (word != null && word.start() < shape) {
+      int end = Letters.isSeparator(Letters.at(name, word.end())) ? word.end() + 1 : word.end();
+      return namespaces(name.substring(0, word.start()))
+          + name.substring(word.start(), Math.min(end, shape));
+    }
+    if (shape == SecretShapes.NONE) {
       return null;
     }
-    Matcher word = TELLING_WORD.matcher(key.latin1());
-    if (!word.find()) {
-      return null;
-    }
-    String before = key.latin1().substring(0, word.start());
-    return ONLY_NAMESPACES.matcher(before).matches()
-        ? before + word.group()
-        : leading(FIRST_NAMESPACE, before) + "*" + word.group();
+    String before = name.substring(0, shape);
+    // Any word but the shape's own may tell of a second secret, in front of this one.
+    boolean onlyShape =
+        word == null || name.substring(word.start(), word.end()).equalsIgnoreCase("bearer");
+    return onlyShape ? KeyPattern.of(new Key(before)).latin1() : namespaces(before);
   }
 
-  private static boolean hasTellingStem(Key key) {
-    String name = key.latin1().toLowerCase(Locale.ROOT);
-    for (String stem : TELLING_STEMS) {
-      if (name.contains(stem)) {
-        return true;
+  /** The harmless start of text that may hold a secret, with a star for the rest. */
+  private static String namespaces(String text) {
+    String shown = ONLY_NAMESPACES.matcher(text).matches() ? text : leading(FIRST_NAMESPACE, text);
+    int start = 0;
+    while (start < shown.length()) {
+      int end = Letters.wordEnd(shown, start);
+      if (end - start > LONGEST_ABBREVIATION && Letters.lookRandom(shown, start, end)) {
+        break;
       }
+      start = end;
     }
-    return false;
+    return start == text.length() ? text : text.substring(0, start) + "*";
   }
 
   private static String leading(Pattern pattern, String text) {
@@ -178,15 +179,5 @@ public final class KeyText {
 
   private static void appendHex(byte b, StringBuilder text) {
     text.append("\\x").append(HexFormat.of().toHexDigits(b));
-  }
-
-  /** Unsalted, so that every proxy gives a key the same name. */
-  private static String hash(Key key) {
-    try {
-      byte[] digest = MessageDigest.getInstance("SHA-256").digest(key.bytes());
-      return HexFormat.of().formatHex(digest, 0, HASH_BYTES);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("Every JVM has SHA-256", e);
-    }
   }
 }

@@ -19,7 +19,19 @@ class RedactionTest {
   private static final String PASSWORD = "pw" + MARK;
   private static final String VALUE = "value" + MARK;
   private static final List<String> KEYS =
-      List.of("session:" + MARK, MARK + ":token", "apikey" + MARK, "invite:" + MARK);
+      List.of(
+          "session:" + MARK,
+          MARK + ":token",
+          "apikey" + MARK,
+          "invite:" + MARK,
+          "sid:" + MARK,
+          "api-key:" + MARK,
+          "usage:sk_live_" + MARK,
+          "ratelimit:Bearer " + MARK,
+          "seen:eyJ" + MARK,
+          "mail:" + MARK + "@example.com",
+          "otp:+15555550123:" + MARK,
+          "link:" + MARK + "bdfghm");
 
   @Test
   void noValuePasswordOrSecretKeyIsInAnyOutput() throws IOException {
@@ -44,7 +56,9 @@ class RedactionTest {
           lose(client, rival, key, VALUE);
         }
         leakAndAbort(sidecar, client, rival);
-        assertThat(client.call("WATCH", KEYS.get(0), KEYS.get(1))).startsWith("-CROSSSLOT");
+        assertThat(client.call("WATCH", KEYS.get(0), KEYS.get(1)))
+            .startsWith("-CROSSSLOT")
+            .doesNotContain(MARK);
 
         sidecar.awaitList("/api/conflicts", KEYS.size() + 1);
         patiently().until(() -> sidecar.request("/api/findings").contains("cross-slot"));

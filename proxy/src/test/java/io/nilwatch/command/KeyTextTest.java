@@ -1,13 +1,19 @@
 package io.nilwatch.command;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HashSet;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class KeyTextTest {
   private final KeyText text = new KeyText(List.of(), List.of());
@@ -58,18 +64,162 @@ class KeyTextTest {
     "qwertytoken, *token",
     "abcd-efgh-ijkl-mnop:password, *password",
     "user:qwertyuiopasdf:ApiKey:abc, user:*ApiKey:",
-    "{qwerty}:api_key, *api_key"
+    "{qwerty}:api_key, *api_key",
+    "PHPSESSID:abc, *SESS",
+    "assessment:session:abc, *session:",
+    "asSession:abc, *Session:",
+    "zqxjkv:otp, *otp",
+    "app:zqxjkv:password, app:*password",
+    "api-key:sk_live_abcdefgh, api-key:",
+    "API.KEYS/abc, API.KEYS/",
+    "sid:onlyletters, sid:",
+    "auth:17, auth:",
+    "user:17:refreshCodes:abc, user:*refresh",
+    "userOTPs:493817, *OTPs:",
+    "AUTHCODE_abc, AUTHCODE_",
+    "pwreset:abc, pwreset:",
+    "magicLink:abc, magicLink:",
+    "2fa:ann:493817, 2fa:",
+    "otp:ABCDEF:token, otp:",
+    "otp:+15555550123:493817, otp:",
+    "phone:5555550123, phone:",
+    "jwt:eyJhbGciOiJIUzI1NiJ9.e30.abc, jwt:",
+    "seen:eyJhbGciOiJIUzI1NiJ9.e30.abc, seen:",
+    "ratelimit:Bearer abcdef, ratelimit:",
+    "ratelimit:bearer%20abcdef, ratelimit:",
+    "ratelimit:Basic YW5uOnB3, ratelimit:",
+    "usage:sk_live_onlyletters, usage:",
+    "usage:ghp_onlyletters:daily, usage:",
+    "usage:AKIAAAAABBBBCCCCDDDD, usage:",
+    "user:17:ann.lee@example.com:cart, user:*:",
+    "mail:ann%40example.com, mail:",
+    "mail:ann.token@example.com, mail:",
+    "mail:zoë@bücher.example, mail:",
+    "lock:amqp://ann:hunter@broker/jobs, lock:amqp://",
+    "calls:+1 (555) 555-0123, calls:",
+    "calls:%2B15555550123, calls:",
+    "calls:(555) 555-0123, calls:",
+    "calls:555-555-0123, calls:",
+    "link:XkQpZrTwLmNvBcDf, link:",
+    "link:mzkqhtrwpvbdxnfjgcls, link:",
+    "link_9f86d081884c7d659a2feaa0c55ad015, link_",
+    "link:dGhpcy1p_cy1ub3Q-YS10b2tlbg, link:"
   })
   void secretKeysShowOnlyAHarmlessPrefix(String name, String prefix) {
     Key key = Key.utf8(name);
-    assertThat(text.show(key)).matches("\\Q" + prefix + "\\E\\[redacted:[0-9a-f]{12}]");
+    assertThat(text.show(key)).matches("\\Q" + prefix + "\\E\\[redacted:local-[0-9a-f]{12}]");
     assertThat(text.pattern(key)).isEqualTo(prefix + "*");
     assertThat(new Glob(text.pattern(key)).matches(key)).isTrue();
   }
 
   @Test
-  void theHashIsTheStartOfTheKeysSha256() {
-    assertThat(text.show(Key.utf8("secret"))).isEqualTo("secret[redacted:2bb80d537b1d]");
+  void aWordBehindAShapeHidesWhatStandsInFront() {
+    assertThat(text.pattern(Key.utf8("onlyletters:ann@example.com:password"))).isEqualTo("*");
+    assertThat(text.pattern(Key.utf8("onlyletters:tokenXk3QpZr7TwLm9Nv"))).isEqualTo("*");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "author:17",
+        "authority:inside:pinned:passenger:9",
+        "assessment:17:possessions",
+        "secretary:4",
+        "order:1767225600000123456",
+        "stats:2026-01-01T10:00:00.123+0100",
+        "stats:20260101T101010Z-20260102T101010Z",
+        "doc:507f1f77bcf86cd799439011",
+        "event:01ARZ3NDEKTSV4RRFFQ69G5FAV",
+        "job:9F1C2D3E-2FA3-4BBB-8CCC-0123456789AB",
+        "ip:192.168.100.200",
+        "mobile:config:3",
+        "package:left-pad@1.3.0",
+        "worker:celery@host",
+        "page:https://example.com/@ann",
+        "userProfileSettingsCache:1",
+        "getHTTPResponseById:4",
+        "subscriptionsbyproduct",
+        "jobqueue-workflows-kafkaworker",
+        "marketplace_quickview_backlinks",
+        "myapp_prod_v2_user123_cart456"
+      })
+  void ordinaryKeysStayReadable(String name) {
+    assertThat(text.show(Key.utf8(name))).isEqualTo(name);
+  }
+
+  @Test
+  void noUuidIsTakenForASecret() {
+    Random random = new Random(1);
+    assertThat(
+            Stream.generate(() -> "job:" + new UUID(random.nextLong(), random.nextLong()))
+                .limit(20_000))
+        .noneMatch(name -> text.isSecret(Key.utf8(name)));
+  }
+
+  /** Random letters can spell something like a word, so a few in a hundred short ones get by. */
+  @ParameterizedTest
+  @CsvSource({
+    "[a-z], 16, 50",
+    "[a-z], 32, 0",
+    "[a-zA-Z], 20, 2",
+    "[a-z0-9], 26, 2",
+    "[\\w-], 22, 15",
+    "[\\w-], 43, 0",
+    "[a-f0-9], 32, 0"
+  })
+  void randomStringsAreSecretsUnderAnyWord(String alphabet, int length, int missesInAThousand) {
+    Random random = new Random(1);
+    Pattern allowed = Pattern.compile(alphabet);
+    int misses = 0;
+    for (int i = 0; i < 1000; i++) {
+      String token =
+          random
+              .ints('-', 'z' + 1)
+              .mapToObj(Character::toString)
+              .filter(allowed.asMatchPredicate())
+              .limit(length)
+              .collect(joining());
+      misses += text.isSecret(Key.utf8("link:" + token)) ? 0 : 1;
+    }
+    assertThat(misses).isLessThanOrEqualTo(missesInAThousand);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "otp:+15555550123:493817",
+        "otp:9f1c2d3e-aaaa-4bbb-8ccc-0123456789ab:493817",
+        "otp:493817:9f1c2d3e-aaaa-4bbb-8ccc-0123456789ab",
+        "mail:ann@example.com",
+        "session:17",
+        "session:9f86d081884c7d659a2feaa0c55ad015"
+      })
+  void aSecretThatCouldBeGuessedHasANameThatOnlyThisProxyGives(String name) {
+    String shown = text.show(Key.utf8(name));
+    assertThat(shown)
+        .isEqualTo(text.show(Key.utf8(name)))
+        .isNotEqualTo(text.show(Key.utf8(name + "1")))
+        .isNotEqualTo(new KeyText(List.of(), List.of()).show(Key.utf8(name)));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "spring:session:sessions:9f1c2d3e-aaaa-4bbb-8ccc-0123456789ab, e2c9e6beafeb",
+    "sess:Xk3QpZr7TwLm9NvBcDf2Hj5Ks8Wq1YtE, d2e9f02d2f2a",
+    "usage:17:ghp_Xk3QpZr7TwLm9NvBcDf2Hj5Ks8Wq, 82527996eb9c",
+    "seen:eyJhbGciOiJIUzI1NiJ9.e30.Xk3QpZr7TwLm9NvBcDf2Hj5Ks8Wq, c1758f740821"
+  })
+  void aRandomSecretIsNamedByTheStartOfTheKeysSha256(String name, String hash) {
+    assertThat(text.show(Key.utf8(name))).endsWith("[redacted:" + hash + "]");
+  }
+
+  /** At this length a search that is quadratic, or that recurses, would never end or overflow. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"a", "a@", "1-", "+1-a", "assess:", "Aa", "eyJa-", "api-", "phone:", "x@a-"})
+  void aKeyOfManyNearMissesIsReadToItsEnd(String unit) {
+    assertThat(text.show(Key.utf8(unit.repeat(1_000_000 / unit.length()) + ":token")))
+        .contains("[redacted:");
   }
 
   @Test
