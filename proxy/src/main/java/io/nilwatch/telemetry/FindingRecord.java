@@ -1,5 +1,6 @@
 package io.nilwatch.telemetry;
 
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,22 +28,45 @@ public record FindingRecord(
     String firstSeen,
     String lastSeen) {
 
-  FindingRecord plus(FindingRecord later) {
-    FindingRecord shown = later.possible && !possible ? this : later;
+  FindingRecord under(String pattern) {
+    return new FindingRecord(
+        rule,
+        problem,
+        pattern,
+        count,
+        refused,
+        possible,
+        certainty,
+        innocentReading,
+        example,
+        fix,
+        client,
+        firstSeen,
+        lastSeen);
+  }
+
+  FindingRecord plus(FindingRecord other) {
+    FindingRecord later = isBefore(other.lastSeen, lastSeen) ? this : other;
+    FindingRecord certain = possible ? other : this;
+    FindingRecord shown = possible == other.possible ? later : certain;
     return new FindingRecord(
         rule,
         problem,
         keyPattern,
-        count + later.count,
-        refused + later.refused,
+        count + other.count,
+        refused + other.refused,
         shown.possible,
         shown.certainty,
         shown.innocentReading,
         shown.example,
         shown.fix,
         shown.client,
-        firstSeen,
+        isBefore(other.firstSeen, firstSeen) ? other.firstSeen : firstSeen,
         later.lastSeen);
+  }
+
+  private static boolean isBefore(String time, String other) {
+    return Instant.parse(time).isBefore(Instant.parse(other));
   }
 
   String logLine() {

@@ -1,16 +1,16 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyPattern;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
-import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Findings grouped by rule and key pattern. Written by the telemetry thread, read by any. */
@@ -23,10 +23,16 @@ final class Findings {
 
   private record Group(Rule rule, String pattern) {}
 
-  private final Leaders<Group, AtomicReference<@Nullable FindingRecord>> groups =
-      new Leaders<>(MAX_GROUPS, group -> new AtomicReference<>(), record -> {});
-  private final Map<Rule, AtomicReference<@Nullable FindingRecord>> others =
-      new EnumMap<>(Rule.class);
+  private static final class Sightings {
+    @Nullable FindingRecord record;
+
+    /** As the rules see it, unredacted; null if the group holds more than one. */
+    @Nullable Key pattern;
+  }
+
+  private final Map<String, FindingRecord> othersByRule = new HashMap<>();
+  private final Leaders<Group, Sightings> groups =
+      new Leaders<>(MAX_GROUPS, group -> new Sightings(), this::onEvicted);
   private final KeyText keyText;
 
   Findings(KeyText keyText) {
@@ -37,11 +43,6 @@ final class Findings {
   synchronized FindingRecord add(Finding finding) {
     Key key = finding.key();
     String pattern = key == null ? NO_KEY : keyText.pattern(key);
-    AtomicReference<@Nullable FindingRecord> group = groups.hit(new Group(finding.rule(), pattern));
-    if (group == null) {
-      pattern = ConflictMetrics.OTHER_PATTERNS;
-      group = others.computeIfAbsent(finding.rule(), rule -> new AtomicReference<>());
-    }
     String now = Text.ofNanoTime(System.nanoTime());
     FindingRecord sighting =
         new FindingRecord(
@@ -58,32 +59,48 @@ final class Findings {
             ClientRecord.of(finding.client()),
             now,
             now);
-    FindingRecord before = group.get();
+    Sightings group = groups.hit(new Group(finding.rule(), pattern));
+    if (group == null) {
+      return addToOthers(sighting);
+    }
+    FindingRecord before = group.record;
+    Key ofRules = key == null ? null : KeyPattern.of(key);
+    group.pattern = before == null || Objects.equals(group.pattern, ofRules) ? ofRules : null;
     FindingRecord record = before == null ? sighting : before.plus(sighting);
-    group.set(record);
+    group.record = record;
     return record;
   }
 
-  /** Drops a group, unless one of its sightings was certain. */
+  /** A check goes by these records, so a group that loses its place must not lose its sightings. */
+  private void onEvicted(Sightings group) {
+    if (group.record != null) {
+      addToOthers(group.record);
+    }
+  }
+
+  private FindingRecord addToOthers(FindingRecord record) {
+    return othersByRule.merge(
+        record.rule(), record.under(ConflictMetrics.OTHER_PATTERNS), FindingRecord::plus);
+  }
+
+  /** Drops a group, unless one of its sightings was certain or was of another pattern. */
   synchronized void withdraw(Rule rule, Key key) {
-    String pattern = keyText.pattern(key);
-    for (AtomicReference<@Nullable FindingRecord> group : groups.values()) {
-      FindingRecord record = group.get();
+    Key ofRules = KeyPattern.of(key);
+    for (Sightings group : groups.values()) {
+      FindingRecord record = group.record;
       if (record != null
           && record.possible()
           && record.rule().equals(rule.id())
-          && record.keyPattern().equals(pattern)) {
-        group.set(null);
+          && ofRules.equals(group.pattern)) {
+        group.record = null;
       }
     }
   }
 
   synchronized List<FindingRecord> mostFrequent(int limit) {
-    List<AtomicReference<@Nullable FindingRecord>> all = new ArrayList<>(groups.values());
-    all.addAll(others.values());
-    return all.stream()
-        .map(AtomicReference::get)
-        .filter(Objects::nonNull)
+    return Stream.concat(
+            groups.values().stream().map(group -> group.record).filter(Objects::nonNull),
+            othersByRule.values().stream())
         .sorted(Comparator.comparingLong(FindingRecord::count).reversed())
         .limit(limit)
         .toList();

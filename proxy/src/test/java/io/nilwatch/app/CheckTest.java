@@ -50,6 +50,19 @@ class CheckTest {
   }
 
   @Test
+  void aMistakeFailsTheCheckThoughBusierFindingsTakeItsPlace() throws Exception {
+    String busier =
+        "; for k in {a..q}{a..q}; do for _ in {1..6}; do say \"WATCH y x$k\" UNWATCH; done; done";
+    Run run =
+        check(
+            CLIENT + "say MULTI 'WATCH k' DISCARD" + busier,
+            "--report=cross-slot",
+            "--fail-on=watch-inside-multi");
+    assertThat(run.err()).contains("(other)", "check failed on watch-inside-multi");
+    assertThat(run.status()).isEqualTo(Check.FINDINGS);
+  }
+
+  @Test
   void aNilInTheLastMomentIsExplained() throws Exception {
     String outsider = "exec 4<>/dev/tcp/127.0.0.1/%s; echo 'SET k 2' >&4; read -r <&4; ";
     Run run =
