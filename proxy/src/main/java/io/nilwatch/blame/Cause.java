@@ -12,5 +12,6 @@ public enum Cause {
   FLUSHED,
   /** A fault left a parked guard unverifiable, so the proxy aborted to be safe. */
   GUARD_LOST,
+  /** The server could not be asked, or more than one cause fits. */
   UNKNOWN
 }

@@ -57,8 +57,11 @@ final class Evidence {
   /** A flush of any database empties the server's tracking table. */
   boolean flushed;
 
-  /** The server reports no key for a {@code SWAPDB}. */
-  boolean swapped;
+  /** Whether a change may have had no report that names the key, as with a {@code SWAPDB}. */
+  boolean unreportable;
+
+  /** Whether nothing but a writer outside the proxy could have changed it and left it in place. */
+  boolean onlyOutsiderFits;
 
   boolean expires;
   long expiresAt;
@@ -146,7 +149,7 @@ final class Evidence {
 
   /** Whether the key was followed from about its WATCH on, and showed no sign of a change. */
   boolean isQuiet() {
-    return reportsAreIn && !trackedLate && !reported && !flushed && !swapped && !cameOrWent();
+    return reportsAreIn && !trackedLate && !reported && !flushed && !unreportable && !cameOrWent();
   }
 
   boolean cameOrWent() {

@@ -1,5 +1,6 @@
 package io.nilwatch.blame;
 
+import io.nilwatch.blame.Evidence.Presence;
 import io.nilwatch.blame.Verdict.Facts;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Watch;
@@ -91,9 +92,25 @@ final class Inquiries {
         .thenCompose(
             inspection ->
                 hangsOnSilence(keys)
-                    ? tracker.swaps().noneSince(openedAt(keys))
+                    ? tracker.noSwapSince(openedAt(keys))
                     : CompletableFuture.completedFuture(false))
-        .thenApply(none -> new Facts(keys, known.complete(), known.execSentAt(), none));
+        .thenApply(none -> new Facts(keys, known.complete(), known.execSentAt(), none))
+        .thenCompose(facts -> ruleOutOtherCauses(tracker, facts));
+  }
+
+  private static CompletableFuture<Facts> ruleOutOtherCauses(Tracker tracker, Facts facts) {
+    Verdict soFar = Verdict.of(facts);
+    Evidence key = soFar.culprit();
+    if (key == null || soFar.cause() != Cause.UNKNOWN || key.after != Presence.PRESENT) {
+      return CompletableFuture.completedFuture(facts);
+    }
+    return tracker
+        .fitsOnlyOutsider(key)
+        .thenApply(
+            fits -> {
+              key.onlyOutsiderFits = fits;
+              return facts;
+            });
   }
 
   private static boolean hangsOnSilence(List<Evidence> keys) {

@@ -22,6 +22,8 @@ final class Ledger {
   private final @Nullable Evidence[] buckets = new Evidence[BUCKETS];
 
   private int size;
+  private boolean anyHiddenWrite;
+  private long hiddenWriteAt;
 
   /** Past the limit a key goes unlisted, and its conflicts have no local writer. */
   void add(Evidence evidence) {
@@ -78,7 +80,11 @@ final class Ledger {
     }
   }
 
+  /** A write whose keys are hidden counts as naming them all. */
   boolean namesWatchedKey(Request request) {
+    if (size > 0 && request.hasHiddenWrites()) {
+      return true;
+    }
     for (int i = 0; size > 0 && i < request.keyCount(); i++) {
       if (from(buckets[bucket(request.keyHash(i))], request, i) != null) {
         return true;
@@ -109,11 +115,22 @@ final class Ledger {
             new Write(
                 writer.client(), name, database, Change.MAYBE, kind != Kind.SWAPDB, sentAt, now);
         forEach(evidence -> evidence.onWrite(write));
-        forEach(evidence -> evidence.swapped |= kind == Kind.SWAPDB);
+        forEach(evidence -> evidence.unreportable |= kind == Kind.SWAPDB);
       }
-    } else if (request.command().writes() && namesWatchedKey(request)) {
+      return;
+    }
+    if (request.hasHiddenWrites() && !reply.isError()) {
+      anyHiddenWrite = true;
+      hiddenWriteAt = now;
+    }
+    if (request.command().writes() && namesWatchedKey(request)) {
       noteWrite(request, request.change(reply), writer, sentAt, now);
     }
+  }
+
+  /** Whether a command through this proxy may since have written keys that it did not show. */
+  boolean hasHiddenWriteSince(long time) {
+    return anyHiddenWrite && hiddenWriteAt - time >= 0;
   }
 
   private void noteWrite(Request request, Change change, Profile writer, long sentAt, long now) {

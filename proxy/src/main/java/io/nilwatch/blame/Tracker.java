@@ -7,10 +7,12 @@ import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 /**
  * Has the server report changes to watched keys, through client tracking on a connection of the
@@ -19,22 +21,33 @@ import java.util.function.Consumer;
  */
 final class Tracker {
   private static final long KEEP_ALIVE = TimeUnit.MILLISECONDS.toNanos(750);
+  private static final Pattern SWAPS = Pattern.compile("cmdstat_swapdb:calls=(\\d{1,18})");
+  private static final Pattern ANY_COMMAND = Pattern.compile("cmdstat_");
+  private static final Pattern TIME_PART = Pattern.compile("\\d{1,12}");
 
   private final Line line;
   private final Ledger ledger;
   private final Footprint footprint;
   private final Observatory observatory;
-  private final Swaps swaps;
+  private final OptionalCommands optional;
+  private final Statistic swaps;
+  private final FieldExpiry fieldExpiry;
   private int database;
   private int tracked;
   private boolean keepingAlive;
 
-  Tracker(Line line, Ledger ledger, Footprint footprint, Observatory observatory) {
+  /**
+   * @param refused the optional commands that the server has refused this user
+   */
+  Tracker(
+      Line line, Ledger ledger, Footprint footprint, Observatory observatory, Set<String> refused) {
     this.line = line;
     this.ledger = ledger;
     this.footprint = footprint;
     this.observatory = observatory;
-    this.swaps = new Swaps(line, observatory);
+    this.optional = new OptionalCommands(line, refused);
+    this.swaps = new Statistic(optional, observatory, "commandstats", SWAPS, ANY_COMMAND);
+    this.fieldExpiry = new FieldExpiry(optional, observatory);
   }
 
   /** Turns tracking on, and tries the commands that will be needed but name no key. */
@@ -76,7 +89,7 @@ final class Tracker {
         (head, tail) -> {
           for (int i = 0; i < keys.size(); i++) {
             Reply usage = i == 0 ? head.get(0) : tail.get(i - 1);
-            if (usage.isError()) {
+            if (usage.type() != ':' && !usage.isNil()) {
               onError.accept(usage);
               return Long.MAX_VALUE;
             }
@@ -111,6 +124,7 @@ final class Tracker {
 
   static long micros(Reply time, long otherwise) {
     return time.items().size() == 2
+            && time.items().stream().allMatch(part -> TIME_PART.matcher(part.text()).matches())
         ? TimeUnit.SECONDS.toMicros(time.item(0).number()) + time.item(1).number()
         : otherwise;
   }
@@ -189,13 +203,35 @@ final class Tracker {
                 return;
               }
               for (int i = 0; i < keys.size(); i++) {
-                onTtl.accept(keys.get(i), replies.get(2 * i + 1).number());
+                Reply ttl = replies.get(2 * i + 1);
+                if (ttl.type() == ':' && ttl.number() >= -2) {
+                  onTtl.accept(keys.get(i), ttl.number());
+                }
               }
             });
   }
 
-  Swaps swaps() {
-    return swaps;
+  /** {@code SWAPDB} changes keys without a report, so silence clears a key only if none has run. */
+  CompletableFuture<Boolean> noSwapSince(long time) {
+    return swaps.noneSince(time);
+  }
+
+  /** For a key that still exists, and that no write through the proxy has named. */
+  CompletableFuture<Boolean> fitsOnlyOutsider(Evidence key) {
+    long watchedAt = key.watch.sentAt();
+    if (ledger.hasHiddenWriteSince(watchedAt)) {
+      return CompletableFuture.completedFuture(false);
+    }
+    return fieldExpiry.isRuledOut(watchedAt, () -> typeOf(key));
+  }
+
+  private CompletableFuture<Reply> typeOf(Evidence key) {
+    Batch batch = Batch.of("CLIENT", "CACHING", "NO").add("TYPE", key.key().latin1());
+    return optional.ask("TYPE", () -> send(key.watch.database(), batch));
+  }
+
+  private static boolean namesKeys(Reply names) {
+    return !names.items().isEmpty() && names.items().stream().allMatch(name -> name.type() == '$');
   }
 
   void onPush(Reply push) {
@@ -203,6 +239,10 @@ final class Tracker {
       return;
     }
     long now = observatory.now();
+    if (push.items().size() != 2 || !(push.item(1).isNil() || namesKeys(push.item(1)))) {
+      ledger.forEach(evidence -> evidence.unreportable = true);
+      return;
+    }
     if (push.item(1).isNil()) {
       ledger.forEach(Evidence::onFlush);
       footprint.clear();

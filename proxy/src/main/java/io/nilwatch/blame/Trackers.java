@@ -7,7 +7,9 @@ import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,7 @@ final class Trackers {
   private static final long REOPEN_PAUSE = TimeUnit.MILLISECONDS.toNanos(500);
 
   private static final class Seat {
+    final Set<String> refused = new HashSet<>();
     Credentials credentials;
     @Nullable Tracker tracker;
     @Nullable CompletableFuture<@Nullable Tracker> opening;
@@ -111,7 +114,7 @@ final class Trackers {
             replies -> {
               Reply error = replies.stream().filter(Reply::isError).findFirst().orElse(null);
               if (error == null) {
-                seat.tracker = new Tracker(line, ledger, footprint, observatory);
+                seat.tracker = new Tracker(line, ledger, footprint, observatory, seat.refused);
               } else {
                 line.close();
                 onError(seat.credentials, error);

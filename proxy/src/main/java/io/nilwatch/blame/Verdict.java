@@ -117,7 +117,7 @@ record Verdict(
     }
     Cause cause =
         switch (key.after) {
-          case PRESENT -> Cause.EXTERNAL_WRITE;
+          case PRESENT -> key.onlyOutsiderFits ? Cause.EXTERNAL_WRITE : Cause.UNKNOWN;
           case GONE -> Cause.REMOVED;
           case UNKNOWN -> Cause.UNKNOWN;
         };

@@ -10,12 +10,15 @@ public final class Command {
   enum Trait {
     BLOCKING,
     /** May touch keys that its arguments do not show. */
-    HIDDEN_KEYS
+    HIDDEN_KEYS,
+    /** May also change them. */
+    HIDDEN_WRITES
   }
 
   public static final Command INJECTED = new Command("", Kind.INJECTED, Set.of());
   static final Command EMPTY = new Command("", Kind.EMPTY, Set.of());
-  static final Command UNKNOWN = new Command("UNKNOWN", Kind.PLAIN, Set.of(Trait.HIDDEN_KEYS));
+  static final Command UNKNOWN =
+      new Command("UNKNOWN", Kind.PLAIN, Set.of(Trait.HIDDEN_KEYS, Trait.HIDDEN_WRITES));
 
   /** Stands for any number of commands that need nothing but their replies counted. */
   public static final Command UNREMARKABLE = new Command("", Kind.PLAIN, Set.of());
@@ -30,7 +33,9 @@ public final class Command {
   private final boolean leadsWithKey;
   private final boolean blocking;
   private final boolean hiddenKeys;
+  private final boolean hiddenWrites;
   private final boolean simple;
+  private final Form form;
   private final Effect effect;
   private final @Nullable CommandTable subcommands;
 
@@ -57,6 +62,8 @@ public final class Command {
     this.blocking = traits.contains(Trait.BLOCKING);
     boolean script = name.matches(SCRIPTS);
     this.hiddenKeys = traits.contains(Trait.HIDDEN_KEYS) || script || name.matches(WHOLE_KEYSPACE);
+    this.hiddenWrites = traits.contains(Trait.HIDDEN_WRITES);
+    this.form = Form.of(name);
     this.effect = script ? Effect.SCRIPT : Effect.of(name);
     this.subcommands = subcommands;
     this.simple =
@@ -96,11 +103,19 @@ public final class Command {
 
   /** Whether, with this many arguments, the first is its only key and no other matters. */
   boolean isSimple(int argumentCount) {
-    return simple && !effect.hasOptions(argumentCount);
+    return simple && !form.needsAny(argumentCount);
   }
 
   boolean hasHiddenKeys() {
     return hiddenKeys;
+  }
+
+  boolean hasHiddenWrites() {
+    return hiddenWrites;
+  }
+
+  Form form() {
+    return form;
   }
 
   KeySpec[] keySpecs() {

@@ -2,37 +2,49 @@ package io.nilwatch.command;
 
 import io.nilwatch.resp.Header;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
-/** How to tell from its reply whether a write changed anything. */
+/**
+ * How to tell from its reply whether a write changed anything. An option or a type of reply that is
+ * not known leaves that open.
+ */
 enum Effect {
-  ALWAYS(
-      "APPEND DECR DECRBY GETSET HINCRBY HINCRBYFLOAT HMSET HSET INCR INCRBY INCRBYFLOAT LPUSH"
-          + " LSET MSET PFMERGE PSETEX RENAME RESTORE RPUSH SETEX"),
+  ALWAYS_OK("+", "HMSET LSET MSET PFMERGE PSETEX RENAME RESTORE SETEX"),
+  ALWAYS_COUNT(":", "APPEND DECR DECRBY HINCRBY HSET INCR INCRBY LPUSH RPUSH"),
+  ALWAYS_FLOAT("$,", "HINCRBYFLOAT INCRBYFLOAT"),
+  GETSET("$_", "GETSET"),
   NEVER(
+      "+:*%_",
       "XACK XAUTOCLAIM XCLAIM XREADGROUP XGROUP_CREATE XGROUP_CREATECONSUMER XGROUP_DELCONSUMER"
           + " XGROUP_DESTROY XGROUP_SETID"),
   IF_POSITIVE(
-      "COPY EXPIRE EXPIREAT HDEL HSETNX LINSERT LPUSHX LREM MOVE MSETNX PERSIST PEXPIRE PEXPIREAT"
-          + " PFADD RENAMENX RPUSHX SADD SETNX SMOVE SREM XDEL XTRIM ZREM ZREMRANGEBYLEX"
-          + " ZREMRANGEBYRANK ZREMRANGEBYSCORE"),
-  IF_PRESENT("BLMOVE BRPOPLPUSH GETDEL LMOVE LPOP RPOP RPOPLPUSH SPOP XADD ZPOPMAX ZPOPMIN"),
+      ":",
+      "COPY DELEX DELIFEQ EXPIRE EXPIREAT HDEL HSETNX LINSERT LPUSHX LREM MOVE MSETNX PERSIST"
+          + " PEXPIRE PEXPIREAT PFADD RENAMENX RPUSHX SADD SETNX SMOVE SREM XDEL XTRIM ZREM"
+          + " ZREMRANGEBYLEX ZREMRANGEBYRANK ZREMRANGEBYSCORE"),
+  IF_PRESENT(
+      "$*~_", "BLMOVE BRPOPLPUSH GETDEL LMOVE LPOP RPOP RPOPLPUSH SPOP XADD ZPOPMAX ZPOPMIN"),
   /** Takes from the first of its keys that has something. */
-  POP_ANY("BLMPOP BLPOP BRPOP BZMPOP BZPOPMAX BZPOPMIN LMPOP ZMPOP"),
-  DELETE("DEL UNLINK"),
+  POP_ANY("*_", "BLMPOP BLPOP BRPOP BZMPOP BZPOPMAX BZPOPMIN LMPOP ZMPOP"),
+  DELETE(":", "DEL UNLINK"),
   /** An empty result deletes the destination, if there was one. */
   STORE(
+      ":",
       "BITOP GEOSEARCHSTORE SDIFFSTORE SINTERSTORE SUNIONSTORE ZDIFFSTORE ZINTERSTORE ZRANGESTORE"
           + " ZUNIONSTORE"),
-  SET("SET"),
-  ZADD("ZADD GEOADD"),
-  GETEX("GETEX"),
+  SET("+$_", "SET"),
+  ZADD(":$,_", "ZADD GEOADD"),
+  GETEX("$_", "GETEX"),
   /** May have written even if it then failed. */
-  SCRIPT(""),
-  UNKNOWN("");
+  SCRIPT("", ""),
+  UNKNOWN("", "");
 
-  private static final int MAX_OPTIONS = 6;
-  private static final int MAX_OPTION_LENGTH = 8;
+  /** The errors with which a server declines to start a script. */
+  private static final List<String> NOT_STARTED =
+      List.of("NOSCRIPT ", "NOAUTH ", "BUSY ", "LOADING ", "MOVED ", "ASK ", "CROSSSLOT ");
+
   private static final Map<String, Effect> BY_COMMAND = new HashMap<>();
 
   static {
@@ -43,9 +55,13 @@ enum Effect {
     }
   }
 
+  /** As RESP type bytes, with {@code _} for every nil and {@code +} for {@code OK} alone. */
+  private final String replyTypes;
+
   private final String commands;
 
-  Effect(String commands) {
+  Effect(String replyTypes, String commands) {
+    this.replyTypes = replyTypes;
     this.commands = commands;
   }
 
@@ -53,63 +69,69 @@ enum Effect {
     return BY_COMMAND.getOrDefault(command, UNKNOWN);
   }
 
-  /** Whether this argument may be an option that {@link #judge} looks for. */
-  boolean needs(int index, int length) {
-    int first = firstOption();
-    return index >= first && index - first < MAX_OPTIONS && length <= MAX_OPTION_LENGTH;
-  }
-
-  boolean hasOptions(int argumentCount) {
-    return argumentCount > firstOption();
-  }
-
-  private int firstOption() {
-    return this == SET ? 3 : this == ZADD ? 2 : Integer.MAX_VALUE;
-  }
-
   Change judge(Request request, Header reply) {
     if (reply.isError()) {
-      return this == SCRIPT && reply.startsWith("ERR") ? Change.MAYBE : Change.NO;
+      boolean ran = this == SCRIPT && NOT_STARTED.stream().noneMatch(reply::startsWith);
+      return ran ? Change.MAYBE : Change.NO;
+    }
+    Set<String> options = request.command().form().optionsOf(request);
+    if (options == null || !expects(reply)) {
+      return Change.MAYBE;
     }
     boolean empty = reply.isNil() || ("*~".indexOf(reply.type()) >= 0 && reply.number() == 0);
     return switch (this) {
-      case ALWAYS -> Change.YES;
+      case ALWAYS_OK, ALWAYS_COUNT, ALWAYS_FLOAT, GETSET -> Change.YES;
       case NEVER -> Change.NO;
       case IF_POSITIVE -> yesIf(reply.number() > 0);
       case IF_PRESENT -> yesIf(!empty);
-      case POP_ANY -> empty ? Change.NO : request.keyCount() == 1 ? Change.YES : Change.MAYBE;
-      case DELETE ->
-          reply.number() == 0
-              ? Change.NO
-              : reply.number() == request.keyCount() ? Change.YES : Change.MAYBE;
+      case POP_ANY -> empty ? Change.NO : yesIfAll(1, request);
+      case DELETE -> reply.number() == 0 ? Change.NO : yesIfAll(reply.number(), request);
       case STORE -> reply.number() > 0 ? Change.YES : Change.MAYBE;
-      case SET -> judgeSet(request, reply.isNil());
-      case ZADD -> judgeZadd(request, reply);
-      case GETEX -> empty || request.argumentCount() == 2 ? Change.NO : Change.MAYBE;
+      case SET -> judgeSet(options, reply);
+      case ZADD -> judgeZadd(options, reply);
+      case GETEX -> empty || options.isEmpty() ? Change.NO : Change.MAYBE;
       case SCRIPT, UNKNOWN -> Change.MAYBE;
     };
   }
 
-  /** With {@code GET} the reply is the old value, so nil no longer means "not set". */
-  private static Change judgeSet(Request request, boolean nil) {
-    if (request.find("GET", 3) < 0 || request.find("XX", 3) >= 0) {
+  private boolean expects(Header reply) {
+    char type = reply.isNil() ? '_' : reply.type();
+    return replyTypes.indexOf(type) >= 0 && (type != '+' || reply.is("OK"));
+  }
+
+  /** With {@code GET} the reply is the old value, whether or not a new one was set. */
+  private static Change judgeSet(Set<String> options, Header reply) {
+    boolean nil = reply.isNil();
+    if (!nil && options.contains("GET") == (reply.type() == '+')) {
+      return Change.MAYBE;
+    }
+    if (!options.contains("GET")) {
       return yesIf(!nil);
     }
-    if (request.find("NX", 3) >= 0) {
-      return yesIf(nil);
+    if (options.stream().anyMatch(option -> option.startsWith("IF"))) {
+      return Change.MAYBE;
     }
-    return request.argumentCount() == 4 || request.argumentCount() == 6 ? Change.YES : Change.MAYBE;
+    return yesIf(options.contains("NX") ? nil : !(nil && options.contains("XX")));
   }
 
   /** Without {@code CH} the reply counts new members only, and hides a changed score. */
-  private static Change judgeZadd(Request request, Header reply) {
-    if (reply.type() != ':') {
+  private static Change judgeZadd(Set<String> options, Header reply) {
+    if (options.contains("INCR")) {
       return reply.isNil() ? Change.NO : Change.MAYBE;
+    }
+    if (reply.type() != ':') {
+      return Change.MAYBE;
     }
     if (reply.number() > 0) {
       return Change.YES;
     }
-    return request.find("CH", 2) >= 0 || request.find("NX", 2) >= 0 ? Change.NO : Change.MAYBE;
+    return options.contains("CH") || options.contains("NX") ? Change.NO : Change.MAYBE;
+  }
+
+  private static Change yesIfAll(long changedKeys, Request request) {
+    return changedKeys == request.keyCount() && !request.hasHiddenKeys()
+        ? Change.YES
+        : Change.MAYBE;
   }
 
   private static Change yesIf(boolean changed) {

@@ -97,7 +97,7 @@ public final class Request implements ArgumentSink {
         return true;
       }
     }
-    return command.effect().needs(index, length);
+    return command.form().needs(index, length, this);
   }
 
   private boolean keepsKeys() {
@@ -208,6 +208,11 @@ public final class Request implements ArgumentSink {
   /** Whether the command may touch keys beyond those counted: a script, say, or too long a key. */
   public boolean hasHiddenKeys() {
     return hiddenKeys;
+  }
+
+  /** Whether it may change a key that is not counted. A script is taken to declare its keys. */
+  public boolean hasHiddenWrites() {
+    return command.hasHiddenWrites() || (hiddenKeys && command.isMeantToChange());
   }
 
   public int keyCount() {

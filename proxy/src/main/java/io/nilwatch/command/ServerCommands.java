@@ -46,6 +46,9 @@ public final class ServerCommands {
         flags.contains("write") || flags.contains("readonly") || flags.contains("module");
     if (specs == null || (specs.isEmpty() && (touchesData || flags.contains("movablekeys")))) {
       traits.add(Trait.HIDDEN_KEYS);
+      if (flags.contains("write")) {
+        traits.add(Trait.HIDDEN_WRITES);
+      }
     }
     table.put(name, specs == null ? List.of() : specs, traits);
   }

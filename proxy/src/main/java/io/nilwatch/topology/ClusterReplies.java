@@ -15,10 +15,12 @@ record ClusterReplies(Translator translator) {
 
   /** {@code MOVED slot host:port}, {@code ASK slot host:port}, {@code REDIRECT host:port}. */
   Reply redirection(Reply error) {
-    int last = error.text().lastIndexOf(' ') + 1;
-    return error.withText(
-        error.text().substring(0, last)
-            + translator.local(error.text().substring(last), Standing.RUMOURED));
+    List<String> words = new ArrayList<>(List.of(error.text().split(" ", -1)));
+    int at = words.get(0).equals("REDIRECT") ? 1 : 2;
+    if (at < words.size()) {
+      words.set(at, translator.local(words.get(at), Standing.RUMOURED));
+    }
+    return error.withText(String.join(" ", words));
   }
 
   Reply slots(Reply ranges) {

@@ -22,6 +22,9 @@ public final class Rewriter {
   private final Supplier<ServerInfo> server;
   private final boolean discovered;
 
+  /** Valkey sends {@code REDIRECT} to a client that asks for it, also when it poses as Redis. */
+  private boolean askedForRedirects;
+
   /**
    * For one client.
    *
@@ -38,20 +41,35 @@ public final class Rewriter {
 
   /** Whether redirections may come, even where replies can no longer be matched to requests. */
   public boolean expectsRedirections() {
-    return server.get().mayBeCluster();
+    return mayBeCluster() || askedForRedirects;
   }
 
   /** For the reply to a request, or to an unknown one. Null to leave it alone. */
   public @Nullable UnaryOperator<Reply> forReply(@Nullable Request request, Header reply) {
     if (reply.isError()) {
-      boolean moved = reply.startsWith("MOVED ") || reply.startsWith("ASK ");
-      // From a standalone Valkey replica.
-      boolean toMaster = reply.startsWith("REDIRECT ") && server.get().product().equals("valkey");
-      return (moved && expectsRedirections()) || toMaster ? cluster::redirection : null;
+      return isRedirection(reply) ? cluster::redirection : null;
+    }
+    if (request != null && request.kind() == Kind.CLIENT_OTHER) {
+      askedForRedirects |=
+          request.command().name().equals("CLIENT CAPA") && request.find("REDIRECT", 2) > 0;
     }
     return request != null && request.kind() == Kind.TOPOLOGY
         ? forCommand(request.command().name())
         : null;
+  }
+
+  /** A script can make up any error, so it counts only where the server may send it too. */
+  private boolean isRedirection(Header error) {
+    if (error.startsWith("MOVED ") || error.startsWith("ASK ")) {
+      return mayBeCluster();
+    }
+    return error.startsWith("REDIRECT ")
+        && (askedForRedirects || server.get().product().equals("valkey"));
+  }
+
+  /** Also a server that does not tell its mode, or tells one that is not known. */
+  private boolean mayBeCluster() {
+    return !server.get().mode().equals("standalone") && !server.get().sentinel();
   }
 
   /** By the command's upper-case name. */

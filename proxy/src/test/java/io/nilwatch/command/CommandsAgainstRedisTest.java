@@ -16,6 +16,8 @@ import java.util.Locale;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Whatever the proxy works out about commands and keys, a real server is asked too. */
 class CommandsAgainstRedisTest {
@@ -127,7 +129,12 @@ class CommandsAgainstRedisTest {
             + "|SREM k m|SREM k n|SPOP k|HSET k m 1|HSETNX k m 1|HDEL k n|HDEL k m|ZADD k 1 m|ZADD k 2 m"
             + "|ZADD k CH 1 m|ZADD k NX 2 m|ZADD k 1 n|ZINCRBY k 0 m|ZREM k n|ZPOPMIN k|LPUSH k a|LPUSHX k a"
             + "|LPOP k|LPOP k 0|LREM k 0 z|LINSERT k BEFORE z a|LTRIM k 0 -1|SETBIT k 0 0|PFADD k a"
-            + "|SUNIONSTORE k j|MSETNX k v|XADD k * f v|XACK k g 1-1|XGROUP CREATE k g 0|RENAMENX k k";
+            + "|SUNIONSTORE k j|MSETNX k v|XADD k * f v|XACK k g 1-1|XGROUP CREATE k g 0|RENAMENX k k"
+            + "|SET k v IFEQ 1|SET k v IFEQ 2|SET k v IFEQ 1 GET|SET k v IFEQ 2 GET|SET k v IFEQ GET"
+            + "|SET k v GET IFNE 1|SET k v GET EX 9|SET k v KEEPTTL GET|DELEX k|DELEX k IFEQ 1"
+            + "|DELEX k IFEQ 2|DELIFEQ k 1|DELIFEQ k 2|EXPIRE k 9 XX|XGROUP CREATE k g 0 MKSTREAM"
+            + "|XADD k MAXLEN ~ 9 * f v|XADD k NOMKSTREAM * f v|XTRIM k MAXLEN 0|LMPOP 1 k LEFT"
+            + "|ZADD k INCR 0 m|GETSET k 1|INCRBYFLOAT k 0|MSET k 1|ZUNIONSTORE k 1 k WEIGHTS 2";
     List<Change> seen = new ArrayList<>();
     for (String before :
         List.of(
@@ -150,6 +157,47 @@ class CommandsAgainstRedisTest {
       }
     }
     assertThat(seen.stream().filter(Change.MAYBE::equals).count()).isLessThan(seen.size() / 10);
+  }
+
+  /** The replies are those of newer servers, or of ones that do not exist yet. */
+  @ParameterizedTest
+  @CsvSource({
+    "SET k v IFEQ x GET, $1 y, MAYBE",
+    "SET k v GET IFDNE x, $1 y, MAYBE",
+    "SET k v XX IFEQ x GET, $1 y, MAYBE",
+    "SET k v ifeq x, +OK, YES",
+    "SET k v IFEQ GET, $-1, NO",
+    "SET k v NEW, +OK, MAYBE",
+    "SET k v NEW, $-1, MAYBE",
+    "SET k v AN-OPTION-TOO-LONG-TO-BE-KEPT, +OK, MAYBE",
+    "SET k v, :0, MAYBE",
+    "SET k v, $1 y, MAYBE",
+    "SET k v, +QUEUED, MAYBE",
+    "DELEX k IFEQ x, :0, NO",
+    "DELEX k IFEQ x, :1, YES",
+    "DELEX k NEW x, :1, MAYBE",
+    "DELIFEQ k x, :0, NO",
+    "DELIFEQ k x GET, $1 y, MAYBE",
+    "ZADD k NEW 1 m, :1, MAYBE",
+    "ZADD k 1 CH, :0, MAYBE",
+    "ZADD k GT CH -inf NEW, :1, YES",
+    "XADD k IDMP producer 1 * f v, $3 1-1, MAYBE",
+    "XADD k MAXLEN 9 IDMPAUTO producer * f v, $3 1-1, MAYBE",
+    "XADD k MAXLEN ~ 9 * f v, $3 1-1, YES",
+    "INCR k 5, :1, MAYBE",
+    "INCR k, $-1, MAYBE",
+    "EXPIRE k 9 NEW, :1, MAYBE",
+    "SADD k m, $1 m, MAYBE",
+    "ZUNIONSTORE k 2 a b NEW, :1, MAYBE",
+    "ZUNIONSTORE k 2 a b WEIGHTS 1 2, :1, YES",
+    "EVAL s 1 k, -WRONGTYPE after a write, MAYBE",
+    "EVALSHA s 1 k, -NOSCRIPT No matching script, NO"
+  })
+  void anUnknownOptionOrReplyLeavesTheChangeOpen(String write, String answer, Change expected) {
+    ReplyScanner reply = new ReplyScanner();
+    reply.scan(bytes((answer.startsWith("$") ? answer.replace(" ", "\r\n") : answer) + "\r\n"), 0);
+    assertThat(Requests.of(BuiltinCommands.TABLE, write).change(reply.header()))
+        .isEqualTo(expected);
   }
 
   @Test
