@@ -2,8 +2,11 @@
 
 /**
  * @typedef {{name: string | null, library: string | null, address: string}} Client
- * @typedef {{keyPattern: string, flag: string | null, text: string,
- *   usage: {named: number, guardOnly: number, watchedTwice: number}}} Advice
+ * @typedef {{keyPattern: string, client: Client, lastCommands: string[], fix: string,
+ *   flag: string | null, reason: string, cost: string | null,
+ *   wouldLetThrough: {transaction: string, count: number}[]}} Advice
+ * @typedef {{keyPattern: string, transaction: string, count: number, knownChanged: number,
+ *   keys: string[], client: Client, lastSeen: string}} Healed
  * @typedef {{name: string | null, address: string, command: string, certainty: string,
  *   afterMillis: number}} Writer
  * @typedef {{time: string, key: string | null, certainty: string, cause: string,
@@ -22,7 +25,7 @@
  *   spansExported: number, eventsDropped: number}} Totals
  * @typedef {{since: string, time: string, totals: Totals, intervalSeconds: number,
  *   history: Interval[], hotKeys: HotSpot[], hotPatterns: HotSpot[], advice: Advised[],
- *   findings: Finding[]}} Summary
+ *   healed: Healed[], findings: Finding[]}} Summary
  * @typedef {{version: string, listen: string, upstream: string, traceUi: string | null,
  *   redisAnswers: boolean}} Status
  * @typedef {{state: string, keys: string[], keyCount: number, ageMillis: number,

@@ -59,7 +59,7 @@ function row(conflict, snapshot) {
             unlisted > 0 && `and ${number(unlisted)} more`,
           ),
           ...fact("Client", `${clientText(client)} · database ${conflict.database}`),
-          ...(conflict.advice ? fact("Advice", conflict.advice.text) : []),
+          ...(conflict.advice ? fact("Advice", conflict.advice.fix) : []),
           ...fact("Trace", ...trace(traceId, snapshot)),
         ),
       ),

@@ -1,15 +1,12 @@
-/** Findings and heal advice: each row says what to change, and opens on the evidence. */
+/** Findings, heal advice and what healing let through. Each row opens on the evidence. */
 
-/** @import {Advised, Finding, Summary} from "./api.js" */
+/** @import {Advice, Advised, Finding, Healed, Summary} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 import { el, keyed } from "./dom.js";
 import { clientText, clipped, clock, code, count, number, tag } from "./words.js";
 
 /** These tell of wasted work, not of a mistake. */
 const HINTS = ["false-conflict", "atomic-alternative"];
-
-const DECLARATION =
-  "It declares that such keys are watched once per attempt, and only by a transaction that goes on to name them. Where that is not so, it drops a guard that was meant.";
 
 /** @param {Summary} summary */
 export function fixes({ findings, advice }) {
@@ -70,20 +67,69 @@ function findingRow(finding) {
 }
 
 /** @param {Advised} advised */
-function adviceRow({ latest: { keyPattern, flag, text }, conflicts, lastSeen }) {
-  const fix =
-    flag && text.endsWith(flag) ? [text.slice(0, -flag.length), el("code.flag", flag)] : [text];
+function adviceRow({ latest, conflicts, lastSeen }) {
+  const { keyPattern, client, lastCommands, fix, reason } = latest;
   return keyed(
     `advice ${keyPattern}`,
     el(
       "details",
-      heading("Heal advice", tag("possible leak", "warn"), keyPattern, conflicts, ...fix),
+      heading("Heal advice", tag("possible leak", "warn"), keyPattern, conflicts, fix),
+      el(
+        "div.detail",
+        lastCommands.length > 0 &&
+          el("ol.sequence", ...lastCommands.map((step) => el("li", code(step)))),
+        el(
+          "dl.facts",
+          ...fact("Watched by", clientText(client)),
+          ...fact("Seen", `${count(conflicts, "aborted transaction")}, last at ${clock(lastSeen)}`),
+          ...fact("Healing", reason),
+          ...offer(latest),
+        ),
+      ),
+    ),
+  );
+}
+
+/**
+ * The flag never shows without its cost and the transactions that it covers.
+ * @param {Advice} advice
+ */
+function offer({ flag, cost, wouldLetThrough }) {
+  if (flag === null) {
+    return [];
+  }
+  const aborted = wouldLetThrough.map((one) =>
+    el("div", `${number(one.count)}× `, code(one.transaction)),
+  );
+  return [
+    ...fact("Cost if wrong", cost),
+    ...fact("Would let through", ...aborted),
+    ...fact("Flag", "If none of these needs the watch: ", el("code.flag", flag)),
+  ];
+}
+
+/** @param {Healed[]} healed */
+export function healedList(healed) {
+  return el("div.rows.fixes", ...healed.map(healedRow));
+}
+
+/** @param {Healed} healed */
+function healedRow(healed) {
+  const { keyPattern, transaction, count: times, knownChanged, keys, client, lastSeen } = healed;
+  const badge = knownChanged > 0 ? tag("had changed", "warn") : tag("may have changed");
+  return keyed(
+    `${keyPattern} ${transaction}`,
+    el(
+      "details",
+      heading("Dropped watch", badge, keyPattern, times, code(transaction)),
       el(
         "div.detail",
         el(
           "dl.facts",
-          ...(flag ? fact("The flag", DECLARATION) : []),
-          ...fact("Seen", `${count(conflicts, "aborted transaction")}, last at ${clock(lastSeen)}`),
+          ...fact("Latest keys", code(keys.join(" "))),
+          ...fact("Latest client", clientText(client)),
+          ...fact("Seen", `${count(times, "time")}, last at ${clock(lastSeen)}`),
+          ...(knownChanged > 0 ? fact("Changed", `at least ${count(knownChanged, "time")}`) : []),
         ),
       ),
     ),

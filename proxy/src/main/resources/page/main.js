@@ -6,7 +6,7 @@ import { chart } from "./chart.js";
 import { conflictList } from "./conflicts.js";
 import { connectionTable } from "./connections.js";
 import { byId, el, show } from "./dom.js";
-import { fixes } from "./fixes.js";
+import { fixes, healedList } from "./fixes.js";
 import { hottest, isEmpty, verdict } from "./overview.js";
 import { clock, code, count, number } from "./words.js";
 
@@ -77,6 +77,8 @@ function drawSections(snapshot) {
     hottest(byId("by-pattern").matches(":checked") ? summary.hotPatterns : summary.hotKeys),
   );
   show("fixes", fixes(summary));
+  byId("healed-card").hidden = summary.healed.length === 0;
+  show("healed", healedList(summary.healed));
   drawConflicts(snapshot);
   const cut = openConnections > connections.length && `; the first ${connections.length} are shown`;
   show("connection-count", `${number(openConnections)} open`, cut);

@@ -3,8 +3,11 @@ package io.nilwatch.app;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.joining;
 
+import io.nilwatch.telemetry.AdviceRecord;
+import io.nilwatch.telemetry.AdviceRecord.Aborted;
 import io.nilwatch.telemetry.ClientRecord;
 import io.nilwatch.telemetry.FindingRecord;
+import io.nilwatch.telemetry.HealedRecord;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Summary.Advised;
 import io.nilwatch.telemetry.Summary.Culprit;
@@ -33,6 +36,7 @@ final class SummaryText {
     text.hottest("Hottest keys", summary.hotKeys());
     text.findings(summary.findings());
     text.advice(summary.advice());
+    text.healed(summary.healed());
     // The proxy escapes what clients send, but the answer may have come from something else.
     return text.lines.stream()
         .map(line -> UNPRINTABLE.matcher(line).replaceAll("?"))
@@ -101,7 +105,40 @@ final class SummaryText {
       heading("Heal advice");
     }
     for (Advised advised : advice) {
-      line("%,9d  %s", advised.conflicts(), advised.latest().text());
+      AdviceRecord latest = advised.latest();
+      line("%,9d  possible leak on %s", advised.conflicts(), latest.keyPattern());
+      detail("fix", latest.fix());
+      detail("heal", latest.reason());
+      String flag = latest.flag();
+      String cost = latest.cost();
+      if (flag != null && cost != null) {
+        detail("flag", flag);
+        detail("cost", cost);
+        detail(
+            "check",
+            "Use it only if none of these, which it would have let through, needs the watch:");
+        for (Aborted aborted : latest.wouldLetThrough()) {
+          detail("", count(aborted.count(), "time") + ": " + aborted.transaction());
+        }
+      }
+    }
+  }
+
+  private void healed(List<HealedRecord> healed) {
+    if (!healed.isEmpty()) {
+      heading("Let through by healing");
+    }
+    for (HealedRecord group : healed) {
+      line("%,9d  %s", group.count(), group.transaction());
+      long changed = group.knownChanged();
+      detail(
+          "watch",
+          group.keyPattern()
+              + (changed == 0
+                  ? ", which may have changed"
+                  : ", which had changed at least " + count(changed, "time")));
+      detail("latest", String.join(" ", group.keys()) + " at " + group.lastSeen());
+      detail("client", client(group.client()));
     }
   }
 

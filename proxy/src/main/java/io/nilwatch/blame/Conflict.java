@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param certainty how sure the key is
  * @param writer set for own and local writes
  * @param lingered whether the key belonged to a released window
- * @param advice set when the aborted transaction named none of the guilty window's keys
+ * @param advice set when the aborted transaction named keys, but none of the guilty window's keys
  */
 public record Conflict(
     Attempt attempt,

@@ -5,16 +5,21 @@ import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Header;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.CommandLog;
+import io.nilwatch.session.CommandLog.Owner;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
+import io.nilwatch.session.Step;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
@@ -25,6 +30,14 @@ final class Detective implements SessionListener {
   private static final Pattern TRACEPARENT =
       Pattern.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}");
   private static final int MAX_KEYS_STUDIED = 16;
+
+  /** What the connection had sent when a transaction got nil. */
+  private record Sent(Map<Long, Owner> owners, List<Step> transaction) {
+    Advice advise(List<Watch> window, boolean lingered, Client client) {
+      Owner owner = owners.getOrDefault(window.get(0).origin(), new Owner(client, List.of()));
+      return new Advice(window.stream().map(Watch::key).toList(), lingered, owner, transaction);
+    }
+  }
 
   private final Blame blame;
   private final Session session;
@@ -96,15 +109,9 @@ final class Detective implements SessionListener {
   }
 
   private void onCommit(long now) {
-    int studied = 0;
     boolean mayBeRetry = false;
     for (Window window : session.watches().all()) {
       mayBeRetry |= hadConflict && window.openedAt() - conflictAt <= RetryLoop.MAX_PAUSE.toNanos();
-      for (Watch watch : window.watches()) {
-        if (studied++ < MAX_KEYS_STUDIED) {
-          blame.patterns.onCommitted(watch);
-        }
-      }
     }
     if (traceparent == null && !mayBeRetry) {
       blame.events.onFirstTryCommit();
@@ -124,8 +131,12 @@ final class Detective implements SessionListener {
         guilty != null && guilty.state() == Window.State.LOST
             ? CompletableFuture.completedFuture(Verdict.GUARD_LOST)
             : inquire(suspects, guilty != null && !guilty.isIncomplete(), sentAt, now);
+    // The verdict comes later, when the log has moved on.
+    CommandLog log = session.watches().log();
+    boolean mayBeLeak = !log.isTransactionEmpty() && !suspects.stream().allMatch(Watch::isNamed);
+    Sent sent = mayBeLeak ? new Sent(log.owners(), log.transaction()) : null;
     blame.loops.onConflict(
-        attempt(now), verdict, (attempt, found) -> record(attempt, found, suspects));
+        attempt(now), verdict, (attempt, found) -> record(attempt, found, suspects, sent));
   }
 
   private CompletableFuture<Verdict> inquire(
@@ -145,7 +156,8 @@ final class Detective implements SessionListener {
         .whenComplete((verdict, failure) -> keys.forEach(stakeout::close));
   }
 
-  private Conflict record(Attempt attempt, Verdict verdict, List<Watch> suspects) {
+  private Conflict record(
+      Attempt attempt, Verdict verdict, List<Watch> suspects, @Nullable Sent sent) {
     Watch culprit = verdict.culprit() == null ? null : verdict.culprit().watch;
     if (culprit != null && (verdict.cause() == Cause.REMOVED || verdict.cause() == Cause.EXPIRED)) {
       blame.patterns.onRemoved(culprit.key());
@@ -168,7 +180,7 @@ final class Detective implements SessionListener {
         verdict.cause(),
         verdict.writer(),
         !window.isEmpty() && lingered,
-        bystander ? blame.patterns.advise(window) : null);
+        bystander && sent != null ? sent.advise(window, lingered, attempt.client()) : null);
   }
 
   private RetryLoops.Try attempt(long now) {

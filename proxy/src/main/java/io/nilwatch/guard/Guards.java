@@ -1,6 +1,7 @@
 package io.nilwatch.guard;
 
 import io.netty.buffer.ByteBuf;
+import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Batch;
@@ -13,9 +14,9 @@ import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Watches;
 import io.nilwatch.session.Window;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Whether a window is healed depends on the keys that come after {@code MULTI}, when it is too
  * late to {@code WATCH}. So while a healable window is at stake every guard stays parked, the
  * transaction is copied, and at {@code EXEC} it is queued again under the guards that remain.
+ * Nothing is dropped any earlier, because an empty transaction keeps every window.
  */
 public final class Guards implements SessionListener {
   static final int MAX_COPY = 1024 * 1024;
@@ -35,6 +37,11 @@ public final class Guards implements SessionListener {
   /** The server's own words for a transaction in which a command was refused. */
   public static final String EARLIER_ERRORS =
       "EXECABORT Transaction discarded because of previous errors.";
+
+  private static final int MAX_HEALED_KEYS = 16;
+
+  /** The error for the open transaction, unless the window is dropped for it. */
+  private record Refusal(Window window, String error) {}
 
   private final Session session;
   private final Watches watches;
@@ -49,6 +56,11 @@ public final class Guards implements SessionListener {
   private final Rewinder rewinder;
   private final OwedAbort owedAbort = new OwedAbort();
 
+  /** The first keys of the windows that were dropped for the open transaction. */
+  private final List<Key> healed = new ArrayList<>(0);
+
+  private boolean healedChanged;
+  private @Nullable Refusal refusal;
   private @Nullable Batch copy;
   private boolean triedToPark;
 
@@ -71,6 +83,7 @@ public final class Guards implements SessionListener {
       Session session, Link link, SidePool pool, GuardPolicy policy, GuardEvents events) {
     Guards guards = new Guards(session, link, pool, policy, events);
     session.addListener(guards);
+    session.addListener(new UseListener(session.watches(), events));
     return guards;
   }
 
@@ -87,6 +100,11 @@ public final class Guards implements SessionListener {
   /** For a transaction that a rule had refused when its session went blind. */
   public void oweAbort() {
     owedAbort.owe();
+  }
+
+  /** For a rule that objects to the open transaction only as long as the window guards it. */
+  public void abortUnlessHealed(Window window, String error) {
+    refusal = new Refusal(window, error);
   }
 
   /**
@@ -236,7 +254,7 @@ public final class Guards implements SessionListener {
   }
 
   private Admission admitExec() {
-    if (watches.away().isEmpty() && (copy == null || isLiveNamed())) {
+    if (watches.away().isEmpty() && refusal == null && (copy == null || isLiveNamed())) {
       copy = null;
       return Admission.FORWARD;
     }
@@ -252,8 +270,17 @@ public final class Guards implements SessionListener {
       // The server would say the same, but a guard must not hang on having read its errors right.
       return watches.away().isEmpty() ? Admission.FORWARD : abort(EARLIER_ERRORS);
     }
-    heal(window -> !window.isNamed());
-    return beforeExec(copied);
+    for (Window window : List.copyOf(watches.away())) {
+      if (window.isHealable() && isLeftover(window)) {
+        drop(window);
+      }
+    }
+    return refusal == null ? beforeExec(copied) : abort(refusal.error);
+  }
+
+  /** An empty transaction has no purpose but to test its watches. */
+  private boolean isLeftover(Window window) {
+    return !window.isNamed() && !watches.log().isTransactionEmpty();
   }
 
   private boolean isLiveNamed() {
@@ -277,7 +304,7 @@ public final class Guards implements SessionListener {
       return run(rewinder.requeue(copied, this::resume));
     }
     Window live = watches.live();
-    if (copied != null && live != null && !live.isNamed() && healsAtOnce(live)) {
+    if (copied != null && live != null && isLeftover(live) && healsAtOnce(live)) {
       return run(healLive(live, copied));
     }
     return Admission.FORWARD;
@@ -297,15 +324,12 @@ public final class Guards implements SessionListener {
     return Procedures.done();
   }
 
-  private void heal(Predicate<Window> leftover) {
-    for (Window window : List.copyOf(watches.away())) {
-      if (window.isHealable() && leftover.test(window)) {
-        drop(window);
-      }
-    }
-  }
-
   private void drop(Window window) {
+    window.keys().stream().limit(MAX_HEALED_KEYS - healed.size()).forEach(healed::add);
+    healedChanged |= window.state() == Window.State.DOOMED;
+    if (refusal != null && refusal.window.equals(window)) {
+      refusal = null;
+    }
     watches.drop(window, link.now());
     events.onHealed();
   }
@@ -339,12 +363,8 @@ public final class Guards implements SessionListener {
     return Admission.WAIT;
   }
 
-  /** No transaction can name a window all of whose keys were watched afresh. */
   @Override
   public void onWatchAccepted(Window live, long now) {
-    if (!watches.away().isEmpty()) {
-      heal(Window::isWhollySuperseded);
-    }
     releaser.arm();
   }
 
@@ -355,13 +375,28 @@ public final class Guards implements SessionListener {
 
   @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
-    copy = null;
+    forgetTransaction(outcome == Outcome.COMMITTED);
   }
 
   @Override
   public void onBlind(Blindness reason) {
+    owedAbort.onBlind(!watches.away().isEmpty() || refusal != null);
+    forgetTransaction(true);
+  }
+
+  private void forgetTransaction(boolean mayHaveRun) {
+    if (mayHaveRun && !healed.isEmpty()) {
+      events.onLetThrough(
+          new Healing(
+              session.profile().client(),
+              List.copyOf(healed),
+              healedChanged,
+              watches.log().transaction()));
+    }
+    healed.clear();
+    healedChanged = false;
+    refusal = null;
     copy = null;
-    owedAbort.onBlind(!watches.away().isEmpty());
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyPattern;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
@@ -31,6 +32,9 @@ final class LostWatch extends Check {
   /** An unguarded write by another connection to a key that this one watches. */
   private record Stray(Watch watch, Client writer, String command, long at) {}
 
+  /** A write to a key that another connection watches, and this one does not. */
+  private record Foreign(Watchers.Open open, String command) {}
+
   private final Watchers watchers;
 
   /** Watches that the latest guarded {@code EXEC} cleared, and may not have been meant for it. */
@@ -38,6 +42,10 @@ final class LostWatch extends Check {
 
   private long usedUpAt;
   private @Nullable Stray stray;
+
+  /** The first in the open transaction, if that runs under a watch. */
+  private @Nullable Foreign foreign;
+
   private boolean timing;
 
   LostWatch(Context context) {
@@ -86,8 +94,8 @@ final class LostWatch extends Check {
       if (request.mayWriteKey(i) && anyLost) {
         checkLost(request, request.key(i));
       }
-      if (request.mayWriteKey(i) && unguarded) {
-        checkSibling(request, i);
+      if (request.mayWriteKey(i)) {
+        checkSibling(request, i, unguarded);
       }
     }
     if (unguarded && !usedUp.isEmpty()) {
@@ -134,15 +142,48 @@ final class LostWatch extends Check {
     }
   }
 
-  private void checkSibling(Request write, int keyIndex) {
+  private void checkSibling(Request write, int keyIndex, boolean unguarded) {
     Watchers.Open open = watchers.openOn(write, keyIndex);
-    if (open != null
-        && !open.owner().equals(this)
-        && open.watch().isAccepted()
-        && isHere(open.watch())
-        && isRecent(open.watch().acceptedAt())) {
-      Client writer = session.profile().client();
-      open.owner().onStray(new Stray(open.watch(), writer, write.command().name(), context.now));
+    if (open == null
+        || open.owner().equals(this)
+        || !open.watch().isAccepted()
+        || !isHere(open.watch())
+        || !isRecent(open.watch().acceptedAt())) {
+      return;
+    }
+    if (unguarded) {
+      tellWatcher(new Foreign(open, write.command().name()));
+    } else if (foreign == null && session.watches().watchOn(write, keyIndex) == null) {
+      foreign = new Foreign(open, write.command().name());
+    }
+  }
+
+  private void tellWatcher(Foreign write) {
+    Client writer = session.profile().client();
+    write.open.owner().onStray(new Stray(write.open.watch(), writer, write.command, context.now));
+  }
+
+  /**
+   * In a pool that lends a connection per command, a transaction runs under another caller's watch
+   * on a like key, while its own watch is elsewhere.
+   */
+  private void checkCrossed(Foreign write) {
+    List<Window> windows = session.watches().all();
+    if (windows.stream().anyMatch(Window::isNamed)) {
+      return;
+    }
+    Key pattern = KeyPattern.of(write.open.watch().key());
+    if (windows.stream()
+        .flatMap(window -> window.keys().stream())
+        .limit(MAX_KEYS)
+        .noneMatch(key -> KeyPattern.of(key).equals(pattern))) {
+      return;
+    }
+    if (stray != null) {
+      reportStray(stray);
+    }
+    if (write.open.watch().equals(write.open.owner().watchOn(write.open.watch().key()))) {
+      tellWatcher(write);
     }
   }
 
@@ -184,7 +225,7 @@ final class LostWatch extends Check {
     List<Step> example =
         List.of(
             Step.of("WATCH", key),
-            Step.remark("that connection sends no EXEC; on another"),
+            Step.remark("that connection sends no transaction on it; on another"),
             Step.MULTI,
             Step.of(write.command, key));
     String fix = "A watch guards only its own connection. " + OWN_CONNECTION;
@@ -194,6 +235,10 @@ final class LostWatch extends Check {
 
   @Override
   void onTransactionEnded(Outcome outcome) {
+    if (foreign != null && outcome != Outcome.DISCARDED) {
+      checkCrossed(foreign);
+    }
+    foreign = null;
     Window live = session.watches().live();
     if (live == null || outcome == Outcome.FAILED) {
       return;

@@ -82,11 +82,8 @@ final class WriteInWindow extends Check {
 
   @Override
   void onRan(Request request, Header reply) {
-    if (request.kind() == Kind.MULTI
-        && refused != null
-        && session.isInMulti()
-        && healable(refused) == null) {
-      abortExec(refused, FIX);
+    if (request.kind() == Kind.MULTI && refused != null && session.isInMulti()) {
+      stopTransaction(refused);
     }
     Watch watch = request.command().writes() ? watchWrittenBy(request) : null;
     if (watch != null) {
@@ -101,13 +98,14 @@ final class WriteInWindow extends Check {
     }
   }
 
-  /** A window that is declared a leftover stops only a transaction that names it. */
-  @Override
-  @WhenAlert
-  void onQueued(Request request) {
-    Window window = refused == null ? null : healable(refused);
-    if (window != null && window.isNamedBy(request)) {
-      abortExec(refused, FIX);
+  /** A window that is declared a leftover stops only a transaction that it is not dropped for. */
+  private void stopTransaction(Key key) {
+    Window window = healable(key);
+    if (window == null) {
+      abortExec(key, FIX);
+    } else {
+      context.guards.abortUnlessHealed(
+          window, "EXECABORT Transaction discarded by " + refusal(key, FIX));
     }
   }
 

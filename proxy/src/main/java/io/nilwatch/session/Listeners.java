@@ -65,6 +65,13 @@ final class Listeners implements SessionListener {
   }
 
   @Override
+  public void onQueued(Request request) {
+    for (SessionListener listener : all) {
+      listener.onQueued(request);
+    }
+  }
+
+  @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
     for (SessionListener listener : all) {
       listener.onTransactionEnded(outcome, guilty, sentAt, now);

@@ -29,6 +29,9 @@ public interface SessionListener {
    */
   default void onRan(Request request, Header reply, long sentAt, long now) {}
 
+  /** The server has queued a command of a transaction that runs under a watch. */
+  default void onQueued(Request request) {}
+
   /**
    * A transaction is over. Its windows end right after this call.
    *

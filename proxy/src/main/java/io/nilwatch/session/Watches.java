@@ -1,6 +1,7 @@
 package io.nilwatch.session;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ public final class Watches {
   private final ArrayDeque<List<Watch>> unanswered = new ArrayDeque<>(1);
   private final List<Window> away = new ArrayList<>(0);
   private final List<Window> awayView = Collections.unmodifiableList(away);
+  private final CommandLog log = new CommandLog();
   private @Nullable Window live;
   private long windowsOpened;
   private long spent;
@@ -33,6 +35,10 @@ public final class Watches {
 
   public Budget budget() {
     return budget;
+  }
+
+  public CommandLog log() {
+    return log;
   }
 
   public @Nullable Window live() {
@@ -67,6 +73,23 @@ public final class Watches {
       may |= away.get(i).mayHave(keyHash);
     }
     return may;
+  }
+
+  /** A watch on one of the request's keys, in any window and any database. */
+  public @Nullable Watch watchOn(Request request, int key) {
+    Watch watch = live == null ? null : live.watchOn(request, key);
+    for (int i = 0; watch == null && i < away.size(); i++) {
+      watch = away.get(i).watchOn(request, key);
+    }
+    return watch;
+  }
+
+  public boolean anyLingers() {
+    boolean any = live != null && live.isLingering();
+    for (int i = 0; i < away.size(); i++) {
+      any |= away.get(i).isLingering();
+    }
+    return any;
   }
 
   /** True the first time only. */
@@ -124,6 +147,7 @@ public final class Watches {
       String user = profile.credentials().effectiveUser();
       window = new Window(++windowsOpened, profile.database(), user, request.sentAt());
       live = window;
+      log.onOpened(window, profile.client());
     }
     List<Watch> listed = unanswered.removeFirst();
     window.onWatch(profile, !request.hasHiddenKeys() && listed.size() == request.keyCount(), now);
@@ -138,22 +162,35 @@ public final class Watches {
         end(watch);
       }
     }
+    log.onRan(request, window, true);
     listener.onWatchAccepted(window, now);
   }
 
   void onRan(Request request, long now) {
-    if (live != null && live.isUsedBy(request)) {
+    if (live == null) {
+      return;
+    }
+    boolean used = live.isUsedBy(request);
+    if (used) {
       live.touch(now);
+    }
+    if (request.kind() != Kind.WATCH) {
+      log.onRan(request, live, used);
     }
   }
 
   void onQueued(Request request) {
+    if (isEmpty()) {
+      return;
+    }
     if (live != null) {
       live.onQueued(request);
     }
     for (int i = 0; i < away.size(); i++) {
       away.get(i).onQueued(request);
     }
+    log.onQueued(request, live);
+    listener.onQueued(request);
   }
 
   /**
@@ -163,6 +200,7 @@ public final class Watches {
    */
   public void takeAway(Window window, boolean lingered, boolean healable) {
     live = null;
+    log.onTakenAway();
     window.state = Window.State.PARKED;
     window.setHealable(healable);
     window.watches().forEach(watch -> watch.lingered |= lingered);
@@ -219,6 +257,7 @@ public final class Watches {
   void clear(long now) {
     spend(-reserved);
     reserved = 0;
+    log.clear();
     if (!away.isEmpty()) {
       all().forEach(window -> drop(window, now));
     } else if (live != null) {

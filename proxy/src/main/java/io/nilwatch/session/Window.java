@@ -241,8 +241,8 @@ public final class Window {
     return named;
   }
 
-  public boolean isWhollySuperseded() {
-    return watches.stream().allMatch(watch -> watch.superseded);
+  boolean isLingering() {
+    return lingering;
   }
 
   /** True the first time only. */

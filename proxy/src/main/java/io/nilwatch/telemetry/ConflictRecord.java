@@ -48,13 +48,14 @@ public record ConflictRecord(
     }
   }
 
-  static ConflictRecord of(Conflict conflict, String traceId, KeyText keyText) {
+  static ConflictRecord of(Conflict conflict, String traceId, KeyText keyText, Adviser adviser) {
     Attempt attempt = conflict.attempt();
     Key key = conflict.key();
     Writer writer = conflict.writer();
     Advice advice = conflict.advice();
+    String time = Text.ofNanoTime(attempt.endedAt());
     return new ConflictRecord(
-        Text.ofNanoTime(attempt.endedAt()),
+        time,
         key == null ? null : keyText.show(key),
         key == null ? null : keyText.pattern(key),
         Text.of(conflict.certainty()),
@@ -67,7 +68,7 @@ public record ConflictRecord(
         millis(attempt.endedAt() - attempt.watchedAt()),
         attempt.database(),
         ClientRecord.of(attempt.client()),
-        advice == null ? null : AdviceRecord.of(advice, keyText),
+        advice == null ? null : adviser.add(advice, time),
         traceId);
   }
 

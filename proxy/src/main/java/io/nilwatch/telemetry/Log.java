@@ -31,6 +31,7 @@ final class Log {
     INFO("INFO"),
     CONFLICT("INFO"),
     ADVICE("WARN"),
+    HEALED("INFO"),
     FINDING("WARN"),
     WARNING("WARN"),
     BUG("ERROR");

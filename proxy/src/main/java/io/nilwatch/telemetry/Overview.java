@@ -1,24 +1,22 @@
 package io.nilwatch.telemetry;
 
-import static java.util.Comparator.comparingLong;
-
 import io.nilwatch.session.Outcome;
 import io.nilwatch.telemetry.Summary.Advised;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 
 /** Keeps what goes into the {@link Summary}. Written by the telemetry thread, read by any. */
 final class Overview {
-  static final int MAX_ADVICE = 32;
+  static final int MAX_HEALED = 32;
 
   private final Instant since = Instant.now().truncatedTo(ChronoUnit.MILLIS);
   private final RateHistory history = new RateHistory(System.nanoTime());
   private final HotSpots keys = new HotSpots();
   private final HotSpots patterns = new HotSpots();
-  private final Map<String, Advised> adviceOldestFirst = new LinkedHashMap<>();
+  private final LatestGroups<List<String>, HealedRecord> healed = new LatestGroups<>(MAX_HEALED);
   private final Metrics metrics;
   private long explained;
 
@@ -30,15 +28,11 @@ final class Overview {
     explained++;
     keys.count(record.key(), record);
     patterns.count(record.keyPattern(), record);
-    AdviceRecord advice = record.advice();
-    if (advice != null) {
-      Advised before = adviceOldestFirst.remove(advice.keyPattern());
-      if (adviceOldestFirst.size() == MAX_ADVICE) {
-        adviceOldestFirst.remove(adviceOldestFirst.keySet().iterator().next());
-      }
-      long conflicts = before == null ? 1 : before.conflicts() + 1;
-      adviceOldestFirst.put(advice.keyPattern(), new Advised(advice, conflicts, record.time()));
-    }
+  }
+
+  /** Gives the record's group. */
+  synchronized HealedRecord addHealed(HealedRecord one) {
+    return healed.merge(List.of(one.keyPattern(), one.transaction()), one, HealedRecord::plus);
   }
 
   synchronized Summary.Totals sample() {
@@ -66,7 +60,9 @@ final class Overview {
     patterns.fade();
   }
 
-  synchronized Summary summary(List<FindingRecord> findings) {
+  synchronized Summary summary(List<Advised> advice, List<FindingRecord> findings) {
+    List<HealedRecord> latestFirst = new ArrayList<>(healed.view().values());
+    Collections.reverse(latestFirst);
     Summary.Totals totals = sample();
     return new Summary(
         since.toString(),
@@ -76,9 +72,8 @@ final class Overview {
         history.intervals(since),
         keys.hottest(),
         patterns.hottest(),
-        adviceOldestFirst.values().stream()
-            .sorted(comparingLong(Advised::conflicts).reversed())
-            .toList(),
+        advice,
+        latestFirst,
         findings);
   }
 }

@@ -3,17 +3,21 @@ package io.nilwatch.telemetry;
 import io.nilwatch.blame.Attempt;
 import io.nilwatch.blame.Conflict;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.guard.Healing;
 import io.nilwatch.rules.Finding;
+import io.nilwatch.telemetry.AdviceRecord.Aborted;
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** Turns events into records, spans, metrics and log lines. For the telemetry thread only. */
 final class Reporter {
   private static final long HALF_LIFE_NANOS = Duration.ofMinutes(1).toNanos();
 
-  /** What was advised in this half-life. The log's rate limit bounds it. */
-  private final Set<String> advised = new HashSet<>();
+  /** The advice and healing logged in this half-life. The log's rate limit bounds it. */
+  private final Set<List<Object>> logged = new HashSet<>();
 
   private final KeyText keyText;
   private final Metrics metrics;
@@ -21,6 +25,7 @@ final class Reporter {
   private final LoopTraces traces;
   private final RecentConflicts recent;
   private final Overview overview;
+  private final Adviser adviser;
   private final Findings findings;
   private final Log log;
   private long fadedAt = System.nanoTime();
@@ -31,6 +36,7 @@ final class Reporter {
       LoopTraces traces,
       RecentConflicts recent,
       Overview overview,
+      Adviser adviser,
       Findings findings,
       Log log) {
     this.keyText = keyText;
@@ -39,23 +45,40 @@ final class Reporter {
     this.traces = traces;
     this.recent = recent;
     this.overview = overview;
+    this.adviser = adviser;
     this.findings = findings;
     this.log = log;
   }
 
   void conflict(Conflict conflict) {
     ConflictRecord record =
-        ConflictRecord.of(conflict, traces.traceId(conflict.attempt()), keyText);
+        ConflictRecord.of(conflict, traces.traceId(conflict.attempt()), keyText, adviser);
     Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(record));
     recent.add(record);
     overview.add(record);
     log.write(Log.Topic.CONFLICT, record::logLine, record);
     AdviceRecord advice = record.advice();
     if (advice != null) {
-      String gist = advice.keyPattern() + " " + advice.flag();
-      if (!advised.contains(gist) && log.write(Log.Topic.ADVICE, advice::text, advice)) {
-        advised.add(gist);
-      }
+      log(advice);
+    }
+  }
+
+  private void log(AdviceRecord advice) {
+    List<String> listed =
+        advice.wouldLetThrough().stream().map(Aborted::transaction).sorted().toList();
+    List<Object> gist = List.of(advice.keyPattern(), String.valueOf(advice.flag()), listed);
+    logOnce(gist, Log.Topic.ADVICE, advice::text, advice);
+  }
+
+  void healed(Healing healing) {
+    HealedRecord group = overview.addHealed(HealedRecord.of(healing, keyText));
+    List<Object> gist = List.of(group.keyPattern(), group.transaction(), healing.changed());
+    logOnce(gist, Log.Topic.HEALED, group::logLine, group);
+  }
+
+  private void logOnce(List<Object> gist, Log.Topic topic, Supplier<String> line, Record details) {
+    if (!logged.contains(gist) && log.write(topic, line, details)) {
+      logged.add(gist);
     }
   }
 
@@ -87,12 +110,17 @@ final class Reporter {
   void tick(long now) {
     traces.endStale(now);
     overview.sample();
+    for (AdviceRecord advice : adviser.takeWithdrawn()) {
+      String line =
+          "Do not use the flag offered for " + advice.keyPattern() + ". " + advice.reason();
+      log.write(Log.Topic.ADVICE, () -> line, advice);
+    }
     if (now - fadedAt >= HALF_LIFE_NANOS) {
       fadedAt = now;
       conflictMetrics.fade();
       overview.fade();
       findings.fade();
-      advised.clear();
+      logged.clear();
     }
   }
 

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  * What the proxy has seen since it started. Its components are the fields of {@code /api/summary}.
  *
  * @param history oldest first; the last interval is still running
+ * @param healed what healing has let through, latest first
  */
 public record Summary(
     String since,
@@ -17,6 +18,7 @@ public record Summary(
     List<HotSpot> hotKeys,
     List<HotSpot> hotPatterns,
     List<Advised> advice,
+    List<HealedRecord> healed,
     List<FindingRecord> findings) {
 
   /**
@@ -58,6 +60,6 @@ public record Summary(
   public record Culprit(
       String cause, @Nullable String writer, @Nullable String command, long conflicts) {}
 
-  /** The latest advice on one key pattern, and how many conflicts have called for it. */
+  /** The advice on one key pattern as it stands now, and how many conflicts have called for it. */
   public record Advised(AdviceRecord latest, long conflicts, String lastSeen) {}
 }

@@ -8,7 +8,9 @@ import io.nilwatch.blame.Attempt;
 import io.nilwatch.blame.Conflict;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.guard.Healing;
 import io.nilwatch.guard.Obstacle;
+import io.nilwatch.guard.Use;
 import io.nilwatch.relay.CloseCause;
 import io.nilwatch.relay.ConnectionView;
 import io.nilwatch.relay.ProxyEvents;
@@ -17,6 +19,7 @@ import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
+import io.nilwatch.session.Step;
 import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -42,6 +45,8 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   private final Metrics metrics = new Metrics();
   private final RecentConflicts recent = new RecentConflicts();
   private final Overview overview = new Overview(metrics);
+  private final KeyUsage usage = new KeyUsage();
+  private final Adviser adviser;
   private final KeyText keyText;
   private final InetSocketAddress server;
   private final Map<String, String> environment;
@@ -69,6 +74,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
     this.keyText = keyText;
     this.server = server;
     this.environment = environment;
+    this.adviser = new Adviser(usage, keyText);
     this.findings = new Findings(keyText);
     this.log = new Log(logFormat, logLines, System::nanoTime);
     this.worker = new Worker(QUEUE_BYTES, metrics.eventsDropped, this::tick, this::fault);
@@ -93,7 +99,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   }
 
   public Summary summary() {
-    return overview.summary(findings(Integer.MAX_VALUE));
+    return overview.summary(adviser.current(), findings(Integer.MAX_VALUE));
   }
 
   /** The metrics in the Prometheus or OpenMetrics text format; only the latter has exemplars. */
@@ -125,7 +131,13 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   @Override
   public void onConflict(Conflict conflict) {
     Advice advice = conflict.advice();
-    long bytes = bytes(conflict.attempt().watched()) + (advice == null ? 0 : bytes(advice.keys()));
+    long bytes = bytes(conflict.attempt().watched());
+    if (advice != null) {
+      bytes +=
+          bytes(advice.keys())
+              + bytesOfSteps(advice.owner().commands())
+              + bytesOfSteps(advice.transaction());
+    }
     worker.offer(EVENT_BYTES + bytes, () -> reporter().conflict(conflict));
   }
 
@@ -166,6 +178,17 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   }
 
   @Override
+  public void onLetThrough(Healing healing) {
+    long bytes = EVENT_BYTES + bytes(healing.keys()) + bytesOfSteps(healing.transaction());
+    worker.offer(bytes, () -> reporter().healed(healing));
+  }
+
+  @Override
+  public void onUse(Key key, Use use) {
+    usage.count(key, use);
+  }
+
+  @Override
   public void onGuardLost() {
     metrics.guardsLost.incrementAndGet();
   }
@@ -174,6 +197,10 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   public void onFinding(Finding finding) {
     Rule rule = finding.rule();
     metrics.findings.count(rule);
+    Key key = finding.key();
+    if (rule == Rule.LOST_WATCH && key != null) {
+      usage.count(key, Use.LOST_WATCH);
+    }
     if (finding.refused()) {
       metrics.refusals.count(rule);
     }
@@ -237,7 +264,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
       SpanLedger ledger = new SpanLedger(metrics, () -> onInfo(NO_COLLECTOR));
       tracing = TraceExport.start(environment, ledger, this::onWarning);
       LoopTraces traces = new LoopTraces(tracing.get("nilwatch"), ledger, keyText, server);
-      reporter = new Reporter(keyText, metrics, traces, recent, overview, findings, log);
+      reporter = new Reporter(keyText, metrics, traces, recent, overview, adviser, findings, log);
     }
     return reporter;
   }
@@ -258,6 +285,15 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
       tracing.shutdown().join(FLUSH_PATIENCE.toMillis(), MILLISECONDS);
     }
     log.endPeriod();
+  }
+
+  private static long bytesOfSteps(List<Step> steps) {
+    long bytes = 0;
+    for (Step step : steps) {
+      Key key = step.key();
+      bytes += KEY_BYTES + (key == null ? 0 : key.latin1().length());
+    }
+    return bytes;
   }
 
   private static long bytes(List<Key> keys) {

@@ -2,18 +2,23 @@ package io.nilwatch.telemetry;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.session.Step;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Spellings that records, metrics, spans and the log share. */
 final class Text {
   private static final int MAX_KEYS = 128;
   private static final int MAX_CHARS = 2048;
+
+  private static final int MAX_STEP_CHARS = 400;
 
   private static final Map<Enum<?>, String> LOWER_CASE = new ConcurrentHashMap<>();
 
@@ -41,6 +46,31 @@ final class Text {
       chars += shown.get(i).length();
     }
     return List.copyOf(shown);
+  }
+
+  /** As many of the commands as a record has room for, with each key in the given spelling. */
+  static List<String> ofSteps(List<Step> steps, Function<Key, String> spelling) {
+    List<String> shown = new ArrayList<>();
+    int chars = 0;
+    for (Step step : steps) {
+      if (chars >= MAX_STEP_CHARS) {
+        shown.add("...");
+        break;
+      }
+      Key key = step.key();
+      String text =
+          KeyText.printable(step.command())
+              + (key == null ? "" : " " + spelling.apply(key))
+              + (step.moreKeys() ? " ..." : "");
+      shown.add(text);
+      chars += text.length();
+    }
+    return List.copyOf(shown);
+  }
+
+  /** Commands and key patterns without repeats, so that transactions of one kind read the same. */
+  static String ofTransaction(List<Step> steps, KeyText keyText) {
+    return String.join("; ", new LinkedHashSet<>(ofSteps(steps, keyText::pattern)));
   }
 
   /** Quotes text that is already escaped, so that it cannot pose as another field of a log line. */

@@ -8,6 +8,7 @@ import static io.nilwatch.telemetry.Collector.traceId;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
+import io.nilwatch.OrdinaryUse;
 import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
@@ -143,8 +144,8 @@ class ConflictReportingTest {
   void aLeakedWatchGivesAFindingAndTheFlagThatHealsIt() throws IOException {
     try (Sidecar sidecar = new Sidecar(REDIS.address(), Map.of(), "--release-after", "20ms");
         RawClient pooled = sidecar.connect()) {
-      pooled.call("WATCH", "basket:7");
-      patiently().until(() -> sidecar.metrics().sum("nilwatch_windows_released_total") == 1);
+      OrdinaryUse.of(pooled, "basket:");
+      sidecar.leak(pooled, "basket:7");
       outsider.call("SET", "basket:7", "v");
       assertThat(Sidecar.write(pooled, "innocent", "v")).isEqualTo("*-1\r\n");
 

@@ -6,6 +6,7 @@ import static io.nilwatch.app.Sidecar.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.nilwatch.OrdinaryUse;
 import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
@@ -64,13 +65,32 @@ class PageTest {
     try (Sidecar sidecar = open(Map.of(), "--release-after", "50ms");
         RawClient pooled = named(sidecar, "web");
         RawClient rival = sidecar.connect()) {
+      OrdinaryUse.of(pooled, "cart:");
+      OrdinaryUse.of(pooled, "session:");
       pooled.call("WATCH", "cart:7", "session:9f8e7d");
       BROWSER.awaitText("#connections", "web", "released", "cart:7", "session:[redacted:");
       BROWSER.awaitText("#fixes", "lingering-watch", "possible", "UNWATCH");
       rival.call("SET", "cart:7", "v");
       write(pooled, "other", "v");
-      BROWSER.awaitText("#fixes", "Heal advice", "--heal 'cart:*'");
+      BROWSER.awaitText("#fixes", "Heal advice", "web@", "UNWATCH after [WATCH cart:7 ...]");
+      assertThat(BROWSER.text("body")).doesNotContain("--heal");
+      BROWSER.find("[data-key='advice cart:*'] summary").click();
+      BROWSER.awaitText("#fixes [open]", "an update is lost", "1× SET other", "--heal 'cart:*'");
       assertThat((String) BROWSER.evaluate("document.body.outerHTML")).doesNotContain("9f8e7d");
+    }
+  }
+
+  @Test
+  void whatHealingLetThroughIsListed() throws IOException {
+    try (Sidecar sidecar = open(Map.of(), "--heal-at-once", "cart:*");
+        RawClient pooled = named(sidecar, "web")) {
+      BROWSER.awaitText("#connections", "web");
+      assertThat(BROWSER.find("#healed-card").isDisplayed()).isFalse();
+      pooled.call("WATCH", "cart:7");
+      write(pooled, "order:501", "hunter2");
+      BROWSER.awaitText("#healed", "cart:*", "SET order:*", "1×");
+      BROWSER.find("#healed summary").click();
+      assertThat(BROWSER.text("#healed")).contains("cart:7", "web").doesNotContain("hunter2");
     }
   }
 

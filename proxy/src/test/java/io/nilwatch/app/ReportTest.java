@@ -7,11 +7,13 @@ import static io.nilwatch.app.Sidecar.win;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.Gson;
+import io.nilwatch.OrdinaryUse;
 import io.nilwatch.app.MainTest.Run;
 import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.telemetry.Summary;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -42,6 +44,37 @@ class ReportTest {
       Summary summary = new Gson().fromJson(json.out(), Summary.class);
       assertThat(summary.history().stream().mapToLong(Summary.Interval::conflicts).sum()).isOne();
       assertThat(summary.hotKeys().get(0).culprits().get(0).writer()).isEqualTo("pricing");
+    }
+  }
+
+  @Test
+  void givesTheFixBeforeAFlagAndListsWhatHealingLetThrough() throws Exception {
+    try (Sidecar sidecar =
+            new Sidecar(REDIS.address(), Map.of(), "--release-after", "20ms", "--heal", "stock:*");
+        RawClient pooled = sidecar.connect();
+        RawClient rival = sidecar.connect()) {
+      pooled.call("CLIENT", "SETNAME", "web");
+      OrdinaryUse.of(pooled, "basket:");
+      for (String key : List.of("basket:7", "stock:7")) {
+        sidecar.leak(pooled, key);
+        rival.call("SET", key, "hunter2");
+        Sidecar.write(pooled, "order:501", "hunter2");
+      }
+      patiently().until(() -> sidecar.request("/api/summary").contains("\"explained\":1"));
+      patiently().until(() -> sidecar.request("/api/summary").contains("\"healed\":[{"));
+
+      assertThat(run("report", "--admin", sidecar.admin()).out())
+          .containsSubsequence(
+              "Heal advice",
+              "\"web@",
+              "UNWATCH after [WATCH basket:7]",
+              "--heal 'basket:*'",
+              "an update is lost",
+              "1 time: SET order:*",
+              "Let through by healing",
+              "1  SET order:*",
+              "stock:7")
+          .doesNotContain("hunter2");
     }
   }
 

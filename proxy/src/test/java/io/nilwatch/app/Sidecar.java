@@ -52,6 +52,13 @@ final class Sidecar implements AutoCloseable {
     return client.call("EXEC");
   }
 
+  /** Returns once the watch has been released. */
+  void leak(RawClient client, String key) {
+    double before = metrics().sum("nilwatch_windows_released_total");
+    client.call("WATCH", key);
+    patiently().until(() -> metrics().sum("nilwatch_windows_released_total") > before);
+  }
+
   RawClient connect() {
     return RawClient.connect(nilwatch.address().getPort());
   }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.Gson;
 import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
+import io.nilwatch.telemetry.AdviceRecord;
 import java.util.List;
 
 /** Provokes conflicts and reads their records. */
@@ -19,7 +20,7 @@ final class Records {
       Who writer,
       boolean lingered,
       int attempt,
-      Hint advice,
+      AdviceRecord advice,
       String traceId) {
     String verdict() {
       return key + " " + cause + " " + certainty;
@@ -27,8 +28,6 @@ final class Records {
   }
 
   record Who(String name, String address, String command, String certainty) {}
-
-  record Hint(String flag, Advice.Usage usage) {}
 
   private final Rig rig;
 

@@ -6,6 +6,7 @@ import static io.nilwatch.Rig.run;
 import static io.nilwatch.Rig.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.OrdinaryUse;
 import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
 import java.time.Duration;
@@ -28,11 +29,31 @@ class FieldCasesTest {
   @RegisterExtension final Rig rig = new Rig();
 
   private String strangersTransactionAfter(boolean pause) {
-    RawClient pooled = rig.connect("WATCH k");
-    rig.awaitCount("windows_released_total", pause ? 1 : 0);
+    RawClient pooled = rig.connect();
+    watch(pooled, "k", pause);
     run(pooled, "PING");
     rig.direct("SET k 1");
     return transaction(pooled, "SET z 1");
+  }
+
+  private void watch(RawClient client, String key, boolean pause) {
+    if (pause) {
+      rig.linger(client, "WATCH " + key);
+    } else {
+      run(client, "WATCH " + key);
+    }
+  }
+
+  private Rig start(boolean releasing, String... flags) {
+    return releasing ? rig.startReleasing(flags) : rig.start(flags);
+  }
+
+  private void assertNoFlag() {
+    assertThat(rig.lastConflict() + rig.get("/api/summary") + rig.log).doesNotContain("--heal");
+  }
+
+  private void awaitFinding(String rule) {
+    rig.awaitCount("findings_total{rule=\"" + rule, 1);
   }
 
   @Test
@@ -40,7 +61,7 @@ class FieldCasesTest {
     rig.startReleasing();
     assertThat(strangersTransactionAfter(true)).isEqualTo(NIL);
     assertThat(rig.lastConflict().toString())
-        .contains("\"key\":\"k\"", "\"lingered\":true", "--heal ");
+        .contains("\"key\":\"k\"", "\"lingered\":true", "UNWATCH after [WATCH k]");
   }
 
   @Test
@@ -54,7 +75,8 @@ class FieldCasesTest {
     rig.start("--heal", "k");
     assertThat(strangersTransactionAfter(false)).isEqualTo(NIL);
     assertThat(rig.lastConflict().toString())
-        .contains("\"key\":\"k\"", "\"lingered\":false", "--heal-at-once ");
+        .contains("\"key\":\"k\"", "\"lingered\":false", "UNWATCH after [WATCH k]");
+    assertNoFlag();
   }
 
   @Test
@@ -92,6 +114,68 @@ class FieldCasesTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"--heal, other", "--heal, k", "--heal-at-once, k"})
+  void aWriteInTheWindowAbortsAnEmptyTransactionUnderAnySetting(String flag, String declared) {
+    RawClient client = rig.startReleasing(flag, declared).connect();
+    for (boolean pause : List.of(true, false)) {
+      watch(client, "k", pause);
+      run(client, "SET k 1");
+      assertThat(transaction(client)).isEqualTo(NIL);
+    }
+    awaitFinding("write-in-window");
+    assertThat(rig.lastConflict().get("advice").isJsonNull()).isTrue();
+    assertNoFlag();
+  }
+
+  @Test
+  void aRefusedWriteInTheWindowStopsAnEmptyTransactionToo() {
+    rig.start("--release-after", "1s", "--enforce", "write-in-window", "--heal", "k");
+    RawClient client = rig.connect();
+    client.sendRaw("WATCH k\r\nSET k 1\r\n");
+    assertThat(client.read(2).get(1)).contains("write-in-window");
+    rig.awaitCount("windows_released_total", 1);
+    assertThat(transaction(client)).startsWith("-EXECABORT").contains("write-in-window");
+    assertThat(transaction(client, "SET z 1")).isEqualTo(COMMITTED);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void rqsJobWithDependentsGetsNoFlag(boolean pause) {
+    RawClient worker = start(pause).connect();
+    OrdinaryUse.of(worker, "d:");
+    watch(worker, "d:2", pause);
+    run(worker, "SMEMBERS d:2");
+    rig.direct("SADD d:2 c");
+    assertThat(transaction(worker, "HSET job:2 s done")).isEqualTo(NIL);
+    assertNoFlag();
+  }
+
+  @Test
+  void aLockKeyWithNoEarlierUseGetsNoFlag() {
+    RawClient client = rig.startReleasing().connect();
+    rig.linger(client, "WATCH lock:1");
+    rig.direct("SET lock:1 theirs");
+    assertThat(transaction(client, "SET data 1")).isEqualTo(NIL);
+    assertThat(rig.lastConflict().toString()).contains("this proxy has seen 0");
+    assertNoFlag();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aPoolThatBorrowsPerCommandIsALostWatchAndGetsNoFlag(boolean pause) {
+    RawClient first = start(pause).connect();
+    OrdinaryUse.of(first, "s:");
+    RawClient second = rig.connect();
+    RawClient third = rig.connect();
+    watch(first, "s:1", pause);
+    assertThat(transaction(second, "SET s:1 1")).isEqualTo(COMMITTED);
+    run(third, "WATCH s:2");
+    assertThat(transaction(first, "SET s:2 1")).isEqualTo(NIL);
+    awaitFinding("lost-watch");
+    assertNoFlag();
+  }
+
   /** {@code ~} is a pause past release-after, and {@code !} is where a rival writes the key. */
   @ParameterizedTest
   @CsvSource({
@@ -101,7 +185,8 @@ class FieldCasesTest {
     "the key read on another connection, WATCH k|~|!, SET k 1",
     "other keys written before MULTI, WATCH k|SET y 1|~|SET y 2|!, SET k 1",
     "a health check, WATCH k|~|PING|!|PING, SET k 1",
-    "the caller's own slow code, WATCH k|GET k|~|WATCH j|~|!|GET k, SET k 1"
+    "the caller's own slow code, WATCH k|GET k|~|WATCH j|~|!|GET k, SET k 1",
+    "an empty transaction, WATCH k|GET k|~|!,"
   })
   void correctCodeThatLooksLikeALeakKeepsItsGuard(String habit, String steps, String write) {
     RawClient client = rig.startReleasing("--heal-at-once", "unrelated:*").connect();
@@ -115,8 +200,10 @@ class FieldCasesTest {
           default -> run(client, step);
         }
       }
-      assertThat(transaction(client, write)).as(habit).isEqualTo(contended ? NIL : COMMITTED);
+      String reply = write == null ? transaction(client) : transaction(client, write);
+      assertThat(reply).as(habit).isEqualTo(contended ? NIL : write == null ? "*0\r\n" : COMMITTED);
     }
+    assertNoFlag();
     assertThat(rig.count("windows_healed_total")).isZero();
   }
 }

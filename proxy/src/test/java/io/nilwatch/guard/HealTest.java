@@ -116,6 +116,37 @@ class HealTest {
     assertThat(transaction(client, "SET cart:1 mine")).isEqualTo(NIL);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"", "PING", "UNWATCH"})
+  void aTransactionThatNamesNoKeyIsNeverHealed(String command) {
+    String[] queued = command.isEmpty() ? new String[0] : new String[] {command};
+    for (RawClient writer : List.of(other, client)) {
+      for (String next : List.of("PING", "WATCH cart:1", "WATCH cart:2", "WATCH own")) {
+        leak("cart:1");
+        run(writer, "SET cart:1 x");
+        run(client, next);
+        assertThat(transaction(client, queued)).as(next).isEqualTo(NIL);
+      }
+    }
+    leak("cart:1");
+    assertThat(transaction(client, queued)).startsWith("*" + queued.length);
+    assertThat(rig.count("windows_healed_total")).isZero();
+  }
+
+  @Test
+  void onlyWhatCommitsIsRecordedAsLetThrough() {
+    leak("cart:1");
+    run(client, "WATCH own");
+    assertThat(finish(false, "SET own x", "SET own 1")).isEqualTo(NIL);
+    leak("cart:2");
+    assertThat(finish(false, "SET cart:2 x", "SET order:501 hunter2")).isEqualTo(COMMITTED);
+
+    Rig.patiently().until(() -> rig.log.toString().contains("dropped_watch=\"cart:2\""));
+    assertThat(rig.get("/api/summary"))
+        .contains("\"keyPattern\":\"cart:*\",\"transaction\":\"SET order:*\",\"count\":1")
+        .doesNotContain("\"transaction\":\"SET own\"", "hunter2");
+  }
+
   @Test
   void aWindowWithAnUndeclaredKeyIsKept() {
     leak("cart:1 lock");
@@ -167,6 +198,16 @@ class HealTest {
           .isEqualTo(conflict ? NIL : "*4\r\n:1\r\n+OK\r\n+OK\r\n+OK\r\n");
     }
     assertThat(other.text("STRLEN", "b")).isEqualTo(Integer.toString(Guards.MAX_COPY));
+  }
+
+  @Test
+  void oneKeyLeakedAgainAndAgainIsHealed() {
+    for (int i = 0; i < 50; i++) {
+      leak("cart:1");
+      run(other, i % 2 == 0 ? "SET cart:1 x" : "PING");
+    }
+    run(client, "WATCH cart:1");
+    assertThat(transaction(client, "SET cart:1 mine")).isEqualTo(COMMITTED);
   }
 
   @Test

@@ -83,6 +83,8 @@ final class Actor {
       escapeObservation();
     } else if (draw == 13 && !obeys) {
       unwatchInSilence();
+    } else if (draw >= 14 && draw < 19 && obeys) {
+      checkWithEmptyTransaction();
     } else {
       attempt();
     }
@@ -118,6 +120,29 @@ final class Actor {
     }
     say("INCR mine:" + connection);
     say(words.oneIn(12) ? words.pick(List.of("DISCARD", "DISCARD", "RESET")) : "EXEC");
+  }
+
+  /** Healing must leave it alone, even with a key watched twice or written in the window. */
+  private void checkWithEmptyTransaction() {
+    List<String> keys = words.distinctKeys(1 + random.nextInt(2));
+    watch(keys);
+    if (words.oneIn(2)) {
+      say(words.pause());
+    }
+    Line write = Line.of("SET", keys.get(0), "changed");
+    switch (random.nextInt(3)) {
+      case 0 -> say(write);
+      case 1 -> act(new Step.Outside(write));
+      default -> interlude();
+    }
+    if (words.oneIn(2)) {
+      watch(keys);
+    }
+    provokeResume(Line.of("MULTI"), keys);
+    if (words.oneIn(3)) {
+      say("PING");
+    }
+    say("EXEC");
   }
 
   /** Only the data shows whether it committed. */

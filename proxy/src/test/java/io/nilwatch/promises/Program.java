@@ -42,25 +42,33 @@ record Program(int lagMicros, List<Step> steps) {
     return count;
   }
 
-  /** Whether each key with this prefix is watched once, by a transaction that then names it. */
+  /**
+   * Whether each key with this prefix is watched once, by a transaction that then names it. An
+   * empty transaction is never healed, so it may follow any watches.
+   */
   boolean obeysDeclaration(String prefix) {
     for (int connection = 0; connection < CONNECTIONS; connection++) {
       Set<String> owed = new HashSet<>();
+      boolean twice = false;
       boolean open = false;
+      boolean empty = true;
       for (Line line : linesOf(connection)) {
         List<String> keys = line.words().stream().filter(word -> word.startsWith(prefix)).toList();
-        if (line.is("WATCH") && !open && !keys.stream().allMatch(owed::add)) {
-          return false;
+        if (line.is("WATCH") && !open) {
+          twice |= keys.stream().anyMatch(owed::contains);
+          owed.addAll(keys);
         }
-        if (open && line.isBare("EXEC") && !owed.isEmpty()) {
+        if (open && line.isBare("EXEC") && !empty && (twice || !owed.isEmpty())) {
           return false;
         }
         if (open && !line.is("WATCH")) {
           keys.forEach(owed::remove);
         }
-        if (line.isBare("RESET") || (open ? line.isBare("DISCARD") : line.isBare("UNWATCH"))) {
+        if (open ? endsTransaction(line) : line.isBare("RESET") || line.isBare("UNWATCH")) {
           owed.clear();
+          twice = false;
         }
+        empty = !open || (empty && (line.words().isEmpty() || line.is("PING")));
         open = line.isBare("MULTI") || (open && !endsTransaction(line));
       }
     }

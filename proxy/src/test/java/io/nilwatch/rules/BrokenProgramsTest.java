@@ -33,6 +33,10 @@ class BrokenProgramsTest {
         A WATCH k; X SET k 1; B TX INCR k = commit; ~ lost-watch
       the same, and the watcher closes | lost-watch k?
         A WATCH k; B TX INCR k = commit; A drops
+      a pool that borrows per command (simple-swoole/db) | lost-watch s:*?
+        A WATCH s:1; B TX SET s:1 1 = commit; C WATCH s:2; A TX SET s:2 1 = nil
+      the same, with a watch on every connection | lost-watch s:*?
+        A WATCH s:1; B WATCH s:2; C WATCH s:3; B TX SET s:1 1 = commit; A TX SET s:3 1 = nil
       a reconnect inside the window (ioredis, Lettuce) | lost-watch k?
         A WATCH k, GET k; A drops; X SET k 1; B TX SET k 2 = commit
       a MULTI goes back to the pool (lua-resty-redis) | abandoned-multi (no key)?

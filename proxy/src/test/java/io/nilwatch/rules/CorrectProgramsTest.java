@@ -60,6 +60,12 @@ class CorrectProgramsTest {
         A WATCH k, GET k; B TX INCR k = commit; A TX SET k 5 = nil; A drops
       or the watcher declines |
         A WATCH k, GET k; B TX INCR k = commit; A UNWATCH; A drops; B TX INCR k = commit
+      two guards that each write what the other watches (rq) |
+        A WATCH d:2, SMEMBERS d:2; B TX SADD d:2 c = commit; C WATCH job:2; A TX HSET job:2 s done = nil
+      a loop also writes a like key that another watches |
+        A WATCH s:1; B TX INCR s:1 = commit; C WATCH s:2; A TX MSET s:1 1 s:2 1 = nil
+      an empty transaction checks what was read |
+        A WATCH k, GET k, MULTI, EXEC = *0; A WATCH k, GET k; X SET k 1; A MULTI, EXEC = nil
       giving up after a nil, and cleaning up |
         A WATCH k, GET k; X SET k 1; A TX SET k 2, INCR n = nil; A TX INCR n = commit; A TX GET k; A TX DEL k = commit
       a pipeline that was sent before the nil came |

@@ -1,5 +1,6 @@
 package io.nilwatch.telemetry;
 
+import io.nilwatch.blame.Advice;
 import io.nilwatch.blame.Attempt;
 import io.nilwatch.blame.Cause;
 import io.nilwatch.blame.Certainty;
@@ -7,12 +8,16 @@ import io.nilwatch.blame.Conflict;
 import io.nilwatch.blame.RetryLoop;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.guard.Healing;
 import io.nilwatch.session.Client;
+import io.nilwatch.session.CommandLog.Owner;
+import io.nilwatch.session.Step;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Events as the relay makes them. Attempt n starts (n - 1) * 10 ms into its loop and takes 4 ms.
@@ -60,6 +65,23 @@ public final class Events {
 
   public static Conflict conflict(String key) {
     return conflict(attempt(loop(null), 1, key));
+  }
+
+  /** A lingering window on the keys has aborted a write to another. */
+  static Advice advice(String written, String... keys) {
+    return new Advice(
+        Stream.of(keys).map(Key::utf8).toList(),
+        true,
+        new Owner(CLIENT, List.of(new Step("WATCH", Key.utf8(keys[0]), keys.length > 1))),
+        List.of(new Step("SET", Key.utf8(written), false)));
+  }
+
+  static Healing healing(String written, String key, boolean changed) {
+    return new Healing(
+        CLIENT,
+        List.of(Key.utf8(key)),
+        changed,
+        List.of(new Step("SET", Key.utf8(written), false)));
   }
 
   /** A different all-letter word for each number, which no pattern folds. */

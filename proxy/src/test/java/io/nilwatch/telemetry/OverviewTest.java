@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 
 class OverviewTest {
   private final Overview overview = new Overview(new Metrics());
+  private final Adviser adviser = new Adviser(new KeyUsage(), Events.KEY_TEXT);
 
   @Test
   void historyFilesEachGainUnderItsIntervalAndKeepsQuietOnes() {
@@ -65,13 +66,15 @@ class OverviewTest {
 
   @Test
   void aFloodOfNamesStaysBoundedAndTheHotKeyStaysOnTop() {
-    Advice.Usage usage = new Advice.Usage(1, 0, 0);
     for (int i = 0; i < 2000; i++) {
       String key = Events.word(i) + ":1";
-      add(key, named("a"), new Advice(List.of(Key.utf8(key)), usage, Advice.Remedy.HEAL));
+      add(key, named("a"), Events.advice("other", key));
+      overview.addHealed(HealedRecord.of(Events.healing("other", key, true), Events.KEY_TEXT));
       add("hot", named(i % 2 == 0 ? "steady" : Events.word(i)), null);
     }
-    assertThat(summary().advice()).hasSize(Overview.MAX_ADVICE);
+    assertThat(summary().advice()).hasSize(Adviser.MAX_ADVICE);
+    assertThat(summary().healed()).hasSize(Overview.MAX_HEALED);
+    assertThat(summary().healed().get(0).keyPattern()).isEqualTo(Events.word(1999) + ":*");
     assertThat(summary().hotKeys()).hasSize(HotSpots.SHOWN);
     HotSpot hottest = summary().hotKeys().get(0);
     assertThat(hottest.conflicts()).isEqualTo(2000);
@@ -93,7 +96,7 @@ class OverviewTest {
   }
 
   private Summary summary() {
-    return overview.summary(List.of());
+    return overview.summary(adviser.current(), List.of());
   }
 
   private static Client named(String name) {
@@ -106,6 +109,6 @@ class OverviewTest {
     Conflict conflict =
         new Conflict(
             attempt, Key.utf8(key), Certainty.CONFIRMED, Cause.LOCAL_WRITE, writer, false, advice);
-    overview.add(ConflictRecord.of(conflict, "trace", Events.KEY_TEXT));
+    overview.add(ConflictRecord.of(conflict, "trace", Events.KEY_TEXT, adviser));
   }
 }

@@ -20,6 +20,7 @@ import io.nilwatch.blame.Conflict;
 import io.nilwatch.blame.RetryLoop;
 import io.nilwatch.command.Key;
 import io.nilwatch.guard.Obstacle;
+import io.nilwatch.guard.Use;
 import io.nilwatch.relay.CloseCause;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
@@ -166,7 +167,10 @@ class TelemetryTest {
   @Test
   void adviceIsInEveryRecordAndInTheLogOnce() {
     Key key = Key.utf8("cart:1");
-    Advice advice = new Advice(List.of(key), new Advice.Usage(9, 0, 0), Advice.Remedy.HEAL);
+    Advice advice = Events.advice("order:501", "cart:1");
+    for (int i = 0; i < Adviser.MIN_ORDINARY_USES; i++) {
+      telemetry.onUse(key, Use.ORDINARY);
+    }
     for (int i = 0; i < 3; i++) {
       Attempt attempt = attempt(loop(null), 1, "cart:1");
       telemetry.onConflict(
@@ -176,6 +180,22 @@ class TelemetryTest {
     drain();
     assertThat(telemetry.conflicts(3)).extracting("advice.flag").containsOnly("--heal 'cart:*'");
     assertThat(log).filteredOn(line -> line.endsWith("--heal 'cart:*'")).hasSize(1);
+  }
+
+  @Test
+  void whatHealingLetsThroughIsCountedByKindAndLoggedOnce() {
+    for (int i = 0; i < 100; i++) {
+      telemetry.onLetThrough(Events.healing("order:" + i, "cart:" + i, i >= 60));
+    }
+    drain();
+    assertThat(telemetry.summary().healed())
+        .extracting("keyPattern", "transaction", "count", "knownChanged", "keys")
+        .containsExactly(tuple("cart:*", "SET order:*", 100L, 40L, List.of("cart:99")));
+    assertThat(log)
+        .filteredOn(line -> line.contains("healing let through transaction=\"SET order:*\""))
+        .satisfiesExactly(
+            line -> assertThat(line).contains("\"cart:0\"").endsWith("count=1 known_changed=0"),
+            line -> assertThat(line).contains("\"cart:60\"").endsWith("count=61 known_changed=1"));
   }
 
   @Test

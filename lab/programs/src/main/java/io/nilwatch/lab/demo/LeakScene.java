@@ -26,6 +26,7 @@ final class LeakScene implements Scene {
 
   @Override
   public void play(Route route, Observations seen) {
+    fillCarts(route);
     int earlier = route.conflicts().size();
     long releasedEarlier = route.releases();
     long released;
@@ -64,6 +65,17 @@ final class LeakScene implements Scene {
         route.mode() == Mode.DEFAULT ? "--heal '" + Mode.HEALED_KEYS + "'" : NOTHING);
   }
 
+  /** A flag is advised only for keys that have a record of ordinary use. */
+  private static void fillCarts(Route route) {
+    try (Service storefront = route.service("storefront");
+        Jedis redis = storefront.borrow()) {
+      for (int id = 101; id <= 125; id++) {
+        redis.watch("cart:" + id);
+        Service.setInTransaction(redis, "cart:" + id, "1");
+      }
+    }
+  }
+
   private static void leakWatches(Service checkout) {
     List<Jedis> requests = checkout.borrowAll();
     for (int i = 0; i < POOL_SIZE; i++) {
@@ -82,7 +94,7 @@ final class LeakScene implements Scene {
     for (int i = 0; i < POOL_SIZE; i++) {
       try (Jedis redis = requests.get(i)) {
         // Code that watched nothing has no reason to check for nil.
-        Service.setInTransaction(redis, "order:" + i, "paid");
+        Service.setInTransaction(redis, "order:" + (1001 + i), "paid");
       }
     }
   }

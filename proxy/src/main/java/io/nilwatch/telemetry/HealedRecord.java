@@ -1,0 +1,57 @@
+package io.nilwatch.telemetry;
+
+import io.nilwatch.command.KeyText;
+import io.nilwatch.guard.Healing;
+import java.util.List;
+
+/**
+ * Transactions of one kind that healing let through.
+ *
+ * @param keyPattern that of the first key whose watch was dropped
+ * @param transaction its commands and key patterns
+ * @param knownChanged how many of them had a key that is known to have changed; the others may have
+ *     had
+ * @param keys the keys whose watches were dropped for the latest
+ * @param client who sent the latest
+ */
+public record HealedRecord(
+    String keyPattern,
+    String transaction,
+    long count,
+    long knownChanged,
+    List<String> keys,
+    ClientRecord client,
+    String lastSeen) {
+
+  static HealedRecord of(Healing healing, KeyText keyText) {
+    return new HealedRecord(
+        keyText.pattern(healing.keys().get(0)),
+        Text.ofTransaction(healing.transaction(), keyText),
+        1,
+        healing.changed() ? 1 : 0,
+        Text.ofKeys(healing.keys(), keyText),
+        ClientRecord.of(healing.client()),
+        Text.ofNanoTime(System.nanoTime()));
+  }
+
+  HealedRecord plus(HealedRecord later) {
+    return new HealedRecord(
+        keyPattern,
+        transaction,
+        count + later.count,
+        knownChanged + later.knownChanged,
+        later.keys,
+        later.client,
+        later.lastSeen);
+  }
+
+  String logLine() {
+    return "healing let through transaction=%s dropped_watch=%s client=%s count=%s known_changed=%s"
+        .formatted(
+            Text.quoted(transaction),
+            Text.quoted(String.join(" ", keys)),
+            client.logText(),
+            count,
+            knownChanged);
+  }
+}
