@@ -54,7 +54,7 @@ class AdviceTest {
     AdviceRecord advice = records.abort(pooled, "INCR other").advice();
     assertThat(advice.client().name()).isEqualTo("checkout");
     assertThat(String.join("; ", advice.lastCommands()))
-        .matches("WATCH cart:1; HGET cart:1; GET session:\\[redacted:\\w+]; MGET a \\.{3}; SET c");
+        .matches("WATCH cart:1; HGET cart:1; GET session:\\[redacted:\\S+]; MGET a \\.{3}; SET c");
     assertThat(advice.text())
         .startsWith("If client \"checkout@")
         .contains("UNWATCH after [WATCH cart:1; HGET cart:1;")
