@@ -20,6 +20,8 @@ FROM debian:12-slim
 ENV JAVA_HOME=/opt/java LANG=C.UTF-8 PATH=/opt/nilwatch/bin:$PATH
 COPY --from=build /opt/java /opt/java
 COPY --from=build /opt/nilwatch /opt/nilwatch
-RUN share-classes
+RUN share-classes && mkdir -m 1777 -p /var/lib/nilwatch
+# Open windows are noted here, so that they outlive a restart of a container with a read-only root.
+VOLUME /var/lib/nilwatch
 USER 65532:65532
 ENTRYPOINT ["nilwatch"]

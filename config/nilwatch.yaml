@@ -8,6 +8,10 @@ listen: 127.0.0.1:6380
 max-connections: 20000
 # How long a shutdown waits for open transactions.
 shutdown-timeout: 20s
+# Where open windows are noted for after a crash, if not in /var/lib/nilwatch or /dev/shm.
+state-dir:
+# How long a window that a fault has cut still stops its transaction, once Redis answers.
+orphan-timeout: 40s
 
 # A Redis server, cluster node or Sentinel: HOST:PORT, redis://[USER:PASSWORD@]HOST:PORT, the same
 # with rediss:// for TLS, or the path of a Unix socket. The user is for the proxy's own questions

@@ -3,3 +3,5 @@
 # writer is not behind this proxy, the conflict's key is unknown.
 report: [lingering-watch, cross-slot]
 attribution: false
+# A client that reconnects inside a window then commits unguarded, as it does without the proxy.
+orphan-timeout: 0s

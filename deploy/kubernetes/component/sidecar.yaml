@@ -5,6 +5,9 @@ metadata:
 spec:
   template:
     spec:
+      volumes:
+        - name: nilwatch-state
+          emptyDir: {medium: Memory, sizeLimit: 4Mi}
       initContainers:
         - name: nilwatch
           image: nilwatch:0.1.0
@@ -30,6 +33,10 @@ spec:
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
             - name: OTEL_RESOURCE_ATTRIBUTES
               value: k8s.pod.name=$(POD_NAME),k8s.pod.uid=$(POD_UID),k8s.namespace.name=$(POD_NAMESPACE),k8s.node.name=$(NODE_NAME)
+          # Open windows are noted here, so that they outlive a restart of the container.
+          volumeMounts:
+            - name: nilwatch-state
+              mountPath: /var/lib/nilwatch
           ports:
             - name: nilwatch-probes
               containerPort: 9381

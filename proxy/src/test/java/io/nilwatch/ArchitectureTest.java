@@ -20,7 +20,12 @@ class ArchitectureTest {
               "blame",
               "rules",
               "topology",
-              "relay",
+              "orphan",
+              "engine",
+              "state",
+              "transport",
+              "upstream",
+              "server",
               "telemetry",
               "admin",
               "app")
@@ -51,7 +56,15 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideInAnyPackage(
-            "..resp", "..command", "..session", "..guard", "..blame", "..rules", "..topology")
+            "..resp",
+            "..command",
+            "..session",
+            "..guard",
+            "..blame",
+            "..rules",
+            "..topology",
+            "..orphan",
+            "..engine")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("io.netty.channel..", "java.net..", "java.nio.channels..")

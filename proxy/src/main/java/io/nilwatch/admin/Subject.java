@@ -1,6 +1,6 @@
 package io.nilwatch.admin;
 
-import io.nilwatch.relay.ConnectionView;
+import io.nilwatch.engine.ConnectionView;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;

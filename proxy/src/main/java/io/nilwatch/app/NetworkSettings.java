@@ -1,8 +1,8 @@
 package io.nilwatch.app;
 
-import io.nilwatch.relay.Network;
-import io.nilwatch.relay.Tls;
 import io.nilwatch.session.Credentials;
+import io.nilwatch.transport.Network;
+import io.nilwatch.transport.Tls;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

@@ -1,18 +1,22 @@
 package io.nilwatch.app;
 
-import static io.nilwatch.relay.Transport.text;
+import static io.nilwatch.transport.Transport.text;
 
 import io.nilwatch.admin.AdminServer;
 import io.nilwatch.admin.Subject;
-import io.nilwatch.relay.Network;
-import io.nilwatch.relay.Proxy;
-import io.nilwatch.relay.ProxySettings;
-import io.nilwatch.relay.Transport;
+import io.nilwatch.server.Proxy;
+import io.nilwatch.server.ProxySettings;
+import io.nilwatch.session.OperatorLog;
+import io.nilwatch.state.StateDirectory;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Telemetry;
+import io.nilwatch.transport.Network;
+import io.nilwatch.transport.Transport;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -23,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** A running proxy with its telemetry and its HTTP addresses. */
 public final class Nilwatch implements AutoCloseable {
   private final Telemetry telemetry;
+  private final @Nullable StateDirectory state;
   private final Proxy proxy;
   private final Subject subject;
   private final Duration shutdownTimeout;
@@ -48,11 +53,17 @@ public final class Nilwatch implements AutoCloseable {
             environment,
             settings.logFormat(),
             log);
-    proxy =
-        bind(
-            Setting.LISTEN,
-            network.listen(),
-            () -> Proxy.start(relay, settings.keyText(), telemetry));
+    state = openState(settings.stateDirectory(), network.listen(), telemetry);
+    try {
+      proxy =
+          bind(
+              Setting.LISTEN,
+              network.listen(),
+              () -> Proxy.start(relay, state, settings.keyText(), telemetry));
+    } catch (IOException e) {
+      closeState();
+      throw e;
+    }
     subject =
         new Subject(
             version(),
@@ -74,6 +85,7 @@ public final class Nilwatch implements AutoCloseable {
     } catch (IOException e) {
       admin.close();
       proxy.close();
+      closeState();
       throw e;
     }
     choices.warnings().forEach(telemetry::onWarning);
@@ -151,7 +163,34 @@ public final class Nilwatch implements AutoCloseable {
   public void close() {
     admin.close();
     proxy.close();
+    closeState();
     telemetry.close();
+  }
+
+  /** Null for a port that is picked anew at each start, where no client comes back. */
+  private static @Nullable StateDirectory openState(
+      Path directory, SocketAddress listen, OperatorLog log) throws IOException {
+    if (listen instanceof InetSocketAddress tcp && tcp.getPort() == 0) {
+      return null;
+    }
+    String address =
+        listen instanceof UnixDomainSocketAddress unix
+            ? unix.getPath().toAbsolutePath().normalize().toString()
+            : text(listen);
+    try {
+      return StateDirectory.open(directory, address, log);
+    } catch (IOException e) {
+      throw new IOException(
+          "cannot write to %s (%s): %s"
+              .formatted(directory, Setting.STATE_DIR.flag(), Parse.reason(e)),
+          e);
+    }
+  }
+
+  private void closeState() {
+    if (state != null) {
+      state.close();
+    }
   }
 
   static String version() {

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -123,13 +124,19 @@ final class Parse {
   }
 
   static SettingsException unreadable(Value path, IOException cause) {
-    String reason = cause.getMessage();
+    return path.refuse("cannot read " + path.text() + ": " + reason(cause));
+  }
+
+  static String reason(IOException cause) {
     if (cause instanceof NoSuchFileException) {
-      reason = "no such file";
-    } else if (cause instanceof AccessDeniedException) {
-      reason = "permission denied";
+      return "no such file";
     }
-    return path.refuse("cannot read " + path.text() + ": " + reason);
+    if (cause instanceof FileAlreadyExistsException) {
+      return "not a directory";
+    }
+    return cause instanceof AccessDeniedException
+        ? "permission denied"
+        : String.valueOf(cause.getMessage());
   }
 
   private static String lower(Value value) {

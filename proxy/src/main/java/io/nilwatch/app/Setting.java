@@ -19,6 +19,12 @@ enum Setting {
   ANNOUNCE("HOST", "", "The host that clients are told to dial for those ports."),
   MAX_CONNECTIONS("COUNT", "20000", "The most clients that may be connected."),
   SHUTDOWN_TIMEOUT("DURATION", "20s", "How long a shutdown waits for open transactions."),
+  STATE_DIR(
+      "DIRECTORY",
+      "",
+      "Where open windows are noted for after a crash, if not in the usual place."),
+  ORPHAN_TIMEOUT(
+      "DURATION", "40s", "How long a window that a fault has cut still stops its transaction."),
   UPSTREAM_CA("FILE", "", "PEM certificates to verify Redis against, in place of the JVM's."),
   UPSTREAM_CERT("FILE", "", "A PEM certificate to show to Redis."),
   UPSTREAM_KEY("FILE", "", "Its PKCS#8 key."),

@@ -5,12 +5,16 @@ import io.nilwatch.command.KeyText;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.GuardPolicy.Lingering;
 import io.nilwatch.guard.GuardPolicy.ReleaseWith;
-import io.nilwatch.relay.ProxySettings;
 import io.nilwatch.rules.Action;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.rules.RulePolicy;
+import io.nilwatch.server.ProxySettings;
+import io.nilwatch.state.StateDirectory;
 import io.nilwatch.telemetry.LogFormat;
+import io.nilwatch.upstream.Node;
 import java.net.InetSocketAddress;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
@@ -23,6 +27,7 @@ record Settings(
     KeyText keyText,
     LogFormat logFormat,
     Duration shutdownTimeout,
+    Path stateDirectory,
     InetSocketAddress admin,
     List<String> adminHosts,
     @Nullable InetSocketAddress probes,
@@ -45,15 +50,26 @@ record Settings(
             Parse.count(choices.one(Setting.MAX_CONNECTIONS), 1, MAX_CONNECTIONS),
             guards,
             rules(choices, actions, guards.releaseAfter()),
-            Parse.count(choices.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
-            Parse.bool(choices.one(Setting.ATTRIBUTION))),
+            new Node.Policy(
+                Parse.count(choices.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
+                Parse.bool(choices.one(Setting.ATTRIBUTION))),
+            Parse.duration(choices.one(Setting.ORPHAN_TIMEOUT))),
         keyText(choices),
         Parse.oneOf(choices.one(Setting.LOG_FORMAT), LogFormat.values()),
         Parse.duration(choices.one(Setting.SHUTDOWN_TIMEOUT)),
+        stateDirectory(choices.one(Setting.STATE_DIR)),
         Parse.localAddress(choices.one(Setting.ADMIN)),
         choices.all(Setting.ADMIN_HOST).stream().map(Parse::hostName).toList(),
         probes.text().isEmpty() ? null : Parse.localAddress(probes),
         traceUi(choices.one(Setting.TRACE_UI)));
+  }
+
+  private static Path stateDirectory(Value path) {
+    try {
+      return path.text().isEmpty() ? StateDirectory.defaultPath() : Path.of(path.text());
+    } catch (InvalidPathException e) {
+      throw path.isNot("a path");
+    }
   }
 
   /** The page makes links of it, so it can be neither a script nor a password. */

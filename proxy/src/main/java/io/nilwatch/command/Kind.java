@@ -11,6 +11,7 @@ public enum Kind {
   /** One of the proxy's own. */
   INJECTED,
   ECHO,
+  QUIT,
   FLUSHDB,
   FLUSHALL,
   SWAPDB,

@@ -130,7 +130,7 @@ public final class Guards implements SessionListener {
     triedToPark &= admission == Admission.WAIT;
     if (admission != Admission.WAIT && owedAbort.onSent(request)) {
       events.onGuardLost();
-      link.forwardInstead(Rewinder.abortingExec());
+      rewinder.abortUnobserved();
       return Admission.REPLACED;
     }
     return admission;
@@ -143,7 +143,7 @@ public final class Guards implements SessionListener {
           copy != null || isAtOnceAtStake() || parking.hasParked()
               ? whenAnswered(this::beforeMulti)
               : Admission.FORWARD;
-      case EXEC -> request.argumentCount() == 1 ? admitExec() : Admission.FORWARD;
+      case EXEC -> admitExec();
       default ->
           parking.hasParked() && rulesOutResume(request)
               ? whenAnswered(this::resumeAll)
@@ -292,7 +292,7 @@ public final class Guards implements SessionListener {
     for (Window.State state : List.of(Window.State.DOOMED, Window.State.LOST)) {
       for (Window window : watches.away()) {
         if (window.state() == state) {
-          procedures.run(rewinder.abortWithNil(window));
+          procedures.run(rewinder.abortWithNil(window, null));
           return Admission.REPLACED;
         }
       }
@@ -336,7 +336,7 @@ public final class Guards implements SessionListener {
 
   /** Discards the open transaction in place of its {@code EXEC}. Every reply must be in. */
   public Admission abort(String error) {
-    procedures.run(rewinder.abortWithError(error));
+    procedures.run(rewinder.abortWithError(error, null));
     return Admission.REPLACED;
   }
 
@@ -348,7 +348,7 @@ public final class Guards implements SessionListener {
     if (lost != null) {
       watches.condemn(lost, Window.State.LOST);
     }
-    procedures.run(rewinder.abortWithNil(lost));
+    procedures.run(rewinder.abortWithNil(lost, null));
     return Admission.REPLACED;
   }
 

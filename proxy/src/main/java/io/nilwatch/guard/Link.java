@@ -19,10 +19,19 @@ public interface Link {
   /** Whether no command is half sent, and the client is taking its replies. */
   boolean isFlowing();
 
+  /** Whether a command may be injected now, outside any exchange of the guards. */
+  boolean acceptsInjection();
+
+  /** Whether this server is known to discard a transaction whose {@code EXEC} has an argument. */
+  boolean discardsOnExecArgument();
+
   /** Asks again about the command that was told to wait. */
   void wake();
 
-  /** Closes a connection whose session can no longer be what its client believes. */
+  /**
+   * Closes a connection whose session can no longer be what its client believes. No further command
+   * of the client's runs.
+   */
   void closeAsLost();
 
   /** Closes the connection because of a fault in the proxy. */

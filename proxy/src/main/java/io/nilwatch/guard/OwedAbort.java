@@ -29,7 +29,7 @@ final class OwedAbort {
   }
 
   void onBlind(boolean windowsAway) {
-    owed = windowsAway && !cleared;
+    owed |= windowsAway && !cleared;
   }
 
   void owe() {

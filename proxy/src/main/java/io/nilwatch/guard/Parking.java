@@ -96,10 +96,15 @@ final class Parking {
     }
     // A probe that fails loses the guard, so first see on the side that probes work right now.
     Batch watch = host == null ? probe().addAll(watch(live)) : watch(live);
-    return side.send(watch)
+    return side.canProbe(live.keys().get(0))
         .thenCompose(
-            replies -> {
-              if (Reply.anyError(replies) || session.isBlind() || isGone(host)) {
+            can ->
+                can
+                    ? side.send(watch).thenApply(replies -> !Reply.anyError(replies))
+                    : CompletableFuture.completedFuture(false))
+        .thenCompose(
+            watched -> {
+              if (!watched || session.isBlind() || isGone(host)) {
                 if (own != null) {
                   own.giveBack();
                 }

@@ -5,13 +5,12 @@ import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.Window;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Takes back a transaction that the client has queued: for good, or to queue it again. */
-final class Rewinder {
+public final class Rewinder {
   private final Session session;
   private final Link link;
 
@@ -20,27 +19,59 @@ final class Rewinder {
     this.link = link;
   }
 
-  /** The server answers a malformed {@code EXEC} by discarding, before it looks at any ACL. */
-  static Batch abortingExec() {
+  /** Redis answers this by discarding, before it looks at any ACL. Other servers may commit. */
+  public static Batch abortingExec() {
     return Batch.of("EXEC", "aborted-by-nilwatch");
   }
 
-  CompletableFuture<?> abortWithNil(@Nullable Window guilty) {
-    return abort(session.profile().isResp3() ? "_\r\n" : "*-1\r\n", Outcome.CONFLICT, guilty);
+  /**
+   * Answers nil.
+   *
+   * @param exec the client's {@code EXEC} if it has arguments
+   */
+  CompletableFuture<?> abortWithNil(@Nullable Window guilty, @Nullable Batch exec) {
+    return abort(session.profile().isResp3() ? "_" : "*-1", guilty, exec);
   }
 
-  CompletableFuture<?> abortWithError(String error) {
-    return abort("-" + error + "\r\n", Outcome.FAILED, null);
+  CompletableFuture<?> abortWithError(String error, @Nullable Batch exec) {
+    return abort("-" + error, null, exec);
   }
 
-  private CompletableFuture<?> abort(String answer, Outcome outcome, @Nullable Window guilty) {
+  private CompletableFuture<?> abort(String answer, @Nullable Window guilty, @Nullable Batch exec) {
     long sentAt = link.now();
     return discard()
+        .thenCompose(
+            left -> exec == null ? CompletableFuture.completedFuture(Reply.NIL) : tryOut(exec))
         .thenAccept(
-            replies -> {
-              link.answer(answer);
+            tried -> {
+              String line = tried.isError() ? "-" + tried.text() : answer;
+              link.answer(line + "\r\n");
+              Outcome outcome = line.startsWith("-") ? Outcome.FAILED : Outcome.CONFLICT;
               session.endTransaction(outcome, guilty, sentAt, link.now());
             });
+  }
+
+  /**
+   * Only the server knows whether it takes these arguments, and an empty transaction is a harmless
+   * way to ask. One that is still open after an error is discarded.
+   */
+  private CompletableFuture<Reply> tryOut(Batch exec) {
+    return link.inject(Batch.of("MULTI").addAll(exec))
+        .thenApply(replies -> replies.get(1))
+        .thenCompose(
+            reply ->
+                reply.isError() && !reply.isError("EXECABORT")
+                    ? link.inject(Batch.of("DISCARD")).thenApply(left -> reply)
+                    : CompletableFuture.completedFuture(reply));
+  }
+
+  /** For where no reply can be matched. The client takes the server's error for its own. */
+  void abortUnobserved() {
+    if (link.discardsOnExecArgument()) {
+      link.forwardInstead(abortingExec());
+    } else {
+      link.closeAsLost();
+    }
   }
 
   /**
@@ -53,13 +84,20 @@ final class Rewinder {
     return discard().thenCompose(left -> between.get()).thenCompose(ready -> enter(commands));
   }
 
-  private CompletableFuture<List<Reply>> discard() {
+  /** Never completes if the transaction cannot be left, and the connection is closed. */
+  private CompletableFuture<?> discard() {
     return link.inject(Batch.of("DISCARD"))
         .thenCompose(
-            replies ->
-                Reply.anyError(replies)
-                    ? link.inject(abortingExec())
-                    : CompletableFuture.completedFuture(replies));
+            replies -> {
+              if (!Reply.anyError(replies)) {
+                return CompletableFuture.completedFuture(replies);
+              }
+              if (link.discardsOnExecArgument()) {
+                return link.inject(abortingExec());
+              }
+              link.closeAsLost();
+              return new CompletableFuture<>();
+            });
   }
 
   /** Sent behind a refused {@code MULTI} the commands would run at once, so they wait for it. */

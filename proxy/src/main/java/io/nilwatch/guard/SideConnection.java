@@ -13,6 +13,9 @@ public interface SideConnection {
   /** Never fails: if the connection is lost or too slow, every reply is an error. */
   CompletableFuture<List<Reply>> send(Batch batch);
 
+  /** Whether an empty transaction is known to get to where this key is watched. Never fails. */
+  CompletableFuture<Boolean> canProbe(Key key);
+
   /**
    * Keeps the connection and its watch alive until it is given back.
    *

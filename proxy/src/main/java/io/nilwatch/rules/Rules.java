@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Admission;
+import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Header;
@@ -20,8 +21,8 @@ import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** All the rules of one connection, as the relay sees them. Plain traffic reaches none of them. */
-public final class Rules implements SessionListener {
+/** All the rules of one connection, as the engine sees them. Plain traffic reaches none of them. */
+public final class Rules implements SessionListener, Gate {
   private static final int MAX_REFUSABLE_WRITE = 1024 * 1024;
 
   private final Context context;
@@ -54,7 +55,6 @@ public final class Rules implements SessionListener {
     audience = context.book.audienceOf(checks);
   }
 
-  /** The guards must be listening to the session already. */
   public static Rules attach(
       Rulebook book, Session session, Link link, Guards guards, Supplier<ServerInfo> server) {
     Rules rules = new Rules(new Context(book, session, link, guards, server));
@@ -62,7 +62,7 @@ public final class Rules implements SessionListener {
     return rules;
   }
 
-  /** How much of a command should arrive before {@link #admit} is asked. */
+  @Override
   public int bytesWantedWhole() {
     return mayRefuseWrite() ? MAX_REFUSABLE_WRITE : 0;
   }
@@ -71,10 +71,15 @@ public final class Rules implements SessionListener {
     return refusesWrites && backlog.isWatchSent() && !backlog.isMultiSent() && !session.isBlind();
   }
 
-  /** Only a command that an enforced rule suspects has to wait. The session must not be blind. */
-  public Admission admit(Request request, long now) {
+  /** Only a command that an enforced rule suspects has to wait. */
+  @Override
+  public Admission admit(Incoming command, long now) {
+    if (session.isBlind()) {
+      return Admission.FORWARD;
+    }
+    Request request = command.request();
     context.holding = true;
-    if (request.kind() == Kind.EXEC && request.argumentCount() == 1) {
+    if (request.kind() == Kind.EXEC) {
       return admitExec();
     }
     if (mayRefuseWrite() && request.command().writes()) {

@@ -31,6 +31,7 @@ public final class Session {
   private boolean afterOneShot;
   private boolean blind;
   private long execSentAt;
+  private boolean execHadArguments;
 
   /**
    * Starts as a fresh connection does.
@@ -89,11 +90,16 @@ public final class Session {
       }
     } else if (reply.isError("ERR unknown command")) {
       transaction.fail();
+    } else if (exec.argumentCount() > 1 && reply.isError("ERR")) {
+      // A server that refuses the arguments in its own words may or may not have left MULTI.
+      goBlind(Blindness.UNCOUNTABLE, now);
     } else {
       execSentAt = exec.sentAt();
+      execHadArguments = exec.argumentCount() > 1;
       Outcome outcome =
           reply.isError() ? Outcome.FAILED : reply.isNil() ? Outcome.CONFLICT : Outcome.COMMITTED;
       endTransaction(outcome, watches.live(), execSentAt, now);
+      execHadArguments = false;
     }
   }
 
@@ -207,6 +213,11 @@ public final class Session {
   /** Whether the keys of commands that only read can matter. */
   public boolean isInterestedInReads() {
     return watches.live() != null || transaction.isOpen() || backlog.changesSession();
+  }
+
+  /** While a transaction ends: whether its {@code EXEC} may have had conditions of its own. */
+  public boolean hadConditions() {
+    return execHadArguments;
   }
 
   public boolean isInMulti() {

@@ -14,8 +14,12 @@ import io.nilwatch.guard.Use;
 import io.nilwatch.relay.CloseCause;
 import io.nilwatch.relay.ConnectionView;
 import io.nilwatch.relay.ProxyEvents;
+import io.nilwatch.engine.CloseCause;
+import io.nilwatch.engine.ConnectionView;
+import io.nilwatch.guard.Obstacle;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
+import io.nilwatch.server.ProxyEvents;
 import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
@@ -186,6 +190,11 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   @Override
   public void onUse(Key key, Use use) {
     usage.count(key, use);
+  }
+
+  @Override
+  public void onOrphanRefused(Client client, String server, int database, long now) {
+    metrics.guardsLost.incrementAndGet();
   }
 
   @Override

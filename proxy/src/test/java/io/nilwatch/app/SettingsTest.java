@@ -8,12 +8,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
 import io.nilwatch.guard.GuardPolicy;
-import io.nilwatch.relay.Network;
-import io.nilwatch.relay.ProxySettings;
 import io.nilwatch.rules.Action;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.rules.RulePolicy;
+import io.nilwatch.server.ProxySettings;
 import io.nilwatch.session.Credentials;
+import io.nilwatch.transport.Network;
+import io.nilwatch.upstream.Node;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -58,8 +59,8 @@ class SettingsTest {
                     List.of(),
                     List.of()),
                 new RulePolicy(Map.of(), Duration.ofSeconds(1), 10, 50),
-                128,
-                true));
+                new Node.Policy(128, true),
+                Duration.ofSeconds(40)));
     assertThat(settings.admin()).isEqualTo(new InetSocketAddress("127.0.0.1", 9380));
     assertThat(settings.probes()).isNull();
   }
@@ -78,11 +79,11 @@ class SettingsTest {
         read("--release-after=0.5s", "--report", "cross-slot", "--no-attribution").proxy();
 
     assertThat(proxy.guards().releaseAfter()).isEqualTo(Duration.ofMillis(500));
-    assertThat(proxy.maxSideConnections()).isEqualTo(2);
+    assertThat(proxy.upstream().maxSideConnections()).isEqualTo(2);
     assertThat(proxy.guards().releaseWith()).isEqualTo(GuardPolicy.ReleaseWith.RESET);
     assertThat(proxy.guards().heal()).extracting(Glob::toString).containsExactly("b:*", "c\\,d");
     assertThat(proxy.rules().action(Rule.CROSS_SLOT)).isEqualTo(Action.REPORT);
-    assertThat(proxy.attribution()).isFalse();
+    assertThat(proxy.upstream().attribution()).isFalse();
   }
 
   @Test

@@ -4,6 +4,7 @@ import static io.nilwatch.app.Sidecar.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.nilwatch.Forwarder;
 import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
@@ -123,6 +124,50 @@ class ShutdownTest {
 
       proxy.awaitExit();
       assertThat(proxy.output()).doesNotContain(" cut ");
+    }
+  }
+
+  @Test
+  void aClientThatWritesOnBeforeItReadsGetsEveryReplyAndNothingElseRuns() throws Exception {
+    String large = "x".repeat(200_000);
+    outsider.call("SET", "large", large);
+    try (ProxyProcess proxy = start(Map.of(), "1h", "1h");
+        RawClient client = proxy.connect()) {
+      client.sendRaw("WATCH n\r\nGET large\r\nMULTI\r\nINCR n\r\nEXEC\r\n");
+      patiently().until(() -> outsider.text("EXISTS", "n").equals("1"));
+
+      terminate(proxy);
+      patiently().until(() -> proxy.count("connections_closed_total") == 1);
+      for (int i = 0; i < 3; i++) {
+        client.send("INCR", "n");
+        Thread.sleep(20);
+      }
+
+      assertThat(client.readToEnd())
+          .isEqualTo("+OK\r\n$200000\r\n" + large + "\r\n+OK\r\n+QUEUED\r\n*1\r\n:1\r\n");
+      assertThat(outsider.text("GET", "n")).isEqualTo("1");
+    }
+  }
+
+  @Test
+  void aBusyConnectionThatTheDeadlineCutsIsToldOfEveryCommandThatRan() {
+    try (ProxyProcess proxy = start(Map.of(), "100ms", "1h");
+        RawClient client = proxy.connect()) {
+      client.call("WATCH", "leaked");
+      Forwarder.inBackground(
+          () -> {
+            while (true) {
+              client.sendRaw("INCR n\r\n".repeat(20));
+              Thread.sleep(1);
+            }
+          });
+      assertThat(client.read()).isEqualTo(":1\r\n");
+
+      proxy.terminate();
+
+      String replies = client.readToEnd();
+      proxy.awaitExit();
+      assertThat(replies).endsWith(":" + outsider.text("GET", "n") + "\r\n");
     }
   }
 

@@ -41,7 +41,6 @@ class ClientMatrixTest {
   private Census census;
 
   enum AfterLoss {
-    COMMITS_UNGUARDED(1),
     RETRIES(101),
     FAILS(100);
 
@@ -111,12 +110,12 @@ class ClientMatrixTest {
   @ParameterizedTest
   @CsvSource({
     "JEDIS, FAILS",
-    "LETTUCE, COMMITS_UNGUARDED",
-    "SPRING_DATA_REDIS, COMMITS_UNGUARDED",
+    "LETTUCE, FAILS",
+    "SPRING_DATA_REDIS, FAILS",
     "REDIS_PY, RETRIES",
-    "IOREDIS, COMMITS_UNGUARDED",
+    "IOREDIS, FAILS",
     "NODE_REDIS, RETRIES",
-    "REDIS_RB, COMMITS_UNGUARDED",
+    "REDIS_RB, FAILS",
     "PHPREDIS, FAILS",
     "REDIS_CLI, FAILS"
   })

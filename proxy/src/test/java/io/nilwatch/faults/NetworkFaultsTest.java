@@ -7,6 +7,7 @@ import static io.nilwatch.Rig.run;
 import static io.nilwatch.kit.RawClient.encode;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.Forwarder;
 import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
 import java.io.IOException;
@@ -26,11 +27,11 @@ class NetworkFaultsTest {
 
   @RegisterExtension final Rig rig = new Rig();
 
-  private Cable startBehindCable(String... flags) throws IOException {
-    Cable cable = rig.closing(new Cable(rig.redis().port()));
-    String all = "--upstream 127.0.0.1:" + cable.port() + " " + String.join(" ", flags);
+  private Forwarder startBehindForwarder(String... flags) throws IOException {
+    Forwarder network = rig.closing(new Forwarder(rig.redis().port()));
+    String all = "--upstream 127.0.0.1:" + network.port() + " " + String.join(" ", flags);
     rig.start(all.split(" "));
-    return cable;
+    return network;
   }
 
   @ParameterizedTest
@@ -56,13 +57,13 @@ class NetworkFaultsTest {
 
   @Test
   void aCutAtAnyByteToOrFromRedisGivesTheClientTheRepliesSoFarAndThenTheEnd() throws IOException {
-    Cable cable = startBehindCable("--attribution", "false");
+    Forwarder network = startBehindForwarder("--attribution", "false");
     for (int length = 0; length < (ATTEMPT + REPLIES).length(); length++) {
       // A cut command may still run later, so each round has its own key of the same length.
       String attempt = ATTEMPT.replace("k", Character.toString(length + 1));
       try (RawClient client = RawClient.connect(rig.port())) {
         run(client, "PING");
-        cable.cutAfter(length);
+        network.cutAfter(length);
         client.sendRaw(attempt);
         String received = client.readToEnd();
         assertThat(REPLIES).startsWith(received).isNotEqualTo(received);
@@ -74,13 +75,13 @@ class NetworkFaultsTest {
 
   @Test
   void cutsAtRandomBytesOfAnyConnectionLoseNoUpdate() throws IOException {
-    Cable cable = startBehindCable("--release-after", "10ms");
+    Forwarder network = startBehindForwarder("--release-after", "10ms");
     Counters counters = rig.closing(new Counters(rig.port()));
     Random random = new Random(1);
     int cuts = Boolean.getBoolean("nilwatch.long") ? 2000 : 100;
     for (int i = 0; i < cuts || rig.count("guards_lost_total") == 0; i++) {
-      cable.cutAfter(random.nextInt(2000));
-      patiently().until(cable::hasCut);
+      network.cutAfter(random.nextInt(2000));
+      patiently().until(network::hasCut);
     }
     counters.awaitProgress();
     assertThat(counters.assertNoUpdateIsLost(rig.direct())).isNotNegative();
@@ -99,15 +100,15 @@ class NetworkFaultsTest {
   }
 
   private void partition(Duration length) throws IOException {
-    Cable cable = startBehindCable("--release-after", "10ms");
+    Forwarder network = startBehindForwarder("--release-after", "10ms");
     Counters counters = rig.closing(new Counters(rig.port()));
     RawClient parked = rig.connect();
     rig.linger(parked, "WATCH lock");
-    cable.stopCarrying();
+    network.stopCarrying();
     parked.sendRaw(encode("MULTI") + encode("SET", "mine", "1") + encode("EXEC"));
     rig.direct("SET lock theirs");
     patiently().pollDelay(length).until(() -> rig.get("/readyz").startsWith("HTTP/1.1 503"));
-    cable.carryOn();
+    network.carryOn();
     assertThat(parked.read(3)).containsExactly(OK, QUEUED, Rig.NIL);
     counters.awaitProgress();
     patiently().until(() -> rig.get("/readyz").startsWith("HTTP/1.1 200"));

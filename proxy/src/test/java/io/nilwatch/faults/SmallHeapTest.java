@@ -11,6 +11,7 @@ import static io.nilwatch.kit.RawClient.encode;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.Forwarder;
 import io.nilwatch.Rig;
 import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
@@ -119,16 +120,16 @@ class SmallHeapTest {
 
   @Test
   void aStalledRedisHoldsItsClientsBack() throws IOException {
-    Cable cable = rig.closing(new Cable(redis.port()));
-    ProxyProcess stalled = rig.closing(SmallProxy.start(cable.port()));
+    Forwarder network = rig.closing(new Forwarder(redis.port()));
+    ProxyProcess stalled = rig.closing(SmallProxy.start(network.port()));
     RawClient client = rig.closing(stalled.connect());
     run(client, "PING");
-    cable.stopCarrying();
+    network.stopCarrying();
     String command = encode("SET", "k", "v".repeat(MIB));
     Flood flood = new Flood(client, 128, i -> command);
     assertThat(flood.isHeldBack()).isTrue();
     assertThat(stalled.status("/healthz")).isEqualTo(200);
-    cable.carryOn();
+    network.carryOn();
     assertThat(client.read(128)).containsOnly(OK);
     SmallProxy.assertQuiet(stalled.output());
   }

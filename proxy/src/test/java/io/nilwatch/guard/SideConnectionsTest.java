@@ -6,6 +6,7 @@ import static io.nilwatch.Rig.patiently;
 import static io.nilwatch.Rig.run;
 import static io.nilwatch.Rig.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
@@ -68,7 +69,7 @@ class SideConnectionsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"+@all", "+@transaction +command +ping +set"})
+  @ValueSource(strings = {"+@all", "+@transaction +info +ping +set"})
   void aParkedGuardOutlivesTheServersTimeout(String rights) {
     rig.on(RedisServer.start("--timeout", "2"))
         .startReleasing()
@@ -124,9 +125,18 @@ class SideConnectionsTest {
     assertThat(rig.count("windows_released_total")).isZero();
   }
 
+  @Test
+  void aUserWhoCannotShowThatProbesArriveIsToldWhatToGrant() {
+    rig.startReleasing().direct("ACL SETUSER ann on >pw ~* +@transaction +command");
+    rig.connect("AUTH ann pw", "WATCH k");
+    patiently().until(() -> rig.log.toString().contains("Grant +info"));
+    assertThat(rig.count("windows_released_total")).isZero();
+  }
+
   @ParameterizedTest
   @CsvSource({"+@all, -info", "-info, +@all", "-info, -info"})
   void eitherUserMayLackInfo(String ofClient, String ofSide) {
+    assumeTrue(ofSide.equals("+@all") || rig.redis().isAtLeast(7, 0));
     rig.direct(
         "ACL SETUSER ann on >pw ~* +@all " + ofClient,
         "ACL SETUSER proxy on >secret ~* +@all " + ofSide);

@@ -2,6 +2,7 @@ package io.nilwatch.promises;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.nilwatch.Forwarder;
 import io.nilwatch.kit.RedisServer;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,19 +15,20 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
-/** A proxy under test, which releases after 10 ms and reaches its server through a shim. */
+/** A proxy under test, which releases after 10 ms and reaches its server through a slow network. */
 final class Subject implements AutoCloseable {
   private final List<String> log = new CopyOnWriteArrayList<>();
-  private final Shim shim;
+  private final Forwarder network;
   private final AutoCloseable proxy;
   private final int port;
   private final int adminPort;
 
   Subject(Build build, Mode mode, RedisServer server) throws Exception {
-    shim = new Shim(server.port());
+    network = new Forwarder(server.port());
+    network.splitsReplies = true;
     List<String> flags = new ArrayList<>(mode.flags);
     flags.addAll(List.of("--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"));
-    flags.addAll(List.of("--upstream", "127.0.0.1:" + shim.port(), "--release-after", "10ms"));
+    flags.addAll(List.of("--upstream", "127.0.0.1:" + network.port(), "--release-after", "10ms"));
     Consumer<String> logger = log::add;
     // By reflection, because a patched build's classes are not this test's.
     proxy =
@@ -48,7 +50,7 @@ final class Subject implements AutoCloseable {
   }
 
   void setLag(int micros) {
-    shim.lagMicros = micros;
+    network.lagMicros = micros;
   }
 
   /** The sum of the counter's series that have this text among their labels. */
@@ -76,7 +78,7 @@ final class Subject implements AutoCloseable {
 
   @Override
   public void close() throws Exception {
-    try (shim) {
+    try (network) {
       proxy.close();
     }
   }

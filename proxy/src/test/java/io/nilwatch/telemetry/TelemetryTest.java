@@ -19,6 +19,7 @@ import io.nilwatch.blame.Certainty;
 import io.nilwatch.blame.Conflict;
 import io.nilwatch.blame.RetryLoop;
 import io.nilwatch.command.Key;
+import io.nilwatch.engine.CloseCause;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.Use;
 import io.nilwatch.relay.CloseCause;

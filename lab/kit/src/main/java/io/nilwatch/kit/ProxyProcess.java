@@ -25,15 +25,19 @@ public final class ProxyProcess implements AutoCloseable {
 
   private final int port = Ports.free();
   private final int adminPort = Ports.free();
-  private final ChildProcess process;
+  private final TemporaryDirectory state = TemporaryDirectory.create("nilwatch-state-");
+  private final List<String> command = new ArrayList<>(command());
+  private final Map<String, String> environment;
+  private volatile ChildProcess process;
 
   private ProxyProcess(int upstreamPort, Map<String, String> environment, String... flags) {
-    List<String> command = new ArrayList<>(command());
     command.addAll(List.of("--listen", Ports.LOOPBACK + ":" + port));
     command.addAll(List.of("--admin", Ports.LOOPBACK + ":" + adminPort));
     command.addAll(List.of("--upstream", Ports.LOOPBACK + ":" + upstreamPort));
     command.addAll(List.of(flags));
-    process = ChildProcess.start(command, exportingOnlyIfAsked(environment));
+    this.environment = exportingOnlyIfAsked(environment);
+    this.environment.putIfAbsent("NILWATCH_STATE_DIR", state.path().toString());
+    process = ChildProcess.start(command, this.environment);
   }
 
   /** Whatever listens on the default collector's address is none of a test's business. */
@@ -139,10 +143,22 @@ public final class ProxyProcess implements AutoCloseable {
     return awaitExit();
   }
 
-  /** Kills the proxy. */
+  /** Sends SIGKILL, and waits for the proxy to end. */
+  public void kill() {
+    process.close();
+  }
+
+  /** Kills the proxy if it is running, and starts it as before, on the same ports. */
+  public void restart() {
+    kill();
+    process = ChildProcess.start(command, environment);
+    process.await("/readyz answered 200", () -> answers("/readyz"));
+  }
+
   @Override
   public void close() {
-    process.close();
+    kill();
+    state.close();
   }
 
   private boolean answers(String path) {

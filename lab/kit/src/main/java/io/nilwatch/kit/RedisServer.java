@@ -1,12 +1,10 @@
 package io.nilwatch.kit;
 
-import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
@@ -28,26 +26,26 @@ public final class RedisServer implements AutoCloseable {
 
   private final RedisSource source = RedisSource.get();
   private final int port;
-  private final Path directory;
+  private final TemporaryDirectory directory;
   private final Running running;
 
   private RedisServer(int port, List<String> extraArgs) {
     this.port = port;
-    this.directory = newDirectory();
+    this.directory = TemporaryDirectory.create("nilwatch-redis-");
     List<String> args = new ArrayList<>(List.of("--bind", Ports.LOOPBACK, "--port", "" + port));
-    args.addAll(List.of("--dir", directory.toString(), "--save", "", "--appendonly", "no"));
+    args.addAll(List.of("--dir", directory.path().toString(), "--save", "", "--appendonly", "no"));
     if (source.isAtLeast(7, 0)) {
       args.addAll(List.of("--enable-debug-command", "yes"));
     }
     args.addAll(extraArgs);
     try {
       if (extraArgs.contains("--sentinel")) {
-        args.add(0, newFile(directory.resolve("sentinel.conf")));
+        args.add(0, newFile(directory.path().resolve("sentinel.conf")));
       }
       this.running = source.launcher().apply(args);
       awaitReady(running);
     } catch (RuntimeException e) {
-      delete(directory);
+      directory.close();
       throw e;
     }
   }
@@ -114,7 +112,7 @@ public final class RedisServer implements AutoCloseable {
   @Override
   public synchronized void close() {
     running.close();
-    delete(directory);
+    directory.close();
     AtExit.forget(this);
   }
 
@@ -131,25 +129,6 @@ public final class RedisServer implements AutoCloseable {
   private static String newFile(Path path) {
     try {
       return Files.createFile(path).toString();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  private static Path newDirectory() {
-    try {
-      return Files.createTempDirectory("nilwatch-redis-");
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  private static void delete(Path directory) {
-    if (!Files.exists(directory)) {
-      return;
-    }
-    try (Stream<Path> files = Files.walk(directory)) {
-      files.sorted(Comparator.reverseOrder()).map(Path::toFile).forEach(File::delete);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -30,7 +30,7 @@ public final class Demo implements Callable<Integer> {
     List<Route> standalone = openRoutes(RedisServer::start);
     RedisServer redis = standalone.get(0).redis();
     System.out.printf(
-        "%nThe same pooled Jedis application, run three ways on %s %s.%n",
+        "%nThe same application, run three ways on %s %s.%n",
         redis.isValkey() ? "Valkey" : "Redis", redis.version());
     play(new ConflictScene(), standalone);
     play(new LeakScene(), standalone);
@@ -40,6 +40,10 @@ public final class Demo implements Callable<Integer> {
     play(new CrossSlotScene(), cluster);
     cluster.forEach(Route::close);
     play(new RulesScene(), standalone);
+    // A restart would wipe what the other scenes have left on the page.
+    List<Route> crashing = openRoutes(RedisServer::start);
+    play(new CrashScene(), crashing);
+    crashing.forEach(Route::close);
 
     int status = table.finish();
     if (keep) {

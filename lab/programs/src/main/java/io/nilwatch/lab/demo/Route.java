@@ -2,6 +2,7 @@ package io.nilwatch.lab.demo;
 
 import com.google.gson.Gson;
 import io.nilwatch.kit.ProxyProcess;
+import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import java.time.Duration;
 import java.util.List;
@@ -45,7 +46,22 @@ final class Route implements AutoCloseable {
 
   /** A service's pool. The port is all that differs between routes. */
   Service service(String name) {
-    return new Service(name, proxy == null ? redis.port() : proxy.port());
+    return new Service(name, port());
+  }
+
+  int port() {
+    return proxy == null ? redis.port() : proxy.port();
+  }
+
+  /** Kills and restarts the proxy. Where there is none, Redis drops this client. */
+  void cut(long clientId) {
+    if (proxy != null) {
+      proxy.restart();
+      return;
+    }
+    try (RawClient admin = redis.connect()) {
+      admin.text("CLIENT", "KILL", "ID", Long.toString(clientId));
+    }
   }
 
   /** Newest first. */

@@ -34,6 +34,8 @@ class DemoIT {
               "EXEC | committed unguarded | EXECABORT | EXECABORT",
               "retry, no WATCH | - | retry-without-watch | retry-without-watch",
               "loop to add one | - | atomic-alternative | atomic-alternative",
+              "first EXEC | committed | EXECABORT | EXECABORT",
+              "balance | 1 | 101 | 101",
               "Every outcome is as promised.");
       assertThat(status).isZero();
     }

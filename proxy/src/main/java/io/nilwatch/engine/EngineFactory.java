@@ -1,0 +1,40 @@
+package io.nilwatch.engine;
+
+import io.netty.buffer.ByteBufAllocator;
+import io.nilwatch.guard.GuardPolicy;
+import io.nilwatch.guard.Link;
+import io.nilwatch.guard.SidePool;
+import io.nilwatch.orphan.Orphans;
+import io.nilwatch.rules.Rulebook;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.RequestPool;
+import io.nilwatch.session.Scheduler;
+import io.nilwatch.topology.Rewriter;
+import java.util.function.Function;
+
+/** Makes the engine of each connection, from what all of them have in common. */
+public record EngineFactory(
+    GuardPolicy guards,
+    Rulebook rulebook,
+    RequestPool requests,
+    Orphans orphans,
+    Scheduler scheduler,
+    ByteBufAllocator allocator,
+    EngineEvents events) {
+
+  /**
+   * One connection's ways out.
+   *
+   * @param sides gives the side connections that reach the same server as the link
+   */
+  public record Route(
+      Peer toClient,
+      Peer toServer,
+      Server server,
+      Rewriter rewriter,
+      Function<Link, SidePool> sides) {}
+
+  public ConnectionEngine connect(Client client, Route route) {
+    return new ConnectionEngine(client, route, this);
+  }
+}

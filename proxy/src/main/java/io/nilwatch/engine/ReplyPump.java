@@ -1,0 +1,269 @@
+package io.nilwatch.engine;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBuf;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.guard.Link;
+import io.nilwatch.resp.AwaitedReplies;
+import io.nilwatch.resp.Canonical;
+import io.nilwatch.resp.Header;
+import io.nilwatch.resp.Inbox;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.resp.ReplyScanner;
+import io.nilwatch.rules.Rules;
+import io.nilwatch.session.Blindness;
+import io.nilwatch.session.Profile;
+import io.nilwatch.session.ReplyMatcher;
+import io.nilwatch.session.Session;
+import io.nilwatch.topology.NodePorts.NoPortException;
+import io.nilwatch.topology.Rewriter;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Carries the server's replies to the client. All but a few pass through untouched. */
+final class ReplyPump {
+  private static final int MAX_REWRITTEN = 16 * 1024 * 1024;
+
+  /** An event or notification is short; a longer push is somebody's message. */
+  private static final int MAX_REWRITTEN_PUSH = 256 * 1024;
+
+  /** What becomes of the current reply. */
+  private enum Fate {
+    FORWARD,
+    /** A rule's error has taken its place. */
+    DROP,
+    /** It answers one of the proxy's own commands. */
+    KEEP
+  }
+
+  private final Inbox inbox;
+  private final ReplyScanner scanner = new ReplyScanner();
+  private final AwaitedReplies awaited = new AwaitedReplies();
+  private final Peer client;
+  private final Link link;
+  private final Profile profile;
+  private final ReplyMatcher matcher;
+  private final Rules rules;
+  private final Rewriter rewriter;
+
+  private Fate fate = Fate.FORWARD;
+
+  /** For the reply, or element of a commit, that is being held until it is whole. */
+  private @Nullable UnaryOperator<Reply> rewrite;
+
+  private boolean rewritingElement;
+  private int rewriteLimit;
+  private boolean delaying;
+
+  ReplyPump(
+      Inbox inbox,
+      EngineFactory.Route route,
+      Link link,
+      Session session,
+      ReplyMatcher matcher,
+      Rules rules) {
+    this.inbox = inbox;
+    this.client = route.toClient();
+    this.link = link;
+    this.profile = session.profile();
+    this.matcher = matcher;
+    this.rules = rules;
+    this.rewriter = route.rewriter();
+  }
+
+  CompletableFuture<List<Reply>> expect(int count) {
+    matcher.onInjected(count);
+    return awaited.expect(count);
+  }
+
+  boolean isBetweenReplies() {
+    return scanner.isBetweenReplies() && inbox.size() == 0;
+  }
+
+  /** Returns false if the server sent something that is not RESP while the proxy awaits a reply. */
+  boolean onBytes(ByteBuf bytes, long now) {
+    inbox.add(bytes);
+    boolean malformed = scan(now) == ReplyScanner.Step.MALFORMED;
+    if (malformed) {
+      matcher.goBlind(Blindness.PROTOCOL, now);
+    }
+    if (malformed || inbox.size() > rewriteLimit) {
+      rewritingElement = false;
+      rewrite = null;
+    }
+    if (!isScanning()) {
+      inbox.clearAll();
+    } else if (fate == Fate.DROP) {
+      inbox.dropScanned();
+    } else if (fate == Fate.FORWARD && rewrite == null) {
+      inbox.clearTo(inbox.scanned());
+    }
+    delay(rules.takeReplyDelay());
+    inbox.forwardTo(client);
+    inbox.keepRest();
+    return !malformed || awaited.batches() == 0;
+  }
+
+  private void delay(long nanos) {
+    if (nanos > 0 && !delaying) {
+      delaying = true;
+      client.setPaused(true);
+      link.schedule(this::endDelay, nanos);
+    }
+  }
+
+  private void endDelay() {
+    delaying = false;
+    client.setPaused(false);
+  }
+
+  /** Even an unobserved connection must not be redirected around the proxy. */
+  private boolean isScanning() {
+    return matcher.isFollowing()
+        || fate != Fate.FORWARD
+        || rewrite != null
+        || (matcher.hasFrames() && rewriter.expectsRedirections());
+  }
+
+  private ReplyScanner.Step scan(long now) {
+    while (isScanning()) {
+      if (scanner.isBetweenReplies() && !passUnremarkable(now)) {
+        break;
+      }
+      ReplyScanner.Step step = scanner.scan(inbox.buffer(), inbox.scanned());
+      boolean ends = step == ReplyScanner.Step.END;
+      rules.onReplyBytes(inbox.buffer(), inbox.scanned(), scanner.position(), ends);
+      inbox.scannedTo(scanner.position());
+      switch (step) {
+        case START -> onStart(scanner.header(), now);
+        case ELEMENT -> onElement(scanner.header(), now);
+        case END -> onEnd(now);
+        case INCOMPLETE, MALFORMED -> {
+          return step;
+        }
+      }
+    }
+    return ReplyScanner.Step.INCOMPLETE;
+  }
+
+  /** A short cut for most of all traffic. Returns whether anything is left to scan. */
+  private boolean passUnremarkable(long now) {
+    ByteBuf bytes = inbox.buffer();
+    int at = inbox.scanned();
+    while (at < bytes.writerIndex() && matcher.isNextUnremarkable()) {
+      int end = Canonical.endOfScalar(bytes, at);
+      if (end < 0) {
+        break;
+      }
+      matcher.onUnremarkableReply(now);
+      at = end;
+    }
+    inbox.scannedTo(at);
+    return inbox.hasUnscanned() && isScanning();
+  }
+
+  private void onStart(Header header, long now) {
+    if (!matcher.isFollowing()) {
+      startRewrite(rewriter.forReply(null, header), false, MAX_REWRITTEN);
+      return;
+    }
+    Request request = matcher.requestFor(header);
+    String refusal = request == null ? null : rules.onReply(request, header, now);
+    if (request == null) {
+      startRewrite(rewriter.forPush(profile.isNotified()), false, MAX_REWRITTEN_PUSH);
+    } else if (request.kind() == Kind.INJECTED) {
+      holdFromHeader();
+      fate = Fate.KEEP;
+    } else if (refusal != null) {
+      holdFromHeader();
+      fate = Fate.DROP;
+      client.write(("-" + refusal + "\r\n").getBytes(UTF_8));
+    } else {
+      startRewrite(rewriter.forReply(request, header), false, MAX_REWRITTEN);
+    }
+    matcher.onStart(header, now);
+  }
+
+  private void onElement(Header header, long now) {
+    if (rewritingElement) {
+      finishRewrite();
+    }
+    Request queued = matcher.requestForElement();
+    if (queued != null && queued.kind() == Kind.TOPOLOGY) {
+      startRewrite(rewriter.forReply(queued, header), true, MAX_REWRITTEN);
+    }
+    matcher.onElement(header, now);
+  }
+
+  private void onEnd(long now) {
+    matcher.onEnd(now);
+    finishRewrite();
+    Fate ended = fate;
+    if (ended != Fate.FORWARD) {
+      fate = Fate.FORWARD;
+      Reply own = ended == Fate.KEEP ? Reply.decode(inbox.buffer()) : null;
+      inbox.dropScanned();
+      if (own != null) {
+        awaited.answer(own);
+      }
+    }
+  }
+
+  private void holdFromHeader() {
+    inbox.clearTo(scanner.headerStart());
+    inbox.forwardTo(client);
+  }
+
+  private void startRewrite(@Nullable UnaryOperator<Reply> change, boolean element, int limit) {
+    if (change != null) {
+      holdFromHeader();
+      rewrite = change;
+      rewritingElement = element;
+      rewriteLimit = limit;
+    }
+  }
+
+  private void finishRewrite() {
+    UnaryOperator<Reply> change = rewrite;
+    if (change == null) {
+      return;
+    }
+    rewrite = null;
+    rewritingElement = false;
+    ByteBuf held = inbox.buffer().duplicate();
+    Reply original = Reply.decode(held);
+    Reply rewritten;
+    try {
+      rewritten = change.apply(original);
+    } catch (NoPortException e) {
+      // An error in place of a push would be taken for the next command's reply.
+      boolean answers = rewriteLimit == MAX_REWRITTEN;
+      rewritten = answers ? new Reply('-', "ERR " + e.getMessage(), List.of()) : null;
+    }
+    if (!original.equals(rewritten)) {
+      inbox.dropTo(held.readerIndex());
+      if (rewritten != null) {
+        client.write(rewritten.encode(new StringBuilder()).toString().getBytes(ISO_8859_1));
+      }
+    }
+  }
+
+  /** Adds a reply of the proxy's own, in the place of the one that has just been kept. */
+  void answer(String reply) {
+    if (!scanner.isBetweenReplies()) {
+      throw new IllegalStateException("an answer would land inside another reply");
+    }
+    client.write(reply.getBytes(UTF_8));
+  }
+
+  void close() {
+    inbox.release();
+    awaited.failAll(new CancellationException());
+  }
+}

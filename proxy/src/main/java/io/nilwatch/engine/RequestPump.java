@@ -1,0 +1,307 @@
+package io.nilwatch.engine;
+
+import io.netty.buffer.ByteBuf;
+import io.nilwatch.command.CommandTable;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.command.SimpleCommands;
+import io.nilwatch.guard.Admission;
+import io.nilwatch.guard.Gate;
+import io.nilwatch.guard.Guards;
+import io.nilwatch.orphan.OpenWindow;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.ByteSink;
+import io.nilwatch.resp.Inbox;
+import io.nilwatch.resp.RequestScanner;
+import io.nilwatch.rules.Rules;
+import io.nilwatch.session.Blindness;
+import io.nilwatch.session.Ration;
+import io.nilwatch.session.ReplyMatcher;
+import io.nilwatch.session.RequestPool;
+import io.nilwatch.session.Session;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries a client's commands to the server. A short command goes out whole, once it is admitted. A
+ * long one is admitted on its first bytes and then streamed.
+ */
+final class RequestPump implements Gate.Incoming {
+  private static final int LONG_COMMAND = 16 * 1024;
+
+  /** Stands in between commands: a spare from the pool is likelier to be in the cache. */
+  private static final Request NONE = new Request();
+
+  /** Those who are told of each command that goes out. */
+  record Followers(
+      Session session, ReplyMatcher matcher, Guards guards, Rules rules, OpenWindow openWindow) {}
+
+  private enum Flow {
+    PASSING,
+    /** A gate holds the current command. */
+    HOLDING,
+    /** The rest of the input is thrown away, and the server is to be told that it has ended. */
+    CUT_OFF,
+    /** The rest of the input is thrown away. */
+    STOPPED
+  }
+
+  private final Inbox inbox;
+  private final RequestScanner scanner = new RequestScanner();
+  private final ByteSink toServer;
+  private final Server server;
+  private final Gates gates;
+  private final Session session;
+  private final ReplyMatcher matcher;
+  private final Guards guards;
+  private final Rules rules;
+  private final OpenWindow openWindow;
+  private final RequestPool pool;
+  private final Ration ration;
+  private Request request = NONE;
+  private RequestScanner.Step step = RequestScanner.Step.INCOMPLETE;
+  private Flow flow = Flow.PASSING;
+
+  /** What was decided about the long command that is still arriving, if there is one. */
+  private @Nullable Admission streamed;
+
+  /** Commands are dated by this, not by when they go out: a held one has not seen later replies. */
+  private long arrivedAt;
+
+  private boolean askedToClose;
+
+  RequestPump(
+      Inbox inbox, EngineFactory.Route route, Gates gates, Followers followers, RequestPool pool) {
+    this.inbox = inbox;
+    this.toServer = route.toServer();
+    this.server = route.server();
+    this.gates = gates;
+    this.session = followers.session;
+    this.matcher = followers.matcher;
+    this.guards = followers.guards;
+    this.rules = followers.rules;
+    this.openWindow = followers.openWindow;
+    this.pool = pool;
+    ration = new Ration(pool);
+  }
+
+  void onBytes(ByteBuf bytes, long now) {
+    if (flow != Flow.HOLDING) {
+      arrivedAt = now;
+    }
+    inbox.add(bytes);
+    run();
+  }
+
+  /** Moves on as far as it can. */
+  void run() {
+    flow = flow == Flow.HOLDING ? Flow.PASSING : flow;
+    while (flow == Flow.PASSING && advance(arrivedAt)) {
+      step = RequestScanner.Step.INCOMPLETE;
+      streamed = null;
+    }
+    inbox.forwardTo(toServer);
+    if (flow == Flow.CUT_OFF || flow == Flow.STOPPED) {
+      inbox.release();
+    } else if (isBetweenCommands()) {
+      letGoOfRequest();
+    }
+    inbox.keepRest();
+  }
+
+  /** Returns whether a whole command has been dealt with. */
+  private boolean advance(long now) {
+    if (!matcher.hasFrames() && !guards.isNeeded()) {
+      inbox.clearAll();
+      return false;
+    }
+    if (step == RequestScanner.Step.INCOMPLETE && !scan()) {
+      return false;
+    }
+    if (step == RequestScanner.Step.MALFORMED) {
+      return onMalformed(now);
+    }
+    Admission admission = streamed != null ? streamed : gates.admit(this, now);
+    if (admission == Admission.WAIT) {
+      flow = flow == Flow.PASSING ? Flow.HOLDING : flow;
+      return false;
+    }
+    if (step == RequestScanner.Step.COMPLETE) {
+      onSent(admission, now);
+    } else {
+      streamed = admission;
+    }
+    if (admission == Admission.REPLACED) {
+      inbox.forwardTo(toServer);
+      inbox.dropScanned();
+    } else {
+      inbox.clearTo(inbox.scanned());
+    }
+    return step == RequestScanner.Step.COMPLETE;
+  }
+
+  private void onSent(Admission admission, long now) {
+    Kind kind = request.kind();
+    askedToClose |= kind == Kind.QUIT;
+    if (!session.isBlind()) {
+      rules.onSent(request, inbox.buffer(), inbox.cleared(), length(), now);
+    } else if (kind == Kind.WATCH) {
+      openWindow.onUnobservedWatch();
+    }
+    if (admission == Admission.REPLACED) {
+      if (kind == Kind.EXEC) {
+        matcher.onExecReplaced();
+      }
+    } else if (matcher.onSent(request, now)) {
+      request = NONE;
+    }
+  }
+
+  /** Returns whether there is enough of a command to act on. */
+  private boolean scan() {
+    if (!inbox.hasUnscanned()) {
+      return false;
+    }
+    if (streamed == null && inbox.scanned() == inbox.cleared()) {
+      CommandTable commands = server.commands();
+      request = request.equals(NONE) ? pool.take() : request;
+      request.prepare(commands, session.isInterestedInReads());
+      int end = SimpleCommands.read(inbox.buffer(), inbox.scanned(), commands, request);
+      if (end >= 0) {
+        inbox.scannedTo(end);
+        step = RequestScanner.Step.COMPLETE;
+        return true;
+      }
+    }
+    step = scanner.scan(inbox.buffer(), inbox.scanned(), request);
+    inbox.scannedTo(scanner.position());
+    ration.cover(request);
+    if (step == RequestScanner.Step.COMPLETE) {
+      ration.end();
+      request.complete();
+    }
+    return step != RequestScanner.Step.INCOMPLETE
+        || streamed != null
+        || inbox.scanned() - inbox.cleared() + scanner.outstanding()
+            > Math.max(LONG_COMMAND, gates.bytesWantedWhole());
+  }
+
+  /**
+   * The server answers such bytes with an error and closes. Should one be more lenient, an {@code
+   * EXEC} behind them would pass unseen, so where that matters nothing behind them is sent.
+   */
+  private boolean onMalformed(long now) {
+    if (guards.isBusy() || (!session.isBlind() && !session.backlog().isEmpty())) {
+      flow = Flow.HOLDING;
+      return false;
+    }
+    askedToClose = true;
+    stopObserving(Blindness.PROTOCOL, now);
+    inbox.clearTo(inbox.scanned());
+    flow = guards.isNeeded() ? Flow.CUT_OFF : flow;
+    return true;
+  }
+
+  @Override
+  public Request request() {
+    return request;
+  }
+
+  @Override
+  public boolean isWhole() {
+    return step == RequestScanner.Step.COMPLETE && streamed == null;
+  }
+
+  @Override
+  public ByteBuf buffer() {
+    return inbox.buffer();
+  }
+
+  @Override
+  public int offset() {
+    return inbox.cleared();
+  }
+
+  @Override
+  public int length() {
+    return isWhole() ? inbox.scanned() - inbox.cleared() : -1;
+  }
+
+  @Override
+  public @Nullable Kind firstBehind(Set<Kind> kinds) {
+    RequestScanner ahead = new RequestScanner();
+    Request next = new Request();
+    next.prepare(server.commands(), false);
+    int at = inbox.scanned();
+    while (isWhole() && ahead.scan(inbox.buffer(), at, next) == RequestScanner.Step.COMPLETE) {
+      if (kinds.contains(next.kind())) {
+        return next.kind();
+      }
+      at = ahead.position();
+    }
+    return null;
+  }
+
+  void stopObserving(Blindness reason, long now) {
+    matcher.goBlind(reason, now);
+  }
+
+  /** Puts commands on the wire ahead of the one that is being admitted. */
+  void insert(Batch batch) {
+    inbox.forwardTo(toServer);
+    toServer.write(batch.toBytes());
+  }
+
+  /** May be called while a command is being admitted. */
+  void discardRest() {
+    flow = Flow.STOPPED;
+  }
+
+  /** Whether commands go out as they come. */
+  boolean isPassing() {
+    return flow == Flow.PASSING;
+  }
+
+  boolean isHolding() {
+    return flow == Flow.HOLDING;
+  }
+
+  /** Besides what a gate wants to see whole. */
+  boolean holdsMoreThan(int bytes) {
+    return isHolding() && inbox.size() > Math.max(bytes, gates.bytesWantedWhole());
+  }
+
+  /** Whether the server has part of a command. */
+  boolean isStreaming() {
+    return streamed == Admission.FORWARD;
+  }
+
+  boolean isBetweenCommands() {
+    return streamed == null && inbox.size() == 0;
+  }
+
+  boolean isCutOff() {
+    return flow == Flow.CUT_OFF;
+  }
+
+  /**
+   * Whether the client has sent what the server answers by closing: {@code QUIT}, or no command.
+   */
+  boolean hasAskedToClose() {
+    return askedToClose;
+  }
+
+  void close() {
+    discardRest();
+    inbox.release();
+    letGoOfRequest();
+  }
+
+  private void letGoOfRequest() {
+    if (!request.equals(NONE)) {
+      ration.end();
+      pool.giveBack(request);
+      request = NONE;
+    }
+  }
+}

@@ -1,0 +1,28 @@
+package io.nilwatch.engine;
+
+import io.nilwatch.blame.Blame;
+import io.nilwatch.command.CommandTable;
+import io.nilwatch.session.Credentials;
+import io.nilwatch.session.ServerInfo;
+import java.util.concurrent.CompletableFuture;
+
+/** What a connection needs to know of the server at its other end. */
+public interface Server {
+  /** As {@code host:port}, or a path. */
+  String name();
+
+  ServerInfo info();
+
+  CommandTable commands();
+
+  /** Whether it is known to discard a transaction whose {@code EXEC} has an argument. */
+  boolean discardsOnExecArgument();
+
+  /** Whether it answers now. Never fails. */
+  CompletableFuture<Boolean> isReachable();
+
+  /** A client has shown how to log in. */
+  void onLogin(Credentials credentials);
+
+  Blame blame();
+}

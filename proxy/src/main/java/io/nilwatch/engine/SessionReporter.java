@@ -1,0 +1,24 @@
+package io.nilwatch.engine;
+
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.resp.Header;
+import io.nilwatch.session.Blindness;
+import io.nilwatch.session.Profile;
+import io.nilwatch.session.SessionListener;
+
+/** Tells the server's discovery of logins, and the metrics of a connection that is not followed. */
+record SessionReporter(Profile profile, Server server, EngineEvents events)
+    implements SessionListener {
+  @Override
+  public void onRan(Request request, Header reply, long sentAt, long now) {
+    if ((request.kind() == Kind.AUTH || request.kind() == Kind.HELLO) && !reply.isError()) {
+      server.onLogin(profile.credentials());
+    }
+  }
+
+  @Override
+  public void onBlind(Blindness reason) {
+    events.onConnectionUnobserved(reason);
+  }
+}

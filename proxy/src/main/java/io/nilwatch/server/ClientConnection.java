@@ -1,0 +1,103 @@
+package io.nilwatch.server;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.DuplexChannel;
+import io.netty.handler.ssl.SslCloseCompletionEvent;
+import io.nilwatch.engine.ConnectionEngine;
+import io.nilwatch.engine.Peer;
+import io.nilwatch.transport.LingeringClose;
+import io.nilwatch.transport.Loop;
+import io.nilwatch.transport.SocketPeer;
+import java.util.function.BiFunction;
+
+/** Joins a client's channel, and its channel to the server, to their engine. */
+@SuppressWarnings("FutureReturnValueIgnored")
+final class ClientConnection {
+  private final Loop loop;
+  private final ConnectionEngine engine;
+  private long lastReplyAt;
+
+  /** Starts at once. */
+  ClientConnection(
+      Channel client, Channel server, Loop loop, BiFunction<Peer, Peer, ConnectionEngine> connect) {
+    this.loop = loop;
+    lastReplyAt = loop.now();
+    SocketPeer toClient = new ClientPeer(client);
+    SocketPeer toServer = new ServerPeer(server);
+    engine = connect.apply(toClient, toServer);
+    // After a failed write the server's last words, an error for instance, are still to be read.
+    server.config().setOption(ChannelOption.AUTO_CLOSE, false);
+    toServer.takeOver();
+    toClient.takeOver();
+    client.closeFuture().addListener(done -> engine.onClientClosed());
+    server.closeFuture().addListener(done -> engine.onServerClosed());
+    engine.start();
+  }
+
+  ConnectionEngine engine() {
+    return engine;
+  }
+
+  private abstract class EnginePeer extends SocketPeer {
+    EnginePeer(Channel channel) {
+      super(channel, loop);
+    }
+
+    @Override
+    protected void onFault(Throwable fault) {
+      engine.onFault(fault);
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext context) {
+      engine.onWritabilityChanged();
+    }
+  }
+
+  private final class ClientPeer extends EnginePeer {
+    ClientPeer(Channel channel) {
+      super(channel);
+    }
+
+    @Override
+    protected void onBytes(ByteBuf bytes, long now) {
+      engine.onClientBytes(bytes, now);
+    }
+
+    @Override
+    protected void onAllSent() {
+      engine.onRepliesSent();
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+      if (event instanceof ChannelInputShutdownEvent || event instanceof SslCloseCompletionEvent) {
+        engine.onClientInputEnded();
+        if (((DuplexChannel) channel).isOutputShutdown()) {
+          channel.close();
+        }
+      }
+    }
+
+    @Override
+    protected void closeDrained(boolean late) {
+      LingeringClose.start(channel, loop, late ? loop.now() : lastReplyAt);
+    }
+  }
+
+  private final class ServerPeer extends EnginePeer {
+    ServerPeer(Channel channel) {
+      super(channel);
+    }
+
+    @Override
+    protected void onBytes(ByteBuf bytes, long now) {
+      lastReplyAt = now;
+      engine.onServerBytes(bytes, now);
+    }
+  }
+}

@@ -1,0 +1,138 @@
+package io.nilwatch.server;
+
+import io.netty.buffer.ByteBufUtil;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.nilwatch.engine.CloseCause;
+import io.nilwatch.engine.ConnectionEngine;
+import io.nilwatch.engine.ConnectionView;
+import io.nilwatch.engine.EngineFactory;
+import io.nilwatch.engine.Peer;
+import io.nilwatch.session.Client;
+import io.nilwatch.topology.Rewriter;
+import io.nilwatch.transport.Dialer;
+import io.nilwatch.transport.Loop;
+import io.nilwatch.transport.Transport;
+import io.nilwatch.upstream.Node;
+import java.net.InetSocketAddress;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+
+/** Every client's connection, from being accepted to being let go. */
+@SuppressWarnings("FutureReturnValueIgnored")
+final class Clients {
+  private final int limit;
+  private final Loop loop;
+  private final EngineFactory engines;
+  private final Runnable beforeEach;
+  private final ProxyEvents events;
+
+  /** Those that are closed stay until their clients have had time to read. */
+  private final Set<ConnectionEngine> connected = new LinkedHashSet<>();
+
+  private long accepted;
+  private int open;
+  private boolean warnedFull;
+
+  /**
+   * Has none at first.
+   *
+   * @param beforeEach runs before a client is given its engine
+   */
+  Clients(int limit, Loop loop, EngineFactory engines, Runnable beforeEach, ProxyEvents events) {
+    this.limit = limit;
+    this.loop = loop;
+    this.engines = engines;
+    this.beforeEach = beforeEach;
+    this.events = events;
+  }
+
+  /** The client is served by the first of the nodes that can be reached. */
+  void accept(Channel client, List<Node> candidates, Function<Node, Rewriter> rewriters) {
+    events.onConnectionOpened();
+    if (open >= limit) {
+      refuse(client);
+      return;
+    }
+    open++;
+    client.closeFuture().addListener(closed -> open--);
+    String address =
+        client.remoteAddress() instanceof InetSocketAddress tcp ? Transport.text(tcp) : "unix";
+    connect(client, new Client(++accepted, address, null, null), candidates, rewriters);
+  }
+
+  /** In the server's own words, which clients know. */
+  private void refuse(Channel client) {
+    client
+        .writeAndFlush(
+            ByteBufUtil.writeAscii(client.alloc(), "-ERR max number of clients reached\r\n"))
+        .addListener(ChannelFutureListener.CLOSE);
+    events.onConnectionClosed(CloseCause.TOO_MANY_CONNECTIONS);
+    if (!warnedFull) {
+      warnedFull = true;
+      events.onWarning("Refusing connections past --max-connections (" + open + ").");
+    }
+  }
+
+  private void connect(
+      Channel client, Client identity, List<Node> candidates, Function<Node, Rewriter> rewriters) {
+    Node node = candidates.get(0);
+    node.discovery()
+        .start()
+        .thenCompose(started -> node.dialer().dial())
+        .whenComplete(
+            (server, failure) -> {
+              if (failure == null) {
+                serve(client, identity, server, node, rewriters.apply(node));
+              } else if (candidates.size() > 1) {
+                connect(client, identity, candidates.subList(1, candidates.size()), rewriters);
+              } else {
+                // An error reply would reach the application as one, where it expects to reconnect.
+                client.close();
+                events.onConnectionClosed(CloseCause.SERVER_UNREACHABLE);
+              }
+            });
+  }
+
+  private void serve(
+      Channel client, Client identity, Dialer.Dialed server, Node node, Rewriter rewriter) {
+    beforeEach.run();
+    BiFunction<Peer, Peer, ConnectionEngine> connect =
+        (toClient, toServer) ->
+            engines.connect(
+                identity,
+                new EngineFactory.Route(
+                    toClient,
+                    toServer,
+                    node,
+                    rewriter,
+                    link -> node.sidesFor(link, server.address())));
+    ConnectionEngine engine =
+        new ClientConnection(client, server.channel(), loop, connect).engine();
+    connected.add(engine);
+    client.closeFuture().addListener(closed -> connected.remove(engine));
+  }
+
+  /** Whether every client's socket is closed. */
+  boolean areGone() {
+    return open == 0;
+  }
+
+  /** A copy. */
+  List<ConnectionEngine> engines() {
+    return connected.stream().filter(engine -> !engine.isClosed()).toList();
+  }
+
+  /** Those with windows first. */
+  List<ConnectionView> views(int most) {
+    return engines().stream()
+        .sorted(Comparator.comparing(engine -> !engine.hasWindow()))
+        .limit(most)
+        .map(ConnectionEngine::view)
+        .toList();
+  }
+}

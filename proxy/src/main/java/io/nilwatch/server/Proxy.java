@@ -1,0 +1,171 @@
+package io.nilwatch.server;
+
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.Channel;
+import io.nilwatch.command.KeyText;
+import io.nilwatch.engine.CloseCause;
+import io.nilwatch.engine.ConnectionView;
+import io.nilwatch.engine.EngineFactory;
+import io.nilwatch.orphan.Orphans;
+import io.nilwatch.orphan.WindowCounts;
+import io.nilwatch.rules.Rulebook;
+import io.nilwatch.session.RequestPool;
+import io.nilwatch.state.StateDirectory;
+import io.nilwatch.transport.Listener;
+import io.nilwatch.transport.Loop;
+import io.nilwatch.transport.Network;
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The listeners and everything behind them. All traffic runs on one thread, as it does in the
+ * server, so no state here needs a lock.
+ */
+@SuppressWarnings("FutureReturnValueIgnored")
+public final class Proxy implements AutoCloseable {
+  private static final long TLS_REFRESH_MILLIS = 1000;
+  private static final long HAND_OVER = TimeUnit.SECONDS.toNanos(1);
+
+  private final Loop loop;
+  private final @Nullable StateDirectory state;
+  private final Orphans orphans;
+  private final Clients clients;
+  private final Nodes nodes;
+  private final Shutdown shutdown;
+  private final CompletableFuture<Channel> listener = new CompletableFuture<>();
+
+  private Proxy(
+      ProxySettings settings, @Nullable StateDirectory state, KeyText keyText, ProxyEvents events) {
+    this.state = state;
+    loop = new Loop(events::onBug);
+    WindowCounts counts = state == null ? WindowCounts.inMemory() : state.counts();
+    orphans = new Orphans(counts, settings.orphanTimeout(), loop, this::isServerReachable, events);
+    EngineFactory engines =
+        new EngineFactory(
+            settings.guards(),
+            new Rulebook(settings.rules(), keyText, events),
+            new RequestPool(),
+            orphans,
+            loop,
+            ByteBufAllocator.DEFAULT,
+            events);
+    clients = new Clients(settings.maxConnections(), loop, engines, this::adoptOrphans, events);
+    nodes = new Nodes(settings.network(), settings.upstream(), loop, clients, events);
+    shutdown = new Shutdown(clients, nodes, loop, keyText, events);
+  }
+
+  /**
+   * Binds the listener. An unreachable server is no failure: it is waited for.
+   *
+   * @param state null if no client could find its way back after a restart; the caller closes it
+   * @throws IOException if the address cannot be bound
+   */
+  public static Proxy start(
+      ProxySettings settings, @Nullable StateDirectory state, KeyText keyText, ProxyEvents events)
+      throws IOException {
+    Network network = settings.network();
+    Listener.clearStaleSocket(network.listen());
+    Proxy proxy = new Proxy(settings, state, keyText, events);
+    proxy.loop.afterTurn(proxy::listen);
+    try {
+      proxy.listener.join();
+    } catch (CompletionException e) {
+      proxy.close();
+      throw new IOException(
+          String.valueOf(e.getCause() == null ? e : e.getCause().getMessage()), e);
+    }
+    Stream.of(network.listenTls(), network.upstreamTls())
+        .filter(Objects::nonNull)
+        .forEach(
+            tls ->
+                proxy
+                    .loop
+                    .chores()
+                    .scheduleWithFixedDelay(
+                        () -> tls.refresh(events),
+                        TLS_REFRESH_MILLIS,
+                        TLS_REFRESH_MILLIS,
+                        TimeUnit.MILLISECONDS));
+    return proxy;
+  }
+
+  private void listen() {
+    try {
+      Channel bound = nodes.listen();
+      keepAdoptingOrphans();
+      listener.complete(bound);
+    } catch (IOException | RuntimeException e) {
+      listener.completeExceptionally(e);
+    }
+  }
+
+  private void keepAdoptingOrphans() {
+    if (adoptOrphans()) {
+      loop.schedule(this::keepAdoptingOrphans, HAND_OVER);
+    }
+  }
+
+  /** Returns whether there may be more to come. */
+  private boolean adoptOrphans() {
+    if (state == null || !state.hasPredecessors()) {
+      return false;
+    }
+    state.handOver(orphans, loop.chores());
+    return true;
+  }
+
+  public SocketAddress address() {
+    return listener.join().localAddress();
+  }
+
+  /**
+   * Whether the server, or a node that can stand in for it, answers a {@code PING} in good time.
+   */
+  public CompletableFuture<Boolean> isServerReachable() {
+    return onLoop(() -> nodes.isAnyReachable());
+  }
+
+  /** Those with windows first. */
+  public CompletableFuture<List<ConnectionView>> connections(int limit) {
+    return CompletableFuture.supplyAsync(() -> clients.views(limit), loop.thread());
+  }
+
+  /**
+   * Stops accepting, and blocks until every connection has closed between transactions, or has been
+   * cut after so long.
+   */
+  public void drain(Duration patience) {
+    onLoop(
+            () -> {
+              listener.join().close();
+              nodes.stopListening();
+              return shutdown.start(patience);
+            })
+        .join();
+  }
+
+  private <T> CompletableFuture<T> onLoop(Supplier<CompletableFuture<T>> work) {
+    return CompletableFuture.supplyAsync(work, loop.thread()).thenCompose(result -> result);
+  }
+
+  /** Closes every connection at once. */
+  @Override
+  public void close() {
+    if (!loop.thread().isShuttingDown()) {
+      // First, or the closing channels would look as if their clients had closed them.
+      loop.thread()
+          .submit(() -> clients.engines().forEach(engine -> engine.close(CloseCause.SHUTDOWN)))
+          .awaitUninterruptibly();
+    }
+    loop.close();
+  }
+}

@@ -1,0 +1,21 @@
+package io.nilwatch.server;
+
+import io.nilwatch.guard.GuardPolicy;
+import io.nilwatch.rules.RulePolicy;
+import io.nilwatch.transport.Network;
+import io.nilwatch.upstream.Node;
+import java.time.Duration;
+
+/**
+ * What the proxy needs to know.
+ *
+ * @param maxConnections how many clients may be connected
+ * @param orphanTimeout how long an orphaned window lasts once clients can be served
+ */
+public record ProxySettings(
+    Network network,
+    int maxConnections,
+    GuardPolicy guards,
+    RulePolicy rules,
+    Node.Policy upstream,
+    Duration orphanTimeout) {}

@@ -1,0 +1,99 @@
+package io.nilwatch.server;
+
+import io.nilwatch.command.KeyText;
+import io.nilwatch.engine.CloseCause;
+import io.nilwatch.engine.ConnectionEngine;
+import io.nilwatch.engine.ConnectionView;
+import io.nilwatch.session.OperatorLog;
+import io.nilwatch.session.Scheduler;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+
+/**
+ * Closes each connection as soon as it is between transactions, and cuts the rest at a deadline.
+ * Either way a client gets the replies to all that Redis has run for it.
+ */
+@SuppressWarnings("FutureReturnValueIgnored")
+final class Shutdown {
+  private static final long CHECK = TimeUnit.MILLISECONDS.toNanos(20);
+
+  /** For the last replies to come, and as long again for them to be read. */
+  private static final long AFTER_DEADLINE = 2 * ConnectionEngine.CUT_PATIENCE;
+
+  /** Well within what the log lets through at a time. */
+  private static final int MAX_CUTS_LOGGED = 10;
+
+  private final CompletableFuture<Boolean> over = new CompletableFuture<>();
+  private final Clients clients;
+  private final Nodes nodes;
+  private final Scheduler scheduler;
+  private final KeyText keyText;
+  private final OperatorLog log;
+
+  Shutdown(Clients clients, Nodes nodes, Scheduler scheduler, KeyText keyText, OperatorLog log) {
+    this.clients = clients;
+    this.nodes = nodes;
+    this.scheduler = scheduler;
+    this.keyText = keyText;
+    this.log = log;
+  }
+
+  CompletableFuture<Boolean> start(Duration patience) {
+    drainUntil(scheduler.now() + patience.toNanos());
+    return over;
+  }
+
+  private void drainUntil(long deadline) {
+    boolean late = scheduler.now() - deadline >= 0;
+    List<ConnectionEngine> engines = clients.engines();
+    // A window's owner may read its keys on another connection.
+    boolean spare = !late && engines.stream().anyMatch(ConnectionEngine::hasWindow);
+    engines.forEach(spare ? ConnectionEngine::spare : ConnectionEngine::drain);
+    if (late) {
+      reportCuts();
+      clients.engines().forEach(engine -> engine.cut(CloseCause.SHUTDOWN));
+      awaitUntil(scheduler.now() + AFTER_DEADLINE);
+    } else if (isOver()) {
+      over.complete(true);
+    } else {
+      scheduler.schedule(() -> drainUntil(deadline), CHECK);
+    }
+  }
+
+  private void awaitUntil(long end) {
+    if (isOver() || scheduler.now() - end >= 0) {
+      over.complete(true);
+    } else {
+      scheduler.schedule(() -> awaitUntil(end), CHECK);
+    }
+  }
+
+  private boolean isOver() {
+    return clients.areGone() && !nodes.isAnyInquiring();
+  }
+
+  private void reportCuts() {
+    List<ConnectionView> all = clients.views(Integer.MAX_VALUE);
+    List<ConnectionView> inside =
+        all.stream().filter(view -> view.inMulti() || !view.windows().isEmpty()).toList();
+    if (!all.isEmpty()) {
+      log.onWarning(
+          "Shutdown cut %s connections at the deadline, %s of them inside a window or transaction."
+              .formatted(all.size(), inside.size()));
+    }
+    for (ConnectionView view : inside.subList(0, Math.min(inside.size(), MAX_CUTS_LOGGED))) {
+      String keys =
+          view.windows().stream()
+              .flatMap(window -> window.keys().stream())
+              .map(keyText::show)
+              .collect(Collectors.joining(" "));
+      log.onWarning(
+          "Shutdown cut the open %s of %s."
+              .formatted(
+                  keys.isEmpty() ? "transaction" : "window on " + keys, view.client().address()));
+    }
+  }
+}

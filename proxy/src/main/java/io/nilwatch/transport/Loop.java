@@ -1,0 +1,77 @@
+package io.nilwatch.transport;
+
+import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.nilwatch.session.Scheduler;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** The one thread on which all traffic and all state live, and two for what would hold it up. */
+@SuppressWarnings("FutureReturnValueIgnored")
+public final class Loop implements Scheduler, AutoCloseable {
+  private static final long CLOSE_TIMEOUT_SECONDS = 5;
+
+  final Buffers buffers = new Buffers();
+  final LoopClock clock = new LoopClock();
+  final Poller poller;
+
+  /** For host names, which can take seconds. */
+  final ExecutorService lookups =
+      Executors.newSingleThreadExecutor(new DefaultThreadFactory("nilwatch-lookup", true));
+
+  private final ScheduledExecutorService chores =
+      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("nilwatch-chores", true));
+  private final EventLoop thread;
+
+  public Loop(Consumer<Throwable> onBug) {
+    poller = new Poller(buffers, clock, onBug);
+    thread = Transport.newLoop("nilwatch-relay", poller::around).next();
+    // With nothing scheduled, Netty would set the kernel's timer anew for every wait.
+    thread.scheduleWithFixedDelay(() -> {}, 1, 1, TimeUnit.HOURS);
+  }
+
+  public EventLoop thread() {
+    return thread;
+  }
+
+  /** For TLS handshakes, files and the command table. */
+  public ScheduledExecutorService chores() {
+    return chores;
+  }
+
+  @Override
+  public long now() {
+    return clock.now();
+  }
+
+  @Override
+  public Future<?> schedule(Runnable task, long delayNanos) {
+    return thread.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public void afterTurn(Runnable task) {
+    thread.execute(task);
+  }
+
+  /** Runs a flush at the end of this turn, ahead of every relayed write. */
+  public void sendFirst(Runnable flush) {
+    buffers.sendFirst(flush);
+  }
+
+  /** Closes every channel at once. */
+  @Override
+  public void close() {
+    thread
+        .parent()
+        .shutdownGracefully(0, CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS)
+        .awaitUninterruptibly();
+    buffers.release();
+    lookups.shutdownNow();
+    chores.shutdown();
+  }
+}

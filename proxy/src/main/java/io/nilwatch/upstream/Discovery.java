@@ -1,0 +1,249 @@
+package io.nilwatch.upstream;
+
+import io.netty.channel.EventLoop;
+import io.nilwatch.command.BuiltinCommands;
+import io.nilwatch.command.CommandTable;
+import io.nilwatch.command.ServerCommands;
+import io.nilwatch.guard.Rewinder;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.session.Credentials;
+import io.nilwatch.session.OperatorLog;
+import io.nilwatch.session.ServerInfo;
+import io.nilwatch.transport.Dialer;
+import io.nilwatch.transport.Loop;
+import io.nilwatch.transport.Transport;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Learns what the server is and which commands it has, and notices when it comes and goes. It keeps
+ * one connection open for that, which is silent unless readiness is asked for.
+ */
+@SuppressWarnings("FutureReturnValueIgnored")
+public final class Discovery {
+  /** More questions for a server that has just been found. */
+  @FunctionalInterface
+  public interface Survey {
+    Survey NONE = (connection, dialer, info) -> CompletableFuture.completedFuture(true);
+
+    CompletableFuture<?> run(OwnConnection connection, Dialer dialer, ServerInfo info);
+  }
+
+  private static final long FIRST_TRY_MILLIS = 1000;
+  private static final String NAME = "nilwatch-discovery";
+  private static final long FIRST_PAUSE_MILLIS = 50;
+  private static final long LONGEST_PAUSE_MILLIS = 1000;
+  private static final long PING_TIMEOUT_MILLIS = 1500;
+
+  private final Dialer dialer;
+  private final EventLoop loop;
+  private final Executor background;
+  private final OperatorLog events;
+  private final Runnable onOpenToAll;
+  private final Survey survey;
+  private final CompletableFuture<Boolean> firstTry = new CompletableFuture<>();
+
+  private ServerInfo info = ServerInfo.UNKNOWN;
+  private CommandTable commands = BuiltinCommands.TABLE;
+  private @Nullable OwnConnection standing;
+  private @Nullable CompletableFuture<Boolean> ping;
+  private long pauseMillis = FIRST_PAUSE_MILLIS;
+  private boolean started;
+  private boolean stopped;
+  private boolean down;
+  private boolean upToDate;
+  private boolean learning;
+  private boolean discardsOnExecArgument;
+  private boolean warnedUnreachable;
+  private boolean warnedRefused;
+
+  /**
+   * Does nothing until {@link #start}.
+   *
+   * @param onOpenToAll told each time a server is found that needs no password
+   */
+  Discovery(Dialer dialer, Loop loop, OperatorLog events, Runnable onOpenToAll, Survey survey) {
+    this.survey = survey;
+    this.dialer = dialer;
+    this.loop = loop.thread();
+    this.background = loop.chores();
+    this.events = events;
+    this.onOpenToAll = onOpenToAll;
+  }
+
+  public ServerInfo info() {
+    return info;
+  }
+
+  CommandTable commands() {
+    return commands;
+  }
+
+  boolean discardsOnExecArgument() {
+    return discardsOnExecArgument;
+  }
+
+  /**
+   * Completes when the first try is over, however it went, or has taken too long. Clients wait for
+   * that, so that the first of them are already judged by the server's own mode and commands.
+   */
+  public CompletableFuture<Boolean> start() {
+    if (!started) {
+      started = true;
+      loop.schedule(() -> firstTry.complete(false), FIRST_TRY_MILLIS, TimeUnit.MILLISECONDS);
+      connect();
+    }
+    return firstTry;
+  }
+
+  public void stop() {
+    stopped = true;
+  }
+
+  public boolean isStarted() {
+    return started;
+  }
+
+  /** Whether the last try to connect failed. */
+  public boolean isDown() {
+    return down;
+  }
+
+  private void connect() {
+    OwnConnection.open(dialer)
+        .thenCompose(
+            connection -> learn(connection, dialer.ownLogin()).thenApply(known -> connection))
+        .whenComplete(
+            (connection, failure) -> {
+              down = failure != null;
+              if (failure == null) {
+                standing = connection;
+                connection.onClose(this::reconnect);
+              } else {
+                onUnreachable(failure);
+              }
+              firstTry.complete(true);
+            });
+  }
+
+  private void onUnreachable(Throwable failure) {
+    upToDate = false;
+    if (!warnedUnreachable && !loop.isShuttingDown()) {
+      warnedUnreachable = true;
+      Throwable cause = failure;
+      while (cause.getCause() != null) {
+        cause = cause.getCause();
+      }
+      String reason = Transport.reason(cause);
+      events.onWarning("Cannot reach Redis at %s (%s); waiting for it.".formatted(dialer, reason));
+    }
+    reconnect();
+  }
+
+  private void reconnect() {
+    standing = null;
+    if (!stopped && !loop.isShuttingDown()) {
+      loop.schedule(this::connect, pauseMillis, TimeUnit.MILLISECONDS);
+      pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE_MILLIS);
+    }
+  }
+
+  /** A server with a password tells nothing until a client has shown how to log in. */
+  void offer(Credentials ofClient) {
+    if (!upToDate && !learning) {
+      learning = true;
+      OwnConnection.open(dialer)
+          .thenCompose(connection -> learn(connection, ofClient).thenRun(connection::close))
+          .whenComplete((result, failure) -> learning = false);
+    }
+  }
+
+  private CompletableFuture<?> learn(OwnConnection connection, Credentials as) {
+    return connection
+        .send(OwnConnection.hello(2, as, NAME))
+        .thenCompose(
+            replies -> {
+              Reply hello = replies.get(0);
+              if (hello.isError() && !hello.isError("ERR unknown command")) {
+                onRefused(hello, as);
+                return CompletableFuture.completedFuture(false);
+              }
+              pauseMillis = FIRST_PAUSE_MILLIS;
+              ServerInfo found =
+                  hello.isError() ? ServerInfo.WITHOUT_HELLO : ServerInfo.fromHello(hello);
+              boolean known = upToDate && found.equals(info);
+              info = found;
+              if (as.equals(Credentials.NONE)) {
+                onOpenToAll.run();
+              }
+              return known ? CompletableFuture.completedFuture(true) : learnCommands(connection);
+            });
+  }
+
+  private void onRefused(Reply error, Credentials as) {
+    if (error.isError("NOAUTH") && warnedUnreachable) {
+      warnedUnreachable = false;
+      events.onInfo("Redis at %s is reachable.".formatted(dialer));
+    } else if (error.isError("WRONGPASS") && as.equals(dialer.ownLogin()) && !warnedRefused) {
+      warnedRefused = true;
+      events.onWarning(
+          "Redis at %s refuses the user or password given with --upstream. Clients' own still work."
+              .formatted(dialer));
+    }
+  }
+
+  private CompletableFuture<Boolean> learnCommands(OwnConnection connection) {
+    return connection
+        .send(Batch.of("COMMAND").addAll(Rewinder.abortingExec()))
+        .thenApply(
+            replies -> {
+              // Outside MULTI, a server that ignores or understands the argument says only ERR.
+              discardsOnExecArgument = replies.get(1).isError("EXECABORT");
+              return replies.get(0);
+            })
+        .thenCompose(
+            reply ->
+                CompletableFuture.supplyAsync(() -> ServerCommands.read(reply), background)
+                    .thenApplyAsync(table -> onLearnt(table, reply), loop))
+        .thenCompose(learnt -> survey.run(connection, dialer, info))
+        .thenApply(surveyed -> true);
+  }
+
+  private boolean onLearnt(CommandTable table, Reply reply) {
+    commands = table;
+    upToDate = !reply.isError("BUSY") && !reply.equals(OwnConnection.LOST);
+    warnedUnreachable = false;
+    events.onInfo(
+        "Connected to %s %s%s at %s.%s"
+            .formatted(
+                info.product(),
+                info.version(),
+                info.cluster() || info.sentinel() ? " (" + info.mode() + ")" : "",
+                dialer,
+                reply.isError() ? " It refuses COMMAND, so the built-in table is used." : ""));
+    if (info.isTooOld()) {
+      events.onWarning("This server is older than Redis 6.2: watches are reported, not released.");
+    }
+    return true;
+  }
+
+  /** Callers that ask together share one {@code PING}. */
+  CompletableFuture<Boolean> isReachable() {
+    if (standing == null) {
+      return CompletableFuture.completedFuture(false);
+    }
+    if (ping == null || standing.isIdle()) {
+      CompletableFuture<Boolean> answered =
+          standing
+              .send(Batch.of("PING"))
+              .thenApply(replies -> replies.get(0))
+              .thenApply(reply -> !reply.equals(OwnConnection.LOST) && !reply.isError("LOADING"));
+      loop.schedule(() -> answered.complete(false), PING_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS);
+      ping = answered;
+    }
+    return ping;
+  }
+}

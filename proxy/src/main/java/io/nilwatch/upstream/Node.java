@@ -1,0 +1,93 @@
+package io.nilwatch.upstream;
+
+import io.nilwatch.blame.Blame;
+import io.nilwatch.command.CommandTable;
+import io.nilwatch.engine.Server;
+import io.nilwatch.guard.Link;
+import io.nilwatch.guard.SidePool;
+import io.nilwatch.session.Credentials;
+import io.nilwatch.session.ServerInfo;
+import io.nilwatch.transport.Dialer;
+import io.nilwatch.transport.Loop;
+import java.net.SocketAddress;
+import java.util.concurrent.CompletableFuture;
+
+/** One server, and what the proxy keeps for all of its clients together. */
+public final class Node implements Server {
+  /**
+   * What the proxy may do on a server for itself.
+   *
+   * @param maxSideConnections how many connections it may open to park guards on
+   * @param attribution whether it may send commands to explain a conflict
+   */
+  public record Policy(int maxSideConnections, boolean attribution) {}
+
+  private final Dialer dialer;
+  private final Discovery discovery;
+  private final SideConnectionPool sides;
+  private final Blame blame;
+
+  /**
+   * Opens no connection until its discovery is started.
+   *
+   * @param survey given a logged-in connection each time that the server is found anew
+   */
+  public Node(
+      Dialer dialer, Policy policy, Loop loop, UpstreamEvents events, Discovery.Survey survey) {
+    this.dialer = dialer;
+    Blame explainer =
+        new Blame(new ServerObservatory(dialer, loop, events), events, policy.attribution());
+    blame = explainer;
+    discovery =
+        new Discovery(dialer, loop, events, () -> explainer.expect(Credentials.NONE), survey);
+    sides = new SideConnectionPool(dialer, discovery, policy.maxSideConnections(), loop, events);
+  }
+
+  public Dialer dialer() {
+    return dialer;
+  }
+
+  public Discovery discovery() {
+    return discovery;
+  }
+
+  /** For a client whose own connection went to this address. */
+  public SidePool sidesFor(Link link, SocketAddress address) {
+    return new SameServerPool(sides, link, address, dialer);
+  }
+
+  @Override
+  public Blame blame() {
+    return blame;
+  }
+
+  @Override
+  public String name() {
+    return dialer.toString();
+  }
+
+  @Override
+  public ServerInfo info() {
+    return discovery.info();
+  }
+
+  @Override
+  public CommandTable commands() {
+    return discovery.commands();
+  }
+
+  @Override
+  public boolean discardsOnExecArgument() {
+    return discovery.discardsOnExecArgument();
+  }
+
+  @Override
+  public CompletableFuture<Boolean> isReachable() {
+    return discovery.start().thenCompose(started -> discovery.isReachable());
+  }
+
+  @Override
+  public void onLogin(Credentials credentials) {
+    discovery.offer(credentials);
+  }
+}

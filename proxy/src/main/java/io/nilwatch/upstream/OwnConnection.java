@@ -1,0 +1,211 @@
+package io.nilwatch.upstream;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.nilwatch.resp.AwaitedReplies;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Inbox;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.resp.ReplyScanner;
+import io.nilwatch.session.Credentials;
+import io.nilwatch.transport.Dialer;
+import io.nilwatch.transport.EarlyInput;
+import io.nilwatch.transport.Loop;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A connection on which the proxy is the client. */
+@SuppressWarnings("FutureReturnValueIgnored")
+public final class OwnConnection {
+  /** Stands for every reply that a closed connection still owed. */
+  static final Reply LOST = new Reply('-', "LOST connection", List.of());
+
+  private static final long TIMEOUT = TimeUnit.SECONDS.toNanos(10);
+  private static final int MAX_REPLY_BYTES = 16 * 1024 * 1024;
+  private static final int MAX_UNANSWERED = 4096;
+  private static final int MAX_GATHERED = 8 * 1024;
+
+  private final Channel channel;
+  private final AwaitedReplies awaited = new AwaitedReplies();
+  private Consumer<Reply> onPush = push -> {};
+  private final Runnable flush = this::flush;
+  private @Nullable Loop gatherer;
+  private @Nullable ByteBuf unsent;
+  private int timedBatches;
+  private long progressAt;
+  private boolean timing;
+
+  OwnConnection(Channel channel) {
+    this.channel = channel;
+    EarlyInput.handOver(channel, new Reader());
+    channel.config().setAutoRead(true);
+  }
+
+  static CompletableFuture<OwnConnection> open(Dialer dialer) {
+    return dialer.dialFollowingName().thenApply(OwnConnection::new);
+  }
+
+  /** The one command that needs no rights, and that tells what kind of server this is. */
+  static Batch hello(int protocol, Credentials credentials, String name) {
+    List<String> hello = new ArrayList<>(List.of("HELLO", Integer.toString(protocol)));
+    if (!credentials.equals(Credentials.NONE)) {
+      hello.addAll(List.of("AUTH", credentials.user(), credentials.password()));
+    }
+    hello.addAll(List.of("SETNAME", name));
+    return new Batch().add(hello);
+  }
+
+  /** Never fails. If the server stays silent for too long, the connection is closed. */
+  public CompletableFuture<List<Reply>> send(Batch batch) {
+    if (timedBatches++ == 0) {
+      progressAt = System.nanoTime();
+    }
+    checkTimeoutIn(TIMEOUT);
+    return sendPatiently(batch).whenComplete((replies, failure) -> timedBatches--);
+  }
+
+  /** For a command that nobody is waiting for, so that a paused server costs no connection. */
+  CompletableFuture<List<Reply>> sendPatiently(Batch batch) {
+    CompletableFuture<List<Reply>> replies = awaited.expect(batch.count());
+    if (channel.isActive()) {
+      write(batch);
+    } else {
+      awaited.answerAll(LOST);
+    }
+    return replies;
+  }
+
+  /** From now on the batches of one turn of the loop go out together. */
+  void gatherOn(Loop loop) {
+    gatherer = loop;
+  }
+
+  private void write(Batch batch) {
+    try {
+      if (unsent == null) {
+        unsent = channel.alloc().ioBuffer();
+        if (gatherer != null) {
+          gatherer.sendFirst(flush);
+        }
+      }
+      batch.writeTo(unsent);
+      if (gatherer == null || unsent.readableBytes() > MAX_GATHERED) {
+        flush();
+      }
+    } catch (OutOfMemoryError noDirectMemory) {
+      // With a batch missing, every later one would get the wrong replies.
+      close();
+    }
+  }
+
+  private void flush() {
+    ByteBuf gathered = unsent;
+    unsent = null;
+    if (gathered != null) {
+      channel.writeAndFlush(gathered, channel.voidPromise());
+    }
+  }
+
+  private void checkTimeoutIn(long delay) {
+    if (!timing) {
+      timing = true;
+      channel.eventLoop().schedule(this::checkTimeout, delay, TimeUnit.NANOSECONDS);
+    }
+  }
+
+  private void checkTimeout() {
+    timing = false;
+    long remaining = progressAt + TIMEOUT - System.nanoTime();
+    if (timedBatches > 0 && remaining <= 0) {
+      close();
+    } else if (timedBatches > 0) {
+      checkTimeoutIn(remaining);
+    }
+  }
+
+  void onPush(Consumer<Reply> listener) {
+    onPush = listener;
+  }
+
+  void onClose(Runnable listener) {
+    channel.closeFuture().addListener(closed -> listener.run());
+  }
+
+  boolean isOpen() {
+    return channel.isActive();
+  }
+
+  boolean isIdle() {
+    return awaited.batches() == 0;
+  }
+
+  boolean isCongested() {
+    return awaited.batches() > MAX_UNANSWERED || !channel.isWritable();
+  }
+
+  void close() {
+    flush();
+    channel.close();
+  }
+
+  private final class Reader extends ChannelInboundHandlerAdapter {
+    private final Inbox inbox = new Inbox(channel.alloc());
+    private final ReplyScanner scanner = new ReplyScanner();
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+      ByteBuf bytes = (ByteBuf) message;
+      try {
+        inbox.add(bytes);
+        deliverWholeReplies();
+      } finally {
+        inbox.keepRest();
+        bytes.release();
+      }
+    }
+
+    private void deliverWholeReplies() {
+      progressAt = System.nanoTime();
+      ReplyScanner.Step step;
+      do {
+        step = scanner.scan(inbox.buffer(), inbox.scanned());
+        inbox.scannedTo(scanner.position());
+        if (step == ReplyScanner.Step.END) {
+          Reply reply = Reply.decode(inbox.buffer());
+          inbox.dropScanned();
+          deliver(reply);
+        }
+      } while (step != ReplyScanner.Step.INCOMPLETE && step != ReplyScanner.Step.MALFORMED);
+      if (step == ReplyScanner.Step.MALFORMED || inbox.size() > MAX_REPLY_BYTES) {
+        close();
+      }
+    }
+
+    private void deliver(Reply reply) {
+      if (reply.type() == '>') {
+        onPush.accept(reply);
+      } else if (isIdle()) {
+        close();
+      } else {
+        awaited.answer(reply);
+      }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+      inbox.release();
+      awaited.answerAll(LOST);
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+      close();
+    }
+  }
+}

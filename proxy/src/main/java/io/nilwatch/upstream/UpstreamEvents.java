@@ -1,0 +1,11 @@
+package io.nilwatch.upstream;
+
+import io.nilwatch.blame.TransactionEvents;
+import io.nilwatch.session.OperatorLog;
+
+/** All that the proxy's own connections tell the outside. Nothing here may block. */
+public interface UpstreamEvents extends TransactionEvents, OperatorLog {
+  void onSideConnectionOpened();
+
+  void onSideConnectionClosed();
+}
