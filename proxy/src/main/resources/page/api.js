@@ -11,7 +11,7 @@
  *   afterMillis: number}} Writer
  * @typedef {{time: string, key: string | null, certainty: string, cause: string,
  *   writer: Writer | null, watched: string[], watchedCount: number, lingered: boolean,
- *   attempt: number, windowMillis: number, database: number, client: Client,
+ *   attempt: number, windowMillis: number, reply: string, server: string, database: number, client: Client,
  *   advice: Advice | null, traceId: string}} Conflict
  * @typedef {{rule: string, problem: string, keyPattern: string, count: number, refused: number,
  *   possible: boolean, innocentReading: string | null, example: string[], fix: string, client: Client,

@@ -58,7 +58,10 @@ function row(conflict, snapshot) {
             ...watched.flatMap((name) => [code(name), " "]),
             unlisted > 0 && `and ${number(unlisted)} more`,
           ),
-          ...fact("Client", `${clientText(client)} · database ${conflict.database}`),
+          ...fact(
+            "Client",
+            `${clientText(client)} · ${conflict.server}, database ${conflict.database}`,
+          ),
           ...(conflict.advice ? fact("Advice", conflict.advice.fix) : []),
           ...fact("Trace", ...trace(traceId, snapshot)),
         ),
@@ -86,6 +89,11 @@ function track({ writer, windowMillis }) {
 /** @param {Conflict} conflict */
 function timeline(conflict) {
   const { writer, windowMillis, attempt } = conflict;
+  if (conflict.reply === "refused") {
+    const why =
+      " was refused: an earlier connection was lost inside a window, which may have guarded it";
+    return el("ol.timeline", moment("end", "", code("EXEC"), why));
+  }
   const doubt = writer !== null && writer.certainty !== "confirmed" && ` (${writer.certainty})`;
   return el(
     "ol.timeline",

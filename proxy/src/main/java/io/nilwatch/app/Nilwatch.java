@@ -46,13 +46,8 @@ public final class Nilwatch implements AutoCloseable {
     ProxySettings relay = settings.proxy();
     Network network = relay.network();
     shutdownTimeout = settings.shutdownTimeout();
-    telemetry =
-        new Telemetry(
-            settings.keyText(),
-            spanAddress(network.upstream()),
-            environment,
-            settings.logFormat(),
-            log);
+    telemetry = new Telemetry(settings.keyText(), environment, settings.logFormat(), log);
+
     state = openState(settings.stateDirectory(), network.listen(), telemetry);
     try {
       proxy =
@@ -207,11 +202,5 @@ public final class Nilwatch implements AutoCloseable {
       throw new IOException(
           "cannot listen on %s (%s): %s".formatted(text(address), setting.flag(), reason), e);
     }
-  }
-
-  private static InetSocketAddress spanAddress(SocketAddress upstream) {
-    return upstream instanceof InetSocketAddress tcp
-        ? tcp
-        : InetSocketAddress.createUnresolved(text(upstream), 0);
   }
 }

@@ -9,12 +9,14 @@ import java.util.List;
  * on the {@link System#nanoTime} scale.
  *
  * @param number 1 for the first try
+ * @param server the node's {@code host:port}, or its socket's path
  * @param database the connection's database at {@code EXEC}
  */
 public record Attempt(
     RetryLoop loop,
     int number,
     Client client,
+    String server,
     int database,
     List<Key> watched,
     long watchedAt,

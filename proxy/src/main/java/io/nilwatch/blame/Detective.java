@@ -127,13 +127,18 @@ final class Detective implements SessionListener {
     }
     hadConflict = true;
     conflictAt = now;
+    // A condition of the EXEC's own is one more suspect, which nothing can clear.
+    boolean complete = guilty != null && !guilty.isIncomplete() && !session.hadConditions();
     CompletableFuture<Verdict> verdict =
         guilty != null && guilty.state() == Window.State.LOST
             ? CompletableFuture.completedFuture(Verdict.GUARD_LOST)
-            : inquire(suspects, guilty != null && !guilty.isIncomplete(), sentAt, now);
+            : inquire(suspects, complete, sentAt, now);
     // The verdict comes later, when the log has moved on.
     CommandLog log = session.watches().log();
-    boolean mayBeLeak = !log.isTransactionEmpty() && !suspects.stream().allMatch(Watch::isNamed);
+    boolean mayBeLeak =
+        !session.hadConditions()
+            && !log.isTransactionEmpty()
+            && !suspects.stream().allMatch(Watch::isNamed);
     Sent sent = mayBeLeak ? new Sent(log.owners(), log.transaction()) : null;
     blame.loops.onConflict(
         attempt(now), verdict, (attempt, found) -> record(attempt, found, suspects, sent));

@@ -28,6 +28,9 @@ public interface Observatory {
   CompletableFuture<@Nullable Line> open(
       Credentials credentials, Consumer<Reply> onPush, Runnable onClose);
 
+  /** Its {@code host:port}, or its socket's path. */
+  String server();
+
   void warn(String message);
 
   /** Reports a fault in attribution, which no connection may suffer for. */

@@ -1,6 +1,7 @@
 package io.nilwatch.blame;
 
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,4 +14,10 @@ import org.jspecify.annotations.Nullable;
 public record RetryLoop(long id, @Nullable String traceparent, long startedAt) {
   /** A loop is over when its keys are not watched again this soon after a nil. */
   public static final Duration MAX_PAUSE = Duration.ofSeconds(2);
+
+  private static final AtomicLong STARTED = new AtomicLong();
+
+  public static RetryLoop start(@Nullable String traceparent, long startedAt) {
+    return new RetryLoop(STARTED.incrementAndGet(), traceparent, startedAt);
+  }
 }

@@ -10,12 +10,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Links the attempts of each retry loop, and delivers their events in order. */
 final class RetryLoops {
-  private static final AtomicLong LOOPS_STARTED = new AtomicLong();
+
   private static final int MAX_ENTRIES = 8192;
   private static final long MAX_PAUSE = RetryLoop.MAX_PAUSE.toNanos();
   private static final long MAX_ATTEMPT = TimeUnit.MINUTES.toNanos(1);
@@ -126,11 +125,10 @@ final class RetryLoops {
 
   private Attempt number(Try attempt, @Nullable OpenLoop loop) {
     return new Attempt(
-        loop == null
-            ? new RetryLoop(LOOPS_STARTED.incrementAndGet(), attempt.traceparent, attempt.watchedAt)
-            : loop.last.loop(),
+        loop == null ? RetryLoop.start(attempt.traceparent, attempt.watchedAt) : loop.last.loop(),
         loop == null ? 1 : loop.last.number() + 1,
         attempt.session.profile().client(),
+        observatory.server(),
         attempt.session.profile().database(),
         attempt.watched,
         attempt.watchedAt,

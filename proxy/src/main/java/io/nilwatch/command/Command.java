@@ -12,13 +12,16 @@ public final class Command {
     /** May touch keys that its arguments do not show. */
     HIDDEN_KEYS,
     /** May also change them. */
-    HIDDEN_WRITES
+    HIDDEN_WRITES,
+    /** Not in the built-in table, so it may leave state on its connection. */
+    UNFAMILIAR
   }
 
   public static final Command INJECTED = new Command("", Kind.INJECTED, Set.of());
   static final Command EMPTY = new Command("", Kind.EMPTY, Set.of());
   static final Command UNKNOWN =
-      new Command("UNKNOWN", Kind.PLAIN, Set.of(Trait.HIDDEN_KEYS, Trait.HIDDEN_WRITES));
+      new Command(
+          "UNKNOWN", Kind.PLAIN, Set.of(Trait.HIDDEN_KEYS, Trait.HIDDEN_WRITES, Trait.UNFAMILIAR));
 
   /** Stands for any number of commands that need nothing but their replies counted. */
   public static final Command UNREMARKABLE = new Command("", Kind.PLAIN, Set.of());
@@ -34,6 +37,7 @@ public final class Command {
   private final boolean blocking;
   private final boolean hiddenKeys;
   private final boolean hiddenWrites;
+  private final boolean unfamiliar;
   private final boolean simple;
   private final Form form;
   private final Effect effect;
@@ -62,6 +66,7 @@ public final class Command {
     this.blocking = traits.contains(Trait.BLOCKING);
     boolean script = name.matches(SCRIPTS);
     this.hiddenKeys = traits.contains(Trait.HIDDEN_KEYS) || script || name.matches(WHOLE_KEYSPACE);
+    this.unfamiliar = traits.contains(Trait.UNFAMILIAR);
     this.hiddenWrites = traits.contains(Trait.HIDDEN_WRITES);
     this.form = Form.of(name);
     this.effect = script ? Effect.SCRIPT : Effect.of(name);
@@ -95,6 +100,11 @@ public final class Command {
 
   boolean leadsWithKey() {
     return leadsWithKey;
+  }
+
+  /** Whether it may leave state on its connection that the proxy does not know of. */
+  public boolean isUnfamiliar() {
+    return unfamiliar;
   }
 
   public boolean isBlocking() {

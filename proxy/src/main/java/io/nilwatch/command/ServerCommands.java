@@ -39,6 +39,9 @@ public final class ServerCommands {
       return;
     }
     Set<Trait> traits = EnumSet.noneOf(Trait.class);
+    if (!table.has(name)) {
+      traits.add(Trait.UNFAMILIAR);
+    }
     if (flags.contains("blocking")) {
       traits.add(Trait.BLOCKING);
     }

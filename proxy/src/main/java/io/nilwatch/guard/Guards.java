@@ -64,6 +64,12 @@ public final class Guards implements SessionListener {
   private @Nullable Batch copy;
   private boolean triedToPark;
 
+  /**
+   * The {@code EXEC} that is being admitted, if it has arguments. Those may be conditions on any
+   * key.
+   */
+  private @Nullable Batch conditionalExec;
+
   private Guards(
       Session session, Link link, SidePool pool, GuardPolicy policy, GuardEvents events) {
     this.session = session;
@@ -115,7 +121,7 @@ public final class Guards implements SessionListener {
   }
 
   /**
-   * Must be the last to be asked, because it takes {@code FORWARD} as final.
+   * {@code FORWARD} is final: the command is then taken to have gone out.
    *
    * @param length how many bytes the command has at {@code offset}, or -1 if some are still to come
    */
@@ -123,11 +129,16 @@ public final class Guards implements SessionListener {
     if (copy == null && !request.kind().changesSession()) {
       return Admission.FORWARD;
     }
+    if (request.kind() == Kind.EXEC && request.argumentCount() > 1) {
+      conditionalExec =
+          length < 0 ? Batch.of("EXEC") : new Batch().addEncoded(bytes, offset, length);
+    }
     Admission admission = session.isBlind() ? Admission.FORWARD : decide(request);
     if (admission == Admission.FORWARD && copy != null && request.kind() != Kind.EMPTY) {
       admission = addToCopy(copy, request, bytes, offset, length);
     }
     triedToPark &= admission == Admission.WAIT;
+    conditionalExec = null;
     if (admission != Admission.WAIT && owedAbort.onSent(request)) {
       events.onGuardLost();
       rewinder.abortUnobserved();
@@ -280,7 +291,7 @@ public final class Guards implements SessionListener {
 
   /** An empty transaction has no purpose but to test its watches. */
   private boolean isLeftover(Window window) {
-    return !window.isNamed() && !watches.log().isTransactionEmpty();
+    return !window.isNamed() && !watches.log().isTransactionEmpty() && conditionalExec == null;
   }
 
   private boolean isLiveNamed() {
@@ -292,7 +303,7 @@ public final class Guards implements SessionListener {
     for (Window.State state : List.of(Window.State.DOOMED, Window.State.LOST)) {
       for (Window window : watches.away()) {
         if (window.state() == state) {
-          procedures.run(rewinder.abortWithNil(window, null));
+          procedures.run(rewinder.abortWithNil(window, conditionalExec));
           return Admission.REPLACED;
         }
       }
@@ -336,7 +347,7 @@ public final class Guards implements SessionListener {
 
   /** Discards the open transaction in place of its {@code EXEC}. Every reply must be in. */
   public Admission abort(String error) {
-    procedures.run(rewinder.abortWithError(error, null));
+    procedures.run(rewinder.abortWithError(error, conditionalExec));
     return Admission.REPLACED;
   }
 

@@ -139,8 +139,15 @@ final class CrossSlot extends Check {
     }
     // The window may be a leak, which must not lock out one borrower after another.
     watched = null;
-    return "CROSSSLOT nilwatch rule cross-slot: '%s' is in slot %s and '%s' is in slot %s. %s"
-        .formatted(show(one.key), one.slot, show(other.key), other.slot, FIX);
+    return "CROSSSLOT nilwatch rule cross-slot: %s and %s. %s"
+        .formatted(place(one), place(other), FIX);
+  }
+
+  /** A slot is a checksum of the key, against which a secret could be guessed. */
+  private String place(Claim claim) {
+    boolean secret = context.book.keyText.isSecret(claim.key);
+    return "'%s' is in %s"
+        .formatted(show(claim.key), secret ? "another slot" : "slot " + claim.slot);
   }
 
   private String show(Key key) {

@@ -92,7 +92,7 @@ public final class Backlog {
       return false;
     }
     Request first = queue.first();
-    return first.kind() == Kind.PLAIN && (first.keyCount() == 0 || !namesWatchedKey.test(first));
+    return first.kind() == Kind.PLAIN && !namesWatchedKey.test(first);
   }
 
   boolean hasMoreThanPlain() {

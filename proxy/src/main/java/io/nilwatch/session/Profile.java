@@ -104,6 +104,10 @@ public final class Profile {
     return text == null ? null : text.substring(0, Math.min(text.length(), MAX_SHOWN_NAME));
   }
 
+  void onUnknownSetting() {
+    hasUnknownSetting = true;
+  }
+
   void reset() {
     rename("");
     credentials = Credentials.NONE;

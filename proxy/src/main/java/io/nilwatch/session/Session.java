@@ -52,6 +52,9 @@ public final class Session {
   /** Returns whether the session has taken the request over. */
   boolean onSent(Request request, long now) {
     request.markSent(now);
+    if (request.command().isUnfamiliar()) {
+      profile.onUnknownSetting();
+    }
     if (request.kind() == Kind.WATCH) {
       watches.onWatchSent(request);
     }

@@ -31,7 +31,9 @@ final class Transaction {
     // Redis refuses it. What a server that queues one will watch afterwards is anybody's guess.
     uncountable |= kind == Kind.WATCH;
     boolean crowded = pool.isCrowded() && queued.isOverShare();
-    boolean matters = kind != Kind.PLAIN || (request.command().writes() && !crowded);
+    boolean matters =
+        kind != Kind.PLAIN
+            || ((request.command().writes() || request.hasHiddenWrites()) && !crowded);
     if (matters && !queued.holdsAtLeast(MAX_KEPT, MAX_KEPT_BYTES)) {
       queued.add(request);
     } else {

@@ -10,11 +10,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One nil {@code EXEC}, escaped and redacted. The span, the metrics and the log line are views of
- * it, and its components are the fields of {@code /api/conflicts}.
+ * One aborted {@code EXEC}, escaped and redacted. The span, the metrics and the log line are views
+ * of it, and its components are the fields of {@code /api/conflicts}.
  */
 public record ConflictRecord(
     String time,
+    String reply,
     @Nullable String key,
     @Nullable String keyPattern,
     String certainty,
@@ -25,10 +26,15 @@ public record ConflictRecord(
     boolean lingered,
     int attempt,
     double windowMillis,
+    String server,
     int database,
     ClientRecord client,
     @Nullable AdviceRecord advice,
     String traceId) {
+  static final String NIL = "nil";
+
+  /** The client got an error, because an orphaned window may have been its guard. */
+  static final String REFUSED = "refused";
 
   /**
    * The write that caused the abort.
@@ -48,7 +54,8 @@ public record ConflictRecord(
     }
   }
 
-  static ConflictRecord of(Conflict conflict, String traceId, KeyText keyText, Adviser adviser) {
+  static ConflictRecord of(
+      Conflict conflict, String reply, String traceId, KeyText keyText, Adviser adviser) {
     Attempt attempt = conflict.attempt();
     Key key = conflict.key();
     Writer writer = conflict.writer();
@@ -56,6 +63,7 @@ public record ConflictRecord(
     String time = Text.ofNanoTime(attempt.endedAt());
     return new ConflictRecord(
         time,
+        reply,
         key == null ? null : keyText.show(key),
         key == null ? null : keyText.pattern(key),
         Text.of(conflict.certainty()),
@@ -66,6 +74,7 @@ public record ConflictRecord(
         conflict.lingered(),
         attempt.number(),
         millis(attempt.endedAt() - attempt.watchedAt()),
+        attempt.server(),
         attempt.database(),
         ClientRecord.of(attempt.client()),
         advice == null ? null : adviser.add(advice, time),
@@ -73,7 +82,7 @@ public record ConflictRecord(
   }
 
   String logLine() {
-    StringBuilder line = new StringBuilder("nil EXEC key=");
+    StringBuilder line = new StringBuilder(reply).append(" EXEC key=");
     line.append(key == null ? "unknown" : Text.quoted(key));
     line.append(" cause=").append(cause).append(" certainty=").append(certainty);
     if (writer != null) {

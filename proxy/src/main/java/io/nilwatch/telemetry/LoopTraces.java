@@ -8,6 +8,7 @@ import io.nilwatch.blame.Conflict;
 import io.nilwatch.blame.RetryLoop;
 import io.nilwatch.blame.Writer;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.topology.Address;
 import io.opentelemetry.api.common.AttributeKey;
 import io.opentelemetry.api.trace.Span;
 import io.opentelemetry.api.trace.SpanBuilder;
@@ -17,13 +18,13 @@ import io.opentelemetry.api.trace.Tracer;
 import io.opentelemetry.api.trace.propagation.W3CTraceContextPropagator;
 import io.opentelemetry.context.Context;
 import io.opentelemetry.context.propagation.TextMapGetter;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -54,13 +55,11 @@ final class LoopTraces {
   private final Tracer tracer;
   private final SpanLedger ledger;
   private final KeyText keyText;
-  private final InetSocketAddress server;
 
-  LoopTraces(Tracer tracer, SpanLedger ledger, KeyText keyText, InetSocketAddress server) {
+  LoopTraces(Tracer tracer, SpanLedger ledger, KeyText keyText) {
     this.tracer = tracer;
     this.ledger = ledger;
     this.keyText = keyText;
-    this.server = server;
   }
 
   /** Starts the attempt's trace if need be, and returns its id. */
@@ -74,7 +73,7 @@ final class LoopTraces {
     if (!isWorthMaking(conflict.writer() == null ? 1 : 2, loop)) {
       return loop.span.getSpanContext();
     }
-    Span span = startAttempt("EXEC nil", loop, attempt, record.watched());
+    Span span = startAttempt("EXEC " + record.reply(), loop, attempt, record.watched());
     put(span, SpanKeys.KEY, record.key());
     put(span, SpanKeys.KEY_PATTERN, record.keyPattern());
     put(span, SpanKeys.CAUSE, record.cause());
@@ -111,11 +110,15 @@ final class LoopTraces {
   }
 
   SpanContext abandon(Attempt last) {
+    return endAt(last, "abandoned");
+  }
+
+  SpanContext endAt(Attempt last, String outcome) {
     Open loop = open.remove(last.loop().id());
     if (loop == null) {
       return SpanContext.getInvalid();
     }
-    end(loop, "abandoned");
+    end(loop, outcome);
     return loop.span.getSpanContext();
   }
 
@@ -176,6 +179,9 @@ final class LoopTraces {
   }
 
   private SpanBuilder command(String name, String operation, Span parent, Attempt attempt) {
+    Address server =
+        Objects.requireNonNullElse(
+            Address.parse(attempt.server()), new Address(attempt.server(), 0));
     return tracer
         .spanBuilder(name)
         .setParent(Context.root().with(parent))
@@ -183,8 +189,8 @@ final class LoopTraces {
         .setAttribute(SpanKeys.DB_SYSTEM, "redis")
         .setAttribute(SpanKeys.DB_NAMESPACE, Integer.toString(attempt.database()))
         .setAttribute(SpanKeys.DB_OPERATION, operation)
-        .setAttribute(SpanKeys.SERVER_ADDRESS, server.getHostString())
-        .setAttribute(SpanKeys.SERVER_PORT, (long) server.getPort());
+        .setAttribute(SpanKeys.SERVER_ADDRESS, server.host())
+        .setAttribute(SpanKeys.SERVER_PORT, (long) server.port());
   }
 
   private void endOldestWhile(Predicate<Open> condition) {

@@ -25,7 +25,7 @@ final class Overview {
   }
 
   synchronized void add(ConflictRecord record) {
-    explained++;
+    explained += record.reply().equals(ConflictRecord.NIL) ? 1 : 0;
     keys.count(record.key(), record);
     patterns.count(record.keyPattern(), record);
   }

@@ -1,6 +1,8 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.blame.Attempt;
+import io.nilwatch.blame.Cause;
+import io.nilwatch.blame.Certainty;
 import io.nilwatch.blame.Conflict;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.guard.Healing;
@@ -50,9 +52,20 @@ final class Reporter {
     this.log = log;
   }
 
+  void orphanRefused(Attempt attempt) {
+    record(
+        new Conflict(attempt, null, Certainty.UNKNOWN, Cause.GUARD_LOST, null, false, null),
+        ConflictRecord.REFUSED);
+    traces.endAt(attempt, "refused");
+  }
+
   void conflict(Conflict conflict) {
+    record(conflict, ConflictRecord.NIL);
+  }
+
+  private void record(Conflict conflict, String reply) {
     ConflictRecord record =
-        ConflictRecord.of(conflict, traces.traceId(conflict.attempt()), keyText, adviser);
+        ConflictRecord.of(conflict, reply, traces.traceId(conflict.attempt()), keyText, adviser);
     Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(record));
     recent.add(record);
     overview.add(record);

@@ -6,17 +6,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.nilwatch.blame.Advice;
 import io.nilwatch.blame.Attempt;
 import io.nilwatch.blame.Conflict;
+import io.nilwatch.blame.RetryLoop;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.engine.CloseCause;
+import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.guard.Healing;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.Use;
-import io.nilwatch.relay.CloseCause;
-import io.nilwatch.relay.ConnectionView;
-import io.nilwatch.relay.ProxyEvents;
-import io.nilwatch.engine.CloseCause;
-import io.nilwatch.engine.ConnectionView;
-import io.nilwatch.guard.Obstacle;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.server.ProxyEvents;
@@ -25,7 +22,6 @@ import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Step;
 import io.opentelemetry.sdk.trace.SdkTracerProvider;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -52,7 +48,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   private final KeyUsage usage = new KeyUsage();
   private final Adviser adviser;
   private final KeyText keyText;
-  private final InetSocketAddress server;
+
   private final Map<String, String> environment;
   private final Findings findings;
   private final Log log;
@@ -65,18 +61,16 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   /**
    * Events wait in the queue until {@link #start}.
    *
-   * @param server what spans name as the database's address
    * @param environment where the {@code OTEL_*} variables are
    * @param logLines called on the telemetry thread, so it may block
    */
   public Telemetry(
       KeyText keyText,
-      InetSocketAddress server,
       Map<String, String> environment,
       LogFormat logFormat,
       Consumer<String> logLines) {
     this.keyText = keyText;
-    this.server = server;
+
     this.environment = environment;
     this.adviser = new Adviser(usage, keyText);
     this.findings = new Findings(keyText);
@@ -195,6 +189,9 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   @Override
   public void onOrphanRefused(Client client, String server, int database, long now) {
     metrics.guardsLost.incrementAndGet();
+    Attempt attempt =
+        new Attempt(RetryLoop.start(null, now), 1, client, server, database, List.of(), now, now);
+    worker.offer(EVENT_BYTES, () -> reporter().orphanRefused(attempt));
   }
 
   @Override
@@ -272,7 +269,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
     if (reporter == null) {
       SpanLedger ledger = new SpanLedger(metrics, () -> onInfo(NO_COLLECTOR));
       tracing = TraceExport.start(environment, ledger, this::onWarning);
-      LoopTraces traces = new LoopTraces(tracing.get("nilwatch"), ledger, keyText, server);
+      LoopTraces traces = new LoopTraces(tracing.get("nilwatch"), ledger, keyText);
       reporter = new Reporter(keyText, metrics, traces, recent, overview, adviser, findings, log);
     }
     return reporter;

@@ -10,7 +10,7 @@ public record Address(String host, int port) {
   private static final int MAX_PORT = 65_535;
 
   /** Null if the text is no address. The host may be empty, for "the node that you asked". */
-  static @Nullable Address parse(String text) {
+  public static @Nullable Address parse(String text) {
     Matcher parts = TEXT.matcher(text);
     int port = parts.matches() ? Integer.parseInt(parts.group(2)) : 0;
     return port == 0 || port > MAX_PORT ? null : new Address(parts.group(1), port);

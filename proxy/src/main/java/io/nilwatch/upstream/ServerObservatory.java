@@ -33,12 +33,14 @@ final class ServerObservatory implements Observatory {
   }
 
   private final Dialer dialer;
+  private final String name;
   private final Loop loop;
   private final OperatorLog log;
   private final AclCache logins;
 
   ServerObservatory(Dialer dialer, Loop loop, OperatorLog log) {
     this.dialer = dialer;
+    this.name = dialer.toString();
     this.loop = loop;
     this.log = log;
     this.logins = new AclCache(log);
@@ -72,6 +74,11 @@ final class ServerObservatory implements Observatory {
                           return new TrackingLine(connection, hello.field("id").number());
                         }))
         .exceptionally(unreachable -> null);
+  }
+
+  @Override
+  public String server() {
+    return name;
   }
 
   @Override

@@ -130,6 +130,11 @@ public final class Desk implements Observatory {
   }
 
   @Override
+  public String server() {
+    return "redis:6379";
+  }
+
+  @Override
   public void warn(String message) {}
 
   @Override

@@ -150,6 +150,16 @@ class OtherServersTest {
     assertThat(rig.count("windows_released_total")).isZero();
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anUnknownWriteThroughTheProxyIsNotBlamedOnAnOutsider(boolean inMulti) {
+    standIn.editRequests = bytes -> bytes.replace(encode("NEWSET", "k"), encode("SET", "k", "1"));
+    RawClient client = rig.start("--upstream", standIn.address()).connect("WATCH k");
+    rig.connect(inMulti ? new String[] {"MULTI", "NEWSET k", "EXEC"} : new String[] {"NEWSET k"});
+    assertThat(transaction(client, "SET k 2")).isEqualTo(NIL);
+    assertThat(rig.lastConflict().get("cause").getAsString()).isEqualTo("unknown");
+  }
+
   @Test
   void noResetIsSentAfterACommandThatMayHaveSetConnectionState() {
     standIn.editRequests = bytes -> bytes.replace(encode("HIMPORT", "PREPARE", "f"), MARK);

@@ -119,7 +119,7 @@ final class Actor {
       }
     }
     say("INCR mine:" + connection);
-    say(words.oneIn(12) ? words.pick(List.of("DISCARD", "DISCARD", "RESET")) : "EXEC");
+    say(words.oneIn(12) ? words.pick(List.of("DISCARD", "DISCARD", "RESET", "EXEC now")) : "EXEC");
   }
 
   /** Healing must leave it alone, even with a key watched twice or written in the window. */

@@ -12,10 +12,8 @@ import io.nilwatch.guard.Healing;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.CommandLog.Owner;
 import io.nilwatch.session.Step;
-import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -28,8 +26,6 @@ public final class Events {
   static final Client CLIENT = new Client(1, "127.0.0.1:5001", "checkout", "jedis");
   static final Map<String, String> NO_EXPORT = Map.of("OTEL_TRACES_EXPORTER", "none");
 
-  private static final AtomicLong LOOP_IDS = new AtomicLong();
-
   private Events() {}
 
   public static Telemetry start() {
@@ -37,25 +33,27 @@ public final class Events {
   }
 
   static Telemetry start(Map<String, String> environment, Consumer<String> log) {
-    Telemetry telemetry =
-        new Telemetry(
-            KEY_TEXT,
-            InetSocketAddress.createUnresolved("redis", 6379),
-            environment,
-            LogFormat.TEXT,
-            log);
+    Telemetry telemetry = new Telemetry(KEY_TEXT, environment, LogFormat.TEXT, log);
+
     telemetry.start();
     return telemetry;
   }
 
   static RetryLoop loop(String traceparent) {
-    return new RetryLoop(LOOP_IDS.incrementAndGet(), traceparent, System.nanoTime());
+    return RetryLoop.start(traceparent, System.nanoTime());
   }
 
   static Attempt attempt(RetryLoop loop, int number, String key) {
     long watchedAt = loop.startedAt() + (number - 1) * 10 * MILLI;
     return new Attempt(
-        loop, number, CLIENT, 3, List.of(Key.utf8(key)), watchedAt, watchedAt + 4 * MILLI);
+        loop,
+        number,
+        CLIENT,
+        "redis:6379",
+        3,
+        List.of(Key.utf8(key)),
+        watchedAt,
+        watchedAt + 4 * MILLI);
   }
 
   static Conflict conflict(Attempt attempt) {

@@ -22,7 +22,6 @@ import io.nilwatch.command.Key;
 import io.nilwatch.engine.CloseCause;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.Use;
-import io.nilwatch.relay.CloseCause;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Outcome;

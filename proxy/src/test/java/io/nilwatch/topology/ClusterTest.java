@@ -13,9 +13,11 @@ import io.nilwatch.Rig;
 import io.nilwatch.command.HashSlot;
 import io.nilwatch.command.Key;
 import io.nilwatch.kit.Ports;
+import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisCluster;
 import io.nilwatch.kit.RedisServer;
+import io.nilwatch.telemetry.Collector;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -48,6 +50,21 @@ class ClusterTest {
 
   private String idAt(int port) {
     return rig.closing(RawClient.connect(port)).text("CLUSTER", "MYID");
+  }
+
+  @Test
+  void aConflictsRecordAndSpanNameItsNodeAndNotTheSeed() throws IOException {
+    Collector collector = rig.closing(new Collector());
+    ProxyProcess proxy =
+        rig.closing(ProxyProcess.start(CLUSTER.node(0).port(), collector.environment()));
+    String moved = rig.closing(proxy.connect()).call("GET", "a");
+    RawClient client = rig.closing(RawClient.connect(portIn(moved)));
+    run(client, "WATCH a", "INCR a");
+    assertThat(transaction(client)).isEqualTo(Rig.NIL);
+
+    assertThat(Collector.attributes(collector.awaitSpan("EXEC nil")))
+        .containsEntry("server.port", (long) CLUSTER.node(1).port());
+    patiently().until(() -> proxy.get("/api/conflicts").contains(CLUSTER.node(1).address()));
   }
 
   @ParameterizedTest

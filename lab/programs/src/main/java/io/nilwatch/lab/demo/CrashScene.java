@@ -4,7 +4,6 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.sync.RedisCommands;
-import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.RawClient;
 
 final class CrashScene implements Scene {
@@ -25,7 +24,7 @@ final class CrashScene implements Scene {
   @Override
   public void play(Route route, Observations seen) {
     try (RawClient other = route.redis().connect();
-        RedisClient lettuce = RedisClient.create(RedisURI.create(Ports.LOOPBACK, route.port()))) {
+        RedisClient lettuce = RedisClient.create(RedisURI.create("127.0.0.1", route.port()))) {
       other.text("SET", BALANCE, "0");
       RedisCommands<String, String> redis = lettuce.connect().sync();
       long id = redis.clientId();
