@@ -36,9 +36,9 @@ public final class AdminServer implements AutoCloseable {
   private final Telemetry telemetry;
   private final Endpoints endpoints;
 
-  public AdminServer(Telemetry telemetry, Subject subject) {
+  public AdminServer(Telemetry telemetry, ProxyStatus proxy) {
     this.telemetry = telemetry;
-    this.endpoints = new Endpoints(telemetry, subject, loop);
+    this.endpoints = new Endpoints(telemetry, proxy, loop);
   }
 
   /**

@@ -38,12 +38,12 @@ final class Endpoints {
   }
 
   private final Telemetry telemetry;
-  private final Subject subject;
+  private final ProxyStatus proxy;
   private final Executor adminLoop;
 
-  Endpoints(Telemetry telemetry, Subject subject, Executor adminLoop) {
+  Endpoints(Telemetry telemetry, ProxyStatus proxy, Executor adminLoop) {
     this.telemetry = telemetry;
-    this.subject = subject;
+    this.proxy = proxy;
     this.adminLoop = adminLoop;
   }
 
@@ -62,8 +62,7 @@ final class Endpoints {
     paths.put("/api/findings", list(limit -> completedFuture(telemetry.findings(limit))));
     paths.put("/api/connections", list(this::connections));
     paths.put("/api/summary", request -> completedFuture(json(telemetry.summary())));
-    paths.put(
-        "/api/status", request -> subject.status().thenApplyAsync(Endpoints::json, adminLoop));
+    paths.put("/api/status", request -> proxy.status().thenApplyAsync(Endpoints::json, adminLoop));
     paths.replaceAll((path, endpoint) -> onlyFor(hosts, endpoint));
     paths.putAll(probes());
     if (loopback) {
@@ -83,7 +82,7 @@ final class Endpoints {
   }
 
   private CompletableFuture<Response> readiness(HttpRequest request) {
-    return subject
+    return proxy
         .serverReachable()
         .get()
         .thenApply(
@@ -95,7 +94,7 @@ final class Endpoints {
 
   /** The relay's thread only copies; escaping and JSON are done off it. */
   private CompletableFuture<? extends List<?>> connections(int limit) {
-    return subject
+    return proxy
         .connections()
         .apply(Math.min(limit, MAX_CONNECTIONS_LISTED))
         .thenApplyAsync(telemetry::describe, adminLoop);

@@ -2,7 +2,7 @@ package io.nilwatch.app;
 
 import static java.util.stream.Collectors.joining;
 
-import io.nilwatch.admin.Subject;
+import io.nilwatch.admin.ProxyStatus;
 import io.nilwatch.telemetry.FindingRecord;
 import io.nilwatch.telemetry.Summary;
 import java.io.IOException;
@@ -33,7 +33,7 @@ final class Check {
 
   private final TestCommand command;
   private final Map<String, String> variables;
-  private final Choices choices;
+  private final RawSettings raw;
   private final FailOn failOn;
   private final PrintStream err;
 
@@ -41,7 +41,7 @@ final class Check {
    * @param err takes all that nilwatch says, so that standard output is the command's alone
    */
   Check(Flags flags, Map<String, String> environment, PrintStream err) {
-    Choices given = new Choices(flags, environment);
+    RawSettings given = new RawSettings(flags, environment);
     this.command = new TestCommand(flags.testCommand(), environment);
     this.variables = new HashMap<>(Nilwatch.exportingOnlyIfAsked(environment));
     // Free ports, so that checks can run side by side and beside a proxy.
@@ -50,30 +50,30 @@ final class Check {
         variables.put(address.variable(), "127.0.0.1:0");
       }
     }
-    this.choices = new Choices(flags, variables);
-    this.failOn = new FailOn(flags.failOn(), choices);
+    this.raw = new RawSettings(flags, variables);
+    this.failOn = new FailOn(flags.failOn(), raw);
     this.err = err;
-    command.refuseToRedirect(choices.one(Setting.UPSTREAM));
-    if (Parse.hostPort(choices.one(Setting.LISTEN).text()) == null) {
-      throw choices.one(Setting.LISTEN).isNot("HOST:PORT, which check needs for REDIS_URL");
+    command.refuseToRedirect(raw.one(Setting.UPSTREAM));
+    if (Parse.hostPort(raw.one(Setting.LISTEN).text()) == null) {
+      throw raw.one(Setting.LISTEN).isNot("HOST:PORT, which check needs for REDIS_URL");
     }
   }
 
   int run() throws IOException, InterruptedException {
-    Nilwatch nilwatch = new Nilwatch(choices, variables, this::log);
+    Nilwatch nilwatch = new Nilwatch(raw, variables, this::log);
     int status;
     try (nilwatch) {
-      Subject subject = nilwatch.subject();
-      if (!redisAnswers(subject)) {
+      ProxyStatus running = nilwatch.status();
+      if (!redisAnswers(running)) {
         throw new IOException(
             "Redis does not answer at %s; start it, or name it with --upstream"
-                .formatted(subject.upstream()));
+                .formatted(running.upstream()));
       }
       String proxy = Report.reachable(nilwatch.address());
       String admin = Report.reachable(nilwatch.adminAddress());
       say(
           "checking on %s for Redis at %s; page on http://%s"
-              .formatted(proxy, subject.upstream(), admin));
+              .formatted(proxy, running.upstream(), admin));
       try {
         status = command.run(isTls() ? "rediss" : "redis", proxy, admin);
       } catch (IOException e) {
@@ -118,9 +118,9 @@ final class Check {
   }
 
   /** A busy CI machine can miss one deadline, and its Redis may still be starting. */
-  private static boolean redisAnswers(Subject subject) throws InterruptedException {
+  private static boolean redisAnswers(ProxyStatus running) throws InterruptedException {
     for (int i = 0; i < PINGS; i++) {
-      if (subject.serverReachable().get().join()) {
+      if (running.serverReachable().get().join()) {
         return true;
       }
       Thread.sleep(PING_PAUSE_MILLIS);
@@ -129,7 +129,7 @@ final class Check {
   }
 
   private boolean isTls() {
-    return !choices.one(Setting.LISTEN_CERT).text().isEmpty();
+    return !raw.one(Setting.LISTEN_CERT).text().isEmpty();
   }
 
   /** The proxy may not have read the command's last bytes yet, or explained its last nil. */

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
-/** The findings that fail a check. A rule that is named fails it whatever its {@link Standing}. */
+/** The findings that fail a check. A rule that is named fails it whatever its {@link Severity}. */
 final class FailOn {
   private static final String MISTAKES = "mistakes";
   private static final String ALL = "all";
@@ -14,7 +14,7 @@ final class FailOn {
 
   private final Set<String> chosen = new HashSet<>();
 
-  FailOn(List<Value> values, Choices choices) {
+  FailOn(List<Value> values, RawSettings raw) {
     for (Value value : values) {
       String word = value.text().toLowerCase(Locale.ROOT);
       if (word.equals(NONE) && values.size() > 1) {
@@ -23,7 +23,7 @@ final class FailOn {
       if (!List.of(MISTAKES, ALL, NONE).contains(word)) {
         word = Parse.rule(value).id();
       }
-      if (choices.all(Setting.IGNORE).stream().map(Value::text).anyMatch(word::equalsIgnoreCase)) {
+      if (raw.all(Setting.IGNORE).stream().map(Value::text).anyMatch(word::equalsIgnoreCase)) {
         throw value.refuse(word + " is ignored, so it could never fail the check");
       }
       chosen.add(word);
@@ -40,6 +40,6 @@ final class FailOn {
   boolean covers(FindingRecord finding) {
     return chosen.contains(ALL)
         || chosen.contains(finding.rule())
-        || (chosen.contains(MISTAKES) && Standing.of(finding) == Standing.MISTAKE);
+        || (chosen.contains(MISTAKES) && Severity.of(finding) == Severity.MISTAKE);
   }
 }

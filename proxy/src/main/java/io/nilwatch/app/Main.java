@@ -37,12 +37,13 @@ public final class Main {
       switch (flags.command()) {
         case HELP -> out.print(flags.help());
         case VERSION -> out.println("nilwatch " + Nilwatch.version());
-        case VALIDATE -> validate(new Choices(flags, environment), out, err);
-        case REPORT -> out.print(Report.of(new Choices(flags, environment), flags.wantsJson()));
+        case VALIDATE -> validate(new RawSettings(flags, environment), out, err);
+        case REPORT -> out.print(Report.of(new RawSettings(flags, environment), flags.wantsJson()));
         case CHECK -> {
           return new Check(flags, environment, err).run();
         }
-        case RUN -> serve(new Nilwatch(new Choices(flags, environment), environment, err::println));
+        case RUN ->
+            serve(new Nilwatch(new RawSettings(flags, environment), environment, err::println));
       }
       return 0;
     } catch (SettingsException e) {
@@ -54,10 +55,10 @@ public final class Main {
     }
   }
 
-  private static void validate(Choices choices, PrintStream out, PrintStream err) {
-    Settings.of(choices);
-    choices.warnings().forEach(warning -> err.println("nilwatch: " + warning));
-    out.print(choices.describe());
+  private static void validate(RawSettings raw, PrintStream out, PrintStream err) {
+    Settings.of(raw);
+    raw.warnings().forEach(warning -> err.println("nilwatch: " + warning));
+    out.print(raw.describe());
   }
 
   private static void serve(Nilwatch nilwatch) throws InterruptedException {

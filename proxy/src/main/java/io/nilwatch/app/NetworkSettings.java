@@ -23,30 +23,30 @@ final class NetworkSettings {
     UPSTREAM
   }
 
-  private final Choices choices;
+  private final RawSettings raw;
 
-  private NetworkSettings(Choices choices) {
-    this.choices = choices;
+  private NetworkSettings(RawSettings raw) {
+    this.raw = raw;
   }
 
-  static Network of(Choices choices) {
-    return new NetworkSettings(choices).network();
+  static Network of(RawSettings raw) {
+    return new NetworkSettings(raw).network();
   }
 
   private Network network() {
-    SocketAddress unix = Parse.unixSocket(choices.one(Setting.LISTEN));
-    SocketAddress listen = unix != null ? unix : Parse.localAddress(choices.one(Setting.LISTEN));
+    SocketAddress unix = Parse.unixSocket(raw.one(Setting.LISTEN));
+    SocketAddress listen = unix != null ? unix : Parse.localAddress(raw.one(Setting.LISTEN));
     Upstream upstream =
-        Upstream.parse(choices.one(Setting.UPSTREAM), choices.one(Setting.UPSTREAM_PASSWORD_FILE));
+        Upstream.parse(raw.one(Setting.UPSTREAM), raw.one(Setting.UPSTREAM_PASSWORD_FILE));
     if (isSame(listen, upstream.address())) {
-      throw choices.one(Setting.UPSTREAM).refuse("this is nilwatch's own listen address");
+      throw raw.one(Setting.UPSTREAM).refuse("this is nilwatch's own listen address");
     }
-    Value sideUser = choices.one(Setting.SIDE_USER);
+    Value sideUser = raw.one(Setting.SIDE_USER);
     boolean sidesUseUpstream = Parse.oneOf(sideUser, SideUser.values()) == SideUser.UPSTREAM;
     if (sidesUseUpstream && upstream.credentials().equals(Credentials.NONE)) {
       throw sideUser.refuse("this needs a password with " + Setting.UPSTREAM.flag());
     }
-    Value ports = choices.one(Setting.NODE_PORTS);
+    Value ports = raw.one(Setting.NODE_PORTS);
     Matcher range = PORT_RANGE.matcher(ports.text());
     int first = range.matches() ? Integer.parseInt(range.group(1)) : 0;
     int last = first > 0 ? Integer.parseInt(range.group(2)) : 0;
@@ -56,7 +56,7 @@ final class NetworkSettings {
     return new Network(
         listen,
         upstream.address(),
-        choices.all(Setting.SEED).stream().map(NetworkSettings::seed).toList(),
+        raw.all(Setting.SEED).stream().map(NetworkSettings::seed).toList(),
         upstream.credentials(),
         sidesUseUpstream,
         first,
@@ -75,7 +75,7 @@ final class NetworkSettings {
   }
 
   private @Nullable String host(Setting setting) {
-    Value value = choices.one(setting);
+    Value value = raw.one(setting);
     if (!value.text().matches("[\\w.-]*|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*")) {
       throw value.isNot("a host without a port");
     }
@@ -100,7 +100,7 @@ final class NetworkSettings {
             Setting.UPSTREAM_KEY,
             Setting.UPSTREAM_SERVER_NAME)) {
       if (!wanted && isGiven(setting)) {
-        throw choices.one(setting).refuse("this needs a rediss:// upstream");
+        throw raw.one(setting).refuse("this needs a rediss:// upstream");
       }
     }
     Tls.PemFiles files = files(Setting.UPSTREAM_CERT, Setting.UPSTREAM_KEY, Setting.UPSTREAM_CA);
@@ -118,7 +118,7 @@ final class NetworkSettings {
   }
 
   private @Nullable Path file(Setting setting) {
-    Value value = choices.one(setting);
+    Value value = raw.one(setting);
     if (isGiven(setting) && !Files.isReadable(Path.of(value.text()))) {
       throw value.refuse("cannot read " + value.text());
     }
@@ -127,12 +127,12 @@ final class NetworkSettings {
 
   private void requireWith(Setting given, Setting needed) {
     if (isGiven(given) && !isGiven(needed)) {
-      throw choices.one(given).refuse("this needs " + needed.flag() + " too");
+      throw raw.one(given).refuse("this needs " + needed.flag() + " too");
     }
   }
 
   private boolean isGiven(Setting setting) {
-    return !choices.one(setting).text().isEmpty();
+    return !raw.one(setting).text().isEmpty();
   }
 
   /** Catches the usual ways to point the proxy at itself, without looking a name up. */

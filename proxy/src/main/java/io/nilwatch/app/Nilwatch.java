@@ -3,7 +3,7 @@ package io.nilwatch.app;
 import static io.nilwatch.transport.Transport.text;
 
 import io.nilwatch.admin.AdminServer;
-import io.nilwatch.admin.Subject;
+import io.nilwatch.admin.ProxyStatus;
 import io.nilwatch.server.Proxy;
 import io.nilwatch.server.ProxySettings;
 import io.nilwatch.session.OperatorLog;
@@ -29,7 +29,7 @@ public final class Nilwatch implements AutoCloseable {
   private final Telemetry telemetry;
   private final @Nullable StateDirectory state;
   private final Proxy proxy;
-  private final Subject subject;
+  private final ProxyStatus status;
   private final Duration shutdownTimeout;
   private final AdminServer admin;
   private final InetSocketAddress adminAddress;
@@ -40,9 +40,9 @@ public final class Nilwatch implements AutoCloseable {
     T bind() throws IOException;
   }
 
-  Nilwatch(Choices choices, Map<String, String> environment, Consumer<String> log)
+  Nilwatch(RawSettings raw, Map<String, String> environment, Consumer<String> log)
       throws IOException {
-    Settings settings = Settings.of(choices);
+    Settings settings = Settings.of(raw);
     ProxySettings relay = settings.proxy();
     Network network = relay.network();
     shutdownTimeout = settings.shutdownTimeout();
@@ -59,15 +59,15 @@ public final class Nilwatch implements AutoCloseable {
       closeState();
       throw e;
     }
-    subject =
-        new Subject(
+    status =
+        new ProxyStatus(
             version(),
             text(proxy.address()),
             text(network.upstream()),
             settings.traceUi(),
             proxy::isServerReachable,
             proxy::connections);
-    admin = new AdminServer(telemetry, subject);
+    admin = new AdminServer(telemetry, status);
     try {
       adminAddress =
           bind(
@@ -83,7 +83,7 @@ public final class Nilwatch implements AutoCloseable {
       closeState();
       throw e;
     }
-    choices.warnings().forEach(telemetry::onWarning);
+    raw.warnings().forEach(telemetry::onWarning);
     telemetry.onInfo(
         "nilwatch %s is listening on %s for Redis at %s; admin on http://%s%s"
             .formatted(
@@ -114,7 +114,7 @@ public final class Nilwatch implements AutoCloseable {
   public static Nilwatch start(
       Map<String, String> environment, Consumer<String> log, String... flags) throws IOException {
     Map<String, String> variables = exportingOnlyIfAsked(environment);
-    return new Nilwatch(new Choices(new Flags(flags), variables), variables, log);
+    return new Nilwatch(new RawSettings(new Flags(flags), variables), variables, log);
   }
 
   static Map<String, String> exportingOnlyIfAsked(Map<String, String> environment) {
@@ -138,8 +138,8 @@ public final class Nilwatch implements AutoCloseable {
     return probesAddress;
   }
 
-  Subject subject() {
-    return subject;
+  ProxyStatus status() {
+    return status;
   }
 
   Summary summary() {

@@ -20,8 +20,8 @@ final class Report {
 
   private Report() {}
 
-  static String of(Choices choices, boolean json) throws IOException, InterruptedException {
-    String admin = reachable(Parse.localAddress(choices.one(Setting.ADMIN)));
+  static String of(RawSettings raw, boolean json) throws IOException, InterruptedException {
+    String admin = reachable(Parse.localAddress(raw.one(Setting.ADMIN)));
     HttpResponse<String> response = get(admin);
     try {
       Summary summary = new Gson().fromJson(response.body(), Summary.class);

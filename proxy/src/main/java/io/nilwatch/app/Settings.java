@@ -39,29 +39,28 @@ record Settings(
   private static final int MAX_ATTEMPTS = 1_000_000;
   private static final int MAX_SIDE_CONNECTIONS = 10_000;
 
-  static Settings of(Choices choices) {
-    Map<Rule, Action> actions = actions(choices);
-    GuardPolicy guards =
-        guards(choices, actions.getOrDefault(Rule.LINGERING_WATCH, Action.DEFAULT));
-    Value probes = choices.one(Setting.PROBES);
+  static Settings of(RawSettings raw) {
+    Map<Rule, Action> actions = actions(raw);
+    GuardPolicy guards = guards(raw, actions.getOrDefault(Rule.LINGERING_WATCH, Action.DEFAULT));
+    Value probes = raw.one(Setting.PROBES);
     return new Settings(
         new ProxySettings(
-            NetworkSettings.of(choices),
-            Parse.count(choices.one(Setting.MAX_CONNECTIONS), 1, MAX_CONNECTIONS),
+            NetworkSettings.of(raw),
+            Parse.count(raw.one(Setting.MAX_CONNECTIONS), 1, MAX_CONNECTIONS),
             guards,
-            rules(choices, actions, guards.releaseAfter()),
+            rules(raw, actions, guards.releaseAfter()),
             new Node.Policy(
-                Parse.count(choices.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
-                Parse.bool(choices.one(Setting.ATTRIBUTION))),
-            Parse.duration(choices.one(Setting.ORPHAN_TIMEOUT))),
-        keyText(choices),
-        Parse.oneOf(choices.one(Setting.LOG_FORMAT), LogFormat.values()),
-        Parse.duration(choices.one(Setting.SHUTDOWN_TIMEOUT)),
-        stateDirectory(choices.one(Setting.STATE_DIR)),
-        Parse.localAddress(choices.one(Setting.ADMIN)),
-        choices.all(Setting.ADMIN_HOST).stream().map(Parse::hostName).toList(),
+                Parse.count(raw.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
+                Parse.bool(raw.one(Setting.ATTRIBUTION))),
+            Parse.duration(raw.one(Setting.ORPHAN_TIMEOUT))),
+        keyText(raw),
+        Parse.oneOf(raw.one(Setting.LOG_FORMAT), LogFormat.values()),
+        Parse.duration(raw.one(Setting.SHUTDOWN_TIMEOUT)),
+        stateDirectory(raw.one(Setting.STATE_DIR)),
+        Parse.localAddress(raw.one(Setting.ADMIN)),
+        raw.all(Setting.ADMIN_HOST).stream().map(Parse::hostName).toList(),
         probes.text().isEmpty() ? null : Parse.localAddress(probes),
-        traceUi(choices.one(Setting.TRACE_UI)));
+        traceUi(raw.one(Setting.TRACE_UI)));
   }
 
   private static Path stateDirectory(Value path) {
@@ -84,17 +83,17 @@ record Settings(
   }
 
   private static RulePolicy rules(
-      Choices choices, Map<Rule, Action> actions, Duration releaseAfter) {
-    Value after = choices.one(Setting.RETRY_STORM_AFTER);
-    int limit = Parse.count(choices.one(Setting.RETRY_STORM_LIMIT), 2, MAX_ATTEMPTS);
+      RawSettings raw, Map<Rule, Action> actions, Duration releaseAfter) {
+    Value after = raw.one(Setting.RETRY_STORM_AFTER);
+    int limit = Parse.count(raw.one(Setting.RETRY_STORM_LIMIT), 2, MAX_ATTEMPTS);
     return new RulePolicy(actions, releaseAfter, Parse.count(after, 2, MAX_ATTEMPTS), limit);
   }
 
-  private static Map<Rule, Action> actions(Choices choices) {
+  private static Map<Rule, Action> actions(RawSettings raw) {
     Map<Rule, Action> actions = new EnumMap<>(Rule.class);
-    for (Setting setting : Choices.RULE_SETTINGS) {
+    for (Setting setting : RawSettings.RULE_SETTINGS) {
       Action action = Action.valueOf(setting.name());
-      for (Value value : choices.all(setting)) {
+      for (Value value : raw.all(setting)) {
         Rule rule = Parse.rule(value);
         if (action == Action.ENFORCE && !rule.isEnforceable()) {
           throw value.refuse(rule.id() + " only reports, and cannot be enforced");
@@ -109,7 +108,7 @@ record Settings(
     return actions;
   }
 
-  private static GuardPolicy guards(Choices choices, Action action) {
+  private static GuardPolicy guards(RawSettings raw, Action action) {
     Lingering lingering =
         switch (action) {
           case DEFAULT, ENFORCE -> Lingering.RELEASE;
@@ -117,13 +116,12 @@ record Settings(
           case IGNORE -> Lingering.IGNORE;
         };
     for (Setting setting : List.of(Setting.HEAL, Setting.HEAL_AT_ONCE)) {
-      if (lingering != Lingering.RELEASE && !choices.all(setting).isEmpty()) {
-        throw choices
-            .one(setting)
+      if (lingering != Lingering.RELEASE && !raw.all(setting).isEmpty()) {
+        throw raw.one(setting)
             .refuse("healing needs lingering-watch to be enforced, not reported or ignored");
       }
     }
-    Value after = choices.one(Setting.RELEASE_AFTER);
+    Value after = raw.one(Setting.RELEASE_AFTER);
     Duration releaseAfter = Parse.duration(after);
     if (releaseAfter.compareTo(SHORTEST_RELEASE) < 0
         || releaseAfter.compareTo(LONGEST_RELEASE) > 0) {
@@ -132,21 +130,21 @@ record Settings(
     return new GuardPolicy(
         lingering,
         releaseAfter,
-        Parse.oneOf(choices.one(Setting.RELEASE_WITH), ReleaseWith.values()),
-        globs(choices, Setting.HEAL),
-        globs(choices, Setting.HEAL_AT_ONCE));
+        Parse.oneOf(raw.one(Setting.RELEASE_WITH), ReleaseWith.values()),
+        globs(raw, Setting.HEAL),
+        globs(raw, Setting.HEAL_AT_ONCE));
   }
 
-  private static KeyText keyText(Choices choices) {
-    for (Value reveal : choices.all(Setting.REVEAL)) {
-      if (choices.all(Setting.REDACT).stream().anyMatch(v -> v.text().equals(reveal.text()))) {
+  private static KeyText keyText(RawSettings raw) {
+    for (Value reveal : raw.all(Setting.REVEAL)) {
+      if (raw.all(Setting.REDACT).stream().anyMatch(v -> v.text().equals(reveal.text()))) {
         throw reveal.refuse("the same glob is given to redact too; choose one");
       }
     }
-    return new KeyText(globs(choices, Setting.REDACT), globs(choices, Setting.REVEAL));
+    return new KeyText(globs(raw, Setting.REDACT), globs(raw, Setting.REVEAL));
   }
 
-  private static List<Glob> globs(Choices choices, Setting setting) {
-    return choices.all(setting).stream().map(Parse::glob).toList();
+  private static List<Glob> globs(RawSettings raw, Setting setting) {
+    return raw.all(setting).stream().map(Parse::glob).toList();
   }
 }

@@ -81,13 +81,13 @@ final class SummaryText {
 
   private void findings(List<FindingRecord> findings) {
     heading(findings.isEmpty() ? "No findings." : "Findings");
-    for (FindingRecord finding : findings.stream().sorted(comparing(Standing::of)).toList()) {
+    for (FindingRecord finding : findings.stream().sorted(comparing(Severity::of)).toList()) {
       line(
           "%,9d  %s on %s (%s%s)",
           finding.count(),
           finding.rule(),
           finding.keyPattern(),
-          Standing.of(finding).name().toLowerCase(Locale.ROOT),
+          Severity.of(finding).name().toLowerCase(Locale.ROOT),
           finding.refused() == 0 ? "" : "; " + finding.refused() + " refused");
       detail("what", finding.problem());
       detail("client", client(finding.client()));

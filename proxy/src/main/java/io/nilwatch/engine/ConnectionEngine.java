@@ -19,11 +19,11 @@ import io.nilwatch.resp.Inbox;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.rules.Rules;
 import io.nilwatch.session.Backlog;
-import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.Session;
+import io.nilwatch.session.UnobservedReason;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -73,11 +73,11 @@ public final class ConnectionEngine {
     scheduler = common.scheduler();
     events = common.events();
     timers = new Timers(scheduler, this::onFault);
-    session = new Session(client, common.requests(), server.blame()::namesWatchedKey);
+    session = new Session(client, common.requests(), server.attribution()::namesWatchedKey);
     Link link = new EngineLink();
     guards = Guards.attach(session, link, route.sides().apply(link), common.guards(), events);
-    Rules rules = Rules.attach(common.rulebook(), session, link, guards, server::info);
-    server.blame().follow(session, link);
+    Rules rules = Rules.attach(common.rules(), session, link, guards, server::info);
+    server.attribution().follow(session, link);
     openWindow = OpenWindow.attach(session, common.orphans());
     session.addListener(new SessionReporter(session.profile(), server, events));
 
@@ -283,11 +283,11 @@ public final class ConnectionEngine {
         backlog.isEmpty()
             ? hasWindow() || session.isInMulti()
             : backlog.isWatchSent() || backlog.isMultiSent();
-    return !inOne && !session.isBlind() && requests.isBetweenCommands();
+    return !inOne && !session.isUnobserved() && requests.isBetweenCommands();
   }
 
   private boolean isAllAnswered() {
-    return !session.isBlind() && session.backlog().isEmpty() && replies.isBetweenReplies();
+    return !session.isUnobserved() && session.backlog().isEmpty() && replies.isBetweenReplies();
   }
 
   /**
@@ -297,7 +297,7 @@ public final class ConnectionEngine {
   private void checkStall(long readsBefore) {
     watchingForStall = false;
     if (serverReads == readsBefore && requests.isHolding() && !mayReadServer()) {
-      requests.stopObserving(Blindness.STALLED, scheduler.now());
+      requests.stopObserving(UnobservedReason.STALLED, scheduler.now());
     }
     pump();
   }
@@ -352,7 +352,7 @@ public final class ConnectionEngine {
   private final class EngineLink implements Link {
     @Override
     public CompletableFuture<List<Reply>> inject(Batch batch) {
-      if (!state.writesToServer() || session.isBlind()) {
+      if (!state.writesToServer() || session.isUnobserved()) {
         return CompletableFuture.failedFuture(new CancellationException());
       }
       requests.insert(batch);

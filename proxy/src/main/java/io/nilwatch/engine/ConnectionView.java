@@ -42,7 +42,7 @@ public record ConnectionView(
         server,
         session.profile().database(),
         session.isInMulti(),
-        !session.isBlind(),
+        !session.isUnobserved(),
         windows);
   }
 }

@@ -5,7 +5,7 @@ import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.orphan.Orphans;
-import io.nilwatch.rules.Rulebook;
+import io.nilwatch.rules.SharedRuleState;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.session.Scheduler;
@@ -15,7 +15,7 @@ import java.util.function.Function;
 /** Makes the engine of each connection, from what all of them have in common. */
 public record EngineFactory(
     GuardPolicy guards,
-    Rulebook rulebook,
+    SharedRuleState rules,
     RequestPool requests,
     Orphans orphans,
     Scheduler scheduler,

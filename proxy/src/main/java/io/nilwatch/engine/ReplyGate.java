@@ -12,7 +12,7 @@ record ReplyGate(Session session) implements Gate {
   @Override
   public Admission admit(Incoming command, long now) {
     boolean waits = session.backlog().isFull() || couldGoUnanswered(command.request());
-    return waits && !session.isBlind() ? Admission.WAIT : Admission.FORWARD;
+    return waits && !session.isUnobserved() ? Admission.WAIT : Admission.FORWARD;
   }
 
   /** Redis 8 does not answer a wrong password while it has another reply still to send. */

@@ -14,10 +14,10 @@ import io.nilwatch.resp.Inbox;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.resp.ReplyScanner;
 import io.nilwatch.rules.Rules;
-import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.Session;
+import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.topology.NodePorts.NoPortException;
 import io.nilwatch.topology.Rewriter;
 import java.util.List;
@@ -91,7 +91,7 @@ final class ReplyPump {
     inbox.add(bytes);
     boolean malformed = scan(now) == ReplyScanner.Step.MALFORMED;
     if (malformed) {
-      matcher.goBlind(Blindness.PROTOCOL, now);
+      matcher.stopObserving(UnobservedReason.PROTOCOL, now);
     }
     if (malformed || inbox.size() > rewriteLimit) {
       rewritingElement = false;

@@ -14,11 +14,11 @@ import io.nilwatch.resp.ByteSink;
 import io.nilwatch.resp.Inbox;
 import io.nilwatch.resp.RequestScanner;
 import io.nilwatch.rules.Rules;
-import io.nilwatch.session.Blindness;
-import io.nilwatch.session.Ration;
 import io.nilwatch.session.ReplyMatcher;
+import io.nilwatch.session.RequestMemoryLease;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.session.Session;
+import io.nilwatch.session.UnobservedReason;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +57,7 @@ final class RequestPump implements Gate.Incoming {
   private final Rules rules;
   private final OpenWindow openWindow;
   private final RequestPool pool;
-  private final Ration ration;
+  private final RequestMemoryLease lease;
   private Request request = NONE;
   private RequestScanner.Step step = RequestScanner.Step.INCOMPLETE;
   private Flow flow = Flow.PASSING;
@@ -82,7 +82,7 @@ final class RequestPump implements Gate.Incoming {
     this.rules = followers.rules;
     this.openWindow = followers.openWindow;
     this.pool = pool;
-    ration = new Ration(pool);
+    lease = new RequestMemoryLease(pool);
   }
 
   void onBytes(ByteBuf bytes, long now) {
@@ -143,7 +143,7 @@ final class RequestPump implements Gate.Incoming {
   private void onSent(Admission admission, long now) {
     Kind kind = request.kind();
     askedToClose |= kind == Kind.QUIT;
-    if (!session.isBlind()) {
+    if (!session.isUnobserved()) {
       rules.onSent(request, inbox.buffer(), inbox.cleared(), length(), now);
     } else if (kind == Kind.WATCH) {
       openWindow.onUnobservedWatch();
@@ -175,9 +175,9 @@ final class RequestPump implements Gate.Incoming {
     }
     step = scanner.scan(inbox.buffer(), inbox.scanned(), request);
     inbox.scannedTo(scanner.position());
-    ration.cover(request);
+    lease.cover(request);
     if (step == RequestScanner.Step.COMPLETE) {
-      ration.end();
+      lease.end();
       request.complete();
     }
     return step != RequestScanner.Step.INCOMPLETE
@@ -191,12 +191,12 @@ final class RequestPump implements Gate.Incoming {
    * EXEC} behind them would pass unseen, so where that matters nothing behind them is sent.
    */
   private boolean onMalformed(long now) {
-    if (guards.isBusy() || (!session.isBlind() && !session.backlog().isEmpty())) {
+    if (guards.isBusy() || (!session.isUnobserved() && !session.backlog().isEmpty())) {
       flow = Flow.HOLDING;
       return false;
     }
     askedToClose = true;
-    stopObserving(Blindness.PROTOCOL, now);
+    stopObserving(UnobservedReason.PROTOCOL, now);
     inbox.clearTo(inbox.scanned());
     flow = guards.isNeeded() ? Flow.CUT_OFF : flow;
     return true;
@@ -242,8 +242,8 @@ final class RequestPump implements Gate.Incoming {
     return null;
   }
 
-  void stopObserving(Blindness reason, long now) {
-    matcher.goBlind(reason, now);
+  void stopObserving(UnobservedReason reason, long now) {
+    matcher.stopObserving(reason, now);
   }
 
   /** Puts commands on the wire ahead of the one that is being admitted. */
@@ -299,7 +299,7 @@ final class RequestPump implements Gate.Incoming {
 
   private void letGoOfRequest() {
     if (!request.equals(NONE)) {
-      ration.end();
+      lease.end();
       pool.giveBack(request);
       request = NONE;
     }

@@ -1,6 +1,6 @@
 package io.nilwatch.engine;
 
-import io.nilwatch.blame.Blame;
+import io.nilwatch.attribution.Attribution;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.ServerInfo;
@@ -24,5 +24,5 @@ public interface Server {
   /** A client has shown how to log in. */
   void onLogin(Credentials credentials);
 
-  Blame blame();
+  Attribution attribution();
 }

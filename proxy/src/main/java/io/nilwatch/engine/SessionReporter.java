@@ -3,9 +3,9 @@ package io.nilwatch.engine;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
-import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.SessionListener;
+import io.nilwatch.session.UnobservedReason;
 
 /** Tells the server's discovery of logins, and the metrics of a connection that is not followed. */
 record SessionReporter(Profile profile, Server server, EngineEvents events)
@@ -18,7 +18,7 @@ record SessionReporter(Profile profile, Server server, EngineEvents events)
   }
 
   @Override
-  public void onBlind(Blindness reason) {
+  public void onUnobserved(UnobservedReason reason) {
     events.onConnectionUnobserved(reason);
   }
 }

@@ -6,12 +6,12 @@ import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.session.Backlog;
-import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
+import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.session.Watches;
 import io.nilwatch.session.Window;
 import java.util.ArrayList;
@@ -50,7 +50,7 @@ public final class Guards implements SessionListener {
   private final SidePool pool;
   private final GuardPolicy policy;
   private final GuardEvents events;
-  private final Procedures procedures;
+  private final Exchanges exchanges;
   private final Parking parking;
   private final Releaser releaser;
   private final Rewinder rewinder;
@@ -79,9 +79,9 @@ public final class Guards implements SessionListener {
     this.pool = pool;
     this.policy = policy;
     this.events = events;
-    procedures = new Procedures(link, session);
+    exchanges = new Exchanges(link, session);
     parking = new Parking(session, link, pool, events);
-    releaser = new Releaser(session, link, pool, parking, procedures, policy, events);
+    releaser = new Releaser(session, link, pool, parking, exchanges, policy, events);
     rewinder = new Rewinder(session, link);
   }
 
@@ -95,7 +95,7 @@ public final class Guards implements SessionListener {
 
   /** Whether the client's commands must wait for an exchange of the proxy's to finish. */
   public boolean isBusy() {
-    return procedures.isRunning() && !session.isBlind();
+    return exchanges.isRunning() && !session.isUnobserved();
   }
 
   /** Whether a guard depends on the proxy seeing the next {@code EXEC}. */
@@ -103,7 +103,7 @@ public final class Guards implements SessionListener {
     return owedAbort.isOwed();
   }
 
-  /** For a transaction that a rule had refused when its session went blind. */
+  /** For a transaction that a rule had refused when its session stopped being observed. */
   public void oweAbort() {
     owedAbort.owe();
   }
@@ -133,7 +133,7 @@ public final class Guards implements SessionListener {
       conditionalExec =
           length < 0 ? Batch.of("EXEC") : new Batch().addEncoded(bytes, offset, length);
     }
-    Admission admission = session.isBlind() ? Admission.FORWARD : decide(request);
+    Admission admission = session.isUnobserved() ? Admission.FORWARD : decide(request);
     if (admission == Admission.FORWARD && copy != null && request.kind() != Kind.EMPTY) {
       admission = addToCopy(copy, request, bytes, offset, length);
     }
@@ -303,7 +303,7 @@ public final class Guards implements SessionListener {
     for (Window.State state : List.of(Window.State.DOOMED, Window.State.LOST)) {
       for (Window window : watches.away()) {
         if (window.state() == state) {
-          procedures.run(rewinder.abortWithNil(window, conditionalExec));
+          exchanges.run(rewinder.abortWithNil(window, conditionalExec));
           return Admission.REPLACED;
         }
       }
@@ -327,12 +327,12 @@ public final class Guards implements SessionListener {
             may ->
                 may
                     ? rewinder.requeue(copied, () -> dropLive(live)).thenAccept(over -> {})
-                    : Procedures.done());
+                    : Exchanges.done());
   }
 
   private CompletableFuture<?> dropLive(Window live) {
     drop(live);
-    return Procedures.done();
+    return Exchanges.done();
   }
 
   private void drop(Window window) {
@@ -347,7 +347,7 @@ public final class Guards implements SessionListener {
 
   /** Discards the open transaction in place of its {@code EXEC}. Every reply must be in. */
   public Admission abort(String error) {
-    procedures.run(rewinder.abortWithError(error, conditionalExec));
+    exchanges.run(rewinder.abortWithError(error, conditionalExec));
     return Admission.REPLACED;
   }
 
@@ -359,18 +359,18 @@ public final class Guards implements SessionListener {
     if (lost != null) {
       watches.condemn(lost, Window.State.LOST);
     }
-    procedures.run(rewinder.abortWithNil(lost, null));
+    exchanges.run(rewinder.abortWithNil(lost, null));
     return Admission.REPLACED;
   }
 
   /** Answers a command outside {@code MULTI} with an error. A stand-in keeps its place in line. */
   public Admission refuse(String error) {
-    procedures.run(link.inject(Batch.of("PING")).thenRun(() -> link.answer("-" + error + "\r\n")));
+    exchanges.run(link.inject(Batch.of("PING")).thenRun(() -> link.answer("-" + error + "\r\n")));
     return Admission.REPLACED;
   }
 
-  private Admission run(CompletableFuture<?> procedure) {
-    procedures.run(procedure);
+  private Admission run(CompletableFuture<?> exchange) {
+    exchanges.run(exchange);
     return Admission.WAIT;
   }
 
@@ -390,8 +390,8 @@ public final class Guards implements SessionListener {
   }
 
   @Override
-  public void onBlind(Blindness reason) {
-    owedAbort.onBlind(!watches.away().isEmpty() || refusal != null);
+  public void onUnobserved(UnobservedReason reason) {
+    owedAbort.onUnobserved(!watches.away().isEmpty() || refusal != null);
     forgetTransaction(true);
   }
 

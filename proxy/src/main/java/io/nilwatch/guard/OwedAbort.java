@@ -4,9 +4,9 @@ import io.nilwatch.command.Request;
 import io.nilwatch.session.Profile;
 
 /**
- * The last resort for a window that is away when its session goes blind. Without replies nothing
- * can be verified, so the next transaction is made to fail, unless the client clears its watch
- * first in a way that cannot have been refused. This goes by requests alone.
+ * The last resort for a window that is away when its session stops being observed. Without replies
+ * nothing can be verified, so the next transaction is made to fail, unless the client clears its
+ * watch first in a way that cannot have been refused. This goes by requests alone.
  */
 final class OwedAbort {
   private boolean owed;
@@ -28,7 +28,7 @@ final class OwedAbort {
     inMulti = false;
   }
 
-  void onBlind(boolean windowsAway) {
+  void onUnobserved(boolean windowsAway) {
     owed |= windowsAway && !cleared;
   }
 

@@ -104,7 +104,7 @@ final class Parking {
                     : CompletableFuture.completedFuture(false))
         .thenCompose(
             watched -> {
-              if (!watched || session.isBlind() || isGone(host)) {
+              if (!watched || session.isUnobserved() || isGone(host)) {
                 if (own != null) {
                   own.giveBack();
                 }
@@ -150,7 +150,7 @@ final class Parking {
 
   private CompletableFuture<?> resume(Window window) {
     if (!sides.containsKey(window)) {
-      return Procedures.done();
+      return Exchanges.done();
     }
     // From here on its keys may abort the connection's transaction, whatever is decided later.
     window.setHealable(false);

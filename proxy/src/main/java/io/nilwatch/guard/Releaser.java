@@ -27,7 +27,7 @@ final class Releaser {
   private final Link link;
   private final SidePool pool;
   private final Parking parking;
-  private final Procedures procedures;
+  private final Exchanges exchanges;
   private final GuardPolicy policy;
   private final GuardEvents events;
   private final long releaseAfter;
@@ -43,14 +43,14 @@ final class Releaser {
       Link link,
       SidePool pool,
       Parking parking,
-      Procedures procedures,
+      Exchanges exchanges,
       GuardPolicy policy,
       GuardEvents events) {
     this.session = session;
     this.link = link;
     this.pool = pool;
     this.parking = parking;
-    this.procedures = procedures;
+    this.exchanges = exchanges;
     this.policy = policy;
     this.events = events;
     this.releaseAfter = policy.releaseAfter().toNanos();
@@ -93,7 +93,7 @@ final class Releaser {
 
   /** If not, another check is scheduled. */
   private boolean isReady(Window live) {
-    boolean moving = procedures.isRunning() || session.backlog().changesSession();
+    boolean moving = exchanges.isRunning() || session.backlog().changesSession();
     Obstacle obstacle = parking.obstacleTo(live);
     if (moving && !session.backlog().mayBeBlocked() && link.isFlowing()) {
       checkIn(SOON);
@@ -125,7 +125,7 @@ final class Releaser {
                 loan ->
                     rehearsedReset(loan)
                         .thenAccept(reset -> releaseIfUnchanged(live, lastUsedAt, loan, reset)));
-    procedures.whenOver(prepared, () -> {});
+    exchanges.whenOver(prepared, () -> {});
   }
 
   private CompletableFuture<@Nullable Batch> rehearsedReset(SidePool.Loan loan) {
@@ -146,7 +146,7 @@ final class Releaser {
       Window live, long lastUsedAt, SidePool.Loan loan, @Nullable Batch reset) {
     boolean unchanged = live.equals(session.watches().live()) && live.lastUsedAt() == lastUsedAt;
     if (unchanged && isReady(live)) {
-      procedures.run(
+      exchanges.run(
           parking
               .park(live, loan, true, policy.heals(live.keys()), true)
               .thenCompose(obstacle -> finish(live, obstacle, reset)));
@@ -164,7 +164,7 @@ final class Releaser {
       Window window, @Nullable Obstacle obstacle, @Nullable Batch rehearsed) {
     if (obstacle != null) {
       leaveInPlace(window, obstacle);
-      return Procedures.done();
+      return Exchanges.done();
     }
     active = false;
     events.onReleased();
@@ -173,7 +173,7 @@ final class Releaser {
             && rehearsed.isSameAs(session.profile().resetAndRestore())
             && window.state() != Window.State.LOST
             && !session.backlog().hasClientRequests();
-    return safe && rehearsed != null ? reset(rehearsed, RESTORE_TRIES) : Procedures.done();
+    return safe && rehearsed != null ? reset(rehearsed, RESTORE_TRIES) : Exchanges.done();
   }
 
   /** No command may run in a half-restored session, so this ends restored or closed. */
@@ -183,11 +183,11 @@ final class Releaser {
             replies -> {
               List<Reply> errors = replies.stream().filter(Reply::isError).toList();
               if (errors.isEmpty()) {
-                return Procedures.done();
+                return Exchanges.done();
               }
               if (triesLeft == 0 || !errors.stream().allMatch(error -> error.isError("BUSY"))) {
                 link.closeAsLost();
-                return Procedures.done();
+                return Exchanges.done();
               }
               CompletableFuture<Boolean> pause = new CompletableFuture<>();
               link.schedule(() -> pause.complete(true), RESTORE_PAUSE);

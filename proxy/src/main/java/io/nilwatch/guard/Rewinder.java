@@ -107,7 +107,7 @@ public final class Rewinder {
             replies -> {
               if (Reply.anyError(replies)) {
                 link.closeAsLost();
-                return Procedures.done();
+                return Exchanges.done();
               }
               return link.inject(commands).thenAccept(queued -> {});
             });

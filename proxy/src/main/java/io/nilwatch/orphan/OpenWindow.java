@@ -3,9 +3,9 @@ package io.nilwatch.orphan;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
-import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
+import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.Arrays;
@@ -93,7 +93,7 @@ public final class OpenWindow implements SessionListener {
   }
 
   @Override
-  public void onBlind(Blindness reason) {
+  public void onUnobserved(UnobservedReason reason) {
     if (isOpen()) {
       onUnobservedWatch();
     }

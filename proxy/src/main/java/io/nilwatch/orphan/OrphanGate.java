@@ -124,7 +124,7 @@ public final class OrphanGate implements Gate, SessionListener {
       remainder = Remainder.RULED_OUT;
     } else if (session.backlog().isMultiSent()) {
       noteKeys(request);
-    } else if (request.command().writes() && !session.isBlind() && mayBeRemainder()) {
+    } else if (request.command().writes() && !session.isUnobserved() && mayBeRemainder()) {
       return admitWrite(command);
     }
     return Admission.FORWARD;
@@ -144,7 +144,7 @@ public final class OrphanGate implements Gate, SessionListener {
   }
 
   private Admission admitExec() {
-    if (session.isBlind()) {
+    if (session.isUnobserved()) {
       guards.oweAbort();
       cleared = true;
       return Admission.FORWARD;
@@ -212,7 +212,7 @@ public final class OrphanGate implements Gate, SessionListener {
   }
 
   private Admission refuseRemainder(Kind kind) {
-    if (session.isBlind()) {
+    if (session.isUnobserved()) {
       link.closeAsLost();
       return Admission.WAIT;
     }

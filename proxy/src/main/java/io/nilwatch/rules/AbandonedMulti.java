@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * <p>When this is enforced the server stays inside {@code MULTI} until the client ends the block.
  * Whatever is forwarded meanwhile is only queued, so no part of it can run by accident.
  */
-final class AbandonedMulti extends Check {
+final class AbandonedMulti extends RuleCheck {
   private static final String FIX =
       "End the block on every path: send DISCARD on an early return or an exception, before the"
           + " connection goes back to its pool.";
@@ -31,7 +31,7 @@ final class AbandonedMulti extends Check {
   private @Nullable Key firstKey;
   private String firstCommand = "";
 
-  AbandonedMulti(Context context) {
+  AbandonedMulti(RuleContext context) {
     super(Rule.ABANDONED_MULTI, context);
   }
 

@@ -38,13 +38,13 @@ final class AtomicAlternative extends Sampler {
     @Nullable Idiom reported;
   }
 
-  AtomicAlternative(Context context) {
+  AtomicAlternative(RuleContext context) {
     super(Rule.ATOMIC_ALTERNATIVE, context);
   }
 
   @Override
   boolean wantsSample() {
-    return context.book.idiomSamples.take(context.now);
+    return context.shared.idiomSamples.take(context.now);
   }
 
   /** A rare decline would slip between the samples, and it shows without looking at any data. */
@@ -52,7 +52,7 @@ final class AtomicAlternative extends Sampler {
   void onUnsampled(Window window, Outcome ending) {
     if (ending == Outcome.DISCARDED && window.keys().size() == 1) {
       Key key = window.keys().iterator().next();
-      History history = context.book.idioms.find(key);
+      History history = context.shared.idioms.find(key);
       if (history != null) {
         history.candidates.removeIf(idiom -> !idiom.isConditional());
         withdrawIfRuledOut(history, key);
@@ -63,7 +63,7 @@ final class AtomicAlternative extends Sampler {
   @Override
   void onSample(Sample sample) {
     Key key = sample.firstKey();
-    History history = context.book.idioms.of(key);
+    History history = context.shared.idioms.of(key);
     List<Operation> writes = sample.outcome == Outcome.DISCARDED ? List.of() : sample.queued;
     Operation read = sample.reads.size() == 1 ? sample.reads.get(0) : null;
     Operation write = writes.size() == 1 ? writes.get(0) : null;
@@ -83,7 +83,7 @@ final class AtomicAlternative extends Sampler {
   }
 
   private static void learn(
-      History history, Operation read, Datum found, @Nullable Operation write) {
+      History history, Operation read, SampledValue found, @Nullable Operation write) {
     history.candidates.removeIf(
         idiom -> {
           double measure = idiom.measure(read, found, write);
@@ -98,7 +98,7 @@ final class AtomicAlternative extends Sampler {
       return;
     }
     history.write = write.command;
-    Datum score = write.argument(2);
+    SampledValue score = write.argument(2);
     double rise = score == null ? Double.NaN : score.decimal() - found.decimal();
     if (!Double.isNaN(rise)) {
       history.riseVaries |= !Double.isNaN(history.lastRise) && rise != history.lastRise;
@@ -109,7 +109,7 @@ final class AtomicAlternative extends Sampler {
   private void withdrawIfRuledOut(History history, Key key) {
     if (history.reported != null && !history.candidates.contains(history.reported)) {
       history.reported = null;
-      context.book.events.onFindingWithdrawn(rule, key);
+      context.shared.events.onFindingWithdrawn(rule, key);
     }
   }
 

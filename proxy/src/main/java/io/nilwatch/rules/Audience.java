@@ -11,9 +11,9 @@ final class Audience {
   private final int[] always = new int[Hook.values().length];
   private final int[] whenAlert = new int[Hook.values().length];
 
-  Audience(Check[] checks) {
-    for (Check check : checks) {
-      for (Class<?> type = check.getClass(); type != Check.class; type = type.getSuperclass()) {
+  Audience(RuleCheck[] checks) {
+    for (RuleCheck check : checks) {
+      for (Class<?> type = check.getClass(); type != RuleCheck.class; type = type.getSuperclass()) {
         for (Method method : type.getDeclaredMethods()) {
           int[] hearers = method.isAnnotationPresent(WhenAlert.class) ? whenAlert : always;
           Hook.of(method).ifPresent(hook -> hearers[hook.ordinal()] |= check.bit);

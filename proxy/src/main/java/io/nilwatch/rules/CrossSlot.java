@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * refused key is still watched wherever the server accepts it, and a refused queued command never
  * runs, because its {@code EXEC} is held back and becomes a {@code DISCARD}.
  */
-final class CrossSlot extends Check {
+final class CrossSlot extends RuleCheck {
   private static final String FIX = "Give the keys one hash tag, as in {user:1}:a and {user:1}:b.";
   private static final String LEAK =
       "The earlier WATCH may be another caller's leak, and no part of this transaction.";
@@ -34,7 +34,7 @@ final class CrossSlot extends Check {
   private @Nullable Claim queued;
   private Set<Key> refusedWatch = Set.of();
 
-  CrossSlot(Context context) {
+  CrossSlot(RuleContext context) {
     super(Rule.CROSS_SLOT, context);
   }
 
@@ -145,13 +145,13 @@ final class CrossSlot extends Check {
 
   /** A slot is a checksum of the key, against which a secret could be guessed. */
   private String place(Claim claim) {
-    boolean secret = context.book.keyText.isSecret(claim.key);
+    boolean secret = context.shared.keyText.isSecret(claim.key);
     return "'%s' is in %s"
         .formatted(show(claim.key), secret ? "another slot" : "slot " + claim.slot);
   }
 
   private String show(Key key) {
-    return context.book.keyText.show(key);
+    return context.shared.keyText.show(key);
   }
 
   private static @Nullable Claim strayFrom(Claim claim, Request request) {

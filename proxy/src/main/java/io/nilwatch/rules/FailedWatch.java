@@ -11,7 +11,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A refused {@code WATCH} does not stop the transaction behind it. */
-final class FailedWatch extends Check {
+final class FailedWatch extends RuleCheck {
   private static final String FIX = "Wait for the reply to WATCH, and stop if it is an error.";
   private static final String OTHER_WORK =
       "The client may have handled the error, and this transaction may be other work that needs no"
@@ -23,7 +23,7 @@ final class FailedWatch extends Check {
 
   private @Nullable Failure failure;
 
-  FailedWatch(Context context) {
+  FailedWatch(RuleContext context) {
     super(Rule.FAILED_WATCH, context);
   }
 

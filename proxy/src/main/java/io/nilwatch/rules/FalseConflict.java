@@ -41,13 +41,14 @@ final class FalseConflict extends Sampler {
   private long abortedAt;
   private int equalPairs;
 
-  FalseConflict(Context context) {
+  FalseConflict(RuleContext context) {
     super(Rule.FALSE_CONFLICT, context);
   }
 
   @Override
   boolean wantsSample() {
-    return (retrying ? context.book.retrySamples : context.book.firstTrySamples).take(context.now);
+    return (retrying ? context.shared.retrySamples : context.shared.firstTrySamples)
+        .take(context.now);
   }
 
   @Override
@@ -89,13 +90,13 @@ final class FalseConflict extends Sampler {
   private void compare(Sample before, Sample retry) {
     Operation read = narrowestRead(retry);
     Key key = read.keys.stream().filter(retry.watched::contains).findFirst().orElseThrow();
-    History history = context.book.conflicts.of(key);
+    History history = context.shared.conflicts.of(key);
     if (!answers(retry).equals(answers(before))) {
       equalPairs = 0;
       history.sawRealConflict = true;
       if (history.suspected) {
         history.suspected = false;
-        context.book.events.onFindingWithdrawn(rule, key);
+        context.shared.events.onFindingWithdrawn(rule, key);
       }
     } else if (++equalPairs > 1 || !history.sawRealConflict) {
       history.suspected = true;

@@ -31,13 +31,13 @@ enum Idiom {
    *
    * @param write null if the attempt declined to write
    */
-  double measure(Operation read, Datum found, @Nullable Operation write) {
+  double measure(Operation read, SampledValue found, @Nullable Operation write) {
     if (write == null) {
       boolean declines = isConditional() && found.isAbsent() == (this == SET_XX);
       return declines && startsWith(read) ? 0 : Double.NaN;
     }
-    Datum second = write.argument(2);
-    Datum third = write.argument(3);
+    SampledValue second = write.argument(2);
+    SampledValue third = write.argument(3);
     if (!startsWith(read) || !endsWith(write, read)) {
       return Double.NaN;
     }
@@ -77,15 +77,15 @@ enum Idiom {
   }
 
   private static boolean hasOnlyMemberOf(Operation read, Operation write, int index) {
-    Datum asked = read.argument(2);
-    Datum written = write.argument(index);
+    SampledValue asked = read.argument(2);
+    SampledValue written = write.argument(index);
     return write.argumentCount == 4
         && asked != null
         && written != null
         && asked.digest() == written.digest();
   }
 
-  private static double increase(Datum before, @Nullable Datum after) {
+  private static double increase(SampledValue before, @Nullable SampledValue after) {
     double amount =
         after == null ? Double.NaN : after.integer() - (before.isAbsent() ? 0 : before.integer());
     return amount == 0 ? Double.NaN : amount;

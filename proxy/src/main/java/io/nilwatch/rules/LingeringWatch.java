@@ -6,7 +6,7 @@ import io.nilwatch.session.Window;
 import java.util.List;
 
 /** Reports a window that lingers. The guards notice it, and they release it. */
-final class LingeringWatch extends Check {
+final class LingeringWatch extends RuleCheck {
   private static final String FIX =
       "End the watch on every path before the connection goes back to its pool: send UNWATCH on an"
           + " early return or an exception.";
@@ -14,7 +14,7 @@ final class LingeringWatch extends Check {
       "This is harmless if the owner was only slow and went on to its transaction, which stays"
           + " guarded.";
 
-  LingeringWatch(Context context) {
+  LingeringWatch(RuleContext context) {
     super(Rule.LINGERING_WATCH, context);
   }
 

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * gone with a closed connection, used up by another caller's {@code EXEC}, or on another connection
  * of the pool.
  */
-final class LostWatch extends Check {
+final class LostWatch extends RuleCheck {
   private static final String AFTER_DISCONNECT =
       "A watch ends with its connection. Start the attempt again from WATCH after a reconnect, and"
           + " turn off the client's resending of commands for transactions.";
@@ -48,9 +48,9 @@ final class LostWatch extends Check {
 
   private boolean timing;
 
-  LostWatch(Context context) {
+  LostWatch(RuleContext context) {
     super(Rule.LOST_WATCH, context);
-    watchers = context.book.watchers;
+    watchers = context.shared.watchers;
   }
 
   @Override
@@ -229,7 +229,7 @@ final class LostWatch extends Check {
             Step.MULTI,
             Step.of(write.command, key));
     String fix = "A watch guards only its own connection. " + OWN_CONNECTION;
-    context.book.events.onFinding(
+    context.shared.events.onFinding(
         new Finding(rule, key, write.writer, example, fix, UNRELATED, false));
   }
 
@@ -255,7 +255,7 @@ final class LostWatch extends Check {
 
   @Override
   void onWindowEnded(Window window) {
-    boolean closed = session.isBlind();
+    boolean closed = session.isUnobserved();
     if (stray != null && window.watchOn(stray.watch.key()) != null) {
       if (closed) {
         reportStray(stray);

@@ -19,10 +19,10 @@ final class Operation implements ArgumentSink {
   final boolean keepsTtl;
 
   /** The whole command. */
-  final Datum request = new Datum();
+  final SampledValue request = new SampledValue();
 
-  @Nullable Datum reply;
-  private final @Nullable Datum[] arguments = new Datum[2];
+  @Nullable SampledValue reply;
+  private final @Nullable SampledValue[] arguments = new SampledValue[2];
 
   /** A negative length stands for a command that was streamed, whose arguments are unknown. */
   Operation(Request sent, ByteBuf bytes, int offset, int length) {
@@ -46,11 +46,11 @@ final class Operation implements ArgumentSink {
 
   @Override
   public void take(int index, ByteBuf buffer, int offset, int length) {
-    arguments[index - FIRST] = new Datum().add(buffer, offset, length);
+    arguments[index - FIRST] = new SampledValue().add(buffer, offset, length);
   }
 
   /** Argument 2 or 3, or null if there is none or it is long. */
-  @Nullable Datum argument(int index) {
+  @Nullable SampledValue argument(int index) {
     return arguments[index - FIRST];
   }
 

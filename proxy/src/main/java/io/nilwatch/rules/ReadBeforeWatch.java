@@ -12,7 +12,7 @@ import java.util.List;
  * A watch guards only what is read after it. Some libraries do that read on another connection, so
  * a read on any counts.
  */
-final class ReadBeforeWatch extends Check {
+final class ReadBeforeWatch extends RuleCheck {
   private static final String FIX = "Send WATCH first and read the key after it, on every attempt.";
   private static final String INDEPENDENT =
       "What is written may not depend on that read, or the key may be read again without passing"
@@ -22,7 +22,7 @@ final class ReadBeforeWatch extends Check {
 
   private final List<Suspect> suspects = new ArrayList<>(0);
 
-  ReadBeforeWatch(Context context) {
+  ReadBeforeWatch(RuleContext context) {
     super(Rule.READ_BEFORE_WATCH, context);
   }
 
@@ -32,7 +32,7 @@ final class ReadBeforeWatch extends Check {
       Key key = watches.get(i).key();
       RecentReads.Read read = context.reads.latestOf(key);
       if (read != null && isRecent(read.sentAt())) {
-        suspects.add(new Suspect(watches.get(i), read.command(), context.book.rereads.mark(key)));
+        suspects.add(new Suspect(watches.get(i), read.command(), context.shared.rereads.mark(key)));
         setAlert(true);
       }
     }
@@ -67,7 +67,7 @@ final class ReadBeforeWatch extends Check {
 
   private void onWritten(Suspect suspect, Request write) {
     Key key = suspect.watch.key();
-    if (!context.book.rereads.isReadSince(key, suspect.mark)) {
+    if (!context.shared.rereads.isReadSince(key, suspect.mark)) {
       report(
           key,
           FIX,

@@ -2,7 +2,7 @@ package io.nilwatch.rules;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.nilwatch.blame.RetryLoop;
+import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
@@ -15,7 +15,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** A run of nils on one key, most of them answered by watching it again at once. */
-final class RetryStorm extends Check {
+final class RetryStorm extends RuleCheck {
   private static final String FIX =
       "Sleep for a random, growing time after each nil, and give up after a set number of attempts."
           + " For a key this busy, use an atomic command or a script.";
@@ -43,7 +43,7 @@ final class RetryStorm extends Check {
 
   private @Nullable Run run;
 
-  RetryStorm(Context context) {
+  RetryStorm(RuleContext context) {
     super(Rule.RETRY_STORM, context);
   }
 
@@ -64,7 +64,7 @@ final class RetryStorm extends Check {
     if (run == null || request.kind() != Kind.EXEC || !reply.isNil()) {
       return null;
     }
-    boolean spent = run.nils + 1 >= context.book.policy.stormLimit();
+    boolean spent = run.nils + 1 >= context.shared.policy.stormLimit();
     if (!run.retrying || !spent || !isStorm(run, run.nils + 1) || !isEnforced()) {
       return null;
     }
@@ -73,7 +73,7 @@ final class RetryStorm extends Check {
   }
 
   private boolean isStorm(Run current, int nils) {
-    RulePolicy policy = context.book.policy;
+    RulePolicy policy = context.shared.policy;
     boolean longEnough = nils >= Math.min(policy.stormAfter(), policy.stormLimit());
     return current.nilsInStorm > 0 || (longEnough && 2 * current.hastyRetries >= nils);
   }

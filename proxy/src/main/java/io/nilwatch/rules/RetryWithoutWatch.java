@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * A nil clears the watches, so a retry without {@code WATCH} always commits. A retry is known by
  * repeating one of the aborted writes; code that gives up and cleans up does something else.
  */
-final class RetryWithoutWatch extends Check {
+final class RetryWithoutWatch extends RuleCheck {
   private static final String FIX =
       "EXEC clears every watch, even when it answers nil. Put WATCH and the reads inside the retry"
           + " loop.";
@@ -46,7 +46,7 @@ final class RetryWithoutWatch extends Check {
   /** How a watched key was read between the nil and the latest {@code MULTI}. */
   private @Nullable Step reread;
 
-  RetryWithoutWatch(Context context) {
+  RetryWithoutWatch(RuleContext context) {
     super(Rule.RETRY_WITHOUT_WATCH, context);
   }
 

@@ -9,11 +9,11 @@ import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Header;
 import io.nilwatch.session.Backlog;
-import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
+import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.List;
@@ -25,20 +25,20 @@ import org.jspecify.annotations.Nullable;
 public final class Rules implements SessionListener, Gate {
   private static final int MAX_REFUSABLE_WRITE = 1024 * 1024;
 
-  private final Context context;
+  private final RuleContext context;
   private final Session session;
   private final Backlog backlog;
   private final boolean refusesWrites;
-  private final Check[] checks;
+  private final RuleCheck[] checks;
   private final Audience audience;
 
-  private Rules(Context context) {
+  private Rules(RuleContext context) {
     this.context = context;
     session = context.session;
     backlog = session.backlog();
-    refusesWrites = context.book.policy.action(Rule.WRITE_IN_WINDOW) == Action.ENFORCE;
+    refusesWrites = context.shared.policy.action(Rule.WRITE_IN_WINDOW) == Action.ENFORCE;
     checks =
-        new Check[] {
+        new RuleCheck[] {
           new LingeringWatch(context),
           new CrossSlot(context),
           new AbandonedMulti(context),
@@ -52,12 +52,16 @@ public final class Rules implements SessionListener, Gate {
           new FalseConflict(context),
           new AtomicAlternative(context)
         };
-    audience = context.book.audienceOf(checks);
+    audience = context.shared.audienceOf(checks);
   }
 
   public static Rules attach(
-      Rulebook book, Session session, Link link, Guards guards, Supplier<ServerInfo> server) {
-    Rules rules = new Rules(new Context(book, session, link, guards, server));
+      SharedRuleState shared,
+      Session session,
+      Link link,
+      Guards guards,
+      Supplier<ServerInfo> server) {
+    Rules rules = new Rules(new RuleContext(shared, session, link, guards, server));
     session.addListener(rules);
     return rules;
   }
@@ -68,13 +72,16 @@ public final class Rules implements SessionListener, Gate {
   }
 
   private boolean mayRefuseWrite() {
-    return refusesWrites && backlog.isWatchSent() && !backlog.isMultiSent() && !session.isBlind();
+    return refusesWrites
+        && backlog.isWatchSent()
+        && !backlog.isMultiSent()
+        && !session.isUnobserved();
   }
 
   /** Only a command that an enforced rule suspects has to wait. */
   @Override
   public Admission admit(Incoming command, long now) {
-    if (session.isBlind()) {
+    if (session.isUnobserved()) {
       return Admission.FORWARD;
     }
     Request request = command.request();
@@ -84,7 +91,7 @@ public final class Rules implements SessionListener, Gate {
     }
     if (mayRefuseWrite() && request.command().writes()) {
       context.now = now;
-      for (Check check : checks) {
+      for (RuleCheck check : checks) {
         Admission admission =
             check.isRunning() && check.isEnforced() ? check.admitWrite(request) : Admission.FORWARD;
         if (admission != Admission.FORWARD) {
@@ -113,11 +120,11 @@ public final class Rules implements SessionListener, Gate {
     Kind kind = request.kind();
     boolean inMulti = backlog.isMultiSent();
     if (kind == Kind.PLAIN && !inMulti) {
-      context.reads.onSent(request, context.book.rereads, now);
+      context.reads.onSent(request, context.shared.rereads, now);
     } else {
       context.now = now;
       context.multiSentAt = kind == Kind.MULTI && !inMulti ? now : context.multiSentAt;
-      each(Hook.SENT, Check::onSent, request);
+      each(Hook.SENT, RuleCheck::onSent, request);
       if (endsWork(kind, inMulti)) {
         context.suspectsExec = false;
         context.reads.clear();
@@ -157,7 +164,7 @@ public final class Rules implements SessionListener, Gate {
     context.now = now;
     String refusal = null;
     for (int due = due(Hook.REPLY); due != 0; due = rest(due)) {
-      Check check = first(due);
+      RuleCheck check = first(due);
       try {
         String error = check.onReply(request, reply);
         refusal = refusal == null ? error : refusal;
@@ -166,7 +173,7 @@ public final class Rules implements SessionListener, Gate {
       }
     }
     if (inMulti && reply.type() == '+' && reply.is("QUEUED")) {
-      each(Hook.QUEUED, Check::onQueued, request);
+      each(Hook.QUEUED, RuleCheck::onQueued, request);
     }
     return refusal;
   }
@@ -187,7 +194,7 @@ public final class Rules implements SessionListener, Gate {
     }
     context.now = now;
     for (int due = due(Hook.RAN); due != 0; due = rest(due)) {
-      Check check = first(due);
+      RuleCheck check = first(due);
       try {
         check.onRan(request, reply);
       } catch (RuntimeException bug) {
@@ -198,39 +205,39 @@ public final class Rules implements SessionListener, Gate {
 
   @Override
   public void onWatchSent(List<Watch> watches) {
-    each(Hook.WATCH_SENT, Check::onWatchSent, watches);
+    each(Hook.WATCH_SENT, RuleCheck::onWatchSent, watches);
   }
 
   @Override
   public void onWatchEnded(Watch watch) {
-    each(Hook.WATCH_ENDED, Check::onWatchEnded, watch);
+    each(Hook.WATCH_ENDED, RuleCheck::onWatchEnded, watch);
   }
 
   @Override
   public void onWindowLingers(Window window) {
-    each(Hook.WINDOW_LINGERS, Check::onWindowLingers, window);
+    each(Hook.WINDOW_LINGERS, RuleCheck::onWindowLingers, window);
   }
 
   @Override
   public void onWindowReleased(Window window) {
-    each(Hook.WINDOW_RELEASED, Check::onWindowReleased, window);
+    each(Hook.WINDOW_RELEASED, RuleCheck::onWindowReleased, window);
   }
 
   @Override
   public void onWindowEnded(Window window, long now) {
     context.now = now;
-    each(Hook.WINDOW_ENDED, Check::onWindowEnded, window);
+    each(Hook.WINDOW_ENDED, RuleCheck::onWindowEnded, window);
   }
 
   @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
     context.now = now;
     context.insteadOfExec = null;
-    each(Hook.TRANSACTION_ENDED, Check::onTransactionEnded, outcome);
+    each(Hook.TRANSACTION_ENDED, RuleCheck::onTransactionEnded, outcome);
   }
 
   @Override
-  public void onBlind(Blindness reason) {
+  public void onUnobserved(UnobservedReason reason) {
     session.watches().all().forEach(window -> window.watches().forEach(this::onWatchEnded));
     context.running = 0;
     if (context.insteadOfExec != null) {
@@ -238,9 +245,9 @@ public final class Rules implements SessionListener, Gate {
     }
   }
 
-  private <T> void each(Hook hook, BiConsumer<Check, T> event, T subject) {
+  private <T> void each(Hook hook, BiConsumer<RuleCheck, T> event, T subject) {
     for (int due = due(hook); due != 0; due = rest(due)) {
-      Check check = first(due);
+      RuleCheck check = first(due);
       try {
         event.accept(check, subject);
       } catch (RuntimeException bug) {
@@ -254,7 +261,7 @@ public final class Rules implements SessionListener, Gate {
     return audience.of(hook, context.alert) & context.running;
   }
 
-  private Check first(int due) {
+  private RuleCheck first(int due) {
     return checks[Integer.numberOfTrailingZeros(due)];
   }
 

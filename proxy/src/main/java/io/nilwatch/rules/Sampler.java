@@ -12,17 +12,17 @@ import org.jspecify.annotations.Nullable;
  * A check that needs to see data. It records an attempt only while its allowance lasts, so its cost
  * does not grow with traffic.
  */
-abstract class Sampler extends Check {
+abstract class Sampler extends RuleCheck {
   private static final int MAX_OPERATIONS = 16;
 
   private long attempts;
   private @Nullable Sample sample;
   private boolean recording;
   private int readsAnswered;
-  private @Nullable Datum arriving;
+  private @Nullable SampledValue arriving;
   private Outcome outcome = Outcome.DISCARDED;
 
-  Sampler(Rule rule, Context context) {
+  Sampler(Rule rule, RuleContext context) {
     super(rule, context);
   }
 
@@ -90,7 +90,7 @@ abstract class Sampler extends Check {
         && request.keyCount() > 0
         && readsAnswered < sample.reads.size()) {
       sample.spoiled |= reply.isError();
-      arriving = Datum.startingWith(reply);
+      arriving = SampledValue.startingWith(reply);
       sample.reads.get(readsAnswered++).reply = arriving;
     }
   }
@@ -111,7 +111,7 @@ abstract class Sampler extends Check {
 
   @Override
   final void onWindowEnded(Window window) {
-    if (!session.watches().isEmpty() || session.isBlind()) {
+    if (!session.watches().isEmpty() || session.isUnobserved()) {
       return;
     }
     Sample ended = sample;

@@ -8,12 +8,12 @@ import io.nilwatch.rules.Finding.Step;
 import org.jspecify.annotations.Nullable;
 
 /** Redis answers a {@code WATCH} inside {@code MULTI} with an error, and commits all the same. */
-final class WatchInsideMulti extends Check {
+final class WatchInsideMulti extends RuleCheck {
   private static final String FIX =
       "Send WATCH, then read, then MULTI. If the MULTI is another caller's, give each transaction a"
           + " connection of its own.";
 
-  WatchInsideMulti(Context context) {
+  WatchInsideMulti(RuleContext context) {
     super(Rule.WATCH_INSIDE_MULTI, context);
   }
 

@@ -14,7 +14,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A connection's own write aborts its transaction like anyone else's. */
-final class WriteInWindow extends Check {
+final class WriteInWindow extends RuleCheck {
   private static final String FIX =
       "Queue the write after MULTI. If it is another caller's, end the watch with UNWATCH before the"
           + " connection is used for anything else.";
@@ -31,7 +31,7 @@ final class WriteInWindow extends Check {
   /** A script, say. It is reported only if a nil follows. */
   private @Nullable Write doubtful;
 
-  WriteInWindow(Context context) {
+  WriteInWindow(RuleContext context) {
     super(Rule.WRITE_IN_WINDOW, context);
   }
 

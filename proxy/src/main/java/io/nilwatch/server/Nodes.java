@@ -270,9 +270,9 @@ final class Nodes implements NodePorts {
     }
   }
 
-  boolean isAnyInquiring() {
-    return configured.values().stream().anyMatch(node -> node.blame().isInquiring())
-        || ports.values().stream().anyMatch(port -> port.node.blame().isInquiring());
+  boolean hasPendingVerdicts() {
+    return configured.values().stream().anyMatch(node -> node.attribution().hasPendingVerdicts())
+        || ports.values().stream().anyMatch(port -> port.node.attribution().hasPendingVerdicts());
   }
 
   void stopListening() {

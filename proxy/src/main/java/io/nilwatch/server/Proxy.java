@@ -8,7 +8,7 @@ import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.engine.EngineFactory;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowCounts;
-import io.nilwatch.rules.Rulebook;
+import io.nilwatch.rules.SharedRuleState;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.state.StateDirectory;
 import io.nilwatch.transport.Listener;
@@ -52,7 +52,7 @@ public final class Proxy implements AutoCloseable {
     EngineFactory engines =
         new EngineFactory(
             settings.guards(),
-            new Rulebook(settings.rules(), keyText, events),
+            new SharedRuleState(settings.rules(), keyText, events),
             new RequestPool(),
             orphans,
             loop,

@@ -72,7 +72,7 @@ final class Shutdown {
   }
 
   private boolean isOver() {
-    return clients.areGone() && !nodes.isAnyInquiring();
+    return clients.areGone() && !nodes.hasPendingVerdicts();
   }
 
   private void reportCuts() {

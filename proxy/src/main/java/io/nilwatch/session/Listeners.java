@@ -79,9 +79,9 @@ final class Listeners implements SessionListener {
   }
 
   @Override
-  public void onBlind(Blindness reason) {
+  public void onUnobserved(UnobservedReason reason) {
     for (SessionListener listener : all) {
-      listener.onBlind(reason);
+      listener.onUnobserved(reason);
     }
   }
 }

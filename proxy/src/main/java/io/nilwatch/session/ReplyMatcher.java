@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Pairs each reply with its request and hands both to the session. Where counting could go wrong,
- * the session goes blind instead: nothing is ever guessed.
+ * the session stops being observed instead: nothing is ever guessed.
  */
 public final class ReplyMatcher {
   private final Session session;
@@ -31,7 +31,7 @@ public final class ReplyMatcher {
 
   /** Returns whether the request was taken over, so that the caller needs a new one. */
   public boolean onSent(Request request, long now) {
-    if (session.isBlind()) {
+    if (session.isUnobserved()) {
       return false;
     }
     boolean first = backlog.isEmpty();
@@ -50,9 +50,12 @@ public final class ReplyMatcher {
     backlog.addInjected(count);
   }
 
-  /** Whether replies still have to be scanned: a blind session may owe some of the proxy's own. */
+  /**
+   * Whether replies still have to be scanned: an unobserved session may owe some of the proxy's
+   * own.
+   */
   public boolean isFollowing() {
-    return !session.isBlind() || backlog.hasInjected();
+    return !session.isUnobserved() || backlog.hasInjected();
   }
 
   /** The request that a frame answers, or null for a push or message. {@link #onStart} is next. */
@@ -99,13 +102,13 @@ public final class ReplyMatcher {
       elementIndex = 0;
       confirmed = null;
     } else if (backlog.isEmpty()) {
-      goBlind(Blindness.PROTOCOL, now);
+      stopObserving(UnobservedReason.PROTOCOL, now);
     } else {
       if (!session.replyMode().isConfirmedBy(start)) {
-        goBlind(Blindness.UNCOUNTABLE, now);
+        stopObserving(UnobservedReason.UNCOUNTABLE, now);
       }
       Request request = backlog.removeFirst();
-      if (request.kind() == Kind.INJECTED || session.isBlind()) {
+      if (request.kind() == Kind.INJECTED || session.isUnobserved()) {
         backlog.recycle(request);
       } else {
         session.onReply(request, start, now);
@@ -153,10 +156,12 @@ public final class ReplyMatcher {
 
   /** Each request is looked at once, as it becomes the oldest: the state is exact by then. */
   private void passSilentRequests(long now) {
-    while (!backlog.isEmpty() && !session.isBlind()) {
+    while (!backlog.isEmpty() && !session.isUnobserved()) {
       Request request = backlog.first();
       if (endsCounting(request)) {
-        goBlind(request.kind() == Kind.STREAM ? Blindness.STREAM : Blindness.UNCOUNTABLE, now);
+        stopObserving(
+            request.kind() == Kind.STREAM ? UnobservedReason.STREAM : UnobservedReason.UNCOUNTABLE,
+            now);
       } else if (session.replyMode().silences(request, session.isInMulti())) {
         onSilent(backlog.removeFirst(), now);
       } else {
@@ -181,7 +186,7 @@ public final class ReplyMatcher {
       session.watches().clear(now);
     } else if (request.command().isBlocking()
         || (kind.changesSession() && kind != Kind.CLIENT_REPLY)) {
-      goBlind(Blindness.UNCOUNTABLE, now);
+      stopObserving(UnobservedReason.UNCOUNTABLE, now);
     }
     backlog.recycle(request);
   }
@@ -192,8 +197,8 @@ public final class ReplyMatcher {
         && session.watches().all().stream().allMatch(window -> window.isUserOf(session.profile()));
   }
 
-  public void goBlind(Blindness reason, long now) {
-    frameless |= reason == Blindness.STREAM || reason == Blindness.PROTOCOL;
-    session.goBlind(reason, now);
+  public void stopObserving(UnobservedReason reason, long now) {
+    frameless |= reason == UnobservedReason.STREAM || reason == UnobservedReason.PROTOCOL;
+    session.stopObserving(reason, now);
   }
 }

@@ -29,7 +29,7 @@ public final class Session {
   private final Backlog backlog;
   private final Transaction transaction;
   private boolean afterOneShot;
-  private boolean blind;
+  private boolean unobserved;
   private long execSentAt;
   private boolean execHadArguments;
 
@@ -95,7 +95,7 @@ public final class Session {
       transaction.fail();
     } else if (exec.argumentCount() > 1 && reply.isError("ERR")) {
       // A server that refuses the arguments in its own words may or may not have left MULTI.
-      goBlind(Blindness.UNCOUNTABLE, now);
+      stopObserving(UnobservedReason.UNCOUNTABLE, now);
     } else {
       execSentAt = exec.sentAt();
       execHadArguments = exec.argumentCount() > 1;
@@ -130,7 +130,7 @@ public final class Session {
     if (!reply.isError()) {
       onAccepted(request, reply, now);
     } else if (Profile.mayHaveChangedUser(request, reply)) {
-      goBlind(Blindness.UNCOUNTABLE, now);
+      stopObserving(UnobservedReason.UNCOUNTABLE, now);
       return;
     }
     listeners.onRan(request, reply, sentAt, now);
@@ -171,16 +171,16 @@ public final class Session {
   }
 
   /** Stops following the connection for good. The backlog stays for whoever must see it drain. */
-  void goBlind(Blindness reason, long now) {
-    if (!blind) {
-      blind = true;
-      listeners.onBlind(reason);
+  void stopObserving(UnobservedReason reason, long now) {
+    if (!unobserved) {
+      unobserved = true;
+      listeners.onUnobserved(reason);
       forgetAll(now);
     }
   }
 
   public void close(long now) {
-    blind = true;
+    unobserved = true;
     forgetAll(now);
     backlog.clear();
   }
@@ -197,7 +197,7 @@ public final class Session {
 
   /** The same for a command to which it does not matter which keys are watched. */
   public boolean acceptsInjectionAmongWatches() {
-    return !blind
+    return !unobserved
         && !backlog.changesMoreThanWatches()
         && !transaction.isOpen()
         && !subscriptions.any()
@@ -206,7 +206,7 @@ public final class Session {
   }
 
   boolean isCalm() {
-    return !blind
+    return !unobserved
         && !afterOneShot
         && !transaction.isOpen()
         && watches.isEmpty()
@@ -232,8 +232,8 @@ public final class Session {
     return transaction.hasFailed();
   }
 
-  public boolean isBlind() {
-    return blind;
+  public boolean isUnobserved() {
+    return unobserved;
   }
 
   public Watches watches() {

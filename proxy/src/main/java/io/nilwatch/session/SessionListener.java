@@ -41,5 +41,5 @@ public interface SessionListener {
       Outcome outcome, @Nullable Window guilty, long sentAt, long now) {}
 
   /** The session is no longer followed. Its windows end right after this call. */
-  default void onBlind(Blindness reason) {}
+  default void onUnobserved(UnobservedReason reason) {}
 }

@@ -4,7 +4,7 @@ import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.summingLong;
 
-import io.nilwatch.blame.Advice;
+import io.nilwatch.attribution.Advice;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.telemetry.AdviceRecord.Aborted;

@@ -14,15 +14,15 @@ final class ConflictMetrics {
   static final String UNKNOWN_KEY = "(unknown)";
 
   private final MeterRegistry registry;
-  private final Leaders<String, ByCause> patterns;
-  private final Leaders<String, Counter> hotKeys;
+  private final DecayingTopK<String, ByCause> patterns;
+  private final DecayingTopK<String, Counter> hotKeys;
   private final ByCause other = new ByCause(OTHER_PATTERNS);
   private final ByCause unknown = new ByCause(UNKNOWN_KEY);
 
   ConflictMetrics(MeterRegistry registry) {
     this.registry = registry;
-    this.patterns = new Leaders<>(MAX_PATTERNS, ByCause::new, ByCause::remove);
-    this.hotKeys = new Leaders<>(MAX_HOT_KEYS, this::hotKeyCounter, registry::remove);
+    this.patterns = new DecayingTopK<>(MAX_PATTERNS, ByCause::new, ByCause::remove);
+    this.hotKeys = new DecayingTopK<>(MAX_HOT_KEYS, this::hotKeyCounter, registry::remove);
   }
 
   void count(ConflictRecord record) {
@@ -32,8 +32,8 @@ final class ConflictMetrics {
       unknown.count(record.cause());
       return;
     }
-    ByCause seated = patterns.hit(pattern);
-    (seated == null ? other : seated).count(record.cause());
+    ByCause ofPattern = patterns.hit(pattern);
+    (ofPattern == null ? other : ofPattern).count(record.cause());
     Counter hotKey = hotKeys.hit(key);
     if (hotKey != null) {
       hotKey.increment();

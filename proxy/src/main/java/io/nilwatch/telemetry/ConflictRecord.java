@@ -1,9 +1,9 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.blame.Advice;
-import io.nilwatch.blame.Attempt;
-import io.nilwatch.blame.Conflict;
-import io.nilwatch.blame.Writer;
+import io.nilwatch.attribution.Advice;
+import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import java.util.List;

@@ -31,8 +31,8 @@ final class Findings {
   }
 
   private final Map<String, FindingRecord> othersByRule = new HashMap<>();
-  private final Leaders<Group, Sightings> groups =
-      new Leaders<>(MAX_GROUPS, group -> new Sightings(), this::onEvicted);
+  private final DecayingTopK<Group, Sightings> groups =
+      new DecayingTopK<>(MAX_GROUPS, group -> new Sightings(), this::onEvicted);
   private final KeyText keyText;
 
   Findings(KeyText keyText) {

@@ -66,7 +66,8 @@ final class HotSpots {
     }
   }
 
-  private final Leaders<String, Spot> spots = new Leaders<>(TRACKED, Spot::new, spot -> {});
+  private final DecayingTopK<String, Spot> spots =
+      new DecayingTopK<>(TRACKED, Spot::new, spot -> {});
 
   void count(@Nullable String name, ConflictRecord record) {
     Spot spot = name == null ? null : spots.hit(name);

@@ -2,11 +2,11 @@ package io.nilwatch.telemetry;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.nilwatch.blame.Attempt;
-import io.nilwatch.blame.Cause;
-import io.nilwatch.blame.Conflict;
-import io.nilwatch.blame.RetryLoop;
-import io.nilwatch.blame.Writer;
+import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.Cause;
+import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.RetryLoop;
+import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.topology.Address;
 import io.opentelemetry.api.common.AttributeKey;
@@ -53,12 +53,12 @@ final class LoopTraces {
   private final Map<Long, Open> open = new LinkedHashMap<>(16, 0.75f, true);
 
   private final Tracer tracer;
-  private final SpanLedger ledger;
+  private final SpanAccounting accounting;
   private final KeyText keyText;
 
-  LoopTraces(Tracer tracer, SpanLedger ledger, KeyText keyText) {
+  LoopTraces(Tracer tracer, SpanAccounting accounting, KeyText keyText) {
     this.tracer = tracer;
-    this.ledger = ledger;
+    this.accounting = accounting;
     this.keyText = keyText;
   }
 
@@ -131,7 +131,7 @@ final class LoopTraces {
   }
 
   private boolean isWorthMaking(int spans, Open loop) {
-    return loop.span.getSpanContext().isSampled() && ledger.offerRoomFor(spans);
+    return loop.span.getSpanContext().isSampled() && accounting.offerRoomFor(spans);
   }
 
   private Open loopOf(Attempt attempt) {

@@ -18,8 +18,8 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.nilwatch.engine.CloseCause;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.rules.Rule;
-import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Outcome;
+import io.nilwatch.session.UnobservedReason;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.time.Duration;
 import java.util.Arrays;
@@ -113,8 +113,12 @@ final class Metrics {
   final AtomicLong sideConnections = gauge("side.connections", "Open side connections");
   final Tally<CloseCause> closed =
       tally("connections.closed", "Client connections that ended", "cause", CloseCause.values());
-  final Tally<Blindness> unobserved =
-      tally("connections.unobserved", "Connections only forwarded", "reason", Blindness.values());
+  final Tally<UnobservedReason> unobserved =
+      tally(
+          "connections.unobserved",
+          "Connections only forwarded",
+          "reason",
+          UnobservedReason.values());
 
   final AtomicLong spansExported = counter("spans.exported", "Spans that the collector accepted");
   final AtomicLong spansOverflowed = droppedSpans("queue_full");

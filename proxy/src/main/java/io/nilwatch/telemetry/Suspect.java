@@ -1,6 +1,6 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.blame.Advice;
+import io.nilwatch.attribution.Advice;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyPattern;

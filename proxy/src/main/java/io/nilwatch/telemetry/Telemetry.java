@@ -3,10 +3,10 @@ package io.nilwatch.telemetry;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.nilwatch.blame.Advice;
-import io.nilwatch.blame.Attempt;
-import io.nilwatch.blame.Conflict;
-import io.nilwatch.blame.RetryLoop;
+import io.nilwatch.attribution.Advice;
+import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.engine.CloseCause;
@@ -17,10 +17,10 @@ import io.nilwatch.guard.Use;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.server.ProxyEvents;
-import io.nilwatch.session.Blindness;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Step;
+import io.nilwatch.session.UnobservedReason;
 import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import java.time.Duration;
 import java.util.List;
@@ -52,7 +52,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   private final Map<String, String> environment;
   private final Findings findings;
   private final Log log;
-  private final Worker worker;
+  private final TelemetryThread worker;
 
   // For the telemetry thread only.
   private @Nullable SdkTracerProvider tracing;
@@ -75,7 +75,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
     this.adviser = new Adviser(usage, keyText);
     this.findings = new Findings(keyText);
     this.log = new Log(logFormat, logLines, System::nanoTime);
-    this.worker = new Worker(QUEUE_BYTES, metrics.eventsDropped, this::tick, this::fault);
+    this.worker = new TelemetryThread(QUEUE_BYTES, metrics.eventsDropped, this::tick, this::fault);
   }
 
   public void start() {
@@ -234,7 +234,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   }
 
   @Override
-  public void onConnectionUnobserved(Blindness reason) {
+  public void onConnectionUnobserved(UnobservedReason reason) {
     metrics.unobserved.count(reason);
   }
 
@@ -267,9 +267,9 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   /** Made at the first tick or event, because loading the SDK would hold up the start. */
   private Reporter reporter() {
     if (reporter == null) {
-      SpanLedger ledger = new SpanLedger(metrics, () -> onInfo(NO_COLLECTOR));
-      tracing = TraceExport.start(environment, ledger, this::onWarning);
-      LoopTraces traces = new LoopTraces(tracing.get("nilwatch"), ledger, keyText);
+      SpanAccounting accounting = new SpanAccounting(metrics, () -> onInfo(NO_COLLECTOR));
+      tracing = TraceExport.start(environment, accounting, this::onWarning);
+      LoopTraces traces = new LoopTraces(tracing.get("nilwatch"), accounting, keyText);
       reporter = new Reporter(keyText, metrics, traces, recent, overview, adviser, findings, log);
     }
     return reporter;

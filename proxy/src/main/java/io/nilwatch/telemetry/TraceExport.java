@@ -27,12 +27,12 @@ final class TraceExport {
 
   /** Unusable variables must not stop traffic: they give a warning, and ids without export. */
   static SdkTracerProvider start(
-      Map<String, String> environment, SpanLedger ledger, Consumer<String> warn) {
-    // The SDK prints a stack trace for each failed export; the ledger reports those calmly.
+      Map<String, String> environment, SpanAccounting accounting, Consumer<String> warn) {
+    // The SDK prints a stack trace for each failed export; the accounting reports those calmly.
     SDK_LOG.setLevel(Level.OFF);
     try {
-      SdkTracerProvider provider = configure(environment, ledger);
-      if (ledger.hasEntrance()) {
+      SdkTracerProvider provider = configure(environment, accounting);
+      if (accounting.hasEntrance()) {
         return provider;
       }
     } catch (RuntimeException e) {
@@ -44,16 +44,17 @@ final class TraceExport {
         .build();
   }
 
-  private static SdkTracerProvider configure(Map<String, String> environment, SpanLedger ledger) {
+  private static SdkTracerProvider configure(
+      Map<String, String> environment, SpanAccounting accounting) {
     return AutoConfiguredOpenTelemetrySdk.builder()
         .disableShutdownHook()
         .addPropertiesSupplier(() -> DEFAULTS)
         .addPropertiesCustomizer(config -> properties(environment))
         .addResourceCustomizer((resource, config) -> named(resource))
-        .addSpanExporterCustomizer((exporter, config) -> ledger.exit(exporter))
+        .addSpanExporterCustomizer((exporter, config) -> accounting.exit(exporter))
         .addSpanProcessorCustomizer(
             (batcher, config) ->
-                ledger.entrance(batcher, config.getInt("otel.bsp.max.queue.size", QUEUE_SIZE)))
+                accounting.entrance(batcher, config.getInt("otel.bsp.max.queue.size", QUEUE_SIZE)))
         .build()
         .getOpenTelemetrySdk()
         .getSdkTracerProvider();

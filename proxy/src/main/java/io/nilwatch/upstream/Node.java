@@ -1,6 +1,6 @@
 package io.nilwatch.upstream;
 
-import io.nilwatch.blame.Blame;
+import io.nilwatch.attribution.Attribution;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.engine.Server;
 import io.nilwatch.guard.Link;
@@ -25,7 +25,7 @@ public final class Node implements Server {
   private final Dialer dialer;
   private final Discovery discovery;
   private final SideConnectionPool sides;
-  private final Blame blame;
+  private final Attribution attribution;
 
   /**
    * Opens no connection until its discovery is started.
@@ -35,9 +35,9 @@ public final class Node implements Server {
   public Node(
       Dialer dialer, Policy policy, Loop loop, UpstreamEvents events, Discovery.Survey survey) {
     this.dialer = dialer;
-    Blame explainer =
-        new Blame(new ServerObservatory(dialer, loop, events), events, policy.attribution());
-    blame = explainer;
+    Attribution explainer =
+        new Attribution(new AttributionAccess(dialer, loop, events), events, policy.attribution());
+    attribution = explainer;
     discovery =
         new Discovery(dialer, loop, events, () -> explainer.expect(Credentials.NONE), survey);
     sides = new SideConnectionPool(dialer, discovery, policy.maxSideConnections(), loop, events);
@@ -57,8 +57,8 @@ public final class Node implements Server {
   }
 
   @Override
-  public Blame blame() {
-    return blame;
+  public Attribution attribution() {
+    return attribution;
   }
 
   @Override

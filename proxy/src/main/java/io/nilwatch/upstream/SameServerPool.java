@@ -25,7 +25,7 @@ final class SameServerPool implements SidePool {
   private final SocketAddress address;
   private final Dialer dialer;
 
-  private Fingerprint server = Fingerprint.UNKNOWN;
+  private ServerFingerprint server = ServerFingerprint.UNKNOWN;
   private long orderAskedAt;
 
   SameServerPool(SideConnectionPool sides, Link link, SocketAddress address, Dialer dialer) {

@@ -27,7 +27,8 @@ final class SideConnectionPool {
    *
    * @param process null if any will do
    */
-  record Target(Credentials credentials, SocketAddress address, @Nullable Fingerprint process) {
+  record Target(
+      Credentials credentials, SocketAddress address, @Nullable ServerFingerprint process) {
     boolean isMetBy(Target actual) {
       return credentials.equals(actual.credentials)
           && address.equals(actual.address)
@@ -176,14 +177,15 @@ final class SideConnectionPool {
                     rights.isRefused(as) ? null : backOff());
               }
               rights.noteProven(as);
-              return addCommandOrder(Fingerprint.UNKNOWN.withRunId(server), connection, target)
+              return addCommandOrder(
+                      ServerFingerprint.UNKNOWN.withRunId(server), connection, target)
                   .thenApply(process -> enlistIfMet(connection, process, target));
             });
   }
 
   /** Only where a run id is missing at either end. */
-  private CompletableFuture<Fingerprint> addCommandOrder(
-      Fingerprint known, OwnConnection connection, Target target) {
+  private CompletableFuture<ServerFingerprint> addCommandOrder(
+      ServerFingerprint known, OwnConnection connection, Target target) {
     boolean byRunId = known.hasRunId() && (target.process == null || target.process.hasRunId());
     if (byRunId || !rights.mayRun(target.credentials, "COMMAND")) {
       return CompletableFuture.completedFuture(known);
@@ -198,11 +200,11 @@ final class SideConnectionPool {
   }
 
   Batch askCommandOrder() {
-    return Fingerprint.askCommandOrder(discovery.info());
+    return ServerFingerprint.askCommandOrder(discovery.info());
   }
 
   private @Nullable PooledSideConnection enlistIfMet(
-      OwnConnection connection, Fingerprint process, Target wanted) {
+      OwnConnection connection, ServerFingerprint process, Target wanted) {
     Target actual = new Target(wanted.credentials, wanted.address, process);
     if (connection.isOpen() && wanted.isMetBy(actual)) {
       return enlist(connection, actual);

@@ -1,6 +1,6 @@
 package io.nilwatch.upstream;
 
-import io.nilwatch.blame.TransactionEvents;
+import io.nilwatch.attribution.TransactionEvents;
 import io.nilwatch.session.OperatorLog;
 
 /** All that the proxy's own connections tell the outside. Nothing here may block. */

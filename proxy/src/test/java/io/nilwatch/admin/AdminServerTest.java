@@ -30,7 +30,7 @@ class AdminServerTest {
   private final AdminServer server =
       new AdminServer(
           telemetry,
-          new Subject(
+          new ProxyStatus(
               "1.0",
               "proxy:6380",
               "redis:6379",

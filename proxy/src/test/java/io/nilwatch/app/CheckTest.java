@@ -152,7 +152,7 @@ class CheckTest {
     Summary summary = new Gson().fromJson(json.formatted(dropped, rule, possible), Summary.class);
     Flags flags =
         new Flags(("check " + chosen.replaceAll("\\S+", "--fail-on $0") + " -- true").split(" +"));
-    FailOn failOn = new FailOn(flags.failOn(), new Choices(flags, Map.of()));
+    FailOn failOn = new FailOn(flags.failOn(), new RawSettings(flags, Map.of()));
     assertThat(Check.judge(summary, failOn, new PrintStream(OutputStream.nullOutputStream())))
         .isEqualTo(status);
   }

@@ -158,7 +158,7 @@ class SettingsTest {
     environment.put("NILWATCH_SERVICE_HOST", "10.0.0.1");
     environment.put("NILWATCH_ADMIN_PORT", "tcp://10.0.0.1:9380");
     environment.put("NILWATCH_SOMETHING", "x");
-    assertThat(new Choices(new Flags(), environment).warnings())
+    assertThat(new RawSettings(new Flags(), environment).warnings())
         .singleElement()
         .asString()
         .contains("NILWATCH_SOMETHING");
@@ -202,7 +202,7 @@ class SettingsTest {
   }
 
   private Settings read(String... flags) {
-    return Settings.of(new Choices(new Flags(flags), environment));
+    return Settings.of(new RawSettings(new Flags(flags), environment));
   }
 
   private String file(String text) throws IOException {

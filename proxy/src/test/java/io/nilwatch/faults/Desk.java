@@ -1,10 +1,10 @@
 package io.nilwatch.faults;
 
 import io.netty.buffer.ByteBuf;
-import io.nilwatch.blame.Blame;
-import io.nilwatch.blame.Conflict;
-import io.nilwatch.blame.Observatory;
-import io.nilwatch.blame.TransactionEvents;
+import io.nilwatch.attribution.Attribution;
+import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.ServerAccess;
+import io.nilwatch.attribution.TransactionEvents;
 import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.Request;
 import io.nilwatch.command.Requests;
@@ -29,7 +29,7 @@ import java.util.function.Consumer;
 /**
  * Sessions and their attribution, fed by hand, with no server and a clock that moves when told to.
  */
-public final class Desk implements Observatory {
+public final class Desk implements ServerAccess {
   public final List<Throwable> bugs = new ArrayList<>();
   public final List<Conflict> conflicts = new ArrayList<>();
 
@@ -38,7 +38,7 @@ public final class Desk implements Observatory {
 
   private final Queue<Runnable> timers = new ArrayDeque<>();
   private final RequestPool pool;
-  private final Blame blame;
+  private final Attribution attribution;
   private long now;
   private long connections;
 
@@ -56,7 +56,7 @@ public final class Desk implements Observatory {
               }
               return null;
             });
-    blame = new Blame(this, (TransactionEvents) events, true);
+    attribution = new Attribution(this, (TransactionEvents) events, true);
   }
 
   public Connection connect() {
@@ -81,11 +81,12 @@ public final class Desk implements Observatory {
   /** One client's. */
   public final class Connection {
     final Session session =
-        new Session(new Client(++connections, "peer", null, null), pool, blame::namesWatchedKey);
+        new Session(
+            new Client(++connections, "peer", null, null), pool, attribution::namesWatchedKey);
     private final ReplyMatcher matcher = new ReplyMatcher(session, () -> false);
 
     private Connection() {
-      blame.follow(session, null);
+      attribution.follow(session, null);
     }
 
     public void send(String command) {

@@ -26,7 +26,7 @@ class FuzzTest {
   private static final int SEED = Integer.getInteger("nilwatch.fuzz.seed", 1);
 
   private static final String SUBJECTS =
-      "io.nilwatch.resp.**:io.nilwatch.command.**:io.nilwatch.session.**:io.nilwatch.blame.**";
+      "io.nilwatch.resp.**:io.nilwatch.command.**:io.nilwatch.session.**:io.nilwatch.attribution.**";
 
   @TempDir Path findings;
 

@@ -213,9 +213,9 @@ class ReleaseTest {
     for (boolean pipelined : new boolean[] {false, true}) {
       rig.linger(client, "WATCH k");
       rig.direct("SET k theirs");
-      String blinding = "CLIENT REPLY SKIP|PING|NOSUCH|".replace("|", "\r\n");
+      String uncountable = "CLIENT REPLY SKIP|PING|NOSUCH|".replace("|", "\r\n");
       String commands = (clearing + "|").replace("|", "\r\n");
-      client.sendRaw(pipelined ? blinding + commands : blinding);
+      client.sendRaw(pipelined ? uncountable + commands : uncountable);
       client.read();
       client.sendRaw(pipelined ? "" : commands);
       client.read(clearing.split("\\|").length);

@@ -89,7 +89,7 @@ class AtomicAlternativeTest {
 
   @Test
   void samplesAreLimitedHoweverMuchTrafficThereIs() {
-    Allowance allowance = new Allowance(50, 500);
+    TokenBucket allowance = new TokenBucket(50, 500);
     int samples = 0;
     for (long micros = 0; micros < 2_000_000; micros += 10) {
       samples += allowance.take(1000 * micros) ? 1 : 0;

@@ -59,7 +59,7 @@ class RulesTest implements RuleEvents {
 
   private void attach(Map<Rule, Action> actions) {
     RulePolicy policy = new RulePolicy(actions, Duration.ofSeconds(1), 10, 50);
-    Rulebook book = new Rulebook(policy, new KeyText(List.of(), List.of()), this);
+    SharedRuleState book = new SharedRuleState(policy, new KeyText(List.of(), List.of()), this);
     Class<?>[] type = {Link.class};
     Link idle = (Link) Proxy.newProxyInstance(getClass().getClassLoader(), type, (p, m, a) -> null);
     ServerInfo server = ServerInfo.UNKNOWN;

@@ -134,11 +134,11 @@ class SessionTest {
   }
 
   @Test
-  void aRefusedClientReplyCannotBeToldApartSoTheSessionGoesBlind() {
+  void aRefusedClientReplyCannotBeToldApartSoTheSessionIsUnobserved() {
     exchange("CLIENT REPLY SKIP, GET a, GET b", "-WRONGTYPE only GET gets this");
-    assertThat(session.isBlind()).isFalse();
+    assertThat(session.isUnobserved()).isFalse();
     exchange("CLIENT REPLY SKIP, GET a, GET b", "-NOPERM no");
-    assertThat(session.isBlind()).isTrue();
+    assertThat(session.isUnobserved()).isTrue();
   }
 
   @Test

@@ -1,11 +1,11 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.blame.Advice;
-import io.nilwatch.blame.Attempt;
-import io.nilwatch.blame.Cause;
-import io.nilwatch.blame.Certainty;
-import io.nilwatch.blame.Conflict;
-import io.nilwatch.blame.RetryLoop;
+import io.nilwatch.attribution.Advice;
+import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.Cause;
+import io.nilwatch.attribution.Certainty;
+import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.guard.Healing;

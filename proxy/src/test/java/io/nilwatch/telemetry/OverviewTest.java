@@ -4,12 +4,12 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import io.nilwatch.blame.Advice;
-import io.nilwatch.blame.Attempt;
-import io.nilwatch.blame.Cause;
-import io.nilwatch.blame.Certainty;
-import io.nilwatch.blame.Conflict;
-import io.nilwatch.blame.Writer;
+import io.nilwatch.attribution.Advice;
+import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.Cause;
+import io.nilwatch.attribution.Certainty;
+import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
 import io.nilwatch.session.Client;
 import io.nilwatch.telemetry.Summary.Culprit;

@@ -8,12 +8,12 @@ import static io.nilwatch.telemetry.Events.loop;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.nilwatch.blame.Attempt;
-import io.nilwatch.blame.Cause;
-import io.nilwatch.blame.Certainty;
-import io.nilwatch.blame.Conflict;
-import io.nilwatch.blame.RetryLoop;
-import io.nilwatch.blame.Writer;
+import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.Cause;
+import io.nilwatch.attribution.Certainty;
+import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.RetryLoop;
+import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
 import io.nilwatch.session.Client;
 import io.opentelemetry.proto.trace.v1.Span;

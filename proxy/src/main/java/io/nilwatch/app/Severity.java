@@ -1,0 +1,24 @@
+package io.nilwatch.app;
+
+import io.nilwatch.rules.Rule;
+import io.nilwatch.telemetry.FindingRecord;
+import java.util.Set;
+
+/** How much a finding weighs, heaviest first. */
+enum Severity {
+  MISTAKE,
+  /** Correct code can look the same on the wire. */
+  POSSIBLE,
+  /** The code is correct, and does more work than it has to. */
+  HINT;
+
+  private static final Set<String> HINTS =
+      Set.of(Rule.FALSE_CONFLICT.id(), Rule.ATOMIC_ALTERNATIVE.id());
+
+  static Severity of(FindingRecord finding) {
+    if (HINTS.contains(finding.rule())) {
+      return HINT;
+    }
+    return finding.possible() ? POSSIBLE : MISTAKE;
+  }
+}

@@ -1,0 +1,54 @@
+package io.nilwatch.attribution;
+
+import io.nilwatch.command.Request;
+import io.nilwatch.guard.Link;
+import io.nilwatch.session.Credentials;
+import io.nilwatch.session.Session;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Explains the conflicts of all connections to one server. Lives on the event loop. */
+public final class Attribution {
+  final WatchIndex index = new WatchIndex();
+  final TrackingBudget trackingBudget = new TrackingBudget();
+  final KeyHistory history = new KeyHistory();
+  final Trackers trackers;
+  final PendingVerdicts verdicts;
+  final RetryLoops loops;
+  final ServerAccess access;
+  final TransactionEvents events;
+  private final boolean mayAskServer;
+
+  public Attribution(ServerAccess access, TransactionEvents events, boolean mayAskServer) {
+    this.access = access;
+    this.events = events;
+    this.mayAskServer = mayAskServer;
+    trackers = new Trackers(index, trackingBudget, access);
+    verdicts = new PendingVerdicts(access);
+    loops = new RetryLoops(events, access);
+  }
+
+  public void follow(Session session, Link link) {
+    session.addListener(
+        new FaultIsolatingListener(new AttributionListener(this, session, link), access));
+  }
+
+  public boolean namesWatchedKey(Request request) {
+    return index.namesWatchedKey(request);
+  }
+
+  /** Whether some conflict still waits for its verdict, and so for its record. */
+  public boolean hasPendingVerdicts() {
+    return verdicts.anyOpen();
+  }
+
+  /** Gets ready for the conflicts of clients that use these credentials. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  public void expect(Credentials credentials) {
+    trackerFor(credentials);
+  }
+
+  CompletableFuture<@Nullable Tracker> trackerFor(Credentials credentials) {
+    return mayAskServer ? trackers.get(credentials) : CompletableFuture.completedFuture(null);
+  }
+}

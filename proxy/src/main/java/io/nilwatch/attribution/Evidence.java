@@ -1,0 +1,194 @@
+package io.nilwatch.attribution;
+
+import io.nilwatch.command.Change;
+import io.nilwatch.command.Key;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.Watch;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that has been learnt about one watched key. Times are those at which the proxy saw things.
+ */
+final class Evidence {
+  /** A write through this proxy. {@code flush} is for {@code FLUSHDB} and {@code FLUSHALL}. */
+  record Write(
+      Client client,
+      String command,
+      int database,
+      Change change,
+      boolean flush,
+      long sentAt,
+      long answeredAt) {}
+
+  /** What a read of the key showed. */
+  enum Presence {
+    UNKNOWN,
+    PRESENT,
+    GONE
+  }
+
+  final Watch watch;
+  private final long owner;
+
+  private @Nullable Write certainWrite;
+  private @Nullable Write overlappingWrite;
+  private @Nullable Write possibleWrite;
+  private boolean aborted;
+  private long abortedAt;
+
+  /** The connection on which the server reports changes to the key, if any. */
+  @Nullable Tracker tracker;
+
+  /** Whether a report or a flush that is announced now can lie inside the window. */
+  boolean listening = true;
+
+  /** Whether the server's clock proves that the tracking began before the {@code WATCH}. */
+  boolean trackedThroughout;
+
+  /** Whether the tracking began only when a later {@code WATCH} made the window a multi-key one. */
+  boolean trackedLate;
+
+  /** Whether the key was read after the abort, and every report up to then has arrived. */
+  boolean reportsAreIn;
+
+  boolean reported;
+  long reportedAt;
+
+  /** A flush of any database empties the server's tracking table. */
+  boolean flushed;
+
+  /** Whether a change may have had no report that names the key, as with a {@code SWAPDB}. */
+  boolean unreportable;
+
+  /** Whether nothing but a writer outside the proxy could have changed it and left it in place. */
+  boolean onlyOutsiderFits;
+
+  boolean expires;
+  long expiresAt;
+
+  /** When the tracking began, and in the database that the watch was then taken to be in. */
+  private Presence before = Presence.UNKNOWN;
+
+  private int databaseBefore;
+
+  /** After the abort. */
+  Presence after = Presence.UNKNOWN;
+
+  /** Whether it is in the {@link WatchIndex}, and its neighbours there. */
+  boolean listed;
+
+  @Nullable Evidence previous;
+  @Nullable Evidence next;
+
+  Evidence(Watch watch, long owner) {
+    this.watch = watch;
+    this.owner = owner;
+  }
+
+  Key key() {
+    return watch.key();
+  }
+
+  void onAborted(long now) {
+    aborted = true;
+    abortedAt = now;
+  }
+
+  /** A write from another connection can be answered after the abort and have run before it. */
+  void onWrite(Write write) {
+    boolean own = isOwn(write);
+    boolean outside =
+        own ? aborted || !watch.isAccepted() : aborted && write.sentAt - abortedAt >= 0;
+    if (outside || !isInDatabase(write)) {
+      return;
+    }
+    boolean afterWatch = own || (watch.isAccepted() && write.sentAt - watch.acceptedAt() > 0);
+    if (write.change == Change.MAYBE) {
+      possibleWrite = aborted && possibleWrite != null ? possibleWrite : write;
+    } else if (!afterWatch) {
+      overlappingWrite = write;
+    } else if (certainWrite == null) {
+      certainWrite = write;
+    }
+  }
+
+  private boolean isInDatabase(Write write) {
+    return write.database == Watch.ANY_DATABASE
+        || watch.database() == Watch.ANY_DATABASE
+        || watch.database() == write.database;
+  }
+
+  boolean isOwn(Write write) {
+    return write.client.id() == owner;
+  }
+
+  void onTracked(int database, boolean exists) {
+    databaseBefore = database;
+    before = exists ? Presence.PRESENT : Presence.GONE;
+  }
+
+  void onReport(long now) {
+    if (listening && !reported) {
+      reported = true;
+      reportedAt = now;
+    }
+  }
+
+  void onFlush() {
+    flushed |= listening;
+  }
+
+  boolean isAborted() {
+    return aborted;
+  }
+
+  /** Whether the key is known not to have changed between its WATCH and the EXEC. */
+  boolean isCleared() {
+    return trackedThroughout && isQuiet();
+  }
+
+  /** Whether the key was followed from about its WATCH on, and showed no sign of a change. */
+  boolean isQuiet() {
+    return reportsAreIn && !trackedLate && !reported && !flushed && !unreportable && !cameOrWent();
+  }
+
+  boolean cameOrWent() {
+    return databaseBefore == watch.database()
+        && before != Presence.UNKNOWN
+        && after != Presence.UNKNOWN
+        && before != after;
+  }
+
+  /** A write that changed the key, sent after the WATCH was answered and over before the EXEC. */
+  @Nullable Write provenWrite(long execSentAt) {
+    Write write = certainWrite;
+    boolean proven =
+        write != null
+            && write.database != Watch.ANY_DATABASE
+            && write.database == watch.database()
+            && (isOwn(write) || execSentAt - write.answeredAt > 0);
+    return proven ? write : null;
+  }
+
+  /** Whether {@link #likelyWrite} is final. */
+  boolean hasCertainWrite() {
+    return certainWrite != null;
+  }
+
+  /** A write that changed the key, in or around the window. */
+  @Nullable Write likelyWrite() {
+    if (certainWrite != null) {
+      return certainWrite;
+    }
+    return overlappingWrite != null && isInDatabase(overlappingWrite) ? overlappingWrite : null;
+  }
+
+  /** A write whose reply does not show whether it changed the key. */
+  @Nullable Write possibleWrite() {
+    return possibleWrite != null && isInDatabase(possibleWrite) ? possibleWrite : null;
+  }
+
+  boolean hasExpired() {
+    return expires && abortedAt - expiresAt >= 0;
+  }
+}

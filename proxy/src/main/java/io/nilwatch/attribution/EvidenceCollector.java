@@ -1,0 +1,210 @@
+package io.nilwatch.attribution;
+
+import io.nilwatch.command.Key;
+import io.nilwatch.guard.Link;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.session.Session;
+import io.nilwatch.session.Watch;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Collects evidence on one connection's keys while they are watched.
+ *
+ * <p>One key needs no tracking. From the second on, the tracker's commands go out just ahead of the
+ * {@code WATCH}, and nothing waits for them. Since they travel on another connection, a {@code
+ * TIME} on each tells afterwards whether they did run first.
+ */
+final class EvidenceCollector {
+  private static final int MAX_TRACKED_AT_ONCE = 1024;
+  private static final int KEYS_WORTH_KEEPING = 64;
+
+  private List<Evidence> fresh = new ArrayList<>(1);
+  private final Attribution attribution;
+  private final Session session;
+  private final Link link;
+
+  /** The watches of a window that has only one key so far. */
+  private List<Evidence> untracked = new ArrayList<>(1);
+
+  private int open;
+  private boolean several;
+  private boolean grown;
+
+  /** The tracker may have other rights than the client. */
+  private boolean timeRefused;
+
+  EvidenceCollector(Attribution attribution, Session session, Link link) {
+    this.attribution = attribution;
+    this.session = session;
+    this.link = link;
+  }
+
+  void onWatchSent(List<Watch> watches) {
+    if (!session.backlog().isWatchSent()) {
+      // The end of the last window is on its way.
+      untracked.clear();
+      several = false;
+    }
+    int earlier = untracked.size();
+    for (Watch watch : watches) {
+      Evidence opened = new Evidence(watch, session.profile().client().id());
+      watch.evidence = opened;
+      open++;
+      attribution.index.add(opened);
+      fresh.add(opened);
+      untracked.add(opened);
+      several |= !untracked.get(0).key().equals(watch.key());
+    }
+    grown |= open > KEYS_WORTH_KEEPING;
+    if (several) {
+      untracked.subList(0, earlier).forEach(key -> key.trackedLate = true);
+      track(List.copyOf(untracked));
+      untracked.clear();
+    }
+  }
+
+  private CompletableFuture<@Nullable Tracker> tracker() {
+    return attribution.trackerFor(session.profile().credentials());
+  }
+
+  private void track(List<Evidence> keys) {
+    if (keys.isEmpty() || keys.size() > MAX_TRACKED_AT_ONCE) {
+      return;
+    }
+    int database = session.profile().database();
+    CompletableFuture<@Nullable Tracker> tracker = tracker();
+    // One that is still being opened comes too late for proof, but sees most of the window.
+    boolean inTime = tracker.isDone();
+    ignore(
+        tracker.thenAccept(
+            ready -> {
+              List<Evidence> admitted = ready == null ? List.of() : admit(keys);
+              if (ready == null || admitted.isEmpty()) {
+                return;
+              }
+              CompletableFuture<Long> trackedAt = ready.track(admitted, database, this::onError);
+              if (inTime
+                  && !timeRefused
+                  && session.acceptsInjectionAmongWatches()
+                  && link.isFlowing()) {
+                compareClocks(admitted, trackedAt);
+              }
+            }));
+  }
+
+  private List<Evidence> admit(List<Evidence> keys) {
+    long now = keys.get(keys.size() - 1).watch.sentAt();
+    Predicate<Key> isContended = key -> attribution.history.wasContended(key, now);
+    List<Evidence> admitted = new ArrayList<>(keys.size());
+    for (Evidence key : keys) {
+      if (!key.isAborted()
+          && key.listed
+          && attribution.trackingBudget.admit(key.key(), isContended)) {
+        admitted.add(key);
+      }
+    }
+    return admitted;
+  }
+
+  private void compareClocks(List<Evidence> keys, CompletableFuture<Long> trackedAt) {
+    ignore(
+        trackedAt.thenAcceptBoth(
+            link.inject(Batch.of("TIME")),
+            (tracked, time) -> {
+              timeRefused = time.get(0).isError("NOPERM");
+              boolean first = tracked < Tracker.micros(time.get(0), Long.MIN_VALUE);
+              keys.forEach(key -> key.trackedThroughout = first && !key.trackedLate);
+            }));
+  }
+
+  void onWatchAccepted() {
+    List<Evidence> mortal = attribution.history.anyRemoved() ? acceptedAndMortal() : List.of();
+    // Replies come in order, so the accepted ones are first.
+    int accepted = 0;
+    while (accepted < fresh.size() && fresh.get(accepted).watch.isAccepted()) {
+      accepted++;
+    }
+    if (accepted == fresh.size()) {
+      fresh.clear();
+    } else {
+      fresh.subList(0, accepted).clear();
+    }
+    if (!mortal.isEmpty() && mortal.size() <= MAX_TRACKED_AT_ONCE) {
+      Tracker tracker = tracker().getNow(null);
+      if (tracker != null) {
+        ignore(tracker.readExpiry(mortal, session.profile().database(), this::onError));
+      }
+    }
+  }
+
+  private List<Evidence> acceptedAndMortal() {
+    return fresh.stream()
+        .filter(key -> key.watch.isAccepted() && attribution.history.wasRemoved(key.key()))
+        .toList();
+  }
+
+  private void onError(Reply reply) {
+    attribution.trackers.onError(session.profile().credentials(), reply);
+  }
+
+  /** Evidence that does not arrive is simply missing from the verdict. */
+  private static void ignore(CompletableFuture<?> unusedResult) {}
+
+  void onWatchEnded(Watch watch) {
+    Evidence ended = take(watch);
+    if (ended != null) {
+      close(ended);
+    }
+  }
+
+  /** The caller must {@link #close} each. */
+  List<Evidence> take(Collection<Watch> watches) {
+    List<Evidence> taken = new ArrayList<>();
+    for (Watch watch : watches) {
+      Evidence found = take(watch);
+      if (found != null) {
+        taken.add(found);
+      }
+    }
+    return taken;
+  }
+
+  private @Nullable Evidence take(Watch watch) {
+    if (!(watch.evidence instanceof Evidence taken)) {
+      return null;
+    }
+    watch.evidence = null;
+    if (!watch.isAccepted()) {
+      fresh.remove(taken);
+    }
+    untracked.remove(taken);
+    if (--open == 0) {
+      several = false;
+      fresh.clear();
+      shrink();
+    }
+    return taken;
+  }
+
+  /** An idle connection must not keep tables the size of its largest window. */
+  private void shrink() {
+    if (grown) {
+      grown = false;
+      fresh = new ArrayList<>(1);
+      untracked = new ArrayList<>(1);
+    }
+  }
+
+  void close(Evidence ended) {
+    attribution.index.remove(ended);
+    if (ended.tracker != null) {
+      ended.tracker.onUntracked();
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package io.nilwatch.attribution;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.session.ServerInfo;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The expiry of a hash's field aborts a watch and leaves the key in place, just as an outside write
+ * does. No server tells which it was, so this can only rule the expiry out.
+ */
+final class FieldExpiry {
+  /** Valkey says that it is Redis 7.2.4 in its compatibility mode, whatever its own version. */
+  private static final String POSED = "redis 7.2.4";
+
+  private static final Pattern NEVER = Pattern.compile("redis (6|7\\.[0-2])\\..*|valkey [78]\\..*");
+  private static final Pattern COUNT = Pattern.compile("expired_(?:subkeys|fields):(\\d{1,18})");
+  private static final Pattern OTHER_COUNT = Pattern.compile("expired_keys:");
+  private static final Pattern NOTHING = Pattern.compile("(?!)");
+  private static final Set<String> WITHOUT_FIELDS =
+      Set.of("string", "list", "set", "zset", "stream");
+
+  private final OptionalCommands commands;
+  private final ServerAccess access;
+
+  /** Gives null for a server whose fields never expire. */
+  private @Nullable CompletableFuture<@Nullable Statistic> expiries;
+
+  FieldExpiry(OptionalCommands commands, ServerAccess access) {
+    this.commands = commands;
+    this.access = access;
+  }
+
+  /** True only if it is certain that no field of the key has expired since then. */
+  CompletableFuture<Boolean> isRuledOut(long since, Supplier<CompletableFuture<Reply>> typeOfKey) {
+    if (expiries == null) {
+      expiries = commands.ask("HELLO", Batch.of("HELLO", "3")).thenApply(this::statisticFor);
+    }
+    return expiries.thenCompose(
+        count ->
+            count == null
+                ? completedFuture(true)
+                : typeOfKey
+                    .get()
+                    .thenCompose(
+                        type ->
+                            WITHOUT_FIELDS.contains(type.text())
+                                ? completedFuture(true)
+                                : count.noneSince(since)));
+  }
+
+  private @Nullable Statistic statisticFor(Reply hello) {
+    ServerInfo info = ServerInfo.fromHello(hello);
+    String server = info.product() + " " + info.version();
+    if (server.equals(POSED)) {
+      return new Statistic(commands, access, "stats", COUNT, OTHER_COUNT);
+    }
+    return NEVER.matcher(server).matches()
+        ? null
+        : new Statistic(commands, access, "stats", COUNT, NOTHING);
+  }
+}

@@ -1,0 +1,23 @@
+package io.nilwatch.attribution;
+
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the attempts of one retry loop share.
+ *
+ * @param id unique within this process
+ * @param traceparent the W3C header that the client sent with {@code ECHO}, if it did
+ * @param startedAt the first attempt's {@code WATCH}, on the {@link System#nanoTime} scale
+ */
+public record RetryLoop(long id, @Nullable String traceparent, long startedAt) {
+  /** A loop is over when its keys are not watched again this soon after a nil. */
+  public static final Duration MAX_PAUSE = Duration.ofSeconds(2);
+
+  private static final AtomicLong STARTED = new AtomicLong();
+
+  public static RetryLoop start(@Nullable String traceparent, long startedAt) {
+    return new RetryLoop(STARTED.incrementAndGet(), traceparent, startedAt);
+  }
+}

@@ -1,0 +1,266 @@
+package io.nilwatch.attribution;
+
+import io.nilwatch.attribution.Evidence.Presence;
+import io.nilwatch.attribution.ServerAccess.Line;
+import io.nilwatch.command.Key;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Reply;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/**
+ * Has the server report changes to watched keys, through client tracking on a connection of the
+ * proxy's own. A client's connection is never put in tracking mode, so an application's own caching
+ * neither loses an invalidation nor gets one of these.
+ */
+final class Tracker {
+  private static final long KEEP_ALIVE = TimeUnit.MILLISECONDS.toNanos(750);
+  private static final Pattern SWAPS = Pattern.compile("cmdstat_swapdb:calls=(\\d{1,18})");
+  private static final Pattern ANY_COMMAND = Pattern.compile("cmdstat_");
+  private static final Pattern TIME_PART = Pattern.compile("\\d{1,12}");
+
+  private final Line line;
+  private final WatchIndex index;
+  private final TrackingBudget trackingBudget;
+  private final ServerAccess access;
+  private final OptionalCommands optional;
+  private final Statistic swaps;
+  private final FieldExpiry fieldExpiry;
+  private int database;
+  private int tracked;
+  private boolean keepingAlive;
+
+  /**
+   * @param refused the optional commands that the server has refused this user
+   */
+  Tracker(
+      Line line,
+      WatchIndex index,
+      TrackingBudget trackingBudget,
+      ServerAccess access,
+      Set<String> refused) {
+    this.line = line;
+    this.index = index;
+    this.trackingBudget = trackingBudget;
+    this.access = access;
+    this.optional = new OptionalCommands(line, refused);
+    this.swaps = new Statistic(optional, access, "commandstats", SWAPS, ANY_COMMAND);
+    this.fieldExpiry = new FieldExpiry(optional, access);
+  }
+
+  /** Turns tracking on, and tries the commands that will be needed but name no key. */
+  static Batch setUp() {
+    return Batch.of("CLIENT", "TRACKING", "ON", "OPTOUT")
+        .add("CLIENT", "CACHING", "NO")
+        .add("TIME")
+        .add("PING");
+  }
+
+  boolean isCongested() {
+    return line.isCongested();
+  }
+
+  void close() {
+    line.close();
+  }
+
+  /**
+   * The time on the server once the keys are tracked, in microseconds; the maximum if they are not.
+   */
+  CompletableFuture<Long> track(List<Evidence> keys, int inDatabase, Consumer<Reply> onError) {
+    Batch rest = new Batch();
+    for (Evidence evidence : keys) {
+      evidence.tracker = this;
+      evidence.listening = evidence.trackedLate;
+      if (!evidence.equals(keys.get(0))) {
+        register(evidence.key(), rest);
+      }
+    }
+    tracked += keys.size();
+    keepAlive();
+    // Reports that arrive ahead of the first reply are about earlier changes.
+    CompletableFuture<List<Reply>> first =
+        send(inDatabase, register(keys.get(0).key(), new Batch()))
+            .whenComplete((reply, failure) -> keys.forEach(evidence -> evidence.listening = true));
+    return first.thenCombine(
+        line.send(rest.add("TIME")),
+        (head, tail) -> {
+          for (int i = 0; i < keys.size(); i++) {
+            Reply usage = i == 0 ? head.get(0) : tail.get(i - 1);
+            if (usage.type() != ':' && !usage.isNil()) {
+              onError.accept(usage);
+              return Long.MAX_VALUE;
+            }
+            keys.get(i).onTracked(inDatabase, !usage.isNil());
+          }
+          return micros(tail.get(keys.size() - 1), Long.MAX_VALUE);
+        });
+  }
+
+  /** Gives the batch's replies, or as many errors if the database cannot be selected. */
+  private CompletableFuture<List<Reply>> send(int inDatabase, Batch batch) {
+    if (inDatabase == database) {
+      return line.send(batch);
+    }
+    database = inDatabase;
+    return line.send(Batch.of("SELECT", Integer.toString(inDatabase)).addAll(batch))
+        .thenApply(
+            replies -> {
+              if (!replies.get(0).isError()) {
+                return replies.subList(1, replies.size());
+              }
+              // Reads that are already on their way would go to the wrong database.
+              line.close();
+              return Collections.nCopies(batch.count(), replies.get(0));
+            });
+  }
+
+  /** Unlike {@code EXISTS}, this read leaves hit counts and eviction order alone. */
+  private static Batch register(Key key, Batch batch) {
+    return batch.add("MEMORY", "USAGE", key.latin1(), "SAMPLES", "1");
+  }
+
+  static long micros(Reply time, long otherwise) {
+    return time.items().size() == 2
+            && time.items().stream().allMatch(part -> TIME_PART.matcher(part.text()).matches())
+        ? TimeUnit.SECONDS.toMicros(time.item(0).number()) + time.item(1).number()
+        : otherwise;
+  }
+
+  void onUntracked() {
+    tracked--;
+  }
+
+  /** The server's {@code timeout} would otherwise close the line in the middle of a long window. */
+  private void keepAlive() {
+    if (!keepingAlive) {
+      keepingAlive = true;
+      access.schedule(this::pingIfNeeded, KEEP_ALIVE);
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void pingIfNeeded() {
+    keepingAlive = false;
+    if (tracked > 0) {
+      line.send(Batch.of("PING"));
+      keepAlive();
+    }
+  }
+
+  /** Reads when each key expires. */
+  CompletableFuture<?> readExpiry(List<Evidence> keys, int inDatabase, Consumer<Reply> onError) {
+    long sentAt = access.now();
+    return readTtls(
+        keys,
+        inDatabase,
+        false,
+        onError,
+        (evidence, ttl) -> {
+          evidence.expires = ttl >= 0;
+          evidence.expiresAt =
+              sentAt + Math.min(TimeUnit.MILLISECONDS.toNanos(ttl - 1), Long.MAX_VALUE / 2);
+        });
+  }
+
+  /**
+   * Reads whether each key exists after an abort. That also makes the server reap, and so report, a
+   * key that has expired.
+   */
+  CompletableFuture<?> inspect(List<Evidence> keys, int inDatabase, Consumer<Reply> onError) {
+    return readTtls(
+        keys,
+        inDatabase,
+        keys.stream().anyMatch(key -> equals(key.tracker)),
+        onError,
+        (evidence, ttl) -> {
+          evidence.after = ttl == -2 ? Presence.GONE : Presence.PRESENT;
+          evidence.reportsAreIn = equals(evidence.tracker);
+          evidence.listening = false;
+        });
+  }
+
+  /**
+   * @param awaitReports whether to wait for a report that the last read set off, which may follow
+   *     that read's reply
+   */
+  private CompletableFuture<?> readTtls(
+      List<Evidence> keys,
+      int inDatabase,
+      boolean awaitReports,
+      Consumer<Reply> onError,
+      BiConsumer<Evidence, Long> onTtl) {
+    Batch batch = new Batch();
+    keys.forEach(key -> batch.add("CLIENT", "CACHING", "NO").add("PTTL", key.key().latin1()));
+    return send(inDatabase, awaitReports ? batch.add("PING") : batch)
+        .thenAccept(
+            replies -> {
+              Reply error = replies.stream().filter(Reply::isError).findFirst().orElse(null);
+              if (error != null) {
+                onError.accept(error);
+                return;
+              }
+              for (int i = 0; i < keys.size(); i++) {
+                Reply ttl = replies.get(2 * i + 1);
+                if (ttl.type() == ':' && ttl.number() >= -2) {
+                  onTtl.accept(keys.get(i), ttl.number());
+                }
+              }
+            });
+  }
+
+  /** {@code SWAPDB} changes keys without a report, so silence clears a key only if none has run. */
+  CompletableFuture<Boolean> noSwapSince(long time) {
+    return swaps.noneSince(time);
+  }
+
+  /** For a key that still exists, and that no write through the proxy has named. */
+  CompletableFuture<Boolean> fitsOnlyOutsider(Evidence key) {
+    long watchedAt = key.watch.sentAt();
+    if (index.hasHiddenWriteSince(watchedAt)) {
+      return CompletableFuture.completedFuture(false);
+    }
+    return fieldExpiry.isRuledOut(watchedAt, () -> typeOf(key));
+  }
+
+  private CompletableFuture<Reply> typeOf(Evidence key) {
+    Batch batch = Batch.of("CLIENT", "CACHING", "NO").add("TYPE", key.key().latin1());
+    return optional.ask("TYPE", () -> send(key.watch.database(), batch));
+  }
+
+  private static boolean namesKeys(Reply names) {
+    return !names.items().isEmpty() && names.items().stream().allMatch(name -> name.type() == '$');
+  }
+
+  void onPush(Reply push) {
+    if (!push.item(0).text().equals("invalidate")) {
+      return;
+    }
+    long now = access.now();
+    if (push.items().size() != 2 || !(push.item(1).isNil() || namesKeys(push.item(1)))) {
+      index.forEach(evidence -> evidence.unreportable = true);
+      return;
+    }
+    if (push.item(1).isNil()) {
+      index.forEach(Evidence::onFlush);
+      trackingBudget.clear();
+    }
+    for (Reply name : push.item(1).items()) {
+      Key key = new Key(name.text());
+      trackingBudget.remove(key);
+      index.forEachOn(
+          key,
+          evidence -> {
+            if (equals(evidence.tracker)) {
+              evidence.onReport(now);
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,162 @@
+package io.nilwatch.attribution;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.nilwatch.attribution.ServerAccess.Line;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.session.Credentials;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** One tracker per Redis user, opened ahead of need so that no {@code WATCH} waits for one. */
+final class Trackers {
+  private static final int MAX_USERS = 16;
+  private static final int MAX_WAITING = 256;
+  private static final long REOPEN_PAUSE = TimeUnit.MILLISECONDS.toNanos(500);
+
+  private static final class UserTracker {
+    final Set<String> refused = new HashSet<>();
+    Credentials credentials;
+    @Nullable Tracker tracker;
+    @Nullable CompletableFuture<@Nullable Tracker> opening;
+    int waiting;
+    long openedAt;
+
+    UserTracker(Credentials credentials, long openedAt) {
+      this.credentials = credentials;
+      this.openedAt = openedAt;
+    }
+  }
+
+  private final Map<String, UserTracker> byUser = new HashMap<>();
+  private final Cache<String, Boolean> refusedUsers =
+      Caffeine.newBuilder()
+          .maximumSize(1024)
+          .expireAfterWrite(Duration.ofMinutes(10))
+          .executor(Runnable::run)
+          .build();
+  private final Cache<String, Boolean> warnedUsers =
+      Caffeine.newBuilder().maximumSize(1024).executor(Runnable::run).build();
+  private final WatchIndex index;
+  private final TrackingBudget trackingBudget;
+  private final ServerAccess access;
+  private long lastLineId;
+
+  Trackers(WatchIndex index, TrackingBudget trackingBudget, ServerAccess access) {
+    this.index = index;
+    this.trackingBudget = trackingBudget;
+    this.access = access;
+  }
+
+  /** This user's tracker, at once unless it has to be opened. Null if none can be had. */
+  CompletableFuture<@Nullable Tracker> get(Credentials credentials) {
+    String user = credentials.effectiveUser();
+    UserTracker entry = byUser.get(user);
+    if (entry == null) {
+      byUser.values().removeIf(other -> other.tracker == null && other.opening == null);
+      if (byUser.size() >= MAX_USERS || refusedUsers.getIfPresent(user) != null) {
+        return CompletableFuture.completedFuture(null);
+      }
+      entry = new UserTracker(credentials, access.now() - REOPEN_PAUSE);
+      byUser.put(user, entry);
+    }
+    boolean rotated = !entry.credentials.equals(credentials);
+    entry.credentials = credentials;
+    if (entry.tracker != null) {
+      return CompletableFuture.completedFuture(entry.tracker.isCongested() ? null : entry.tracker);
+    }
+    CompletableFuture<@Nullable Tracker> opening =
+        entry.opening == null ? openSoon(entry, rotated) : entry.opening;
+    return entry.waiting++ < MAX_WAITING ? opening : CompletableFuture.completedFuture(null);
+  }
+
+  private CompletableFuture<@Nullable Tracker> openSoon(UserTracker entry, boolean atOnce) {
+    CompletableFuture<@Nullable Tracker> opening = new CompletableFuture<>();
+    entry.opening = opening;
+    entry.waiting = 0;
+    long pause = entry.openedAt + REOPEN_PAUSE - access.now();
+    if (atOnce || pause <= 0) {
+      open(entry, opening);
+    } else {
+      access.schedule(() -> open(entry, opening), pause);
+    }
+    return opening;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void open(UserTracker entry, CompletableFuture<@Nullable Tracker> opening) {
+    entry.openedAt = access.now();
+    access
+        .open(entry.credentials, push -> onPush(entry, push), () -> onClose(entry))
+        .thenCompose(
+            line -> line == null ? CompletableFuture.completedFuture(false) : setUp(entry, line))
+        .whenComplete(
+            (opened, failure) -> {
+              entry.opening = null;
+              opening.complete(entry.tracker);
+            });
+  }
+
+  private CompletableFuture<Boolean> setUp(UserTracker entry, Line line) {
+    // Connection numbers only go down when the server has restarted, with an empty table.
+    if (line.id() <= lastLineId) {
+      trackingBudget.clear();
+    }
+    lastLineId = line.id();
+    return line.send(Tracker.setUp())
+        .thenApply(
+            replies -> {
+              Reply error = replies.stream().filter(Reply::isError).findFirst().orElse(null);
+              if (error == null) {
+                entry.tracker = new Tracker(line, index, trackingBudget, access, entry.refused);
+              } else {
+                line.close();
+                onError(entry.credentials, error);
+              }
+              return error == null;
+            });
+  }
+
+  /** A refusal lands in the server's {@code ACL LOG}, so it is not provoked again for a while. */
+  void onError(Credentials credentials, Reply error) {
+    String user = credentials.effectiveUser();
+    // A user who is refused one key may still be allowed every command.
+    boolean ofCommand = error.isError("NOPERM") && !error.text().contains("permissions to access");
+    if (!ofCommand && !error.isError("ERR")) {
+      return;
+    }
+    refusedUsers.put(user, true);
+    if (warnedUsers.asMap().put(user, true) == null) {
+      access.warn(
+          ("Redis refuses user '%s' a command that attribution needs (%s), so conflicts with"
+                  + " outside writers will be reported as unknown. docs/attribution.md lists the"
+                  + " rights.")
+              .formatted(user, error.errorCode()));
+    }
+    UserTracker entry = byUser.remove(user);
+    if (entry != null && entry.tracker != null) {
+      entry.tracker.close();
+    }
+  }
+
+  private void onPush(UserTracker entry, Reply push) {
+    if (entry.tracker != null) {
+      entry.tracker.onPush(push);
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void onClose(UserTracker entry) {
+    boolean wasOpen = entry.tracker != null;
+    entry.tracker = null;
+    if (wasOpen) {
+      get(entry.credentials);
+    }
+  }
+}

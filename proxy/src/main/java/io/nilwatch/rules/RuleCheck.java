@@ -1,0 +1,183 @@
+package io.nilwatch.rules;
+
+import io.netty.buffer.ByteBuf;
+import io.nilwatch.command.Key;
+import io.nilwatch.command.Request;
+import io.nilwatch.guard.Admission;
+import io.nilwatch.resp.Header;
+import io.nilwatch.rules.Finding.Step;
+import io.nilwatch.session.Outcome;
+import io.nilwatch.session.Session;
+import io.nilwatch.session.Watch;
+import io.nilwatch.session.Window;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Looks for one rule's mistake on one connection. A check sees only what concerns a watch or a
+ * transaction. It decides on replies; requests only tell it which commands have to wait for them.
+ * Requests and headers are lent for the length of a call.
+ */
+abstract class RuleCheck {
+  /** Commands further apart than this are not taken to be one piece of work. */
+  static final long RECENT = TimeUnit.SECONDS.toNanos(5);
+
+  /** How many of a window's keys a check remembers. */
+  static final int MAX_KEYS = 16;
+
+  final Rule rule;
+  final Action action;
+  final RuleContext context;
+  final Session session;
+
+  /** Stands for its place in the connection's list of checks. */
+  final int bit;
+
+  RuleCheck(Rule rule, RuleContext context) {
+    this.rule = rule;
+    this.action = context.shared.policy.action(rule);
+    this.context = context;
+    this.session = context.session;
+    bit = 1 << context.checksMade++;
+    context.running |= action == Action.IGNORE ? 0 : bit;
+  }
+
+  /** Asked about each write between {@code WATCH} and {@code MULTI}, if the rule is enforced. */
+  Admission admitWrite(Request write) {
+    return Admission.FORWARD;
+  }
+
+  /** The backlog does not have the request yet. */
+  void onSent(Request request) {}
+
+  /** While a sample is open. The length is negative for a command that was streamed. */
+  void onSentBytes(Request request, ByteBuf bytes, int offset, int length) {}
+
+  /** While a sample is open: what follows a reply's header, piece by piece. */
+  void onReplyBytes(ByteBuf bytes, int offset, int length, boolean last) {}
+
+  void onWatchSent(List<Watch> watches) {}
+
+  /**
+   * The reply to a {@code WATCH}, {@code MULTI} or {@code EXEC}, or to anything inside {@code
+   * MULTI}, before the session sees it. Gives the error that takes its place, if any.
+   */
+  @Nullable String onReply(Request request, Header reply) {
+    return null;
+  }
+
+  /** The server has queued a command. */
+  void onQueued(Request request) {}
+
+  /** A command has changed the connection's state, or a write or sampled read ran in a window. */
+  void onRan(Request request, Header reply) {}
+
+  void onWatchEnded(Watch watch) {}
+
+  void onWindowLingers(Window window) {}
+
+  void onWindowReleased(Window window) {}
+
+  /** If the session is unobserved by now, the connection has closed. */
+  void onWindowEnded(Window window) {}
+
+  /** The transaction's windows are still there. */
+  void onTransactionEnded(Outcome outcome) {}
+
+  boolean isEnforced() {
+    return action == Action.ENFORCE && !context.server.get().isTooOld();
+  }
+
+  final boolean isRecent(long time) {
+    return context.now - time <= RECENT;
+  }
+
+  final long releaseAfter() {
+    return context.shared.policy.releaseAfter().toNanos();
+  }
+
+  /** Makes the next {@code EXEC} wait for every reply before it, if the rule is enforced. */
+  final void suspectExec() {
+    context.suspectsExec |= isEnforced();
+  }
+
+  /** Returns whether the rule is enforced, and the open transaction will not run. */
+  final boolean abortExec(@Nullable Key key, String fix) {
+    return isEnforced()
+        && context.abortExec("EXECABORT Transaction discarded by " + refusal(key, fix));
+  }
+
+  /** The text of an error, less its code. */
+  final String refusal(@Nullable Key key, String fix) {
+    String where = key == null ? "" : " on '" + context.shared.keyText.show(key) + "'";
+    return "nilwatch rule %s%s: %s %s".formatted(rule.id(), where, rule.problem(), fix);
+  }
+
+  final void report(
+      @Nullable Key key, String fix, @Nullable String innocent, boolean refused, Step... example) {
+    context.shared.events.onFinding(
+        new Finding(
+            rule, key, session.profile().client(), List.of(example), fix, innocent, refused));
+  }
+
+  /** The task does not run once the connection has closed or is no longer followed. */
+  final void later(Runnable task, long delayNanos) {
+    context.link.schedule(
+        () -> {
+          try {
+            if (isRunning() && !session.isUnobserved()) {
+              context.now = context.link.now();
+              task.run();
+            }
+          } catch (RuntimeException bug) {
+            onBug(bug);
+          }
+        },
+        delayNanos);
+  }
+
+  /** A connection outlives a rule that reports, but not one that is relied on to refuse. */
+  final void onBug(RuntimeException bug) {
+    if (isEnforced()) {
+      throw bug;
+    }
+    context.running &= ~bit;
+    context.shared.events.onBug(bug);
+  }
+
+  final boolean isRunning() {
+    return (context.running & bit) != 0;
+  }
+
+  /** Whether the hooks that are {@link WhenAlert} are called. */
+  final void setAlert(boolean alert) {
+    context.alert = alert ? context.alert | bit : context.alert & ~bit;
+  }
+
+  /** The index of a key with this hash that the command may write, or -1. */
+  static int written(Request request, int keyHash) {
+    for (int i = 0; i < request.keyCount(); i++) {
+      if (request.mayWriteKey(i) && request.keyHash(i) == keyHash) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  static boolean writes(Request request, Key key) {
+    int index = written(request, key.hashCode());
+    return index >= 0 && request.keyIs(index, key);
+  }
+
+  /** The connection's watch on a key in its current database, wherever that watch is parked. */
+  final @Nullable Watch watchOn(Key key) {
+    for (Window window : session.watches().all()) {
+      Watch watch = window.watchOn(key);
+      if (watch != null && watch.isIn(session.profile().database())) {
+        return watch;
+      }
+    }
+    return null;
+  }
+}

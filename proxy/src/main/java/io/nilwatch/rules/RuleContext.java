@@ -1,0 +1,76 @@
+package io.nilwatch.rules;
+
+import io.nilwatch.guard.Admission;
+import io.nilwatch.guard.Guards;
+import io.nilwatch.guard.Link;
+import io.nilwatch.session.ServerInfo;
+import io.nilwatch.session.Session;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What the checks of one connection share. */
+final class RuleContext {
+  final SharedRuleState shared;
+  final Session session;
+  final Link link;
+  final Guards guards;
+  final Supplier<ServerInfo> server;
+  final RecentReads reads = new RecentReads();
+
+  /** How many checks have been made, and by {@link RuleCheck#bit} those that run and are alert. */
+  int checksMade;
+
+  int running;
+  int alert;
+
+  /** The time of the event that is being handled. */
+  long now;
+
+  /** When the latest {@code MULTI} went out. */
+  long multiSentAt;
+
+  /** Set ahead of the replies: the next {@code EXEC} waits for them, so that it can be refused. */
+  boolean suspectsExec;
+
+  /** Whether a command has been asked about and has not gone out yet. */
+  boolean holding;
+
+  /** What takes the place of the open transaction's {@code EXEC}. */
+  @Nullable Supplier<Admission> insteadOfExec;
+
+  /** While there are any, the checks are shown the bytes of commands and replies. */
+  int samplesOpen;
+
+  /** How long the current reply should be kept from the client. */
+  long replyDelay;
+
+  RuleContext(
+      SharedRuleState shared,
+      Session session,
+      Link link,
+      Guards guards,
+      Supplier<ServerInfo> server) {
+    this.shared = shared;
+    this.session = session;
+    this.link = link;
+    this.guards = guards;
+    this.server = server;
+  }
+
+  /** A refusal is only true while the {@code EXEC} behind it can still be stopped. */
+  boolean canStopExec() {
+    return !(session.isInMulti() && session.backlog().endsInExec()) && !server.get().isTooOld();
+  }
+
+  /** The first rule to object has its way. Returns false if it is too late for any. */
+  boolean replaceExec(Supplier<Admission> instead) {
+    if (insteadOfExec == null && canStopExec()) {
+      insteadOfExec = instead;
+    }
+    return insteadOfExec != null;
+  }
+
+  boolean abortExec(String error) {
+    return replaceExec(() -> guards.abort(error));
+  }
+}
