@@ -1,91 +1,98 @@
 package io.nilwatch.command;
 
-import java.util.Map;
+import java.util.regex.Pattern;
 
 /** What a command does to its connection. The server's command table does not tell this. */
 public enum Kind {
   /** Leaves the connection as it was, and gets one reply. */
-  PLAIN,
+  PLAIN(Group.STATELESS, ""),
   /** A blank line or an empty array, which gets no reply. */
-  EMPTY,
+  EMPTY(Group.STATELESS, ""),
   /** One of the proxy's own. */
-  INJECTED,
-  ECHO,
-  QUIT,
-  FLUSHDB,
-  FLUSHALL,
-  SWAPDB,
+  INJECTED(Group.STATELESS, ""),
+  ECHO(Group.STATELESS),
+  QUIT(Group.STATELESS),
+  FLUSHDB(Group.STATELESS),
+  FLUSHALL(Group.STATELESS),
+  SWAPDB(Group.STATELESS),
   /** May answer with the addresses of nodes. */
-  TOPOLOGY,
+  TOPOLOGY(Group.STATELESS, "INFO|ROLE|CLUSTER (SLOTS|SHARDS|NODES|REPLICAS|SLAVES)|SENTINEL .*"),
   /** A {@code CLIENT} subcommand that only asks, or acts on other connections. */
-  CLIENT_QUERY,
-  WATCH,
-  UNWATCH,
-  MULTI,
-  EXEC,
-  DISCARD,
-  RESET,
-  SELECT,
-  AUTH,
-  HELLO,
-  ASKING,
-  READONLY,
-  READWRITE,
-  SUBSCRIBE,
-  PSUBSCRIBE,
-  SSUBSCRIBE,
-  UNSUBSCRIBE,
-  PUNSUBSCRIBE,
-  SUNSUBSCRIBE,
+  CLIENT_QUERY(
+      Group.STATELESS,
+      "CLIENT (ID|INFO|LIST|GETNAME|GETREDIR|TRACKINGINFO|KILL|(UN)?PAUSE|UNBLOCK)"),
+  WATCH(Group.SESSION),
+  UNWATCH(Group.SESSION),
+  MULTI(Group.SESSION),
+  EXEC(Group.SESSION),
+  DISCARD(Group.SESSION),
+  RESET(Group.SESSION),
+  SELECT(Group.SESSION),
+  AUTH(Group.SESSION),
+  HELLO(Group.SESSION),
+  ASKING(Group.SESSION),
+  READONLY(Group.SESSION),
+  READWRITE(Group.SESSION),
+  SUBSCRIBE(Group.SUBSCRIPTION),
+  PSUBSCRIBE(Group.SUBSCRIPTION),
+  SSUBSCRIBE(Group.SUBSCRIPTION),
+  UNSUBSCRIBE(Group.SUBSCRIPTION),
+  PUNSUBSCRIBE(Group.SUBSCRIPTION),
+  SUNSUBSCRIBE(Group.SUBSCRIPTION),
   /** Turns the connection into something other than requests and replies. */
-  STREAM,
-  CLIENT_REPLY,
-  CLIENT_CACHING,
-  CLIENT_TRACKING,
-  CLIENT_SETNAME,
-  CLIENT_SETINFO,
-  CLIENT_NO_EVICT,
-  CLIENT_NO_TOUCH,
+  STREAM(Group.SESSION, "MONITOR|SYNC|PSYNC|REPLCONF|SCRIPT DEBUG"),
+  CLIENT_REPLY(Group.CLIENT_SETTING),
+  CLIENT_CACHING(Group.CLIENT_SETTING),
+  CLIENT_TRACKING(Group.CLIENT_SETTING),
+  CLIENT_SETNAME(Group.CLIENT_SETTING),
+  CLIENT_SETINFO(Group.CLIENT_SETTING),
+  CLIENT_NO_EVICT(Group.CLIENT_SETTING),
+  CLIENT_NO_TOUCH(Group.CLIENT_SETTING),
   /** A {@code CLIENT} subcommand whose effect on the connection is not known. */
-  CLIENT_OTHER;
+  CLIENT_OTHER(Group.CLIENT_SETTING, "CLIENT");
 
-  private static final Map<String, Kind> BY_OTHER_NAME =
-      Map.of(
-          "MONITOR", STREAM,
-          "SYNC", STREAM,
-          "PSYNC", STREAM,
-          "REPLCONF", STREAM,
-          "SCRIPT DEBUG", STREAM,
-          "CLIENT", CLIENT_OTHER);
+  private enum Group {
+    STATELESS,
+    SESSION,
+    SUBSCRIPTION,
+    CLIENT_SETTING
+  }
 
+  private final Group group;
+  private final Pattern names;
+
+  /** For the command of the same name. */
+  Kind(Group group) {
+    this.group = group;
+    this.names = Pattern.compile(name().replace("_", "[ -]"));
+  }
+
+  Kind(Group group, String names) {
+    this.group = group;
+    this.names = Pattern.compile(names);
+  }
+
+  /** No name fits two kinds. */
   static Kind of(String name) {
-    if (name.matches(
-        "CLIENT (ID|INFO|LIST|GETNAME|GETREDIR|TRACKINGINFO|KILL|(UN)?PAUSE|UNBLOCK)")) {
-      return CLIENT_QUERY;
-    }
-    if (name.matches("INFO|ROLE|CLUSTER (SLOTS|SHARDS|NODES|REPLICAS|SLAVES)|SENTINEL .*")) {
-      return TOPOLOGY;
-    }
-    String constant = name.replace(' ', '_').replace('-', '_');
     for (Kind kind : values()) {
-      if (kind.compareTo(ECHO) >= 0 && kind != STREAM && kind.name().equals(constant)) {
+      if (!name.isEmpty() && kind.names.matcher(name).matches()) {
         return kind;
       }
     }
-    return BY_OTHER_NAME.getOrDefault(name, name.startsWith("CLIENT ") ? CLIENT_OTHER : PLAIN);
+    return name.startsWith("CLIENT ") ? CLIENT_OTHER : PLAIN;
   }
 
   /** Whether the connection's state is in doubt until this command is answered. */
   public boolean changesSession() {
-    return compareTo(WATCH) >= 0;
+    return group != Group.STATELESS;
   }
 
   public boolean isSubscription() {
-    return compareTo(SUBSCRIBE) >= 0 && compareTo(SUNSUBSCRIBE) <= 0;
+    return group == Group.SUBSCRIPTION;
   }
 
   public boolean isClientSubcommand() {
-    return this == CLIENT_QUERY || compareTo(CLIENT_REPLY) >= 0;
+    return this == CLIENT_QUERY || group == Group.CLIENT_SETTING;
   }
 
   /** Whether the replies after this command may be more or fewer than the requests. */
@@ -97,7 +104,7 @@ public enum Kind {
   boolean readsArguments() {
     return switch (this) {
       case ECHO, SWAPDB, SELECT, AUTH, HELLO -> true;
-      default -> compareTo(CLIENT_REPLY) >= 0;
+      default -> group == Group.CLIENT_SETTING;
     };
   }
 }

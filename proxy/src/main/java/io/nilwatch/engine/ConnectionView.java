@@ -31,7 +31,9 @@ public record ConnectionView(
             .map(
                 window ->
                     new WindowView(
-                        window.state(),
+                        window.state() == Window.State.RESUMING
+                            ? Window.State.PARKED
+                            : window.state(),
                         window.keys().stream().limit(MAX_KEYS).toList(),
                         window.keys().size(),
                         now - window.openedAt(),

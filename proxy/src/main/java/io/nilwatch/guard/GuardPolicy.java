@@ -2,6 +2,7 @@ package io.nilwatch.guard;
 
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
+import io.nilwatch.session.Release;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -25,6 +26,11 @@ public record GuardPolicy(
   public enum ReleaseWith {
     UNWATCH,
     RESET
+  }
+
+  /** Whether a window of these keys, released for this reason, may be dropped. */
+  boolean heals(Collection<Key> keys, Release why) {
+    return why == Release.AFTER_PAUSE ? heals(keys) : healsAtOnce(keys);
   }
 
   /** Whether a window of these keys may be dropped once it has lingered. */

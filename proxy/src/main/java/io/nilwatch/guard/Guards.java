@@ -9,6 +9,7 @@ import io.nilwatch.session.Backlog;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Profile;
+import io.nilwatch.session.Release;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.UnobservedReason;
@@ -80,7 +81,7 @@ public final class Guards implements SessionListener {
     this.policy = policy;
     this.events = events;
     exchanges = new Exchanges(link, session);
-    parking = new Parking(session, link, pool, events);
+    parking = new Parking(session, link, pool, policy, events);
     releaser = new Releaser(session, link, pool, parking, exchanges, policy, events);
     rewinder = new Rewinder(session, link);
   }
@@ -200,8 +201,7 @@ public final class Guards implements SessionListener {
     }
     return run(
         parking
-            .borrow(true)
-            .thenCompose(loan -> parking.park(live, loan, false, true, true))
+            .borrowAndPark(live, Release.AT_NEXT_WATCH)
             .thenAccept(
                 obstacle -> {
                   if (obstacle == null) {
@@ -223,11 +223,7 @@ public final class Guards implements SessionListener {
     Window live = watches.live();
     boolean undecided = parking.parked().stream().anyMatch(Window::isHealable);
     if (undecided && live != null && mayTryToPark(live)) {
-      // Queueing the transaction again would erase the client's own watch.
-      return run(
-          parking
-              .borrowBeyondShare(true)
-              .thenCompose(loan -> parking.park(live, loan, false, healsAtOnce(live), false)));
+      return run(parking.borrowAndPark(live, Release.BEFORE_MULTI));
     }
     if (parking.hasParked() && !(undecided && live == null)) {
       return resumeAll();

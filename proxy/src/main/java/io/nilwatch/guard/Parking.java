@@ -4,6 +4,7 @@ import io.nilwatch.command.Key;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Profile;
+import io.nilwatch.session.Release;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Watches;
@@ -33,13 +34,15 @@ final class Parking {
   private final Watches watches;
   private final Link link;
   private final SidePool pool;
+  private final GuardPolicy policy;
   private final GuardEvents events;
 
-  Parking(Session session, Link link, SidePool pool, GuardEvents events) {
+  Parking(Session session, Link link, SidePool pool, GuardPolicy policy, GuardEvents events) {
     this.session = session;
     this.watches = session.watches();
     this.link = link;
     this.pool = pool;
+    this.policy = policy;
     this.events = events;
   }
 
@@ -68,28 +71,29 @@ final class Parking {
   }
 
   /** Past its share, a client gets no more side connections, and {@link #park} doubles up. */
-  CompletableFuture<SidePool.Loan> borrow(boolean urgent) {
-    if (sides.size() >= MAX_SIDES_PER_CLIENT) {
+  CompletableFuture<SidePool.Loan> borrow(Release why) {
+    if (sides.size() >= MAX_SIDES_PER_CLIENT && why.mayShareSideConnection()) {
       return CompletableFuture.completedFuture(SidePool.Loan.denied(Obstacle.CONNECTION_LIMIT));
     }
-    return borrowBeyondShare(urgent);
+    Profile profile = session.profile();
+    return pool.borrow(profile.credentials(), profile.database(), why.keepsClientWaiting());
   }
 
-  CompletableFuture<SidePool.Loan> borrowBeyondShare(boolean urgent) {
-    Profile profile = session.profile();
-    return pool.borrow(profile.credentials(), profile.database(), urgent);
+  /** For a release that the client waits for. */
+  CompletableFuture<@Nullable Obstacle> borrowAndPark(Window live, Release why) {
+    return borrow(why).thenCompose(loan -> park(live, loan, why));
   }
 
   /**
    * Takes the live window off the client's connection. Gives the obstacle if it had to stay.
-   *
-   * @param mayShare whether, lacking a side connection, it may join a window that has one. Sharing
-   *     a dirty bit is what the two would do on a direct connection.
+   * Lacking a side connection, it may join a window that has one: sharing a dirty bit is what the
+   * two would do on a direct connection.
    */
-  CompletableFuture<@Nullable Obstacle> park(
-      Window live, SidePool.Loan loan, boolean lingered, boolean healable, boolean mayShare) {
+  CompletableFuture<@Nullable Obstacle> park(Window live, SidePool.Loan loan, Release why) {
+    boolean healable = policy.heals(live.keys(), why);
     SideConnection own = loan.side();
-    Window host = own == null && mayShare ? alike(live, State.PARKED, healable) : null;
+    Window host =
+        own == null && why.mayShareSideConnection() ? alike(live, State.PARKED, healable) : null;
     SideConnection side = host == null ? own : sides.get(host);
     if (side == null) {
       return CompletableFuture.completedFuture(loan.obstacle());
@@ -110,7 +114,7 @@ final class Parking {
                 }
                 return CompletableFuture.completedFuture(Obstacle.REFUSED);
               }
-              watches.takeAway(live, lingered, healable);
+              watches.takeAway(live, why, healable);
               return leaveClient(host == null ? hold(live, side) : join(host, live));
             });
   }
@@ -152,8 +156,7 @@ final class Parking {
     if (!sides.containsKey(window)) {
       return Exchanges.done();
     }
-    // From here on its keys may abort the connection's transaction, whatever is decided later.
-    window.setHealable(false);
+    watches.beginResume(window);
     return link.inject(watch(window))
         .thenCompose(watched -> Reply.anyError(watched) ? lost() : probeSide(window))
         .thenAccept(state -> finishResume(window, state));

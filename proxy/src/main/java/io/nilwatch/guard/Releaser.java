@@ -4,6 +4,7 @@ import io.nilwatch.guard.GuardPolicy.Lingering;
 import io.nilwatch.guard.GuardPolicy.ReleaseWith;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
+import io.nilwatch.session.Release;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.Window;
 import java.util.List;
@@ -120,7 +121,7 @@ final class Releaser {
     long lastUsedAt = live.lastUsedAt();
     CompletableFuture<?> prepared =
         parking
-            .borrow(false)
+            .borrow(Release.AFTER_PAUSE)
             .thenCompose(
                 loan ->
                     rehearsedReset(loan)
@@ -148,7 +149,7 @@ final class Releaser {
     if (unchanged && isReady(live)) {
       exchanges.run(
           parking
-              .park(live, loan, true, policy.heals(live.keys()), true)
+              .park(live, loan, Release.AFTER_PAUSE)
               .thenCompose(obstacle -> finish(live, obstacle, reset)));
       return;
     }

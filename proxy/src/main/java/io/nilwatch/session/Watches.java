@@ -196,23 +196,31 @@ public final class Watches {
   /**
    * The live window has left the client's connection.
    *
-   * @param lingered whether it left because of a pause
+   * @param healable whether the operator's declaration covers such a release of these keys
    */
-  public void takeAway(Window window, boolean lingered, boolean healable) {
+  public void takeAway(Window window, Release why, boolean healable) {
+    boolean lingered = why == Release.AFTER_PAUSE;
     live = null;
-    log.onTakenAway();
-    window.state = Window.State.PARKED;
-    window.setHealable(healable);
+    window.moveTo(Window.State.PARKED);
+    if (healable) {
+      window.allowHealing();
+    }
     window.watches().forEach(watch -> watch.lingered |= lingered);
     away.add(window);
+    log.onTakenAway();
     if (lingered || healable) {
       listener.onWindowReleased(window);
     }
   }
 
+  /** A parked window's keys are about to be watched on the client's connection again. */
+  public void beginResume(Window window) {
+    window.moveTo(Window.State.RESUMING);
+  }
+
   /** A parked window is doomed or lost. */
   public void condemn(Window window, Window.State state) {
-    window.state = state;
+    window.moveTo(state);
   }
 
   /** A parked window is on the client's connection again, where it shares the live one's fate. */
@@ -225,8 +233,7 @@ public final class Watches {
     if (live != null) {
       merge(window, live);
     }
-    window.state = Window.State.LIVE;
-    window.setHealable(false);
+    window.moveTo(Window.State.LIVE);
     window.touch(now);
     live = window;
   }

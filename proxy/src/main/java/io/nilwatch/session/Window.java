@@ -11,16 +11,37 @@ import org.jspecify.annotations.Nullable;
 
 /** Watched keys that share one dirty bit in the server. */
 public final class Window {
-  /** Where the guard is. */
+  /**
+   * Where the guard is. A window can end in any state.
+   *
+   * <pre>
+   * LIVE --release--> PARKED --next MULTI--> RESUMING --probe is clean--> LIVE
+   *                     |                       |
+   *                     +--a key has changed----+--> DOOMED
+   *                     +--a fault--------------+--> LOST
+   * </pre>
+   */
   public enum State {
     /** On the client's own connection. */
     LIVE,
     /** On a side connection. */
     PARKED,
+    /** On both, until the side connection has been probed. */
+    RESUMING,
     /** Nowhere: a key is known to have changed. */
     DOOMED,
-    /** Nowhere: a fault left it unverifiable. */
-    LOST
+    /** Nowhere: a fault left it unverifiable, or took its connection. */
+    LOST;
+
+    private boolean leadsTo(State next) {
+      return switch (next) {
+        case PARKED -> this == LIVE;
+        case RESUMING -> this == PARKED;
+        case LIVE -> this == RESUMING;
+        case DOOMED -> this == PARKED || this == RESUMING;
+        case LOST -> true;
+      };
+    }
   }
 
   private static final int MAX_KEYS = 16 * 1024;
@@ -47,7 +68,7 @@ public final class Window {
   private boolean named;
   private boolean lingering;
   private boolean healable;
-  State state = State.LIVE;
+  private State state = State.LIVE;
 
   Window(long id, int database, String user, long openedAt) {
     this.id = id;
@@ -257,7 +278,17 @@ public final class Window {
     return healable;
   }
 
-  public void setHealable(boolean healable) {
-    this.healable = healable;
+  /** Comes with the move to {@code PARKED}. */
+  void allowHealing() {
+    healable = true;
+  }
+
+  void moveTo(State next) {
+    if (!state.leadsTo(next)) {
+      throw new IllegalStateException("a window went from " + state + " to " + next);
+    }
+    state = next;
+    // Once its keys are watched on the connection again, they can abort whatever is decided later.
+    healable &= next != State.RESUMING;
   }
 }

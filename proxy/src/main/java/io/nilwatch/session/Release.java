@@ -1,0 +1,20 @@
+package io.nilwatch.session;
+
+/** Why a window is taken off its client's connection. */
+public enum Release {
+  /** It has lingered. The client's traffic goes on while a side connection is found. */
+  AFTER_PAUSE,
+  /** Under {@code --heal-at-once}, a further {@code WATCH} may be the next borrower's. */
+  AT_NEXT_WATCH,
+  /** Its transaction may be queued again to heal another window, which would erase its watch. */
+  BEFORE_MULTI;
+
+  public boolean keepsClientWaiting() {
+    return this != AFTER_PAUSE;
+  }
+
+  /** A borrower's own watch may not share a dirty bit with the leak that it is to be rid of. */
+  public boolean mayShareSideConnection() {
+    return this != BEFORE_MULTI;
+  }
+}
