@@ -4,12 +4,14 @@ import io.nilwatch.command.Request;
 import io.nilwatch.guard.Link;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Session;
+import io.nilwatch.session.WatchIndex;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Explains the conflicts of all connections to one server. Lives on the event loop. */
 public final class Attribution {
   final WatchIndex index = new WatchIndex();
+  final OpenEvidence openEvidence = new OpenEvidence(index);
   final TrackingBudget trackingBudget = new TrackingBudget();
   final KeyHistory history = new KeyHistory();
   final Trackers trackers;
@@ -23,7 +25,7 @@ public final class Attribution {
     this.access = access;
     this.events = events;
     this.mayAskServer = mayAskServer;
-    trackers = new Trackers(index, trackingBudget, access);
+    trackers = new Trackers(openEvidence, trackingBudget, access);
     verdicts = new PendingVerdicts(access);
     loops = new RetryLoops(events, access);
   }
@@ -31,6 +33,10 @@ public final class Attribution {
   public void follow(Session session, Link link) {
     session.addListener(
         new FaultIsolatingListener(new AttributionListener(this, session, link), access));
+  }
+
+  public WatchIndex watchIndex() {
+    return index;
   }
 
   public boolean namesWatchedKey(Request request) {

@@ -93,7 +93,7 @@ final class AttributionListener implements SessionListener {
     } else if ((kind == Kind.AUTH || kind == Kind.HELLO) && !reply.isError()) {
       attribution.expect(session.profile().credentials());
     } else {
-      attribution.index.onRan(request, reply, session.profile(), sentAt, now);
+      attribution.openEvidence.onRan(request, reply, session.profile(), sentAt, now);
     }
   }
 

@@ -74,11 +74,8 @@ final class Evidence {
   /** After the abort. */
   Presence after = Presence.UNKNOWN;
 
-  /** Whether it is in the {@link WatchIndex}, and its neighbours there. */
-  boolean listed;
-
-  @Nullable Evidence previous;
-  @Nullable Evidence next;
+  /** Whether its watch has ended, or its verdict has been asked for. */
+  boolean taken;
 
   Evidence(Watch watch, long owner) {
     this.watch = watch;

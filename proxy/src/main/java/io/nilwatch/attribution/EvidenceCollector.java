@@ -56,7 +56,7 @@ final class EvidenceCollector {
       Evidence opened = new Evidence(watch, session.profile().client().id());
       watch.evidence = opened;
       open++;
-      attribution.index.add(opened);
+      attribution.index.hold(watch);
       fresh.add(opened);
       untracked.add(opened);
       several |= !untracked.get(0).key().equals(watch.key());
@@ -104,7 +104,7 @@ final class EvidenceCollector {
     List<Evidence> admitted = new ArrayList<>(keys.size());
     for (Evidence key : keys) {
       if (!key.isAborted()
-          && key.listed
+          && key.watch.isListed()
           && attribution.trackingBudget.admit(key.key(), isContended)) {
         admitted.add(key);
       }
@@ -176,20 +176,20 @@ final class EvidenceCollector {
   }
 
   private @Nullable Evidence take(Watch watch) {
-    if (!(watch.evidence instanceof Evidence taken)) {
+    if (!(watch.evidence instanceof Evidence found) || found.taken) {
       return null;
     }
-    watch.evidence = null;
+    found.taken = true;
     if (!watch.isAccepted()) {
-      fresh.remove(taken);
+      fresh.remove(found);
     }
-    untracked.remove(taken);
+    untracked.remove(found);
     if (--open == 0) {
       several = false;
       fresh.clear();
       shrink();
     }
-    return taken;
+    return found;
   }
 
   /** An idle connection must not keep tables the size of its largest window. */
@@ -202,7 +202,8 @@ final class EvidenceCollector {
   }
 
   void close(Evidence ended) {
-    attribution.index.remove(ended);
+    ended.watch.evidence = null;
+    attribution.index.letGo(ended.watch);
     if (ended.tracker != null) {
       ended.tracker.onUntracked();
     }

@@ -26,7 +26,7 @@ final class Tracker {
   private static final Pattern TIME_PART = Pattern.compile("\\d{1,12}");
 
   private final Line line;
-  private final WatchIndex index;
+  private final OpenEvidence openEvidence;
   private final TrackingBudget trackingBudget;
   private final ServerAccess access;
   private final OptionalCommands optional;
@@ -41,12 +41,12 @@ final class Tracker {
    */
   Tracker(
       Line line,
-      WatchIndex index,
+      OpenEvidence openEvidence,
       TrackingBudget trackingBudget,
       ServerAccess access,
       Set<String> refused) {
     this.line = line;
-    this.index = index;
+    this.openEvidence = openEvidence;
     this.trackingBudget = trackingBudget;
     this.access = access;
     this.optional = new OptionalCommands(line, refused);
@@ -223,7 +223,7 @@ final class Tracker {
   /** For a key that still exists, and that no write through the proxy has named. */
   CompletableFuture<Boolean> fitsOnlyOutsider(Evidence key) {
     long watchedAt = key.watch.sentAt();
-    if (index.hasHiddenWriteSince(watchedAt)) {
+    if (openEvidence.hasHiddenWriteSince(watchedAt)) {
       return CompletableFuture.completedFuture(false);
     }
     return fieldExpiry.isRuledOut(watchedAt, () -> typeOf(key));
@@ -244,17 +244,17 @@ final class Tracker {
     }
     long now = access.now();
     if (push.items().size() != 2 || !(push.item(1).isNil() || namesKeys(push.item(1)))) {
-      index.forEach(evidence -> evidence.unreportable = true);
+      openEvidence.forEach(evidence -> evidence.unreportable = true);
       return;
     }
     if (push.item(1).isNil()) {
-      index.forEach(Evidence::onFlush);
+      openEvidence.forEach(Evidence::onFlush);
       trackingBudget.clear();
     }
     for (Reply name : push.item(1).items()) {
       Key key = new Key(name.text());
       trackingBudget.remove(key);
-      index.forEachOn(
+      openEvidence.forEachOn(
           key,
           evidence -> {
             if (equals(evidence.tracker)) {

@@ -43,13 +43,13 @@ final class Trackers {
           .build();
   private final Cache<String, Boolean> warnedUsers =
       Caffeine.newBuilder().maximumSize(1024).executor(Runnable::run).build();
-  private final WatchIndex index;
+  private final OpenEvidence openEvidence;
   private final TrackingBudget trackingBudget;
   private final ServerAccess access;
   private long lastLineId;
 
-  Trackers(WatchIndex index, TrackingBudget trackingBudget, ServerAccess access) {
-    this.index = index;
+  Trackers(OpenEvidence openEvidence, TrackingBudget trackingBudget, ServerAccess access) {
+    this.openEvidence = openEvidence;
     this.trackingBudget = trackingBudget;
     this.access = access;
   }
@@ -114,7 +114,8 @@ final class Trackers {
             replies -> {
               Reply error = replies.stream().filter(Reply::isError).findFirst().orElse(null);
               if (error == null) {
-                entry.tracker = new Tracker(line, index, trackingBudget, access, entry.refused);
+                entry.tracker =
+                    new Tracker(line, openEvidence, trackingBudget, access, entry.refused);
               } else {
                 line.close();
                 onError(entry.credentials, error);

@@ -76,7 +76,9 @@ public final class ConnectionEngine {
     session = new Session(client, common.requests(), server.attribution()::namesWatchedKey);
     Link link = new EngineLink();
     guards = Guards.attach(session, link, route.sides().apply(link), common.guards(), events);
-    Rules rules = Rules.attach(common.rules(), session, link, guards, server::info);
+    Rules rules =
+        Rules.attach(
+            common.rules(), session, link, guards, server::info, server.attribution().watchIndex());
     server.attribution().follow(session, link);
     openWindow = OpenWindow.attach(session, common.orphans());
     session.addListener(new SessionReporter(session.profile(), server, events));

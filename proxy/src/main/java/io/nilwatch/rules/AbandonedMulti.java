@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * <p>When this is enforced the server stays inside {@code MULTI} until the client ends the block.
  * Whatever is forwarded meanwhile is only queued, so no part of it can run by accident.
  */
-final class AbandonedMulti extends RuleCheck {
+final class AbandonedMulti extends RuleCheck
+    implements Hook.Reply, Hook.Queued, Hook.TransactionEnded {
   private static final String FIX =
       "End the block on every path: send DISCARD on an early return or an exception, before the"
           + " connection goes back to its pool.";
@@ -36,7 +37,7 @@ final class AbandonedMulti extends RuleCheck {
   }
 
   @Override
-  @Nullable String onReply(Request request, Header reply) {
+  public @Nullable String onReply(Request request, Header reply) {
     if (!session.isInMulti() && request.kind() == Kind.MULTI) {
       openedAt = context.now;
       checkIn(releaseAfter());
@@ -49,7 +50,7 @@ final class AbandonedMulti extends RuleCheck {
   }
 
   @Override
-  void onQueued(Request request) {
+  public void onQueued(Request request) {
     if (firstKey == null && request.keyCount() > 0) {
       // Usually it is a watched key, which then need not be made again.
       Window live = session.watches().live();
@@ -104,7 +105,7 @@ final class AbandonedMulti extends RuleCheck {
   }
 
   @Override
-  void onTransactionEnded(Outcome outcome) {
+  public void onTransactionEnded(Outcome outcome) {
     reported = false;
     discarded = false;
     firstKey = null;

@@ -19,7 +19,13 @@ import org.jspecify.annotations.Nullable;
  * refused key is still watched wherever the server accepts it, and a refused queued command never
  * runs, because its {@code EXEC} is held back and becomes a {@code DISCARD}.
  */
-final class CrossSlot extends RuleCheck {
+final class CrossSlot extends RuleCheck
+    implements Hook.Sent,
+        Hook.ReplyWhenAlert,
+        Hook.RanWhenAlert,
+        Hook.WindowReleased,
+        Hook.WindowEndedWhenAlert,
+        Hook.TransactionEndedWhenAlert {
   private static final String FIX = "Give the keys one hash tag, as in {user:1}:a and {user:1}:b.";
   private static final String LEAK =
       "The earlier WATCH may be another caller's leak, and no part of this transaction.";
@@ -49,7 +55,7 @@ final class CrossSlot extends RuleCheck {
 
   /** Looks ahead of the replies, so that only a suspect {@code EXEC} has to wait for them. */
   @Override
-  void onSent(Request request) {
+  public void onSent(Request request) {
     if (isOn()) {
       setAlert(true);
     }
@@ -67,8 +73,7 @@ final class CrossSlot extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  @Nullable String onReply(Request request, Header reply) {
+  public @Nullable String onReply(Request request, Header reply) {
     boolean inMulti = session.isInMulti();
     if (inMulti == (request.kind() == Kind.WATCH) || request.keyCount() == 0 || !isOn()) {
       return null;
@@ -169,29 +174,26 @@ final class CrossSlot extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  void onRan(Request request, Header reply) {
+  public void onRan(Request request, Header reply) {
     if ((request.kind() == Kind.UNWATCH || request.kind() == Kind.RESET) && !reply.isError()) {
       refusedWatch = Set.of();
     }
   }
 
   @Override
-  void onWindowReleased(Window window) {
+  public void onWindowReleased(Window window) {
     watched = null;
   }
 
   @Override
-  @WhenAlert
-  void onWindowEnded(Window window) {
+  public void onWindowEnded(Window window) {
     if (session.watches().live() == null) {
       watched = null;
     }
   }
 
   @Override
-  @WhenAlert
-  void onTransactionEnded(Outcome outcome) {
+  public void onTransactionEnded(Outcome outcome) {
     queued = null;
     refusedWatch = Set.of();
   }

@@ -11,7 +11,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A refused {@code WATCH} does not stop the transaction behind it. */
-final class FailedWatch extends RuleCheck {
+final class FailedWatch extends RuleCheck
+    implements Hook.Sent,
+        Hook.Reply,
+        Hook.QueuedWhenAlert,
+        Hook.RanWhenAlert,
+        Hook.TransactionEndedWhenAlert {
   private static final String FIX = "Wait for the reply to WATCH, and stop if it is an error.";
   private static final String OTHER_WORK =
       "The client may have handled the error, and this transaction may be other work that needs no"
@@ -28,14 +33,14 @@ final class FailedWatch extends RuleCheck {
   }
 
   @Override
-  void onSent(Request request) {
+  public void onSent(Request request) {
     if (request.kind() == Kind.MULTI && (failure != null || session.backlog().hasWatch())) {
       suspectExec();
     }
   }
 
   @Override
-  @Nullable String onReply(Request request, Header reply) {
+  public @Nullable String onReply(Request request, Header reply) {
     if (request.kind() == Kind.WATCH && !session.isInMulti()) {
       if (reply.isError()) {
         String code = reply.text().split(" ", 2)[0];
@@ -57,8 +62,7 @@ final class FailedWatch extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  void onQueued(Request request) {
+  public void onQueued(Request request) {
     Failure failed = failure;
     if (failed == null) {
       return;
@@ -86,16 +90,14 @@ final class FailedWatch extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  void onRan(Request request, Header reply) {
+  public void onRan(Request request, Header reply) {
     if (request.kind() == Kind.UNWATCH || request.kind() == Kind.RESET) {
       failure = null;
     }
   }
 
   @Override
-  @WhenAlert
-  void onTransactionEnded(Outcome outcome) {
+  public void onTransactionEnded(Outcome outcome) {
     failure = null;
     setAlert(false);
   }

@@ -6,7 +6,7 @@ import io.nilwatch.session.Window;
 import java.util.List;
 
 /** Reports a window that lingers. The guards notice it, and they release it. */
-final class LingeringWatch extends RuleCheck {
+final class LingeringWatch extends RuleCheck implements Hook.WindowLingers {
   private static final String FIX =
       "End the watch on every path before the connection goes back to its pool: send UNWATCH on an"
           + " early return or an exception.";
@@ -24,7 +24,7 @@ final class LingeringWatch extends RuleCheck {
   }
 
   @Override
-  void onWindowLingers(Window window) {
+  public void onWindowLingers(Window window) {
     List<Key> keys = List.copyOf(window.keys());
     report(
         keys.isEmpty() ? null : keys.get(0),

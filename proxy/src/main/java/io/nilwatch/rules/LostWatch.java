@@ -6,7 +6,7 @@ import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
 import io.nilwatch.rules.Finding.Step;
-import io.nilwatch.rules.Watchers.Lost;
+import io.nilwatch.rules.LostWatches.Lost;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Watch;
@@ -20,7 +20,13 @@ import org.jspecify.annotations.Nullable;
  * gone with a closed connection, used up by another caller's {@code EXEC}, or on another connection
  * of the pool.
  */
-final class LostWatch extends RuleCheck {
+final class LostWatch extends RuleCheck
+    implements Hook.SentWhenAlert,
+        Hook.Ran,
+        Hook.Queued,
+        Hook.TransactionEnded,
+        Hook.WindowEnded,
+        Watch.Owner {
   private static final String AFTER_DISCONNECT =
       "A watch ends with its connection. Start the attempt again from WATCH after a reconnect, and"
           + " turn off the client's resending of commands for transactions.";
@@ -33,9 +39,9 @@ final class LostWatch extends RuleCheck {
   private record Stray(Watch watch, Client writer, String command, long at) {}
 
   /** A write to a key that another connection watches, and this one does not. */
-  private record Foreign(Watchers.Open open, String command) {}
+  private record Foreign(Watch watch, String command) {}
 
-  private final Watchers watchers;
+  private final LostWatches lostWatches;
 
   /** Watches that the latest guarded {@code EXEC} cleared, and may not have been meant for it. */
   private final List<Watch> usedUp = new ArrayList<>(0);
@@ -50,45 +56,33 @@ final class LostWatch extends RuleCheck {
 
   LostWatch(RuleContext context) {
     super(Rule.LOST_WATCH, context);
-    watchers = context.shared.watchers;
+    lostWatches = context.shared.lostWatches;
+    context.watchOwner = this;
+    setAlert(action == Action.ENFORCE);
   }
 
   @Override
-  void onSent(Request request) {
-    if (action == Action.ENFORCE
-        && request.command().writes()
-        && watchers.hasLostSince(context.now - RECENT)) {
-      if (request.keys().stream().anyMatch(key -> watchers.lostOn(key) != null)) {
-        suspectExec();
-      }
+  public void onSent(Request request) {
+    if (request.command().writes()
+        && lostWatches.hasLostSince(context.now - RECENT)
+        && request.keys().stream().anyMatch(key -> lostWatches.lostOn(key) != null)) {
+      suspectExec();
     }
   }
 
   @Override
-  void onWatchSent(List<Watch> watches) {
-    for (int i = 0; i < Math.min(watches.size(), MAX_KEYS); i++) {
-      watchers.add(watches.get(i), this);
-    }
-  }
-
-  @Override
-  void onWatchEnded(Watch watch) {
-    watchers.remove(watch);
-  }
-
-  @Override
-  void onRan(Request request, Header reply) {
+  public void onRan(Request request, Header reply) {
     if (request.kind() == Kind.WATCH) {
       usedUp.clear();
     }
   }
 
   @Override
-  void onQueued(Request request) {
+  public void onQueued(Request request) {
     if (!request.command().writes() || context.insteadOfExec != null) {
       return;
     }
-    boolean anyLost = watchers.hasLostSince(context.now - RECENT);
+    boolean anyLost = lostWatches.hasLostSince(context.now - RECENT);
     boolean unguarded = session.watches().isEmpty();
     for (int i = 0; i < request.keyCount(); i++) {
       if (request.mayWriteKey(i) && anyLost) {
@@ -104,18 +98,18 @@ final class LostWatch extends RuleCheck {
   }
 
   private void checkLost(Request write, Key key) {
-    Lost lost = watchers.lostOn(key);
+    Lost lost = lostWatches.lostOn(key);
     Window live = session.watches().live();
     boolean mayBeWatched = watchOn(key) != null || (live != null && live.isIncomplete());
     if (lost == null || !isHere(lost.watch()) || mayBeWatched) {
       return;
     }
-    watchers.forget(lost);
+    lostWatches.forget(lost);
     report(
         key,
         AFTER_DISCONNECT,
         UNRELATED,
-        isEnforced() && context.replaceExec(() -> context.guards.abortAsLost(lost.window())),
+        isEnforced() && context.abortExecAsLost(lost.window()),
         Step.of("WATCH", key),
         Step.remark("the connection closes; then on another"),
         Step.MULTI,
@@ -143,24 +137,28 @@ final class LostWatch extends RuleCheck {
   }
 
   private void checkSibling(Request write, int keyIndex, boolean unguarded) {
-    Watchers.Open open = watchers.openOn(write, keyIndex);
-    if (open == null
-        || open.owner().equals(this)
-        || !open.watch().isAccepted()
-        || !isHere(open.watch())
-        || !isRecent(open.watch().acceptedAt())) {
+    Watch latest = context.index.latestOn(write, keyIndex);
+    while (latest != null && (latest.owner() == null || !latest.isAccepted())) {
+      latest = latest.earlierOnKey();
+    }
+    if (latest == null
+        || equals(latest.owner())
+        || !isHere(latest)
+        || !isRecent(latest.acceptedAt())) {
       return;
     }
     if (unguarded) {
-      tellWatcher(new Foreign(open, write.command().name()));
+      tellWatcher(new Foreign(latest, write.command().name()));
     } else if (foreign == null && session.watches().watchOn(write, keyIndex) == null) {
-      foreign = new Foreign(open, write.command().name());
+      foreign = new Foreign(latest, write.command().name());
     }
   }
 
   private void tellWatcher(Foreign write) {
-    Client writer = session.profile().client();
-    write.open.owner().onStray(new Stray(write.open.watch(), writer, write.command, context.now));
+    Watch.Owner owner = write.watch.owner();
+    if (owner != null) {
+      owner.onStrayWrite(write.watch, session.profile().client(), write.command, context.now);
+    }
   }
 
   /**
@@ -172,7 +170,7 @@ final class LostWatch extends RuleCheck {
     if (windows.stream().anyMatch(Window::isNamed)) {
       return;
     }
-    Key pattern = KeyPattern.of(write.open.watch().key());
+    Key pattern = KeyPattern.of(write.watch.key());
     if (windows.stream()
         .flatMap(window -> window.keys().stream())
         .limit(MAX_KEYS)
@@ -182,9 +180,7 @@ final class LostWatch extends RuleCheck {
     if (stray != null) {
       reportStray(stray);
     }
-    if (write.open.watch().equals(write.open.owner().watchOn(write.open.watch().key()))) {
-      tellWatcher(write);
-    }
+    tellWatcher(write);
   }
 
   private boolean isHere(Watch watch) {
@@ -192,9 +188,10 @@ final class LostWatch extends RuleCheck {
   }
 
   /** This is an ordinary conflict if the window goes on to its own end, so the verdict waits. */
-  private void onStray(Stray write) {
+  @Override
+  public void onStrayWrite(Watch watch, Client writer, String command, long at) {
     if (stray == null) {
-      stray = write;
+      stray = new Stray(watch, writer, command, at);
       checkStrayIn(releaseAfter());
     }
   }
@@ -234,7 +231,7 @@ final class LostWatch extends RuleCheck {
   }
 
   @Override
-  void onTransactionEnded(Outcome outcome) {
+  public void onTransactionEnded(Outcome outcome) {
     if (foreign != null && outcome != Outcome.DISCARDED) {
       checkCrossed(foreign);
     }
@@ -254,7 +251,7 @@ final class LostWatch extends RuleCheck {
   }
 
   @Override
-  void onWindowEnded(Window window) {
+  public void onWindowEnded(Window window) {
     boolean closed = session.isUnobserved();
     if (stray != null && window.watchOn(stray.watch.key()) != null) {
       if (closed) {
@@ -266,7 +263,7 @@ final class LostWatch extends RuleCheck {
       Window small = window.keys().size() <= MAX_KEYS ? window : null;
       window.watches().stream()
           .limit(MAX_KEYS)
-          .forEach(watch -> watchers.lose(new Lost(watch, small, context.now)));
+          .forEach(watch -> lostWatches.lose(new Lost(watch, small, context.now)));
     }
   }
 }

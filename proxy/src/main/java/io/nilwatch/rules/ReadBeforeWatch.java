@@ -12,7 +12,8 @@ import java.util.List;
  * A watch guards only what is read after it. Some libraries do that read on another connection, so
  * a read on any counts.
  */
-final class ReadBeforeWatch extends RuleCheck {
+final class ReadBeforeWatch extends RuleCheck
+    implements Hook.WatchSent, Hook.WatchEndedWhenAlert, Hook.RanWhenAlert, Hook.QueuedWhenAlert {
   private static final String FIX = "Send WATCH first and read the key after it, on every attempt.";
   private static final String INDEPENDENT =
       "What is written may not depend on that read, or the key may be read again without passing"
@@ -27,7 +28,7 @@ final class ReadBeforeWatch extends RuleCheck {
   }
 
   @Override
-  void onWatchSent(List<Watch> watches) {
+  public void onWatchSent(List<Watch> watches) {
     for (int i = 0; i < watches.size() && suspects.size() < MAX_KEYS; i++) {
       Key key = watches.get(i).key();
       RecentReads.Read read = context.reads.latestOf(key);
@@ -40,23 +41,20 @@ final class ReadBeforeWatch extends RuleCheck {
 
   /** A second watch on a key ends at once, so a read between the two is no suspect. */
   @Override
-  @WhenAlert
-  void onWatchEnded(Watch watch) {
+  public void onWatchEnded(Watch watch) {
     suspects.removeIf(suspect -> suspect.watch.equals(watch));
     setAlert(!suspects.isEmpty());
   }
 
   @Override
-  @WhenAlert
-  void onRan(Request request, Header reply) {
+  public void onRan(Request request, Header reply) {
     if (request.hasHiddenKeys()) {
       suspects.clear();
     }
   }
 
   @Override
-  @WhenAlert
-  void onQueued(Request request) {
+  public void onQueued(Request request) {
     for (int i = suspects.size() - 1; i >= 0; i--) {
       Watch watch = suspects.get(i).watch;
       if (watch.isAccepted() && writes(request, watch.key())) {

@@ -15,7 +15,11 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** A run of nils on one key, most of them answered by watching it again at once. */
-final class RetryStorm extends RuleCheck {
+final class RetryStorm extends RuleCheck
+    implements Hook.RanWhenAlert,
+        Hook.ReplyWhenAlert,
+        Hook.TransactionEnded,
+        Hook.WindowEndedWhenAlert {
   private static final String FIX =
       "Sleep for a random, growing time after each nil, and give up after a set number of attempts."
           + " For a key this busy, use an atomic command or a script.";
@@ -48,8 +52,7 @@ final class RetryStorm extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  void onRan(Request request, Header reply) {
+  public void onRan(Request request, Header reply) {
     if (run != null && !run.retrying && request.kind() == Kind.WATCH && watchOn(run.key) != null) {
       long pause = request.sentAt() - run.answeredAt;
       run.retrying = true;
@@ -59,8 +62,7 @@ final class RetryStorm extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  @Nullable String onReply(Request request, Header reply) {
+  public @Nullable String onReply(Request request, Header reply) {
     if (run == null || request.kind() != Kind.EXEC || !reply.isNil()) {
       return null;
     }
@@ -79,7 +81,7 @@ final class RetryStorm extends RuleCheck {
   }
 
   @Override
-  void onTransactionEnded(Outcome outcome) {
+  public void onTransactionEnded(Outcome outcome) {
     if (outcome != Outcome.CONFLICT) {
       return;
     }
@@ -137,8 +139,7 @@ final class RetryStorm extends RuleCheck {
 
   /** An attempt that ends in anything but a nil ends the run. */
   @Override
-  @WhenAlert
-  void onWindowEnded(Window window) {
+  public void onWindowEnded(Window window) {
     if (run != null && run.retrying && session.watches().isEmpty()) {
       run = null;
     }

@@ -17,7 +17,12 @@ import org.jspecify.annotations.Nullable;
  * A nil clears the watches, so a retry without {@code WATCH} always commits. A retry is known by
  * repeating one of the aborted writes; code that gives up and cleans up does something else.
  */
-final class RetryWithoutWatch extends RuleCheck {
+final class RetryWithoutWatch extends RuleCheck
+    implements Hook.SentWhenAlert,
+        Hook.ReplyWhenAlert,
+        Hook.Queued,
+        Hook.TransactionEnded,
+        Hook.Ran {
   private static final String FIX =
       "EXEC clears every watch, even when it answers nil. Put WATCH and the reads inside the retry"
           + " loop.";
@@ -51,8 +56,7 @@ final class RetryWithoutWatch extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  void onSent(Request request) {
+  public void onSent(Request request) {
     if (request.kind() == Kind.MULTI && !watched.isEmpty() && !session.backlog().isWatchSent()) {
       suspectExec();
       reread = null;
@@ -64,8 +68,7 @@ final class RetryWithoutWatch extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  @Nullable String onReply(Request request, Header reply) {
+  public @Nullable String onReply(Request request, Header reply) {
     if (request.kind() == Kind.WATCH || (request.kind() == Kind.MULTI && !isRecent(nilAt))) {
       watched = List.of();
       setAlert(false);
@@ -74,7 +77,7 @@ final class RetryWithoutWatch extends RuleCheck {
   }
 
   @Override
-  void onQueued(Request request) {
+  public void onQueued(Request request) {
     if (!session.watches().isEmpty()) {
       remember(request);
     } else if (!watched.isEmpty()
@@ -126,7 +129,7 @@ final class RetryWithoutWatch extends RuleCheck {
   }
 
   @Override
-  void onTransactionEnded(Outcome outcome) {
+  public void onTransactionEnded(Outcome outcome) {
     reported = false;
     if (outcome == Outcome.CONFLICT && !session.watches().isEmpty()) {
       watched = new ArrayList<>(1);
@@ -145,7 +148,7 @@ final class RetryWithoutWatch extends RuleCheck {
   }
 
   @Override
-  void onRan(Request request, Header reply) {
+  public void onRan(Request request, Header reply) {
     if (request.kind() == Kind.MULTI && watched.isEmpty()) {
       writeCount = 0;
     }

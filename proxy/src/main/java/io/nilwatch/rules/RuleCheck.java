@@ -1,12 +1,8 @@
 package io.nilwatch.rules;
 
-import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
-import io.nilwatch.guard.Admission;
-import io.nilwatch.resp.Header;
 import io.nilwatch.rules.Finding.Step;
-import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
@@ -17,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Looks for one rule's mistake on one connection. A check sees only what concerns a watch or a
  * transaction. It decides on replies; requests only tell it which commands have to wait for them.
- * Requests and headers are lent for the length of a call.
+ * It hears of events through each {@link Hook} that it implements.
  */
 abstract class RuleCheck {
   /** Commands further apart than this are not taken to be one piece of work. */
@@ -42,48 +38,6 @@ abstract class RuleCheck {
     bit = 1 << context.checksMade++;
     context.running |= action == Action.IGNORE ? 0 : bit;
   }
-
-  /** Asked about each write between {@code WATCH} and {@code MULTI}, if the rule is enforced. */
-  Admission admitWrite(Request write) {
-    return Admission.FORWARD;
-  }
-
-  /** The backlog does not have the request yet. */
-  void onSent(Request request) {}
-
-  /** While a sample is open. The length is negative for a command that was streamed. */
-  void onSentBytes(Request request, ByteBuf bytes, int offset, int length) {}
-
-  /** While a sample is open: what follows a reply's header, piece by piece. */
-  void onReplyBytes(ByteBuf bytes, int offset, int length, boolean last) {}
-
-  void onWatchSent(List<Watch> watches) {}
-
-  /**
-   * The reply to a {@code WATCH}, {@code MULTI} or {@code EXEC}, or to anything inside {@code
-   * MULTI}, before the session sees it. Gives the error that takes its place, if any.
-   */
-  @Nullable String onReply(Request request, Header reply) {
-    return null;
-  }
-
-  /** The server has queued a command. */
-  void onQueued(Request request) {}
-
-  /** A command has changed the connection's state, or a write or sampled read ran in a window. */
-  void onRan(Request request, Header reply) {}
-
-  void onWatchEnded(Watch watch) {}
-
-  void onWindowLingers(Window window) {}
-
-  void onWindowReleased(Window window) {}
-
-  /** If the session is unobserved by now, the connection has closed. */
-  void onWindowEnded(Window window) {}
-
-  /** The transaction's windows are still there. */
-  void onTransactionEnded(Outcome outcome) {}
 
   boolean isEnforced() {
     return action == Action.ENFORCE && !context.server.get().isTooOld();
@@ -150,7 +104,7 @@ abstract class RuleCheck {
     return (context.running & bit) != 0;
   }
 
-  /** Whether the hooks that are {@link WhenAlert} are called. */
+  /** Whether the {@code WhenAlert} hooks are called. */
   final void setAlert(boolean alert) {
     context.alert = alert ? context.alert | bit : context.alert & ~bit;
   }

@@ -5,6 +5,9 @@ import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.session.Session;
+import io.nilwatch.session.Watch;
+import io.nilwatch.session.WatchIndex;
+import io.nilwatch.session.Window;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +18,7 @@ final class RuleContext {
   final Link link;
   final Guards guards;
   final Supplier<ServerInfo> server;
+  final WatchIndex index;
   final RecentReads reads = new RecentReads();
 
   /** How many checks have been made, and by {@link RuleCheck#bit} those that run and are alert. */
@@ -22,6 +26,9 @@ final class RuleContext {
 
   int running;
   int alert;
+
+  /** Hears of other connections' writes to the keys that this one watches. */
+  Watch.Owner watchOwner = (watch, writer, command, at) -> {};
 
   /** The time of the event that is being handled. */
   long now;
@@ -49,12 +56,14 @@ final class RuleContext {
       Session session,
       Link link,
       Guards guards,
-      Supplier<ServerInfo> server) {
+      Supplier<ServerInfo> server,
+      WatchIndex index) {
     this.shared = shared;
     this.session = session;
     this.link = link;
     this.guards = guards;
     this.server = server;
+    this.index = index;
   }
 
   /** A refusal is only true while the {@code EXEC} behind it can still be stopped. */
@@ -62,8 +71,11 @@ final class RuleContext {
     return !(session.isInMulti() && session.backlog().endsInExec()) && !server.get().isTooOld();
   }
 
-  /** The first rule to object has its way. Returns false if it is too late for any. */
-  boolean replaceExec(Supplier<Admission> instead) {
+  /**
+   * Each replacement discards the transaction and none is taken back, so the first rule to object
+   * decides only what the client is told. Returns false if it is too late for any.
+   */
+  private boolean replaceExec(Supplier<Admission> instead) {
     if (insteadOfExec == null && canStopExec()) {
       insteadOfExec = instead;
     }
@@ -72,5 +84,10 @@ final class RuleContext {
 
   boolean abortExec(String error) {
     return replaceExec(() -> guards.abort(error));
+  }
+
+  /** The client gets a nil. */
+  boolean abortExecAsLost(@Nullable Window lost) {
+    return replaceExec(() -> guards.abortAsLost(lost));
   }
 }

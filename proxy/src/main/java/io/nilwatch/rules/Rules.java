@@ -15,6 +15,7 @@ import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.session.Watch;
+import io.nilwatch.session.WatchIndex;
 import io.nilwatch.session.Window;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -30,7 +31,7 @@ public final class Rules implements SessionListener, Gate {
   private final Backlog backlog;
   private final boolean refusesWrites;
   private final RuleCheck[] checks;
-  private final Audience audience;
+  private final Subscribers.ByHook hooks;
 
   private Rules(RuleContext context) {
     this.context = context;
@@ -52,7 +53,7 @@ public final class Rules implements SessionListener, Gate {
           new FalseConflict(context),
           new AtomicAlternative(context)
         };
-    audience = context.shared.audienceOf(checks);
+    hooks = context.shared.subscribersAmong(checks);
   }
 
   public static Rules attach(
@@ -60,8 +61,9 @@ public final class Rules implements SessionListener, Gate {
       Session session,
       Link link,
       Guards guards,
-      Supplier<ServerInfo> server) {
-    Rules rules = new Rules(new RuleContext(shared, session, link, guards, server));
+      Supplier<ServerInfo> server,
+      WatchIndex index) {
+    Rules rules = new Rules(new RuleContext(shared, session, link, guards, server, index));
     session.addListener(rules);
     return rules;
   }
@@ -91,9 +93,12 @@ public final class Rules implements SessionListener, Gate {
     }
     if (mayRefuseWrite() && request.command().writes()) {
       context.now = now;
-      for (RuleCheck check : checks) {
+      for (int due = hooks.admitWrite.due(context); due != 0; due = rest(due)) {
+        RuleCheck check = first(due);
         Admission admission =
-            check.isRunning() && check.isEnforced() ? check.admitWrite(request) : Admission.FORWARD;
+            check.isEnforced()
+                ? hooks.admitWrite.hookOf(check).admitWrite(request)
+                : Admission.FORWARD;
         if (admission != Admission.FORWARD) {
           return admission;
         }
@@ -124,17 +129,14 @@ public final class Rules implements SessionListener, Gate {
     } else {
       context.now = now;
       context.multiSentAt = kind == Kind.MULTI && !inMulti ? now : context.multiSentAt;
-      each(Hook.SENT, RuleCheck::onSent, request);
+      each(hooks.sent, Hook.Sent::onSent, request);
       if (endsWork(kind, inMulti)) {
         context.suspectsExec = false;
         context.reads.clear();
       }
     }
     if (context.samplesOpen > 0) {
-      each(
-          Hook.SENT_BYTES,
-          (check, sent) -> check.onSentBytes(sent, bytes, offset, length),
-          request);
+      each(hooks.bytes, (check, sent) -> check.onSentBytes(sent, bytes, offset, length), request);
     }
   }
 
@@ -142,7 +144,7 @@ public final class Rules implements SessionListener, Gate {
   public void onReplyBytes(ByteBuf bytes, int from, int to, boolean endsReply) {
     if (context.samplesOpen > 0) {
       each(
-          Hook.REPLY_BYTES,
+          hooks.bytes,
           (check, piece) -> check.onReplyBytes(piece, from, to - from, endsReply),
           bytes);
     }
@@ -163,17 +165,17 @@ public final class Rules implements SessionListener, Gate {
     }
     context.now = now;
     String refusal = null;
-    for (int due = due(Hook.REPLY); due != 0; due = rest(due)) {
+    for (int due = hooks.reply.due(context); due != 0; due = rest(due)) {
       RuleCheck check = first(due);
       try {
-        String error = check.onReply(request, reply);
+        String error = hooks.reply.hookOf(check).onReply(request, reply);
         refusal = refusal == null ? error : refusal;
       } catch (RuntimeException bug) {
         check.onBug(bug);
       }
     }
     if (inMulti && reply.type() == '+' && reply.is("QUEUED")) {
-      each(Hook.QUEUED, RuleCheck::onQueued, request);
+      each(hooks.queued, Hook.Queued::onQueued, request);
     }
     return refusal;
   }
@@ -193,10 +195,10 @@ public final class Rules implements SessionListener, Gate {
       return;
     }
     context.now = now;
-    for (int due = due(Hook.RAN); due != 0; due = rest(due)) {
+    for (int due = hooks.ran.due(context); due != 0; due = rest(due)) {
       RuleCheck check = first(due);
       try {
-        check.onRan(request, reply);
+        hooks.ran.hookOf(check).onRan(request, reply);
       } catch (RuntimeException bug) {
         check.onBug(bug);
       }
@@ -205,60 +207,59 @@ public final class Rules implements SessionListener, Gate {
 
   @Override
   public void onWatchSent(List<Watch> watches) {
-    each(Hook.WATCH_SENT, RuleCheck::onWatchSent, watches);
+    // Not left to a rule, which may be switched off before these watches end.
+    for (int i = 0; i < Math.min(watches.size(), RuleCheck.MAX_KEYS); i++) {
+      context.index.own(watches.get(i), context.watchOwner);
+    }
+    each(hooks.watchSent, Hook.WatchSent::onWatchSent, watches);
   }
 
   @Override
   public void onWatchEnded(Watch watch) {
-    each(Hook.WATCH_ENDED, RuleCheck::onWatchEnded, watch);
+    context.index.disown(watch);
+    each(hooks.watchEnded, Hook.WatchEnded::onWatchEnded, watch);
   }
 
   @Override
   public void onWindowLingers(Window window) {
-    each(Hook.WINDOW_LINGERS, RuleCheck::onWindowLingers, window);
+    each(hooks.windowLingers, Hook.WindowLingers::onWindowLingers, window);
   }
 
   @Override
   public void onWindowReleased(Window window) {
-    each(Hook.WINDOW_RELEASED, RuleCheck::onWindowReleased, window);
+    each(hooks.windowReleased, Hook.WindowReleased::onWindowReleased, window);
   }
 
   @Override
   public void onWindowEnded(Window window, long now) {
     context.now = now;
-    each(Hook.WINDOW_ENDED, RuleCheck::onWindowEnded, window);
+    each(hooks.windowEnded, Hook.WindowEnded::onWindowEnded, window);
   }
 
   @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
     context.now = now;
     context.insteadOfExec = null;
-    each(Hook.TRANSACTION_ENDED, RuleCheck::onTransactionEnded, outcome);
+    each(hooks.transactionEnded, Hook.TransactionEnded::onTransactionEnded, outcome);
   }
 
   @Override
   public void onUnobserved(UnobservedReason reason) {
-    session.watches().all().forEach(window -> window.watches().forEach(this::onWatchEnded));
     context.running = 0;
     if (context.insteadOfExec != null) {
       context.guards.oweAbort();
     }
   }
 
-  private <T> void each(Hook hook, BiConsumer<RuleCheck, T> event, T subject) {
-    for (int due = due(hook); due != 0; due = rest(due)) {
+  private <H, T> void each(Subscribers<H> hook, BiConsumer<H, T> event, T subject) {
+    for (int due = hook.due(context); due != 0; due = rest(due)) {
       RuleCheck check = first(due);
       try {
-        event.accept(check, subject);
+        event.accept(hook.hookOf(check), subject);
       } catch (RuntimeException bug) {
         check.onBug(bug);
       }
     }
-  }
-
-  /** The checks that are to hear of an event, as bits. */
-  private int due(Hook hook) {
-    return audience.of(hook, context.alert) & context.running;
   }
 
   private RuleCheck first(int due) {

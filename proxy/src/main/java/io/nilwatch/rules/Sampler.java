@@ -12,7 +12,13 @@ import org.jspecify.annotations.Nullable;
  * A check that needs to see data. It records an attempt only while its allowance lasts, so its cost
  * does not grow with traffic.
  */
-abstract class Sampler extends RuleCheck {
+abstract class Sampler extends RuleCheck
+    implements Hook.Sent,
+        Hook.BytesWhenAlert,
+        Hook.ReplyWhenAlert,
+        Hook.RanWhenAlert,
+        Hook.TransactionEnded,
+        Hook.WindowEnded {
   private static final int MAX_OPERATIONS = 16;
 
   private long attempts;
@@ -35,7 +41,7 @@ abstract class Sampler extends RuleCheck {
   abstract void onUnsampled(Window window, Outcome ending);
 
   @Override
-  final void onSent(Request request) {
+  public final void onSent(Request request) {
     if (request.kind() == Kind.WATCH && !session.backlog().isWatchSent()) {
       attempts++;
       boolean alone = session.watches().isEmpty() && session.acceptsInjection();
@@ -50,8 +56,7 @@ abstract class Sampler extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  final void onSentBytes(Request request, ByteBuf bytes, int offset, int length) {
+  public final void onSentBytes(Request request, ByteBuf bytes, int offset, int length) {
     if (sample == null || !recording) {
       return;
     }
@@ -74,8 +79,7 @@ abstract class Sampler extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  final @Nullable String onReply(Request request, Header reply) {
+  public final @Nullable String onReply(Request request, Header reply) {
     if (sample != null && reply.isError()) {
       close();
     }
@@ -83,8 +87,7 @@ abstract class Sampler extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  final void onRan(Request request, Header reply) {
+  public final void onRan(Request request, Header reply) {
     if (sample != null
         && request.kind() == Kind.PLAIN
         && request.keyCount() > 0
@@ -96,8 +99,7 @@ abstract class Sampler extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  final void onReplyBytes(ByteBuf bytes, int offset, int length, boolean last) {
+  public final void onReplyBytes(ByteBuf bytes, int offset, int length, boolean last) {
     if (arriving != null) {
       arriving.add(bytes, offset, length);
       arriving = last ? null : arriving;
@@ -105,12 +107,12 @@ abstract class Sampler extends RuleCheck {
   }
 
   @Override
-  final void onTransactionEnded(Outcome ending) {
+  public final void onTransactionEnded(Outcome ending) {
     outcome = session.watches().isEmpty() ? Outcome.DISCARDED : ending;
   }
 
   @Override
-  final void onWindowEnded(Window window) {
+  public final void onWindowEnded(Window window) {
     if (!session.watches().isEmpty() || session.isUnobserved()) {
       return;
     }

@@ -9,14 +9,14 @@ public final class SharedRuleState {
   final KeyText keyText;
   final RuleEvents events;
   final Rereads rereads = new Rereads();
-  final Watchers watchers = new Watchers();
+  final LostWatches lostWatches = new LostWatches();
   final ByPattern<FalseConflict.History> conflicts = new ByPattern<>(FalseConflict.History::new);
   final ByPattern<AtomicAlternative.History> idioms =
       new ByPattern<>(AtomicAlternative.History::new);
   final TokenBucket firstTrySamples = new TokenBucket(10, 500);
   final TokenBucket retrySamples = new TokenBucket(100, 500);
   final TokenBucket idiomSamples = new TokenBucket(10, 500);
-  private @Nullable Audience audience;
+  private Subscribers.@Nullable ByHook subscribers;
 
   public SharedRuleState(RulePolicy policy, KeyText keyText, RuleEvents events) {
     this.policy = policy;
@@ -24,10 +24,10 @@ public final class SharedRuleState {
     this.events = events;
   }
 
-  Audience audienceOf(RuleCheck[] checks) {
-    if (audience == null) {
-      audience = new Audience(checks);
+  Subscribers.ByHook subscribersAmong(RuleCheck[] checks) {
+    if (subscribers == null) {
+      subscribers = new Subscribers.ByHook(checks);
     }
-    return audience;
+    return subscribers;
   }
 }

@@ -8,24 +8,25 @@ import io.nilwatch.rules.Finding.Step;
 import org.jspecify.annotations.Nullable;
 
 /** Redis answers a {@code WATCH} inside {@code MULTI} with an error, and commits all the same. */
-final class WatchInsideMulti extends RuleCheck {
+final class WatchInsideMulti extends RuleCheck implements Hook.SentWhenAlert, Hook.Reply {
   private static final String FIX =
       "Send WATCH, then read, then MULTI. If the MULTI is another caller's, give each transaction a"
           + " connection of its own.";
 
   WatchInsideMulti(RuleContext context) {
     super(Rule.WATCH_INSIDE_MULTI, context);
+    setAlert(action == Action.ENFORCE);
   }
 
   @Override
-  void onSent(Request request) {
+  public void onSent(Request request) {
     if (request.kind() == Kind.WATCH && session.backlog().isMultiSent()) {
       suspectExec();
     }
   }
 
   @Override
-  @Nullable String onReply(Request request, Header reply) {
+  public @Nullable String onReply(Request request, Header reply) {
     if (request.kind() != Kind.WATCH || !session.isInMulti()) {
       return null;
     }

@@ -14,7 +14,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A connection's own write aborts its transaction like anyone else's. */
-final class WriteInWindow extends RuleCheck {
+final class WriteInWindow extends RuleCheck
+    implements Hook.AdmitWrite,
+        Hook.SentWhenAlert,
+        Hook.Ran,
+        Hook.TransactionEndedWhenAlert,
+        Hook.WindowEndedWhenAlert {
   private static final String FIX =
       "Queue the write after MULTI. If it is another caller's, end the watch with UNWATCH before the"
           + " connection is used for anything else.";
@@ -36,7 +41,7 @@ final class WriteInWindow extends RuleCheck {
   }
 
   @Override
-  Admission admitWrite(Request write) {
+  public Admission admitWrite(Request write) {
     if (!write.command().isMeantToChange()) {
       return Admission.FORWARD;
     }
@@ -73,15 +78,14 @@ final class WriteInWindow extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  void onSent(Request request) {
+  public void onSent(Request request) {
     if (refused != null && request.kind() == Kind.MULTI) {
       suspectExec();
     }
   }
 
   @Override
-  void onRan(Request request, Header reply) {
+  public void onRan(Request request, Header reply) {
     if (request.kind() == Kind.MULTI && refused != null && session.isInMulti()) {
       stopTransaction(refused);
     }
@@ -116,16 +120,14 @@ final class WriteInWindow extends RuleCheck {
   }
 
   @Override
-  @WhenAlert
-  void onTransactionEnded(Outcome outcome) {
+  public void onTransactionEnded(Outcome outcome) {
     if (outcome == Outcome.CONFLICT && doubtful != null) {
       report(doubtful, NO_CHANGE, false);
     }
   }
 
   @Override
-  @WhenAlert
-  void onWindowEnded(Window window) {
+  public void onWindowEnded(Window window) {
     if (session.watches().isEmpty()) {
       doubtful = null;
     }

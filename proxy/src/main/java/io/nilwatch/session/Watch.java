@@ -8,6 +8,12 @@ public final class Watch {
   /** The database of a name that is watched in several, or whose {@code WATCH} is unanswered. */
   public static final int ANY_DATABASE = -1;
 
+  /** The connection that watches, as other connections can reach it. */
+  public interface Owner {
+    /** Another connection has queued a write to the key, and has no watch of its own on it. */
+    void onStrayWrite(Watch watch, Client writer, String command, long at);
+  }
+
   private final Key key;
   private final long sentAt;
   int database = ANY_DATABASE;
@@ -17,6 +23,13 @@ public final class Watch {
   boolean superseded;
   boolean named;
   boolean repeated;
+
+  // These five belong to the WatchIndex.
+  @Nullable Owner owner;
+  @Nullable Watch later;
+  @Nullable Watch earlier;
+  byte holds;
+  boolean listed;
 
   /** Whatever attribution keeps on this watch, which saves it a table. */
   public @Nullable Object evidence;
@@ -28,6 +41,21 @@ public final class Watch {
 
   public Key key() {
     return key;
+  }
+
+  /** Null once the watch has ended. */
+  public @Nullable Owner owner() {
+    return owner;
+  }
+
+  /** Whether it is in the {@link WatchIndex}. */
+  public boolean isListed() {
+    return listed;
+  }
+
+  /** The watch on the same key that was listed before this one. */
+  public @Nullable Watch earlierOnKey() {
+    return WatchIndex.from(earlier, key);
   }
 
   public int database() {

@@ -88,6 +88,13 @@ class BrokenProgramsTest {
   }
 
   @Test
+  void aWatchOnAnotherConnectionIsFoundBehindALaterOneAndWithoutAttribution() {
+    String program = "A WATCH k; C WATCH k, UNWATCH; B TX INCR k = commit; A drops";
+    assertThat(Stage.play(rig, program, "--no-attribution").summary())
+        .containsExactly("lost-watch k?");
+  }
+
+  @Test
   void aFindingNamesTheClientTheCommandsAndTheFixButNoValue() {
     String program =
         "A WATCH cart:1, GET cart:1; X SET cart:1 hunter2; A TX SET cart:1 hunter3 = nil;"

@@ -120,6 +120,16 @@ class EnforcementTest {
   }
 
   @Test
+  void theFirstRuleToObjectChoosesTheReplyAndNothingAppliesEitherWay() {
+    String program =
+        """
+        A WATCH k; A drops; B TX SET k 1, WATCH j, SET z 1 = nil;
+        A WATCH k; A drops; B TX WATCH j, SET k 1, SET z 1 = abort; X EXISTS k z = :0\
+        """;
+    Stage.play(rig, program, "--enforce", "lost-watch", "--enforce", "watch-inside-multi");
+  }
+
+  @Test
   void anAbandonedMultiGivesErrorsUntilTheClientEndsIt() {
     String program =
         """

@@ -19,6 +19,7 @@ import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.session.Session;
+import io.nilwatch.session.WatchIndex;
 import java.lang.management.ManagementFactory;
 import java.lang.reflect.Proxy;
 import java.nio.file.Files;
@@ -63,7 +64,7 @@ class RulesTest implements RuleEvents {
     Class<?>[] type = {Link.class};
     Link idle = (Link) Proxy.newProxyInstance(getClass().getClassLoader(), type, (p, m, a) -> null);
     ServerInfo server = ServerInfo.UNKNOWN;
-    rules = Rules.attach(book, session, idle, null, () -> server);
+    rules = Rules.attach(book, session, idle, null, () -> server, new WatchIndex());
   }
 
   private static ByteBuf bytes(String text) {

@@ -8,102 +8,37 @@ import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.Watch;
+import io.nilwatch.session.WatchIndex;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Every key that is watched through this proxy, so that a passing write can be noted against it.
- */
-final class WatchIndex {
-  private static final int MAX_WATCHES = 64 * 1024;
-  private static final int BUCKETS = 16 * 1024;
-
-  /** Chains by the key's hash, so that listing a watch or dismissing a key allocates nothing. */
-  private final @Nullable Evidence[] buckets = new Evidence[BUCKETS];
-
-  private int size;
+/** The evidence on the watches in the index, in which passing writes and reports are noted. */
+final class OpenEvidence {
+  private final WatchIndex index;
   private boolean anyHiddenWrite;
   private long hiddenWriteAt;
 
-  /** Past the limit a key goes unlisted, and its conflicts have no local writer. */
-  void add(Evidence evidence) {
-    if (size < MAX_WATCHES) {
-      int bucket = bucket(evidence.key().hashCode());
-      Evidence next = buckets[bucket];
-      if (next != null) {
-        next.previous = evidence;
-      }
-      evidence.next = next;
-      evidence.listed = true;
-      buckets[bucket] = evidence;
-      size++;
-    }
-  }
-
-  void remove(Evidence evidence) {
-    if (!evidence.listed) {
-      return;
-    }
-    Evidence previous = evidence.previous;
-    Evidence next = evidence.next;
-    if (previous == null) {
-      buckets[bucket(evidence.key().hashCode())] = next;
-    } else {
-      previous.next = next;
-    }
-    if (next != null) {
-      next.previous = previous;
-    }
-    evidence.previous = null;
-    evidence.next = null;
-    evidence.listed = false;
-    size--;
-  }
-
-  private static int bucket(int hash) {
-    return Key.slot(hash, BUCKETS);
+  OpenEvidence(WatchIndex index) {
+    this.index = index;
   }
 
   void forEachOn(Key key, Consumer<Evidence> action) {
-    for (Evidence at = buckets[bucket(key.hashCode())]; at != null; at = at.next) {
-      if (at.key().equals(key)) {
-        action.accept(at);
-      }
+    for (Watch at = index.latestOn(key); at != null; at = at.earlierOnKey()) {
+      visit(at, action);
     }
   }
 
   void forEach(Consumer<Evidence> action) {
-    for (int i = 0; size > 0 && i < BUCKETS; i++) {
-      for (Evidence at = buckets[i]; at != null; at = at.next) {
-        action.accept(at);
-      }
-    }
+    index.forEach(watch -> visit(watch, action));
   }
 
-  /** A write whose keys are hidden counts as naming them all. */
-  boolean namesWatchedKey(Request request) {
-    if (size > 0 && request.hasHiddenWrites()) {
-      return true;
+  private static void visit(Watch watch, Consumer<Evidence> action) {
+    if (watch.evidence instanceof Evidence evidence) {
+      action.accept(evidence);
     }
-    for (int i = 0; size > 0 && i < request.keyCount(); i++) {
-      if (from(buckets[bucket(request.keyHash(i))], request, i) != null) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  /** The first in a chain that is about this key of the request. */
-  private static @Nullable Evidence from(@Nullable Evidence start, Request request, int key) {
-    Evidence at = start;
-    while (at != null && !request.keyIs(key, at.key())) {
-      at = at.next;
-    }
-    return at;
   }
 
   void onRan(Request request, Header reply, Profile writer, long sentAt, long now) {
-    if (size == 0) {
+    if (index.isEmpty()) {
       return;
     }
     Kind kind = request.kind();
@@ -123,7 +58,7 @@ final class WatchIndex {
       anyHiddenWrite = true;
       hiddenWriteAt = now;
     }
-    if (request.command().writes() && namesWatchedKey(request)) {
+    if (request.command().writes() && index.namesWatchedKey(request)) {
       noteWrite(request, request.change(reply), writer, sentAt, now);
     }
   }
@@ -142,13 +77,14 @@ final class WatchIndex {
     boolean elsewhere = name.equals("MOVE") || (name.equals("COPY") && request.argumentCount() > 4);
     int database = elsewhere ? Watch.ANY_DATABASE : writer.database();
     for (int i = 0; i < request.keyCount(); i++) {
-      Evidence at =
-          request.mayWriteKey(i) ? from(buckets[bucket(request.keyHash(i))], request, i) : null;
-      if (at != null) {
+      Watch latest = request.mayWriteKey(i) ? index.latestOn(request, i) : null;
+      if (latest != null) {
         Change ofKey = mayLeaveAlone(request, i) ? Change.MAYBE : change;
         Write write = new Write(writer.client(), name, database, ofKey, false, sentAt, now);
-        for (; at != null; at = from(at.next, request, i)) {
-          at.onWrite(write);
+        for (Watch at = latest; at != null; at = at.earlierOnKey()) {
+          if (at.evidence instanceof Evidence evidence) {
+            evidence.onWrite(write);
+          }
         }
       }
     }

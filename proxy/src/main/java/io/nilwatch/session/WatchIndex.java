@@ -1,0 +1,118 @@
+package io.nilwatch.session;
+
+import io.nilwatch.command.Key;
+import io.nilwatch.command.Request;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who watches what on one server. A watch is listed while anyone holds it: the rules until it ends,
+ * attribution until its verdict is in. So neither depends on the other.
+ */
+public final class WatchIndex {
+  private static final int MAX_WATCHES = 64 * 1024;
+  private static final int BUCKETS = 16 * 1024;
+
+  /** Chains by the key's hash, so that listing a watch or dismissing a key allocates nothing. */
+  private final @Nullable Watch[] buckets = new Watch[BUCKETS];
+
+  private int size;
+
+  /** Past the limit a watch goes unlisted, and writes to its key pass unnoticed. */
+  public void hold(Watch watch) {
+    if (watch.holds++ == 0 && size < MAX_WATCHES) {
+      int bucket = bucket(watch.key().hashCode());
+      Watch earlier = buckets[bucket];
+      if (earlier != null) {
+        earlier.later = watch;
+      }
+      watch.earlier = earlier;
+      watch.listed = true;
+      buckets[bucket] = watch;
+      size++;
+    }
+  }
+
+  public void letGo(Watch watch) {
+    if (--watch.holds > 0 || !watch.listed) {
+      return;
+    }
+    Watch later = watch.later;
+    Watch earlier = watch.earlier;
+    if (later == null) {
+      buckets[bucket(watch.key().hashCode())] = earlier;
+    } else {
+      later.earlier = earlier;
+    }
+    if (earlier != null) {
+      earlier.later = later;
+    }
+    watch.later = null;
+    watch.earlier = null;
+    watch.listed = false;
+    size--;
+  }
+
+  /** Holds the watch for its owner, until {@link #disown}. */
+  public void own(Watch watch, Watch.Owner owner) {
+    watch.owner = owner;
+    hold(watch);
+  }
+
+  public void disown(Watch watch) {
+    if (watch.owner != null) {
+      watch.owner = null;
+      letGo(watch);
+    }
+  }
+
+  public boolean isEmpty() {
+    return size == 0;
+  }
+
+  private static int bucket(int hash) {
+    return Key.slot(hash, BUCKETS);
+  }
+
+  /** {@link Watch#earlierOnKey} leads to the others. */
+  public @Nullable Watch latestOn(Request request, int key) {
+    Watch at = buckets[bucket(request.keyHash(key))];
+    while (at != null && !request.keyIs(key, at.key())) {
+      at = at.earlier;
+    }
+    return at;
+  }
+
+  public @Nullable Watch latestOn(Key key) {
+    return from(buckets[bucket(key.hashCode())], key);
+  }
+
+  static @Nullable Watch from(@Nullable Watch start, Key key) {
+    Watch at = start;
+    while (at != null && !at.key().equals(key)) {
+      at = at.earlier;
+    }
+    return at;
+  }
+
+  public void forEach(Consumer<Watch> action) {
+    for (int i = 0; size > 0 && i < BUCKETS; i++) {
+      for (Watch at = buckets[i]; at != null; at = at.earlier) {
+        action.accept(at);
+      }
+    }
+  }
+
+  /** A write whose keys are hidden counts as naming them all. */
+  public boolean namesWatchedKey(Request request) {
+    if (size > 0 && request.hasHiddenWrites()) {
+      return true;
+    }
+    for (int i = 0; size > 0 && i < request.keyCount(); i++) {
+      if (latestOn(request, i) != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
