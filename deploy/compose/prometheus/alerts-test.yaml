@@ -76,7 +76,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: nilwatch, instance: a, severity: warning}
             exp_annotations:
-              summary: a lost parked guards, and aborts their transactions to be safe.
+              summary: a lost guards to a fault, and stops the transactions that may have needed them.
 
   - name: one refused command
     interval: 30s

@@ -32,7 +32,7 @@ groups:
         expr: increase(nilwatch_guards_lost_total[15m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} lost parked guards, and aborts their transactions to be safe."
+          summary: "{{ $labels.instance }} lost guards to a fault, and stops the transactions that may have needed them."
 
       - alert: NilwatchRefusesCommands
         expr: sum by (job, rule) (increase(nilwatch_refusals_total[5m])) > 0

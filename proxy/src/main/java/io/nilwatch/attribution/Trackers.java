@@ -136,7 +136,7 @@ final class Trackers {
     if (warnedUsers.asMap().put(user, true) == null) {
       access.warn(
           ("Redis refuses user '%s' a command that attribution needs (%s), so conflicts with"
-                  + " outside writers will be reported as unknown. docs/attribution.md lists the"
+                  + " outside writers will be reported as unknown. docs/guarantees.md lists the"
                   + " rights.")
               .formatted(user, error.errorCode()));
     }
