@@ -10,7 +10,7 @@
     <relativePath>../../pom.xml</relativePath>
   </parent>
   <artifactId>nilwatch-micro</artifactId>
-  <description>JMH benchmarks of the scanners and the state machine.</description>
+  <description>JMH benchmarks of the scanners and the engine.</description>
 
   <properties>
     <jmh.version>1.37</jmh.version>

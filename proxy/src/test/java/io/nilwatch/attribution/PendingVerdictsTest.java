@@ -4,47 +4,45 @@ import static io.nilwatch.Rig.NIL;
 import static io.nilwatch.Rig.OK;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nilwatch.faults.Desk;
-import io.nilwatch.kit.RawClient;
+import io.nilwatch.engine.MemoryConnection;
+import io.nilwatch.engine.MemoryProxy;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Orders of replies that a real server gives only by chance. */
 class PendingVerdictsTest {
-  private final Desk desk = new Desk(1 << 20, event -> {});
-  private final Desk.Connection loser = desk.connect();
-  private final Desk.Connection winner = desk.connect();
+  @RegisterExtension final MemoryProxy proxy = new MemoryProxy();
+  private final MemoryConnection loser = proxy.connect();
+  private final MemoryConnection winner = proxy.connect();
 
-  private void send(Desk.Connection connection, String command) {
-    desk.tick();
-    connection.send(RawClient.encode(command.split(" ")));
+  PendingVerdictsTest() {
+    proxy.answeredByHand = true;
   }
 
   private void lose(Runnable afterWatch) {
-    send(loser, "WATCH k");
-    loser.receive(OK);
+    loser.exchange("WATCH k", OK);
     afterWatch.run();
-    send(loser, "MULTI");
-    loser.receive(OK);
-    send(loser, "EXEC");
-    loser.receive(NIL);
+    loser.exchange("MULTI", OK);
+    loser.exchange("EXEC", NIL);
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aWriteThatIsAnsweredJustAfterTheNilExplainsItWithoutAQuestion(boolean sentBeforeWatch) {
     if (sentBeforeWatch) {
-      send(winner, "SET k 1");
+      winner.send("SET k 1");
       lose(() -> {});
     } else {
-      lose(() -> send(winner, "SET k 1"));
+      lose(() -> winner.send("SET k 1"));
     }
     winner.receive(OK);
-    desk.letTimePass();
+    proxy.pass(Duration.ofMinutes(5));
 
-    assertThat(desk.linesWanted).isZero();
-    Conflict conflict = desk.conflicts.get(0);
+    assertThat(proxy.linesWanted).isZero();
+    Conflict conflict = proxy.reported(Conflict.class).get(0);
     assertThat(conflict.cause()).isEqualTo(Cause.LOCAL_WRITE);
     assertThat(conflict.writer().certainty()).isEqualTo(Certainty.PROBABLE);
   }
@@ -54,12 +52,12 @@ class PendingVerdictsTest {
     for (int i = 0; i < 3; i++) {
       lose(() -> {});
     }
-    desk.letTimePass();
+    proxy.pass(Duration.ofMinutes(5));
 
-    assertThat(desk.linesWanted).isPositive();
-    assertThat(desk.conflicts)
+    assertThat(proxy.linesWanted).isPositive();
+    assertThat(proxy.reported(Conflict.class))
         .extracting(found -> found.attempt().number())
         .containsExactly(1, 2, 3);
-    assertThat(desk.bytesSpent()).isZero();
+    assertThat(proxy.bytesSpent()).isZero();
   }
 }

@@ -6,14 +6,16 @@ import static io.nilwatch.Rig.OK;
 import static io.nilwatch.Rig.QUEUED;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nilwatch.kit.RawClient;
+import io.nilwatch.engine.MemoryConnection;
+import io.nilwatch.engine.MemoryProxy;
 import io.nilwatch.session.Window;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -21,39 +23,38 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ContainmentTest {
   private static final int BUDGET = 400_000;
 
-  private final List<String> events = new ArrayList<>();
-  private final Desk desk = new Desk(BUDGET, events::add);
+  @RegisterExtension final MemoryProxy proxy = new MemoryProxy();
 
-  private static void exchange(Desk.Connection connection, String command, String reply) {
-    connection.send(RawClient.encode(command.split(" ")));
-    connection.receive(reply);
+  ContainmentTest() {
+    proxy.bytesForWatches = BUDGET;
+    proxy.answeredByHand = true;
   }
 
-  private static Window watch(Desk.Connection connection, int keys) {
+  private static Window watch(MemoryConnection connection, int keys) {
     String names = IntStream.range(0, keys).mapToObj(i -> " k" + i).collect(Collectors.joining());
-    exchange(connection, "WATCH" + names, OK);
-    return connection.session.watches().live();
+    connection.exchange("WATCH" + names, OK);
+    return connection.session().watches().live();
   }
 
-  private static void transact(Desk.Connection connection, String result) {
-    exchange(connection, "MULTI", OK);
-    exchange(connection, "SET k0 1", QUEUED);
-    exchange(connection, "EXEC", result);
+  private static void transact(MemoryConnection connection, String result) {
+    connection.exchange("MULTI", OK);
+    connection.exchange("SET k0 1", QUEUED);
+    connection.exchange("EXEC", result);
   }
 
   @Test
   void largeWindowsLeaveRoomForSmallOnesAndGiveTheirsBack() {
-    Desk.Connection large = desk.connect();
+    MemoryConnection large = proxy.connect();
     assertThat(watch(large, 5000).isIncomplete()).isTrue();
-    assertThat(watch(desk.connect(), 100).isIncomplete()).isTrue();
-    assertThat(watch(desk.connect(), 10).isIncomplete()).isFalse();
-    exchange(large, "UNWATCH", OK);
-    assertThat(watch(desk.connect(), 100).isIncomplete()).isFalse();
+    assertThat(watch(proxy.connect(), 100).isIncomplete()).isTrue();
+    assertThat(watch(proxy.connect(), 10).isIncomplete()).isFalse();
+    large.exchange("UNWATCH", OK);
+    assertThat(watch(proxy.connect(), 100).isIncomplete()).isFalse();
   }
 
   @Test
   void smallWindowsAreBoundedToo() {
-    List<Window> all = IntStream.range(0, 1000).mapToObj(i -> watch(desk.connect(), 2)).toList();
+    List<Window> all = IntStream.range(0, 1000).mapToObj(i -> watch(proxy.connect(), 2)).toList();
     assertThat(all.get(999).isIncomplete()).isTrue();
     assertThat(all.stream().mapToInt(window -> window.keys().size()).sum()).isBetween(500, 800);
   }
@@ -61,36 +62,34 @@ class ContainmentTest {
   @Test
   void theKeysOfAbortedWindowsCountUntilTheirLoopsEnd() {
     for (int i = 0; i < 50; i++) {
-      Desk.Connection connection = desk.connect();
+      MemoryConnection connection = proxy.connect();
       watch(connection, 100);
       transact(connection, NIL);
     }
-    assertThat(desk.bytesSpent()).isBetween(BUDGET / 2L, 2L * BUDGET);
-    desk.letTimePass();
-    assertThat(desk.bytesSpent()).isZero();
-    assertThat(Collections.frequency(events, "onConflict")).isEqualTo(50);
-    assertThat(Collections.frequency(events, "onLoopAbandoned")).isEqualTo(50);
+    assertThat(proxy.bytesSpent()).isBetween(BUDGET / 2L, 2L * BUDGET);
+    proxy.pass(Duration.ofMinutes(5));
+    assertThat(proxy.bytesSpent()).isZero();
+    assertThat(Collections.frequency(proxy.events, "onConflict")).isEqualTo(50);
+    assertThat(Collections.frequency(proxy.events, "onLoopAbandoned")).isEqualTo(50);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"onTransaction", "onWindowClosed", "onFirstTryCommit", "onConflict"})
   void aFaultInAttributionIsReportedAndTheSessionStillFollowed(String faulty) {
-    Desk broken =
-        new Desk(
-            BUDGET,
-            event -> {
-              if (event.equals(faulty)) {
-                throw new IllegalStateException("a bug");
-              }
-            });
-    Desk.Connection connection = broken.connect();
+    proxy.onEvent =
+        event -> {
+          if (event.equals(faulty)) {
+            throw new IllegalStateException("a bug");
+          }
+        };
+    MemoryConnection connection = proxy.connect();
     for (String result : List.of(COMMITTED, NIL, COMMITTED)) {
       assertThat(watch(connection, 2).keys()).hasSize(2);
       transact(connection, result);
-      assertThat(connection.session.watches().isEmpty()).isTrue();
+      assertThat(connection.session().watches().isEmpty()).isTrue();
     }
-    broken.letTimePass();
-    assertThat(broken.bugs).hasSize(1);
-    assertThat(broken.bytesSpent()).isZero();
+    proxy.pass(Duration.ofMinutes(5));
+    assertThat(proxy.takeBugs()).hasSize(1);
+    assertThat(proxy.bytesSpent()).isZero();
   }
 }

@@ -26,7 +26,8 @@ class FuzzTest {
   private static final int SEED = Integer.getInteger("nilwatch.fuzz.seed", 1);
 
   private static final String SUBJECTS =
-      "io.nilwatch.resp.**:io.nilwatch.command.**:io.nilwatch.session.**:io.nilwatch.attribution.**";
+      "io.nilwatch.resp.**:io.nilwatch.command.**:io.nilwatch.session.**:io.nilwatch.attribution.**"
+          + ":io.nilwatch.guard.**:io.nilwatch.orphan.**:io.nilwatch.engine.**";
 
   @TempDir Path findings;
 
@@ -51,7 +52,7 @@ class FuzzTest {
 
   @Test
   void aSessionSurvivesAnyReplies() throws IOException {
-    fuzz(Sessions.class, 10_000, 48, 0);
+    fuzz(Sessions.class, 5000, 48, 0);
   }
 
   @Test

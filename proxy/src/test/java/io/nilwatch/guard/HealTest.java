@@ -199,27 +199,4 @@ class HealTest {
     }
     assertThat(other.text("STRLEN", "b")).isEqualTo(Integer.toString(Guards.MAX_COPY));
   }
-
-  @Test
-  void oneKeyLeakedAgainAndAgainIsHealed() {
-    for (int i = 0; i < 50; i++) {
-      leak("cart:1");
-      run(other, i % 2 == 0 ? "SET cart:1 x" : "PING");
-    }
-    run(client, "WATCH cart:1");
-    assertThat(transaction(client, "SET cart:1 mine")).isEqualTo(COMMITTED);
-  }
-
-  @Test
-  void leakUponLeakIsHealedWithoutLimit() {
-    for (int i = 0; i < 12; i++) {
-      leak("cart:" + i);
-    }
-    for (int i = 0; i < 50; i++) {
-      leak("cart:hot" + i);
-      run(other, "SET cart:hot" + i + " x");
-    }
-    run(client, "WATCH own");
-    assertThat(finish(true, "SET cart:11 x", "SET own 1")).isEqualTo(COMMITTED);
-  }
 }

@@ -51,24 +51,6 @@ class ReleaseTest {
   }
 
   @Test
-  void soDoesOneBeforeIt() {
-    RawClient client = rig.startReleasing().connect();
-    client.sendRaw("WATCH k\r\nSET k own\r\n");
-    client.read(2);
-    rig.awaitCount("windows_released_total", 1);
-    assertThat(transaction(client, "SET z 1")).isEqualTo(NIL);
-  }
-
-  @Test
-  void soDoesOneBetweenMultiAndExec() {
-    RawClient client = rig.startReleasing().connect();
-    rig.linger(client, "WATCH k");
-    run(client, "MULTI", "SET z 1");
-    rig.direct("SET k 1");
-    assertThat(client.call("EXEC")).isEqualTo(NIL);
-  }
-
-  @Test
   void soDoesAnExpiryThatNobodyHasReaped() {
     RawClient admin = rig.startReleasing().direct("DEBUG SET-ACTIVE-EXPIRE 0");
     RawClient client = rig.connect();
@@ -83,18 +65,6 @@ class ReleaseTest {
   private static long serverMillis(RawClient admin) {
     String[] lines = admin.call("TIME").split("\r\n");
     return Long.parseLong(lines[2]) * 1000 + Long.parseLong(lines[4]) / 1000;
-  }
-
-  @Test
-  void aConnectionThatIsBusyWithOtherKeysLingersToo() {
-    RawClient client = rig.start("--release-after", "200ms").connect("WATCH k");
-    patiently()
-        .until(
-            () ->
-                call(client, "INCR other").startsWith(":")
-                    && rig.count("windows_released_total") == 1);
-    rig.direct("SET k 1");
-    assertThat(transaction(client, "SET z 1")).isEqualTo(NIL);
   }
 
   @ParameterizedTest

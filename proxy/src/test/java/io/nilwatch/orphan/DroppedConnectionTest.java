@@ -1,7 +1,6 @@
 package io.nilwatch.orphan;
 
 import static io.nilwatch.Rig.COMMITTED;
-import static io.nilwatch.Rig.NIL;
 import static io.nilwatch.Rig.call;
 import static io.nilwatch.Rig.patiently;
 import static io.nilwatch.Rig.run;
@@ -43,23 +42,6 @@ class DroppedConnectionTest {
     assertThat(transaction(newer, "SET n 6")).isEqualTo(COMMITTED);
     assertThat(rig.lastConflict().get("cause").getAsString()).isEqualTo("guard_lost");
     assertThat(rig.count("guards_lost_total")).isEqualTo(1);
-  }
-
-  @Test
-  void aWindowThatGrowsAfterTheReconnectStillLacksItsFirstKey() {
-    rig.start("--orphan-timeout", "1h");
-    dropAfter("WATCH from");
-    assertThat(transaction(rig.connect("WATCH to"), "SET from 0", "SET to 1")).startsWith(REFUSED);
-  }
-
-  @Test
-  void aReleasedWindowIsOrphanedToo() {
-    RawClient client = rig.startReleasing("--orphan-timeout", "1h").connect();
-    String id = client.text("CLIENT", "ID");
-    rig.linger(client, "WATCH n");
-    rig.direct("CLIENT KILL ID " + id);
-    assertThat(client.readToEnd()).isEmpty();
-    assertThat(transaction(rig.connect())).startsWith(REFUSED);
   }
 
   @Test
@@ -105,20 +87,6 @@ class DroppedConnectionTest {
     run(second, "CLIENT REPLY ON");
     assertThat(transaction(second, "SET n 1")).startsWith("-EXECABORT");
     assertThat(transaction(second, "SET n 2")).isEqualTo(COMMITTED);
-  }
-
-  @Test
-  void anEnforcedLostWatchKeepsItsNil() {
-    rig.start("--orphan-timeout", "1h", "--enforce", "lost-watch");
-    patiently()
-        .until(
-            () -> {
-              dropAfter("WATCH n");
-              RawClient client = rig.connect();
-              // The rule remembers for 5 s, which a loaded machine can miss.
-              return transaction(client, "SET n 1").equals(NIL)
-                  && transaction(client, "SET n 2").equals(COMMITTED);
-            });
   }
 
   @Test

@@ -2,45 +2,22 @@ package io.nilwatch.session;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.netty.buffer.ByteBuf;
-import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.Requests;
-import io.nilwatch.resp.ReplyScanner;
+import io.nilwatch.engine.MemoryConnection;
+import io.nilwatch.engine.MemoryProxy;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** The state machine alone: commands and reply bytes go in, with no socket and no clock. */
+/** What a session makes of commands and their replies. */
 class SessionTest {
-  private final Session session =
-      new Session(new Client(1, "test", null, null), new RequestPool(), request -> false);
-  private final ReplyMatcher matcher = new ReplyMatcher(session, () -> false);
-
-  private void send(String... commands) {
-    for (String command : commands) {
-      matcher.onSent(Requests.of(BuiltinCommands.TABLE, command), 0);
-    }
-  }
+  @RegisterExtension final MemoryProxy proxy = new MemoryProxy();
+  private final MemoryConnection client = proxy.connect();
+  private final Session session = client.session();
 
   /** A bar stands for CRLF. */
   private void receive(String replies) {
-    ByteBuf in = Requests.bytes((replies + "|").replace("|", "\r\n"));
-    ReplyScanner scanner = new ReplyScanner();
-    while (matcher.isFollowing()) {
-      switch (scanner.scan(in, scanner.position())) {
-        case START -> matcher.onStart(scanner.header(), 0);
-        case ELEMENT -> matcher.onElement(scanner.header(), 0);
-        case END -> matcher.onEnd(0);
-        default -> {
-          return;
-        }
-      }
-    }
-  }
-
-  private void exchange(String commands, String replies) {
-    send(commands.split(", ", -1));
-    receive(replies);
+    client.receive((replies + "|").replace("|", "\r\n"));
   }
 
   private List<String> watched() {
@@ -52,7 +29,7 @@ class SessionTest {
 
   @Test
   void aWatchCountsOnlyOnceItIsAccepted() {
-    send("WATCH a b", "WATCH c", "WATCH a d");
+    client.send("WATCH a b, WATCH c, WATCH a d");
     assertThat(watched()).isEmpty();
     receive("+OK|-NOPERM no|+OK");
     assertThat(watched()).containsExactly("a", "b", "d");
@@ -60,44 +37,46 @@ class SessionTest {
 
   @Test
   void execOrDiscardWithoutMultiKeepsTheWatchButExecabortClearsIt() {
-    exchange("WATCH a, EXEC, DISCARD", "+OK|-ERR EXEC without MULTI|-ERR DISCARD without MULTI");
+    client.exchange(
+        "WATCH a, EXEC, DISCARD", "+OK|-ERR EXEC without MULTI|-ERR DISCARD without MULTI");
     assertThat(watched()).containsExactly("a");
-    exchange("EXEC", "-EXECABORT Transaction discarded because of: BUSY");
+    client.exchange("EXEC", "-EXECABORT Transaction discarded because of: BUSY");
     assertThat(watched()).isEmpty();
   }
 
   @Test
   void unwatchInsideMultiIsOnlyQueued() {
-    exchange("WATCH a, MULTI, UNWATCH", "+OK|+OK|+QUEUED");
+    client.exchange("WATCH a, MULTI, UNWATCH", "+OK|+OK|+QUEUED");
     assertThat(watched()).containsExactly("a");
-    exchange("EXEC", "*-1");
+    client.exchange("EXEC", "*-1");
     assertThat(watched()).isEmpty();
     assertThat(session.isInMulti()).isFalse();
   }
 
   @Test
   void theServersWordsDecideWhetherANestedWatchFailsTheTransaction() {
-    exchange("MULTI, WATCH a", "+OK|-ERR WATCH inside MULTI is not allowed");
+    client.exchange("MULTI, WATCH a", "+OK|-ERR WATCH inside MULTI is not allowed");
     assertThat(session.hasFailedTransaction()).isFalse();
-    exchange("WATCH a", "-ERR Command not allowed inside a transaction");
+    client.exchange("WATCH a", "-ERR Command not allowed inside a transaction");
     assertThat(session.hasFailedTransaction()).isTrue();
   }
 
   @Test
   void queuedSettingsApplyWithTheirElementOfExec() {
-    exchange("MULTI, GET a, SELECT 3, SELECT 99, HELLO 3", "+OK|+QUEUED|+QUEUED|+QUEUED|+QUEUED");
+    client.exchange(
+        "MULTI, GET a, SELECT 3, SELECT 99, HELLO 3", "+OK|+QUEUED|+QUEUED|+QUEUED|+QUEUED");
     assertThat(session.profile().database()).isZero();
-    exchange("EXEC", "*4|*1|:1|+OK|-ERR DB index is out of range|%1|+proto|:3");
+    client.exchange("EXEC", "*4|*1|:1|+OK|-ERR DB index is out of range|%1|+proto|:3");
     assertThat(session.profile().database()).isEqualTo(3);
     assertThat(session.profile().isResp3()).isTrue();
   }
 
   @Test
   void resetDropsEverything() {
-    exchange("HELLO 3 AUTH ann pw SETNAME app, SELECT 2, WATCH a, MULTI", "%0|+OK|+OK|+OK");
+    client.exchange("HELLO 3 AUTH ann pw SETNAME app, SELECT 2, WATCH a, MULTI", "%0|+OK|+OK|+OK");
     assertThat(session.profile().credentials()).isEqualTo(new Credentials("ann", "pw"));
     assertThat(session.profile().client().name()).isEqualTo("app");
-    exchange("RESET", "+RESET");
+    client.exchange("RESET", "+RESET");
     assertThat(watched()).isEmpty();
     assertThat(session.profile().credentials()).isEqualTo(Credentials.NONE);
     assertThat(session.profile().database()).isZero();
@@ -106,17 +85,17 @@ class SessionTest {
 
   @Test
   void aWindowKnowsWhenItSpansDatabases() {
-    exchange("WATCH a, SELECT 1", "+OK|+OK");
+    client.exchange("WATCH a, SELECT 1", "+OK|+OK");
     assertThat(session.watches().live().isSessionOf(session.profile())).isFalse();
-    exchange("SELECT 0", "+OK");
+    client.exchange("SELECT 0", "+OK");
     assertThat(session.watches().live().isSessionOf(session.profile())).isTrue();
-    exchange("SELECT 1, WATCH b, SELECT 0", "+OK|+OK|+OK");
+    client.exchange("SELECT 1, WATCH b, SELECT 0", "+OK|+OK|+OK");
     assertThat(session.watches().live().isSessionOf(session.profile())).isFalse();
   }
 
   @Test
   void subscribingIsAnsweredOncePerChannelAmongMessages() {
-    send("SUBSCRIBE a b", "PING", "UNSUBSCRIBE", "WATCH k");
+    client.send("SUBSCRIBE a b, PING, UNSUBSCRIBE, WATCH k");
     receive(
         "*3|$9|subscribe|$1|a|:1|*3|$7|message|$1|a|$1|x|*3|$9|subscribe|$1|b|:2|*2|$4|pong|$0|");
     receive("*3|$11|unsubscribe|$1|a|:1|*3|$11|unsubscribe|$1|b|:0|+OK");
@@ -126,7 +105,7 @@ class SessionTest {
 
   @Test
   void silencedCommandsExpectNoReply() {
-    exchange(
+    client.exchange(
         "CLIENT REPLY SKIP, , GET a, CLIENT REPLY OFF, GET b, CLIENT REPLY ON, WATCH k",
         "$-1|+OK|+OK");
     assertThat(watched()).containsExactly("k");
@@ -135,27 +114,27 @@ class SessionTest {
 
   @Test
   void aRefusedClientReplyCannotBeToldApartSoTheSessionIsUnobserved() {
-    exchange("CLIENT REPLY SKIP, GET a, GET b", "-WRONGTYPE only GET gets this");
+    client.exchange("CLIENT REPLY SKIP, GET a, GET b", "-WRONGTYPE only GET gets this");
     assertThat(session.isUnobserved()).isFalse();
-    exchange("CLIENT REPLY SKIP, GET a, GET b", "-NOPERM no");
+    client.exchange("CLIENT REPLY SKIP, GET a, GET b", "-NOPERM no");
     assertThat(session.isUnobserved()).isTrue();
   }
 
   @Test
   void nothingIsInjectedBetweenAOneShotCommandAndItsTarget() {
-    exchange("CLIENT CACHING yes, CLIENT ID", "+OK|:4");
+    client.exchange("CLIENT CACHING yes, CLIENT ID", "+OK|:4");
     assertThat(session.acceptsInjection()).isFalse();
-    exchange("GET a", "$-1");
+    client.exchange("GET a", "$-1");
     assertThat(session.acceptsInjection()).isTrue();
   }
 
   @Test
   void aPipelineOfPlainCommandsNeverFillsTheBacklog() {
     for (int i = 0; i < 50_000; i++) {
-      send("SET k v");
+      client.send("SET k v");
     }
     assertThat(session.backlog().isFull()).isFalse();
-    send("WATCH a");
+    client.send("WATCH a");
     receive("+OK|".repeat(50_000) + "+OK");
     assertThat(watched()).containsExactly("a");
   }

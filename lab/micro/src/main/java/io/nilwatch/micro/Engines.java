@@ -1,0 +1,167 @@
+package io.nilwatch.micro;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.nilwatch.attribution.Attribution;
+import io.nilwatch.attribution.ServerAccess;
+import io.nilwatch.attribution.TransactionEvents;
+import io.nilwatch.command.BuiltinCommands;
+import io.nilwatch.command.CommandTable;
+import io.nilwatch.command.KeyText;
+import io.nilwatch.engine.ConnectionEngine;
+import io.nilwatch.engine.EngineEvents;
+import io.nilwatch.engine.EngineFactory;
+import io.nilwatch.engine.Peer;
+import io.nilwatch.engine.Server;
+import io.nilwatch.guard.GuardPolicy;
+import io.nilwatch.guard.SidePool;
+import io.nilwatch.orphan.Orphans;
+import io.nilwatch.orphan.WindowCounts;
+import io.nilwatch.rules.RuleEvents;
+import io.nilwatch.rules.RulePolicy;
+import io.nilwatch.rules.SharedRuleState;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.Credentials;
+import io.nilwatch.session.RequestPool;
+import io.nilwatch.session.Scheduler;
+import io.nilwatch.session.ServerInfo;
+import io.nilwatch.topology.Rewriter;
+import io.nilwatch.topology.Translator;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+
+/** Makes engines with the default rules, no timer that fires, and no connection of their own. */
+final class Engines implements Server, Scheduler {
+  private static final Duration SECOND = Duration.ofSeconds(1);
+
+  private interface Events extends EngineEvents, RuleEvents, TransactionEvents {}
+
+  long firstTryCommits;
+  private final ServerInfo info = new ServerInfo("redis", "7.0.0", "standalone");
+  private final Events events =
+      stub(
+          Events.class,
+          (self, event, values) ->
+              firstTryCommits += event.getName().equals("onFirstTryCommit") ? 1 : 0);
+  private final Attribution attribution =
+      new Attribution(unused(ServerAccess.class), events, false);
+  private long now;
+
+  ConnectionEngine connect() {
+    EngineFactory factory =
+        new EngineFactory(
+            new GuardPolicy(
+                GuardPolicy.Lingering.RELEASE,
+                SECOND,
+                GuardPolicy.ReleaseWith.UNWATCH,
+                List.of(),
+                List.of()),
+            new SharedRuleState(
+                new RulePolicy(Map.of(), SECOND, 10, 50),
+                new KeyText(List.of(), List.of()),
+                events),
+            new RequestPool(),
+            new Orphans(WindowCounts.inMemory(), SECOND, this, this::isReachable, events),
+            this,
+            ByteBufAllocator.DEFAULT,
+            events);
+    Translator translator = new Translator((names, standing) -> 1, "proxy", "redis", false, false);
+    Rewriter rewriter = new Rewriter(translator, this::info, false);
+    return factory.connect(
+        new Client(1, "bench", null, null),
+        new EngineFactory.Route(
+            new Sink(), new Sink(), this, rewriter, link -> unused(SidePool.class)));
+  }
+
+  private static <T> T stub(Class<T> type, InvocationHandler handler) {
+    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+  }
+
+  private static <T> T unused(Class<T> type) {
+    return stub(
+        type,
+        (self, method, values) -> {
+          throw new IllegalStateException("A calm attempt called " + method);
+        });
+  }
+
+  @Override
+  public long now() {
+    return now += 1000;
+  }
+
+  @Override
+  public Future<?> schedule(Runnable task, long delayNanos) {
+    return new CompletableFuture<>();
+  }
+
+  @Override
+  public void afterTurn(Runnable task) {
+    throw new IllegalStateException("A calm attempt was held up");
+  }
+
+  @Override
+  public String name() {
+    return "redis:6379";
+  }
+
+  @Override
+  public ServerInfo info() {
+    return info;
+  }
+
+  @Override
+  public CommandTable commands() {
+    return BuiltinCommands.TABLE;
+  }
+
+  @Override
+  public boolean discardsOnExecArgument() {
+    return true;
+  }
+
+  @Override
+  public CompletableFuture<Boolean> isReachable() {
+    return CompletableFuture.completedFuture(true);
+  }
+
+  @Override
+  public void onLogin(Credentials credentials) {}
+
+  @Override
+  public Attribution attribution() {
+    return attribution;
+  }
+
+  private static final class Sink implements Peer {
+    @Override
+    public void write(ByteBuf bytes, int from, int length) {}
+
+    @Override
+    public boolean keepsUp() {
+      return true;
+    }
+
+    @Override
+    public boolean isWritable() {
+      return true;
+    }
+
+    @Override
+    public void setReading(boolean reading) {}
+
+    @Override
+    public void setPaused(boolean paused) {}
+
+    @Override
+    public void endOutput() {}
+
+    @Override
+    public void close() {}
+  }
+}

@@ -1,0 +1,137 @@
+package io.nilwatch.engine;
+
+import static io.nilwatch.command.Requests.bytes;
+
+import io.netty.buffer.ByteBuf;
+import io.nilwatch.kit.RawClient;
+import io.nilwatch.session.Session;
+import java.lang.reflect.Field;
+import java.util.function.BiFunction;
+
+/**
+ * One client of a {@link MemoryProxy}. A test plays the server with {@link #receive}, or leaves
+ * that to the model with {@link #call}.
+ */
+public final class MemoryConnection {
+  public final Socket toClient = new Socket();
+  public final Socket toServer = new Socket();
+  public final ConnectionEngine engine;
+  final ModelRedis.Connection redis;
+  private final MemoryProxy proxy;
+
+  MemoryConnection(MemoryProxy proxy, BiFunction<Peer, Peer, ConnectionEngine> connect) {
+    this.proxy = proxy;
+    redis = proxy.redis.new Connection();
+    engine = connect.apply(toClient, toServer);
+    engine.start();
+  }
+
+  /** Commands as typed, with ", " between them, in one read. */
+  public void send(String commands) {
+    StringBuilder encoded = new StringBuilder();
+    for (String command : commands.split(", ", -1)) {
+      encoded.append(command.isEmpty() ? "\r\n" : RawClient.encode(command.split(" ")));
+    }
+    engine.onClientBytes(bytes(encoded.toString()), proxy.now());
+  }
+
+  public void receive(String replies) {
+    engine.onServerBytes(bytes(replies), proxy.now());
+  }
+
+  /** A bar stands for CRLF, and the last one may be left out. */
+  public void exchange(String commands, String replies) {
+    send(commands);
+    receive(replies.endsWith("\n") ? replies : (replies + "|").replace("|", "\r\n"));
+  }
+
+  /** All that the client has been sent since the last call, once the server has nothing to do. */
+  public String call(String commands) {
+    send(commands);
+    proxy.serve();
+    return toClient.take();
+  }
+
+  /** What the client is sent for the EXEC. */
+  public String transaction(String commands) {
+    call("MULTI, " + commands);
+    return call("EXEC");
+  }
+
+  public Session session() {
+    try {
+      Field session = ConnectionEngine.class.getDeclaredField("session");
+      session.setAccessible(true);
+      return (Session) session.get(engine);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  /** Tells the engine what its sockets would. */
+  void flush() {
+    if (toClient.unsent && !toClient.stalled) {
+      toClient.unsent = false;
+      engine.onRepliesSent();
+    }
+    if (toClient.closing && !toClient.unsent && !toClient.closed) {
+      toClient.closed = true;
+      engine.onClientClosed();
+    }
+  }
+
+  /** Keeps what it is written. */
+  public static final class Socket implements Peer {
+    public final StringBuilder written = new StringBuilder();
+
+    /** While set, what is written does not get as far as the kernel. */
+    public boolean stalled;
+
+    public boolean outputEnded;
+    public boolean closed;
+    private boolean closing;
+    private boolean unsent;
+
+    public String take() {
+      String all = written.toString();
+      written.setLength(0);
+      return all;
+    }
+
+    @Override
+    public void write(ByteBuf bytes, int from, int length) {
+      for (int i = from; i < from + length && !closing && !outputEnded; i++) {
+        written.append((char) bytes.getUnsignedByte(i));
+        unsent = true;
+      }
+    }
+
+    @Override
+    public boolean keepsUp() {
+      return !stalled;
+    }
+
+    @Override
+    public boolean isWritable() {
+      return true;
+    }
+
+    @Override
+    public void setReading(boolean reading) {}
+
+    @Override
+    public void setPaused(boolean paused) {
+      stalled = paused;
+    }
+
+    @Override
+    public void endOutput() {
+      outputEnded = true;
+    }
+
+    @Override
+    public void close() {
+      closing = true;
+    }
+  }
+}

@@ -1,0 +1,368 @@
+package io.nilwatch.engine;
+
+import static io.nilwatch.command.Requests.bytes;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.nilwatch.attribution.Attribution;
+import io.nilwatch.attribution.ServerAccess;
+import io.nilwatch.attribution.TransactionEvents;
+import io.nilwatch.command.BuiltinCommands;
+import io.nilwatch.command.CommandTable;
+import io.nilwatch.command.Glob;
+import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyText;
+import io.nilwatch.guard.GuardPolicy;
+import io.nilwatch.guard.SideConnection;
+import io.nilwatch.guard.SidePool;
+import io.nilwatch.orphan.Orphans;
+import io.nilwatch.orphan.WindowCounts;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.rules.Action;
+import io.nilwatch.rules.Rule;
+import io.nilwatch.rules.RuleEvents;
+import io.nilwatch.rules.RulePolicy;
+import io.nilwatch.rules.SharedRuleState;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.Credentials;
+import io.nilwatch.session.RequestPool;
+import io.nilwatch.session.ServerInfo;
+import io.nilwatch.session.Window;
+import io.nilwatch.topology.Rewriter;
+import io.nilwatch.topology.Translator;
+import java.lang.reflect.Proxy;
+import java.nio.IntBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** The real engine, with peers in memory and a clock that moves when told to. */
+public final class MemoryProxy implements AfterEachCallback {
+  public static final Duration RELEASE_AFTER = Duration.ofSeconds(1);
+  private static final int[] NO_COUNTS = new int[WindowCounts.SIZE];
+
+  // The settings, which count until the first client connects.
+  public long bytesForWatches = 1 << 20;
+  public List<Glob> heal = List.of();
+  public List<Glob> healAtOnce = List.of();
+  public Map<Rule, Action> actions = Map.of();
+  public Duration orphanTimeout = Duration.ofSeconds(40);
+
+  public final ModelRedis redis = new ModelRedis();
+  public boolean serverAnswers = true;
+  public boolean otherNodesAnswer;
+
+  /** Whether the model leaves the clients' connections to the test. */
+  public boolean answeredByHand;
+
+  /** What the model has run: a line for all that was in flight together. */
+  public final List<String> roundTrips = new ArrayList<>();
+
+  /** Those that are on loan. */
+  public final List<Side> sides = new ArrayList<>();
+
+  /** The name of each event, and the hook that is told it. */
+  public final List<String> events = new ArrayList<>();
+
+  public Consumer<String> onEvent = name -> {};
+
+  /** How often attribution has tried to reach the server. */
+  public int linesWanted;
+
+  private final ManualClock clock = new ManualClock();
+  private final List<Throwable> bugs = new ArrayList<>();
+  private final List<Object> arguments = new ArrayList<>();
+  private final List<MemoryConnection> connections = new ArrayList<>();
+  private final List<Runnable> sideWork = new ArrayList<>();
+  private final List<String> inFlight = new ArrayList<>();
+  private final int[] counters = new int[WindowCounts.SIZE];
+  private final UnpooledByteBufAllocator buffers = new UnpooledByteBufAllocator(false);
+  private final Upstream upstream = new Upstream();
+  private final Events sink =
+      (Events)
+          Proxy.newProxyInstance(
+              Events.class.getClassLoader(),
+              new Class<?>[] {Events.class},
+              (self, method, values) -> note(method.getName(), values));
+  private final Attribution attribution = new Attribution(upstream, sink, true);
+  private EngineFactory engines;
+
+  private interface Events extends EngineEvents, RuleEvents, TransactionEvents {}
+
+  private Object note(String event, Object[] values) {
+    onEvent.accept(event);
+    events.add(event);
+    if (event.equals("onBug")) {
+      bugs.add((Throwable) values[0]);
+    } else if (values != null) {
+      Collections.addAll(arguments, values);
+    }
+    return null;
+  }
+
+  /** What the events so far have carried of this type. */
+  public <T> List<T> reported(Class<T> type) {
+    return arguments.stream().filter(type::isInstance).map(type::cast).toList();
+  }
+
+  /** Any that a test does not take fail it. */
+  public List<Throwable> takeBugs() {
+    List<Throwable> taken = List.copyOf(bugs);
+    bugs.clear();
+    return taken;
+  }
+
+  public MemoryConnection connect() {
+    engines = engines == null ? start() : engines;
+    Client client = new Client(connections.size() + 1, "peer", null, null);
+    Translator translator = new Translator((names, standing) -> 1, "proxy", "redis", false, false);
+    Rewriter rewriter = new Rewriter(translator, upstream::info, false);
+    MemoryConnection connection =
+        new MemoryConnection(
+            this,
+            (toClient, toServer) ->
+                engines.connect(
+                    client,
+                    new EngineFactory.Route(
+                        toClient, toServer, upstream, rewriter, link -> upstream)));
+    connections.add(connection);
+    return connection;
+  }
+
+  private EngineFactory start() {
+    return new EngineFactory(
+        new GuardPolicy(
+            GuardPolicy.Lingering.RELEASE,
+            RELEASE_AFTER,
+            GuardPolicy.ReleaseWith.UNWATCH,
+            heal,
+            healAtOnce),
+        new SharedRuleState(
+            new RulePolicy(actions, RELEASE_AFTER, 10, 50),
+            new KeyText(List.of(), List.of()),
+            sink),
+        new RequestPool(bytesForWatches),
+        new Orphans(
+            counts(),
+            orphanTimeout,
+            clock,
+            () -> completedFuture(serverAnswers || otherNodesAnswer),
+            sink),
+        clock,
+        buffers,
+        sink);
+  }
+
+  /** What a successor would find in the state file. */
+  public WindowCounts counts() {
+    return new WindowCounts(IntBuffer.wrap(counters));
+  }
+
+  public long bytesSpent() {
+    return engines.requests().watchBudget().used();
+  }
+
+  public long now() {
+    return clock.now();
+  }
+
+  public void pass(Duration time) {
+    clock.advance(time, this::serve);
+  }
+
+  /** Ends the turn, and lets the model answer until nothing more is asked. */
+  public void serve() {
+    do {
+      inFlight.clear();
+      clock.endTurn();
+      connections.forEach(MemoryConnection::flush);
+      clock.endTurn();
+      List<Runnable> work = new ArrayList<>(sideWork);
+      sideWork.clear();
+      for (MemoryConnection connection : connections) {
+        String sent = connection.toServer.take();
+        if (!sent.isEmpty() && !answeredByHand) {
+          work.add(
+              () -> connection.receive(String.join("", run("client", connection.redis, sent))));
+        }
+      }
+      work.forEach(Runnable::run);
+    } while (!inFlight.isEmpty() && roundTrips.add(String.join(" & ", inFlight)));
+  }
+
+  private List<String> run(String who, ModelRedis.Connection connection, String sent) {
+    List<List<String>> commands = new ArrayList<>();
+    for (ByteBuf in = bytes(sent); in.isReadable(); ) {
+      commands.add(Reply.decode(in).items().stream().map(Reply::text).toList());
+    }
+    List<String> typed = commands.stream().map(words -> String.join(" ", words)).toList();
+    inFlight.add(who + ": " + String.join(", ", typed));
+    return commands.stream().map(connection::run).toList();
+  }
+
+  /** Closes every connection, and fails on a bug or on anything that is not given back. */
+  public void finish() {
+    serverAnswers = true;
+    answeredByHand = true;
+    for (MemoryConnection connection : connections) {
+      connection.toClient.stalled = false;
+      connection.engine.onClientClosed();
+    }
+    pass(Duration.ofMinutes(5));
+    assertThat(bugs).isEmpty();
+    assertThat(sides).as("side connections on loan").isEmpty();
+    assertThat(engines == null ? 0 : bytesSpent()).as("bytes for watches").isZero();
+    assertThat(Arrays.mismatch(counters, NO_COUNTS)).as("first raised counter").isEqualTo(-1);
+    assertThat(buffers.metric().usedHeapMemory() + buffers.metric().usedDirectMemory()).isZero();
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) {
+    finish();
+  }
+
+  /** A side connection to the model. */
+  public final class Side implements SideConnection {
+    private final ModelRedis.Connection connection = redis.new Connection();
+    private Consumer<Window.State> onEnd = state -> {};
+    private boolean lost;
+
+    public void lose() {
+      lost = true;
+      sideWork.add(() -> onEnd.accept(Window.State.LOST));
+    }
+
+    @Override
+    public CompletableFuture<List<Reply>> send(Batch batch) {
+      CompletableFuture<List<Reply>> answer = new CompletableFuture<>();
+      String sent = new String(batch.toBytes(), ISO_8859_1);
+      sideWork.add(
+          () ->
+              answer.complete(
+                  run("side", connection, sent).stream()
+                      .map(reply -> Reply.decode(bytes(lost ? "-ERR lost\r\n" : reply)))
+                      .toList()));
+      return answer;
+    }
+
+    @Override
+    public CompletableFuture<Boolean> canProbe(Key key) {
+      return completedFuture(true);
+    }
+
+    @Override
+    public void hold(Key watched, Consumer<Window.State> onEnd) {
+      this.onEnd = onEnd;
+    }
+
+    @Override
+    public void giveBack() {
+      onEnd = state -> {};
+      assertThat(sides.remove(this)).as("on loan").isTrue();
+    }
+  }
+
+  /** A standalone server that gives attribution no connection. */
+  private final class Upstream implements Server, ServerAccess, SidePool {
+    private final ServerInfo info = new ServerInfo("redis", "7.0.0", "standalone");
+
+    @Override
+    public String name() {
+      return "redis:6379";
+    }
+
+    @Override
+    public String server() {
+      return name();
+    }
+
+    @Override
+    public ServerInfo info() {
+      return info;
+    }
+
+    @Override
+    public CommandTable commands() {
+      return BuiltinCommands.TABLE;
+    }
+
+    @Override
+    public boolean discardsOnExecArgument() {
+      return true;
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isReachable() {
+      return completedFuture(serverAnswers);
+    }
+
+    @Override
+    public void onLogin(Credentials credentials) {}
+
+    @Override
+    public Attribution attribution() {
+      return attribution;
+    }
+
+    @Override
+    public CompletableFuture<Line> open(Credentials as, Consumer<Reply> onPush, Runnable onClose) {
+      linesWanted++;
+      return completedFuture(null);
+    }
+
+    @Override
+    public void warn(String message) {}
+
+    @Override
+    public void fail(Throwable bug) {
+      bugs.add(bug);
+    }
+
+    @Override
+    public long now() {
+      return clock.now();
+    }
+
+    @Override
+    public void schedule(Runnable task, long delayNanos) {
+      clock.schedule(task, delayNanos);
+    }
+
+    @Override
+    public void afterTurn(Runnable task) {
+      clock.afterTurn(task);
+    }
+
+    @Override
+    public CompletableFuture<Loan> borrow(Credentials credentials, int database, boolean urgent) {
+      sides.add(new Side());
+      return completedFuture(Loan.of(sides.get(sides.size() - 1)));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> mayInjectAs(Credentials credentials) {
+      return completedFuture(true);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> rehearse(Credentials client, Batch batch) {
+      return completedFuture(true);
+    }
+
+    @Override
+    public boolean isCluster() {
+      return false;
+    }
+  }
+}

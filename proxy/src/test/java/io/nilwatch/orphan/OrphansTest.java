@@ -1,0 +1,140 @@
+package io.nilwatch.orphan;
+
+import static io.nilwatch.Rig.COMMITTED;
+import static io.nilwatch.Rig.NIL;
+import static io.nilwatch.Rig.OK;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nilwatch.engine.MemoryConnection;
+import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.rules.Action;
+import io.nilwatch.rules.Rule;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** When a window is an orphan, and for how long. The timeout is 40 s. */
+class OrphansTest {
+  private static final String REFUSED = "-EXECABORT Transaction discarded by nilwatch";
+
+  @RegisterExtension final MemoryProxy proxy = new MemoryProxy();
+
+  private void dropAfter(String commands, Duration pause) {
+    MemoryConnection client = proxy.connect();
+    client.call(commands);
+    proxy.pass(pause);
+    client.engine.onServerClosed();
+    proxy.serve();
+    assertThat(client.toClient.closed).isTrue();
+  }
+
+  private String newcomer() {
+    return proxy.connect().transaction("SET n 1");
+  }
+
+  private void assertLastsFor(int seconds) {
+    proxy.pass(ofSeconds(seconds - 2));
+    assertThat(newcomer()).startsWith(REFUSED);
+    proxy.pass(ofSeconds(4));
+    assertThat(newcomer()).isEqualTo(COMMITTED);
+    assertThat(proxy.reported(String.class)).anyMatch(line -> line.contains("have timed out"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aWindowIsOrphanedUntilTheTimeoutEvenIfReleased(boolean released) {
+    dropAfter("WATCH n", ofSeconds(released ? 2 : 0));
+    assertThat(proxy.events.contains("onReleased")).isEqualTo(released);
+    assertLastsFor(40);
+  }
+
+  @Test
+  void theTimeRunsOnlyWhileAServerAnswers() {
+    dropAfter("WATCH n", Duration.ZERO);
+    proxy.pass(ofSeconds(30));
+    proxy.serverAnswers = false;
+    proxy.pass(Duration.ofHours(1));
+    proxy.serverAnswers = true;
+    assertLastsFor(40);
+  }
+
+  @Test
+  void aNodeThatStaysDownWhileOthersAnswerGetsAMinuteForItsFailover() {
+    proxy.serverAnswers = false;
+    proxy.otherNodesAnswer = true;
+    dropAfter("WATCH n", Duration.ZERO);
+    assertLastsFor(60 + 40);
+  }
+
+  @Test
+  void aTimeoutOfZeroTurnsItOff() {
+    proxy.orphanTimeout = Duration.ZERO;
+    dropAfter("WATCH n", Duration.ZERO);
+    assertThat(newcomer()).isEqualTo(COMMITTED);
+  }
+
+  @Test
+  void aWindowIsCountedFromBeforeItsWatchIsAnsweredUntilItsLastReplyIsWithTheSocket() {
+    MemoryConnection client = proxy.connect();
+    client.send("WATCH n");
+    assertThat(proxy.counts().anyOpen()).isTrue();
+    proxy.serve();
+    client.toClient.stalled = true;
+    assertThat(client.transaction("SET n 1")).isEqualTo(COMMITTED);
+    assertThat(proxy.counts().anyOpen()).isTrue();
+    client.toClient.stalled = false;
+    proxy.serve();
+    assertThat(proxy.counts().raised().isEmpty()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anEndedWindowIsOrphanedOnlyIfItsLastReplyNeverLeaves(boolean leaves) {
+    MemoryConnection client = proxy.connect();
+    client.call("WATCH n");
+    client.toClient.stalled = true;
+    client.transaction("SET n 1");
+    client.engine.onServerClosed();
+    proxy.serve();
+    client.toClient.stalled = !leaves;
+    proxy.serve();
+    client.engine.onClientClosed();
+    proxy.serve();
+    assertThat(newcomer()).startsWith(leaves ? COMMITTED : REFUSED);
+  }
+
+  @Test
+  void aWindowThatGrowsAfterTheReconnectStillLacksItsFirstKey() {
+    dropAfter("WATCH from", Duration.ZERO);
+    MemoryConnection client = proxy.connect();
+    client.call("WATCH to");
+    assertThat(client.transaction("SET from 0, SET to 1")).startsWith(REFUSED);
+  }
+
+  @Test
+  void afterACutInsideMultiAFirstWriteWaitsToSeeWhetherAnExecFollows() {
+    dropAfter("WATCH n, MULTI", Duration.ZERO);
+    MemoryConnection rest = proxy.connect();
+    MemoryConnection other = proxy.connect();
+    assertThat(rest.call("SET a 1") + other.call("SET b 1")).isEmpty();
+    proxy.pass(ofMillis(249));
+    assertThat(rest.call("EXEC").lines()).hasSize(2).allMatch(line -> line.startsWith(REFUSED));
+    proxy.pass(ofMillis(2));
+    assertThat(other.toClient.take()).isEqualTo(OK);
+    assertThat(proxy.redis.writesTo("a")).isZero();
+  }
+
+  @Test
+  void anEnforcedLostWatchKeepsItsNil() {
+    proxy.actions = Map.of(Rule.LOST_WATCH, Action.ENFORCE);
+    dropAfter("WATCH n", Duration.ZERO);
+    MemoryConnection client = proxy.connect();
+    assertThat(client.transaction("SET n 1")).isEqualTo(NIL);
+    assertThat(client.transaction("SET n 2")).isEqualTo(COMMITTED);
+  }
+}
