@@ -27,6 +27,15 @@ node-ports: 20000-20999
 # The host that clients are told to dial for those ports, if not the address that they came to.
 announce:
 
+# Sidecars that share a secret of 16 characters or more form a fleet, and name each other's writers.
+fleet-secret:
+fleet-secret-file:
+# Another Redis for the fleet's messages, written as upstream is.
+fleet-via:
+# What this sidecar is called, if not by the host's name, and what its application is called.
+instance:
+service:
+
 # TLS to Redis. Certificates to verify it against, in place of the JVM's:
 upstream-ca:
 # A certificate and PKCS#8 key to show to it:

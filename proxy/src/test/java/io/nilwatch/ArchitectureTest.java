@@ -25,6 +25,7 @@ class ArchitectureTest {
               "state",
               "transport",
               "upstream",
+              "fleet",
               "server",
               "telemetry",
               "admin",

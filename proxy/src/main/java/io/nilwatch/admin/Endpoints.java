@@ -6,8 +6,6 @@ import static io.netty.handler.codec.http.HttpResponseStatus.OK;
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -30,11 +28,6 @@ final class Endpoints {
   @FunctionalInterface
   interface Endpoint {
     CompletableFuture<Response> answer(HttpRequest request);
-  }
-
-  /** Loaded by the first API request, not at start-up. */
-  private static final class Json {
-    static final Gson GSON = new GsonBuilder().serializeNulls().disableHtmlEscaping().create();
   }
 
   private final Telemetry telemetry;

@@ -33,6 +33,30 @@ final class NetworkSettings {
     return new NetworkSettings(raw).network();
   }
 
+  /** The same, but for the Redis that carries the fleet's messages. */
+  static Network via(RawSettings raw, Network network) {
+    Value given = raw.one(Setting.FLEET_VIA);
+    Upstream via = Upstream.parse(given, new Value("", Value.Source.DEFAULT, given.place()));
+    NetworkSettings settings = new NetworkSettings(raw);
+    Tls.PemFiles files =
+        settings.files(Setting.UPSTREAM_CERT, Setting.UPSTREAM_KEY, Setting.UPSTREAM_CA);
+    try {
+      return new Network(
+          network.listen(),
+          via.address(),
+          List.of(),
+          via.credentials(),
+          true,
+          network.firstNodePort(),
+          network.lastNodePort(),
+          null,
+          null,
+          via.tls() ? Tls.forUpstream(files, null) : null);
+    } catch (IOException e) {
+      throw given.refuse("cannot use the TLS files for Redis: " + e.getMessage());
+    }
+  }
+
   private Network network() {
     SocketAddress unix = Parse.unixSocket(raw.one(Setting.LISTEN));
     SocketAddress listen = unix != null ? unix : Parse.localAddress(raw.one(Setting.LISTEN));
@@ -93,13 +117,14 @@ final class NetworkSettings {
   }
 
   private @Nullable Tls upstreamTls(boolean wanted) {
+    boolean viaTls = raw.one(Setting.FLEET_VIA).text().matches("(?is)rediss:.*");
     for (Setting setting :
         List.of(
             Setting.UPSTREAM_CA,
             Setting.UPSTREAM_CERT,
             Setting.UPSTREAM_KEY,
             Setting.UPSTREAM_SERVER_NAME)) {
-      if (!wanted && isGiven(setting)) {
+      if (!wanted && !viaTls && isGiven(setting)) {
         throw raw.one(setting).refuse("this needs a rediss:// upstream");
       }
     }

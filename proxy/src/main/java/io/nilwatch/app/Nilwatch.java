@@ -3,6 +3,7 @@ package io.nilwatch.app;
 import static io.nilwatch.transport.Transport.text;
 
 import io.nilwatch.admin.AdminServer;
+import io.nilwatch.admin.LocalViews;
 import io.nilwatch.admin.ProxyStatus;
 import io.nilwatch.server.Proxy;
 import io.nilwatch.server.ProxySettings;
@@ -46,7 +47,8 @@ public final class Nilwatch implements AutoCloseable {
     ProxySettings relay = settings.proxy();
     Network network = relay.network();
     shutdownTimeout = settings.shutdownTimeout();
-    telemetry = new Telemetry(settings.keyText(), environment, settings.logFormat(), log);
+    telemetry =
+        new Telemetry(settings.name(), settings.keyText(), environment, settings.logFormat(), log);
 
     state = openState(settings.stateDirectory(), network.listen(), telemetry);
     try {
@@ -54,7 +56,9 @@ public final class Nilwatch implements AutoCloseable {
           bind(
               Setting.LISTEN,
               network.listen(),
-              () -> Proxy.start(relay, state, settings.keyText(), telemetry));
+              () ->
+                  Proxy.start(
+                      relay, state, settings.keyText(), new LocalViews(telemetry), telemetry));
     } catch (IOException e) {
       closeState();
       throw e;

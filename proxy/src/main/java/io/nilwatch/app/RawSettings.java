@@ -63,8 +63,10 @@ final class RawSettings {
         setting.repeatable
             ? all(setting).stream().map(RawSettings::quoted).collect(joining(", ", "[", "]"))
             : quoted(one(setting));
-    if (setting == Setting.UPSTREAM) {
+    if (setting == Setting.UPSTREAM || setting == Setting.FLEET_VIA) {
       text = text.replaceFirst("(?s)(://[^:]*:).*@", "$1***@");
+    } else if (setting == Setting.FLEET_SECRET && !one(setting).text().isEmpty()) {
+      text = "'***'";
     }
     Value first = one(setting);
     String origin =

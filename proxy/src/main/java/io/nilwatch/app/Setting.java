@@ -43,6 +43,12 @@ enum Setting {
   SIDE_CONNECTIONS("COUNT", "128", "The most connections to Redis for parking released guards."),
   SIDE_USER("WHOSE", "client", "Whose login side connections use: client or upstream."),
   ATTRIBUTION("BOOLEAN", "true", "Whether to send Redis extra commands to explain a conflict."),
+  FLEET_SECRET(
+      "SECRET", "", "Sidecars that share it name each other's writers; 16 characters or more."),
+  FLEET_SECRET_FILE("FILE", "", "A file that holds the fleet's secret."),
+  FLEET_VIA("ADDRESS", "", "Another Redis for the fleet's messages, written as --upstream is."),
+  INSTANCE("NAME", "", "What this sidecar is called, if not by the host's name."),
+  SERVICE("NAME", "", "What its application is called, if not as the instance is."),
   LOG_FORMAT("FORMAT", "text", "How the log is written: text or json."),
   REDACT("GLOB", "More keys to show only as a prefix and a hash."),
   REVEAL("GLOB", "Keys to show in full even though they would be redacted."),

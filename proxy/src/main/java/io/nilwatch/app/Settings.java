@@ -1,7 +1,9 @@
 package io.nilwatch.app;
 
+import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.fleet.FleetSettings;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.GuardPolicy.Lingering;
 import io.nilwatch.guard.GuardPolicy.ReleaseWith;
@@ -11,6 +13,7 @@ import io.nilwatch.rules.RulePolicy;
 import io.nilwatch.server.ProxySettings;
 import io.nilwatch.state.StateDirectory;
 import io.nilwatch.telemetry.LogFormat;
+import io.nilwatch.transport.Network;
 import io.nilwatch.upstream.Node;
 import java.net.InetSocketAddress;
 import java.nio.file.InvalidPathException;
@@ -24,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** The settings in force, typed and checked against each other. */
 record Settings(
     ProxySettings proxy,
+    SidecarName name,
     KeyText keyText,
     LogFormat logFormat,
     Duration shutdownTimeout,
@@ -43,17 +47,23 @@ record Settings(
     Map<Rule, Action> actions = actions(raw);
     GuardPolicy guards = guards(raw, actions.getOrDefault(Rule.LINGERING_WATCH, Action.DEFAULT));
     Value probes = raw.one(Setting.PROBES);
+    Network network = NetworkSettings.of(raw);
+    SidecarName name = FleetOptions.name(raw);
+    FleetSettings fleet = FleetOptions.of(raw, name, network);
     return new Settings(
         new ProxySettings(
-            NetworkSettings.of(raw),
+            network,
             Parse.count(raw.one(Setting.MAX_CONNECTIONS), 1, MAX_CONNECTIONS),
             guards,
             rules(raw, actions, guards.releaseAfter()),
             new Node.Policy(
                 Parse.count(raw.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
                 Parse.bool(raw.one(Setting.ATTRIBUTION))),
-            Parse.duration(raw.one(Setting.ORPHAN_TIMEOUT))),
-        keyText(raw),
+            Parse.duration(raw.one(Setting.ORPHAN_TIMEOUT)),
+            fleet == null ? FleetOptions.service(raw) : name.service(),
+            fleet),
+        name,
+        keyText(raw, fleet),
         Parse.oneOf(raw.one(Setting.LOG_FORMAT), LogFormat.values()),
         Parse.duration(raw.one(Setting.SHUTDOWN_TIMEOUT)),
         stateDirectory(raw.one(Setting.STATE_DIR)),
@@ -135,13 +145,16 @@ record Settings(
         globs(raw, Setting.HEAL_AT_ONCE));
   }
 
-  private static KeyText keyText(RawSettings raw) {
+  private static KeyText keyText(RawSettings raw, @Nullable FleetSettings fleet) {
     for (Value reveal : raw.all(Setting.REVEAL)) {
       if (raw.all(Setting.REDACT).stream().anyMatch(v -> v.text().equals(reveal.text()))) {
         throw reveal.refuse("the same glob is given to redact too; choose one");
       }
     }
-    return new KeyText(globs(raw, Setting.REDACT), globs(raw, Setting.REVEAL));
+    return new KeyText(
+        globs(raw, Setting.REDACT),
+        globs(raw, Setting.REVEAL),
+        fleet == null ? null : fleet.secret().redactionSalt());
   }
 
   private static List<Glob> globs(RawSettings raw, Setting setting) {

@@ -16,6 +16,7 @@ public final class Attribution {
   final KeyHistory history = new KeyHistory();
   final Trackers trackers;
   final PendingVerdicts verdicts;
+  final PeerVerdicts peerVerdicts;
   final RetryLoops loops;
   final ServerAccess access;
   final TransactionEvents events;
@@ -27,6 +28,7 @@ public final class Attribution {
     this.mayAskServer = mayAskServer;
     trackers = new Trackers(openEvidence, trackingBudget, access);
     verdicts = new PendingVerdicts(access);
+    peerVerdicts = new PeerVerdicts(access);
     loops = new RetryLoops(events, access);
   }
 
@@ -45,7 +47,7 @@ public final class Attribution {
 
   /** Whether some conflict still waits for its verdict, and so for its record. */
   public boolean hasPendingVerdicts() {
-    return verdicts.anyOpen();
+    return verdicts.anyOpen() || peerVerdicts.anyOpen();
   }
 
   /** Gets ready for the conflicts of clients that use these credentials. */

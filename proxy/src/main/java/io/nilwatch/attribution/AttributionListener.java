@@ -22,13 +22,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one connection's events into commits and explained conflicts. */
 final class AttributionListener implements SessionListener {
-  private static final Pattern TRACEPARENT =
-      Pattern.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}");
+
   private static final int MAX_KEYS_STUDIED = 16;
 
   /** What the connection had sent when a transaction got nil. */
@@ -85,8 +83,8 @@ final class AttributionListener implements SessionListener {
   public void onRan(Request request, Header reply, long sentAt, long now) {
     Kind kind = request.kind();
     if (kind == Kind.ECHO) {
-      String text = request.text(1);
-      if (text != null && TRACEPARENT.matcher(text).matches()) {
+      String text = RetryLoop.traceparentIn(request);
+      if (text != null) {
         echoed = text;
         echoedAt = now;
       }
@@ -158,7 +156,8 @@ final class AttributionListener implements SessionListener {
             sentAt,
             () -> attribution.trackerFor(user),
             error -> attribution.trackers.onError(user, error))
-        .whenComplete((verdict, failure) -> keys.forEach(collector::close));
+        .whenComplete((verdict, failure) -> keys.forEach(collector::close))
+        .thenCompose(local -> attribution.peerVerdicts.review(local, keys, sentAt, now));
   }
 
   private Conflict record(
@@ -185,7 +184,8 @@ final class AttributionListener implements SessionListener {
         verdict.cause(),
         verdict.writer(),
         !window.isEmpty() && lingered,
-        bystander && sent != null ? sent.advise(window, lingered, attempt.client()) : null);
+        bystander && sent != null ? sent.advise(window, lingered, attempt.client()) : null,
+        verdict.peersHeard());
   }
 
   private RetryLoops.Try attempt(long now) {

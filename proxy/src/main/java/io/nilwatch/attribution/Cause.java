@@ -5,6 +5,8 @@ public enum Cause {
   OWN_WRITE,
   /** Another connection through this proxy. */
   LOCAL_WRITE,
+  /** A connection through another sidecar of the fleet. */
+  PEER_WRITE,
   EXTERNAL_WRITE,
   EXPIRED,
   /** Gone, for a reason that Redis does not tell: deleted elsewhere, evicted or expired. */

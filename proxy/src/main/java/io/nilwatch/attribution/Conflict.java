@@ -7,9 +7,10 @@ import org.jspecify.annotations.Nullable;
  * The verdict on one nil {@code EXEC}.
  *
  * @param certainty how sure the key is
- * @param writer set for own and local writes
+ * @param writer set for own, local and peer writes
  * @param lingered whether the key belonged to a released window
  * @param advice set when the aborted transaction named keys, but none of the guilty window's keys
+ * @param peersHeard null without a fleet, or if the conflict was explained here for certain
  */
 public record Conflict(
     Attempt attempt,
@@ -18,4 +19,17 @@ public record Conflict(
     Cause cause,
     @Nullable Writer writer,
     boolean lingered,
-    @Nullable Advice advice) {}
+    @Nullable Advice advice,
+    @Nullable PeersHeard peersHeard) {
+  /** Without a word from the fleet. */
+  public Conflict(
+      Attempt attempt,
+      @Nullable Key key,
+      Certainty certainty,
+      Cause cause,
+      @Nullable Writer writer,
+      boolean lingered,
+      @Nullable Advice advice) {
+    this(attempt, key, certainty, cause, writer, lingered, advice, null);
+  }
+}

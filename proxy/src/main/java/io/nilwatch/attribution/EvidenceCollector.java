@@ -118,7 +118,7 @@ final class EvidenceCollector {
             link.inject(Batch.of("TIME")),
             (tracked, time) -> {
               timeRefused = time.get(0).isError("NOPERM");
-              boolean first = tracked < Tracker.micros(time.get(0), Long.MIN_VALUE);
+              boolean first = tracked < time.get(0).timeInMicros(Long.MIN_VALUE);
               keys.forEach(key -> key.trackedThroughout = first && !key.trackedLate);
             }));
   }

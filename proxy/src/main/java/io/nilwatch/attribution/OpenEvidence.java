@@ -73,13 +73,12 @@ final class OpenEvidence {
       return;
     }
     String name = request.command().name();
-    // These two may write in a database that an argument names.
-    boolean elsewhere = name.equals("MOVE") || (name.equals("COPY") && request.argumentCount() > 4);
-    int database = elsewhere ? Watch.ANY_DATABASE : writer.database();
+
+    int database = request.mayWriteElsewhere() ? Watch.ANY_DATABASE : writer.database();
     for (int i = 0; i < request.keyCount(); i++) {
       Watch latest = request.mayWriteKey(i) ? index.latestOn(request, i) : null;
       if (latest != null) {
-        Change ofKey = mayLeaveAlone(request, i) ? Change.MAYBE : change;
+        Change ofKey = request.changeOfKey(i, change);
         Write write = new Write(writer.client(), name, database, ofKey, false, sentAt, now);
         for (Watch at = latest; at != null; at = at.earlierOnKey()) {
           if (at.evidence instanceof Evidence evidence) {
@@ -88,14 +87,5 @@ final class OpenEvidence {
         }
       }
     }
-  }
-
-  /** These succeed without a change onto their own key, or onto a set that has the member. */
-  private static boolean mayLeaveAlone(Request request, int key) {
-    String name = request.command().name();
-    boolean smove = name.equals("SMOVE");
-    return (smove || name.equals("RENAME"))
-        && request.keyCount() == 2
-        && ((smove && key == 1) || request.key(0).equals(request.key(1)));
   }
 }

@@ -1,7 +1,9 @@
 package io.nilwatch.attribution;
 
+import io.nilwatch.command.Request;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +17,19 @@ public record RetryLoop(long id, @Nullable String traceparent, long startedAt) {
   /** A loop is over when its keys are not watched again this soon after a nil. */
   public static final Duration MAX_PAUSE = Duration.ofSeconds(2);
 
+  private static final Pattern TRACEPARENT =
+      Pattern.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}");
   private static final AtomicLong STARTED = new AtomicLong();
+
+  /** What an {@code ECHO} carries, if that is a W3C traceparent. */
+  static @Nullable String traceparentIn(Request echo) {
+    String text = echo.text(1);
+    return text != null && isTraceparent(text) ? text : null;
+  }
+
+  public static boolean isTraceparent(String text) {
+    return TRACEPARENT.matcher(text).matches();
+  }
 
   public static RetryLoop start(@Nullable String traceparent, long startedAt) {
     return new RetryLoop(STARTED.incrementAndGet(), traceparent, startedAt);

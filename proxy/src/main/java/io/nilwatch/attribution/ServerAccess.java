@@ -31,6 +31,11 @@ public interface ServerAccess {
   /** Its {@code host:port}, or its socket's path. */
   String server();
 
+  ServerId id();
+
+  /** Null without a fleet. */
+  @Nullable Peers peers();
+
   void warn(String message);
 
   /** Reports a fault in attribution, which no connection may suffer for. */

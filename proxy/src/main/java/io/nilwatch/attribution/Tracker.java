@@ -23,7 +23,6 @@ final class Tracker {
   private static final long KEEP_ALIVE = TimeUnit.MILLISECONDS.toNanos(750);
   private static final Pattern SWAPS = Pattern.compile("cmdstat_swapdb:calls=(\\d{1,18})");
   private static final Pattern ANY_COMMAND = Pattern.compile("cmdstat_");
-  private static final Pattern TIME_PART = Pattern.compile("\\d{1,12}");
 
   private final Line line;
   private final OpenEvidence openEvidence;
@@ -99,7 +98,7 @@ final class Tracker {
             }
             keys.get(i).onTracked(inDatabase, !usage.isNil());
           }
-          return micros(tail.get(keys.size() - 1), Long.MAX_VALUE);
+          return tail.get(keys.size() - 1).timeInMicros(Long.MAX_VALUE);
         });
   }
 
@@ -124,13 +123,6 @@ final class Tracker {
   /** Unlike {@code EXISTS}, this read leaves hit counts and eviction order alone. */
   private static Batch register(Key key, Batch batch) {
     return batch.add("MEMORY", "USAGE", key.latin1(), "SAMPLES", "1");
-  }
-
-  static long micros(Reply time, long otherwise) {
-    return time.items().size() == 2
-            && time.items().stream().allMatch(part -> TIME_PART.matcher(part.text()).matches())
-        ? TimeUnit.SECONDS.toMicros(time.item(0).number()) + time.item(1).number()
-        : otherwise;
   }
 
   void onUntracked() {

@@ -22,9 +22,22 @@ import org.jspecify.annotations.Nullable;
  * an entry that it evicts from a full tracking table.
  */
 record Verdict(
-    @Nullable Evidence culprit, Certainty certainty, Cause cause, @Nullable Writer writer) {
+    @Nullable Evidence culprit,
+    Certainty certainty,
+    Cause cause,
+    @Nullable Writer writer,
+    @Nullable PeersHeard peersHeard) {
   static final Verdict GUARD_LOST = new Verdict(null, Certainty.UNKNOWN, Cause.GUARD_LOST, null);
   private static final Verdict UNKNOWN = new Verdict(null, Certainty.UNKNOWN, Cause.UNKNOWN, null);
+
+  /** Without a word from the fleet. */
+  Verdict(@Nullable Evidence culprit, Certainty certainty, Cause cause, @Nullable Writer writer) {
+    this(culprit, certainty, cause, writer, null);
+  }
+
+  Verdict heard(PeersHeard heard) {
+    return new Verdict(culprit, certainty, cause, writer, heard);
+  }
 
   /**
    * What is known of the window as a whole.

@@ -1,12 +1,26 @@
 package io.nilwatch.attribution;
 
 import io.nilwatch.session.Client;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A write that went through this proxy. Times are on the {@link System#nanoTime} scale.
+ * A write that went through a proxy. Times are on this process's {@link System#nanoTime} scale.
  *
  * @param command upper case, without arguments
  * @param certainty confirmed if its reply shows a change and it ran wholly inside the window
+ * @param peer the sidecar that it went through, unless that is this one
+ * @param traceparent what its client sent with {@code ECHO} before it, if it went through a peer
  */
 public record Writer(
-    Client client, String command, long sentAt, long answeredAt, Certainty certainty) {}
+    Client client,
+    String command,
+    long sentAt,
+    long answeredAt,
+    Certainty certainty,
+    @Nullable SidecarName peer,
+    @Nullable String traceparent) {
+  /** One through this proxy. */
+  public Writer(Client client, String command, long sentAt, long answeredAt, Certainty certainty) {
+    this(client, command, sentAt, answeredAt, certainty, null, null);
+  }
+}

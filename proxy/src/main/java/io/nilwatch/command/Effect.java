@@ -4,7 +4,6 @@ import io.nilwatch.resp.Header;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * How to tell from its reply whether a write changed anything. An option or a type of reply that is
@@ -74,8 +73,9 @@ enum Effect {
       boolean ran = this == SCRIPT && NOT_STARTED.stream().noneMatch(reply::startsWith);
       return ran ? Change.MAYBE : Change.NO;
     }
-    Set<String> options = request.command().form().optionsOf(request);
-    if (options == null || !expects(reply)) {
+    Form form = request.command().form();
+    int options = form.optionsOf(request);
+    if (options == Form.UNKNOWN || !expects(reply)) {
       return Change.MAYBE;
     }
     boolean empty = reply.isNil() || ("*~".indexOf(reply.type()) >= 0 && reply.number() == 0);
@@ -87,9 +87,9 @@ enum Effect {
       case POP_ANY -> empty ? Change.NO : yesIfAll(1, request);
       case DELETE -> reply.number() == 0 ? Change.NO : yesIfAll(reply.number(), request);
       case STORE -> reply.number() > 0 ? Change.YES : Change.MAYBE;
-      case SET -> judgeSet(options, reply);
-      case ZADD -> judgeZadd(options, reply);
-      case GETEX -> empty || options.isEmpty() ? Change.NO : Change.MAYBE;
+      case SET -> judgeSet(form, options, reply);
+      case ZADD -> judgeZadd(form, options, reply);
+      case GETEX -> empty || options == 0 ? Change.NO : Change.MAYBE;
       case SCRIPT, UNKNOWN -> Change.MAYBE;
     };
   }
@@ -100,23 +100,23 @@ enum Effect {
   }
 
   /** With {@code GET} the reply is the old value, whether or not a new one was set. */
-  private static Change judgeSet(Set<String> options, Header reply) {
+  private static Change judgeSet(Form form, int options, Header reply) {
     boolean nil = reply.isNil();
-    if (!nil && options.contains("GET") == (reply.type() == '+')) {
+    if (!nil && form.has(options, "GET") == (reply.type() == '+')) {
       return Change.MAYBE;
     }
-    if (!options.contains("GET")) {
+    if (!form.has(options, "GET")) {
       return yesIf(!nil);
     }
-    if (options.stream().anyMatch(option -> option.startsWith("IF"))) {
+    if (form.has(options, "IF")) {
       return Change.MAYBE;
     }
-    return yesIf(options.contains("NX") ? nil : !(nil && options.contains("XX")));
+    return yesIf(form.has(options, "NX") ? nil : !(nil && form.has(options, "XX")));
   }
 
   /** Without {@code CH} the reply counts new members only, and hides a changed score. */
-  private static Change judgeZadd(Set<String> options, Header reply) {
-    if (options.contains("INCR")) {
+  private static Change judgeZadd(Form form, int options, Header reply) {
+    if (form.has(options, "INCR")) {
       return reply.isNil() ? Change.NO : Change.MAYBE;
     }
     if (reply.type() != ':') {
@@ -125,7 +125,7 @@ enum Effect {
     if (reply.number() > 0) {
       return Change.YES;
     }
-    return options.contains("CH") || options.contains("NX") ? Change.NO : Change.MAYBE;
+    return form.has(options, "CH") || form.has(options, "NX") ? Change.NO : Change.MAYBE;
   }
 
   private static Change yesIfAll(long changedKeys, Request request) {

@@ -1,33 +1,22 @@
 package io.nilwatch.command;
 
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The options of a write under which its {@link Effect} is known to hold. Servers keep adding
- * options, and some change what a reply means.
- *
- * @param fixed how many arguments come before the options, the name included
+ * options, and some change what a reply means. Reading them allocates nothing.
  */
-record Form(int fixed, Set<String> options) {
+final class Form {
+  /** From {@link #optionsOf}, for a command with an option that is not known. */
+  static final int UNKNOWN = -1;
+
   /** For a command that ends in a list, where no option could be told from an element. */
-  private static final Form LIST = new Form(Integer.MAX_VALUE, Set.of());
+  private static final Form LIST = new Form(Integer.MAX_VALUE, List.of());
 
   private static final int MAX_OPTIONS = 8;
   private static final int MAX_OPTION_LENGTH = 24;
-  private static final Pattern NUMBER_OR_ID = Pattern.compile("[-+]?(?:[.\\d].*|INF)|\\*");
-
-  /** As many keys as the last fixed argument says come before the options. */
-  private static final String KEYS = "<keys>";
-
-  /** The first number or id ends the options. */
-  private static final String DATA = "<data>";
 
   /** An option with {@code =} takes any one value, and one with {@code ~} a stream's threshold. */
   private static final String TABLE =
@@ -63,12 +52,31 @@ record Form(int fixed, Set<String> options) {
     for (String line : TABLE.lines().toList()) {
       String[] sides = line.split(": ", -1);
       List<String> words = List.of(sides[1].split(" ", -1));
-      Form form =
-          new Form(Integer.parseInt(words.get(0)), Set.copyOf(words.subList(1, words.size())));
+      Form form = new Form(Integer.parseInt(words.get(0)), words.subList(1, words.size()));
       for (String command : sides[0].split(" ", -1)) {
         BY_COMMAND.put(command.replace('_', ' '), form);
       }
     }
+  }
+
+  /** How many arguments come before the options, the name included. */
+  private final int fixed;
+
+  private final List<String> options;
+  private final List<String> names;
+
+  /** As many keys as the last fixed argument says come before the options. */
+  private final boolean countsKeys;
+
+  /** The first number or id ends the options. */
+  private final boolean endsInData;
+
+  private Form(int fixed, List<String> words) {
+    this.fixed = fixed;
+    options = words.stream().filter(word -> !word.startsWith("<")).toList();
+    names = options.stream().map(word -> word.replaceFirst("[=~]$", "")).toList();
+    countsKeys = words.contains("<keys>");
+    endsInData = words.contains("<data>");
   }
 
   static Form of(String command) {
@@ -88,34 +96,50 @@ record Form(int fixed, Set<String> options) {
   }
 
   private long firstOption(Request request) {
-    return options.contains(KEYS) ? fixed + Math.max(0, request.number(fixed - 1)) : fixed;
+    return countsKeys ? fixed + Math.max(0, request.number(fixed - 1)) : fixed;
   }
 
-  /** The options given, in upper case; null if any of them is not known. */
-  @Nullable Set<String> optionsOf(Request request) {
-    Set<String> given = new HashSet<>();
-    for (long at = firstOption(request); at < request.argumentCount(); at++) {
-      String text = options.isEmpty() ? null : request.text((int) at);
-      if (text == null) {
-        return null;
-      }
-      String word = text.toUpperCase(Locale.ROOT);
-      if (NUMBER_OR_ID.matcher(word).matches()) {
-        if (options.contains(DATA)) {
+  /** The options given, as bits for {@link #has}, or {@link #UNKNOWN}. */
+  int optionsOf(Request request) {
+    int given = 0;
+    for (long next = firstOption(request); next < request.argumentCount(); next++) {
+      int at = (int) next;
+      if (request.isNumberOrId(at)) {
+        if (endsInData) {
           break;
         }
         continue;
       }
-      if (options.contains(word + "~")) {
-        int next = (int) at + 1;
-        at += request.argumentIs(next, "~") || request.argumentIs(next, "=") ? 2 : 1;
-      } else if (options.contains(word + "=")) {
-        at++;
-      } else if (!options.contains(word) || !Letters.isLetter(word.charAt(word.length() - 1))) {
-        return null;
+      int option = optionAt(request, at);
+      if (option < 0) {
+        return UNKNOWN;
       }
-      given.add(word);
+      if (options.get(option).endsWith("~")) {
+        next += request.argumentIs(at + 1, "~") || request.argumentIs(at + 1, "=") ? 2 : 1;
+      } else if (options.get(option).endsWith("=")) {
+        next++;
+      }
+      given |= 1 << option;
     }
     return given;
+  }
+
+  private int optionAt(Request request, int at) {
+    for (int i = 0; i < names.size(); i++) {
+      if (request.argumentIs(at, names.get(i))) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  /** Whether an option that starts so is among those given. */
+  boolean has(int given, String prefix) {
+    for (int rest = given; rest != 0; rest &= rest - 1) {
+      if (names.get(Integer.numberOfTrailingZeros(rest)).startsWith(prefix)) {
+        return true;
+      }
+    }
+    return false;
   }
 }

@@ -3,6 +3,10 @@ package io.nilwatch.command;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
 /**
  * The name of a Redis key: any bytes. Only {@link KeyText} may turn one into output, because a name
  * can hold a secret.
@@ -10,6 +14,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * @param latin1 one char per byte, which gives equality, hashing and searching for free
  */
 public record Key(String latin1) {
+  private static final VarHandle LONGS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
   public static Key of(byte[] bytes, int offset, int length) {
     return new Key(new String(bytes, offset, length, ISO_8859_1));
   }
@@ -33,6 +40,30 @@ public record Key(String latin1) {
       hash = 31 * hash + (bytes[i] & 0xff);
     }
     return hash;
+  }
+
+  /** 64 bits that are the same in every process with this seed. */
+  public long digest(long seed) {
+    return digest(bytes(), 0, latin1.length(), seed);
+  }
+
+  static long digest(byte[] bytes, int offset, int length, long seed) {
+    long digest = mix(seed + length);
+    int at = offset;
+    int end = offset + length;
+    for (; at <= end - Long.BYTES; at += Long.BYTES) {
+      digest = mix(digest ^ (long) LONGS.get(bytes, at));
+    }
+    long tail = 0;
+    for (; at < end; at++) {
+      tail = tail << Byte.SIZE | (bytes[at] & 0xff);
+    }
+    return mix(digest ^ tail);
+  }
+
+  private static long mix(long bits) {
+    long spread = (bits ^ bits >>> 32) * 0x9E3779B97F4A7C15L;
+    return (spread ^ spread >>> 29) * 0xBF58476D1CE4E5B9L;
   }
 
   /**

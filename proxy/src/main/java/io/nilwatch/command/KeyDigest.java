@@ -5,6 +5,7 @@ import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells apart keys that are not shown in full. Anyone can test guesses against a plain digest, and
@@ -30,10 +31,16 @@ final class KeyDigest {
               + "-\\p{XDigit}{12}|(?<=sess:|session:|sid:)(?!\\p{XDigit}++$)"
               + "(?=[a-z0-9]{16})(?=[\\w-]{0,24}\\d[a-z])[\\w-]{24,128})");
 
-  private final byte[] salt = new byte[SALT_BYTES];
+  private final byte[] salt;
+  private final String scope;
 
-  KeyDigest() {
-    new SecureRandom().nextBytes(salt);
+  /** The salt of a fleet, or null for one of this process alone. */
+  KeyDigest(byte @Nullable [] shared) {
+    salt = shared == null ? new byte[SALT_BYTES] : shared.clone();
+    if (shared == null) {
+      new SecureRandom().nextBytes(salt);
+    }
+    scope = shared == null ? "local-" : "fleet-";
   }
 
   /** The same on every proxy. */
@@ -45,7 +52,7 @@ final class KeyDigest {
   String ofSecret(Key key) {
     boolean random =
         RANDOM_ID.matcher(key.latin1()).matches() || ISSUED_TOKEN.matcher(key.latin1()).find();
-    return random ? plain(key) : "local-" + digest(salt, key);
+    return random ? plain(key) : scope + digest(salt, key);
   }
 
   private static String digest(byte[] salt, Key key) {

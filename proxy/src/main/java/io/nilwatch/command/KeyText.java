@@ -26,13 +26,19 @@ public final class KeyText {
 
   private final List<Glob> redact;
   private final List<Glob> reveal;
-  private final KeyDigest digest = new KeyDigest();
+  private final KeyDigest digest;
 
   /**
    * @param redact keys to hide besides those whose words or shapes tell of a secret
    * @param reveal keys to show even so
    */
   public KeyText(List<Glob> redact, List<Glob> reveal) {
+    this(redact, reveal, null);
+  }
+
+  /** With the salt under which all sidecars of a fleet give a secret key the same name. */
+  public KeyText(List<Glob> redact, List<Glob> reveal, byte @Nullable [] fleetSalt) {
+    this.digest = new KeyDigest(fleetSalt);
     this.redact = List.copyOf(redact);
     this.reveal = List.copyOf(reveal);
   }

@@ -253,6 +253,13 @@ public final class Request implements ArgumentSink {
     return arguments.hash(0);
   }
 
+  /** Long enough that two keys are taken to be one if theirs agree. */
+  public long keyDigest(int i, long seed) {
+    int position = position(i);
+    return Key.digest(
+        arguments.bytes(), arguments.offset(position), arguments.length(position), seed);
+  }
+
   public int keySlot(int i) {
     int position = position(i);
     return HashSlot.of(arguments.bytes(), arguments.offset(position), arguments.length(position));
@@ -272,6 +279,42 @@ public final class Request implements ArgumentSink {
 
   public Change change(Header reply) {
     return command.effect().judge(this, reply);
+  }
+
+  /**
+   * For one key, as some commands succeed without a change onto their own key or a set's member.
+   */
+  public Change changeOfKey(int i, Change ofCommand) {
+    if (keyCount != 2 || ofCommand != Change.YES) {
+      return ofCommand;
+    }
+    boolean smove = command.name().equals("SMOVE");
+    boolean mayLeaveAlone =
+        (smove && i == 1)
+            || ((smove || command.name().equals("RENAME")) && keyHash(0) == keyHash(1));
+    return mayLeaveAlone ? Change.MAYBE : Change.YES;
+  }
+
+  /** Whether it may write in a database that an argument names. */
+  public boolean mayWriteElsewhere() {
+    return command.name().equals("MOVE") || (argumentCount > 4 && command.name().equals("COPY"));
+  }
+
+  /** Whether a kept argument starts as a number or a stream's id does. */
+  boolean isNumberOrId(int index) {
+    int position = arguments.positionOf(index);
+    if (position < 0 || arguments.length(position) == 0) {
+      return false;
+    }
+    int offset = arguments.offset(position);
+    byte[] bytes = arguments.bytes();
+    boolean signed =
+        (bytes[offset] == '-' || bytes[offset] == '+') && arguments.length(position) > 1;
+    byte first = bytes[signed ? offset + 1 : offset];
+    return (first >= '0' && first <= '9')
+        || first == '.'
+        || argumentIs(index, "*")
+        || argumentIs(index, signed ? (bytes[offset] == '-' ? "-INF" : "+INF") : "INF");
   }
 
   /** An argument with one char per byte, or null if it was not kept. */

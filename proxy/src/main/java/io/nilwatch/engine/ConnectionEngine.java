@@ -9,6 +9,8 @@ import static io.nilwatch.engine.ConnectionState.SERVING;
 import static io.nilwatch.engine.ConnectionState.SPARED;
 
 import io.netty.buffer.ByteBuf;
+import io.nilwatch.attribution.RecentWrites;
+import io.nilwatch.attribution.WriteRecorder;
 import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
@@ -88,8 +90,7 @@ public final class ConnectionEngine {
       gates.add(OrphanGate.attach(session, link, guards, common.orphans(), server.name(), events));
     }
     ReplyMatcher matcher = new ReplyMatcher(session, () -> server.info().mayBeCluster());
-    RequestPump.Followers followers =
-        new RequestPump.Followers(session, matcher, guards, rules, openWindow);
+    Followers followers = new Followers(session, matcher, guards, rules, openWindow);
     requests =
         new RequestPump(
             new Inbox(common.allocator()),
@@ -97,7 +98,10 @@ public final class ConnectionEngine {
             new Gates(gates, guards),
             followers,
             common.requests());
-    replies = new ReplyPump(new Inbox(common.allocator()), route, link, session, matcher, rules);
+    RecentWrites writes = common.writes();
+    WriteRecorder recorder =
+        writes == null ? null : WriteRecorder.attach(writes, session, server::id);
+    replies = new ReplyPump(new Inbox(common.allocator()), route, link, followers, recorder);
   }
 
   /** Starts to read. */

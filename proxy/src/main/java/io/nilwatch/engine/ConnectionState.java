@@ -14,10 +14,11 @@ enum ConnectionState {
   SPARED,
   /** Served until it has sent the end of its transaction. */
   DRAINING,
-  /** No further command is taken. It closes when the replies that are owed have been passed on. */
-  FINISHING,
+
   /** The client has half-closed. Commands that are held still go out. */
   INPUT_ENDED,
+  /** No further command is taken. It closes when the replies that are owed have been passed on. */
+  FINISHING,
   /** The server has been told that nothing more comes. Its last replies are passed on. */
   OUTPUT_ENDED,
   CLOSED;

@@ -1,6 +1,7 @@
 package io.nilwatch.engine;
 
 import io.netty.buffer.ByteBufAllocator;
+import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.SidePool;
@@ -11,13 +12,19 @@ import io.nilwatch.session.RequestPool;
 import io.nilwatch.session.Scheduler;
 import io.nilwatch.topology.Rewriter;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Makes the engine of each connection, from what all of them have in common. */
+/**
+ * Makes the engine of each connection, from what all of them have in common.
+ *
+ * @param writes null without a fleet
+ */
 public record EngineFactory(
     GuardPolicy guards,
     SharedRuleState rules,
     RequestPool requests,
     Orphans orphans,
+    @Nullable RecentWrites writes,
     Scheduler scheduler,
     ByteBufAllocator allocator,
     EngineEvents events) {

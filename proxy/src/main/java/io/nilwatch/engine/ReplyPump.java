@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
+import io.nilwatch.attribution.WriteRecorder;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Link;
@@ -16,7 +17,6 @@ import io.nilwatch.resp.ReplyScanner;
 import io.nilwatch.rules.Rules;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.ReplyMatcher;
-import io.nilwatch.session.Session;
 import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.topology.NodePorts.NoPortException;
 import io.nilwatch.topology.Rewriter;
@@ -51,6 +51,7 @@ final class ReplyPump {
   private final ReplyMatcher matcher;
   private final Rules rules;
   private final Rewriter rewriter;
+  private final @Nullable WriteRecorder recorder;
 
   private Fate fate = Fate.FORWARD;
 
@@ -65,15 +66,15 @@ final class ReplyPump {
       Inbox inbox,
       EngineFactory.Route route,
       Link link,
-      Session session,
-      ReplyMatcher matcher,
-      Rules rules) {
+      Followers followers,
+      @Nullable WriteRecorder recorder) {
+    this.recorder = recorder;
     this.inbox = inbox;
     this.client = route.toClient();
     this.link = link;
-    this.profile = session.profile();
-    this.matcher = matcher;
-    this.rules = rules;
+    this.profile = followers.session().profile();
+    this.matcher = followers.matcher();
+    this.rules = followers.rules();
     this.rewriter = route.rewriter();
   }
 
@@ -160,6 +161,10 @@ final class ReplyPump {
       int end = Canonical.endOfScalar(bytes, at);
       if (end < 0) {
         break;
+      }
+      if (recorder != null && matcher.oldest().command().writes()) {
+        Request write = matcher.oldest();
+        recorder.onRan(write, scanner.header().setScalar(bytes, at), write.sentAt(), now);
       }
       matcher.onUnremarkableReply(now);
       at = end;

@@ -32,10 +32,6 @@ final class RequestPump implements Gate.Incoming {
   /** Stands in between commands: a spare from the pool is likelier to be in the cache. */
   private static final Request NONE = new Request();
 
-  /** Those who are told of each command that goes out. */
-  record Followers(
-      Session session, ReplyMatcher matcher, Guards guards, Rules rules, OpenWindow openWindow) {}
-
   private enum Flow {
     PASSING,
     /** A gate holds the current command. */
@@ -76,11 +72,11 @@ final class RequestPump implements Gate.Incoming {
     this.toServer = route.toServer();
     this.server = route.server();
     this.gates = gates;
-    this.session = followers.session;
-    this.matcher = followers.matcher;
-    this.guards = followers.guards;
-    this.rules = followers.rules;
-    this.openWindow = followers.openWindow;
+    this.session = followers.session();
+    this.matcher = followers.matcher();
+    this.guards = followers.guards();
+    this.rules = followers.rules();
+    this.openWindow = followers.openWindow();
     this.pool = pool;
     lease = new RequestMemoryLease(pool);
   }

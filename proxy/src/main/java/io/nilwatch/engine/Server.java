@@ -1,6 +1,7 @@
 package io.nilwatch.engine;
 
 import io.nilwatch.attribution.Attribution;
+import io.nilwatch.attribution.ServerId;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.ServerInfo;
@@ -12,6 +13,8 @@ public interface Server {
   String name();
 
   ServerInfo info();
+
+  ServerId id();
 
   CommandTable commands();
 

@@ -21,6 +21,19 @@ public final class Header {
     this.textLength = textLength;
   }
 
+  /**
+   * For a reply that {@link Canonical#endOfScalar} has found whole. A string's text is left out.
+   */
+  public Header setScalar(ByteBuf in, int at) {
+    byte first = in.getByte(at);
+    long count =
+        first == '+'
+            ? 0
+            : Canonical.number(Canonical.header(in, at, in.writerIndex(), (char) first));
+    set(first, count, in, at + 1, first == '+' ? "OK".length() : 0);
+    return this;
+  }
+
   /** The RESP type byte. */
   public char type() {
     return (char) type;

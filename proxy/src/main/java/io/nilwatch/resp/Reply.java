@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 
 /**
  * A decoded reply: to one of the proxy's own commands, or one that holds addresses.
@@ -17,6 +19,7 @@ import java.util.function.UnaryOperator;
 public record Reply(char type, String text, List<Reply> items) {
   public static final Reply NIL = new Reply('_', "", List.of());
   private static final int MAX_DEPTH = 32;
+  private static final Pattern TIME_PART = Pattern.compile("\\d{1,12}");
 
   /** The types whose first line is a length or a count. */
   private static final String SIZED = "$=!*~>%";
@@ -90,6 +93,14 @@ public record Reply(char type, String text, List<Reply> items) {
 
   public boolean isNil() {
     return type == '_';
+  }
+
+  /** For the reply to {@code TIME}. */
+  public long timeInMicros(long otherwise) {
+    return items.size() == 2
+            && items.stream().allMatch(part -> TIME_PART.matcher(part.text).matches())
+        ? TimeUnit.SECONDS.toMicros(item(0).number()) + item(1).number()
+        : otherwise;
   }
 
   public long number() {

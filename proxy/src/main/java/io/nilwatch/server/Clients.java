@@ -21,11 +21,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Every client's connection, from being accepted to being let go. */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class Clients {
   private final int limit;
+  private final @Nullable String service;
   private final Loop loop;
   private final EngineFactory engines;
   private final Runnable beforeEach;
@@ -43,8 +45,14 @@ final class Clients {
    *
    * @param beforeEach runs before a client is given its engine
    */
-  Clients(int limit, Loop loop, EngineFactory engines, Runnable beforeEach, ProxyEvents events) {
-    this.limit = limit;
+  Clients(
+      ProxySettings settings,
+      Loop loop,
+      EngineFactory engines,
+      Runnable beforeEach,
+      ProxyEvents events) {
+    this.limit = settings.maxConnections();
+    this.service = settings.service();
     this.loop = loop;
     this.engines = engines;
     this.beforeEach = beforeEach;
@@ -62,7 +70,7 @@ final class Clients {
     client.closeFuture().addListener(closed -> open--);
     String address =
         client.remoteAddress() instanceof InetSocketAddress tcp ? Transport.text(tcp) : "unix";
-    connect(client, new Client(++accepted, address, null, null), candidates, rewriters);
+    connect(client, new Client(++accepted, address, service, null), candidates, rewriters);
   }
 
   /** In the server's own words, which clients know. */

@@ -2,6 +2,7 @@ package io.nilwatch.server;
 
 import io.netty.channel.Channel;
 import io.netty.util.NetUtil;
+import io.nilwatch.fleet.Fleet;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.ServerInfo;
@@ -57,6 +58,7 @@ final class Nodes implements NodePorts {
   private final Listener listener;
   private final Network network;
   private final Clients clients;
+  private final @Nullable Fleet fleet;
   private final Node seed;
   private final Map<SocketAddress, Node> configured = new LinkedHashMap<>();
   private final Map<Address, NodePort> ports = new LinkedHashMap<>();
@@ -64,7 +66,14 @@ final class Nodes implements NodePorts {
   private boolean closed;
   private boolean warnedFull;
 
-  Nodes(Network network, Node.Policy policy, Loop loop, Clients clients, ProxyEvents events) {
+  Nodes(
+      Network network,
+      Node.Policy policy,
+      Loop loop,
+      Clients clients,
+      @Nullable Fleet fleet,
+      ProxyEvents events) {
+    this.fleet = fleet;
     this.network = network;
     this.policy = policy;
     this.loop = loop;
@@ -78,7 +87,8 @@ final class Nodes implements NodePorts {
   }
 
   private Node newNode(SocketAddress address, Discovery.Survey survey) {
-    return new Node(new Dialer(address, network, loop, events), policy, loop, events, survey);
+    return new Node(
+        new Dialer(address, network, loop, events), policy, loop, fleet, events, survey);
   }
 
   /** Opens the main listener, and starts to look for the seed. */
@@ -193,7 +203,12 @@ final class Nodes implements NodePorts {
         port.alias = name;
       }
     }
-    port.peer |= standing == Standing.PEER;
+    if (standing == Standing.PEER && !port.peer) {
+      port.peer = true;
+      if (fleet != null) {
+        fleet.onStandIn(port.node.dialer().address());
+      }
+    }
     if (standing != Standing.RUMOURED) {
       port.node.dialer().trust();
     }

@@ -6,6 +6,9 @@ import io.nilwatch.command.KeyText;
 import io.nilwatch.engine.CloseCause;
 import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.engine.EngineFactory;
+import io.nilwatch.fleet.Fleet;
+import io.nilwatch.fleet.FleetSettings;
+import io.nilwatch.fleet.FleetView;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowCounts;
 import io.nilwatch.rules.SharedRuleState;
@@ -22,7 +25,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,7 @@ public final class Proxy implements AutoCloseable {
 
   private final Loop loop;
   private final @Nullable StateDirectory state;
+  private final @Nullable Fleet fleet;
   private final Orphans orphans;
   private final Clients clients;
   private final Nodes nodes;
@@ -44,9 +47,15 @@ public final class Proxy implements AutoCloseable {
   private final CompletableFuture<Channel> listener = new CompletableFuture<>();
 
   private Proxy(
-      ProxySettings settings, @Nullable StateDirectory state, KeyText keyText, ProxyEvents events) {
+      ProxySettings settings,
+      @Nullable StateDirectory state,
+      KeyText keyText,
+      FleetView.Source views,
+      ProxyEvents events) {
     this.state = state;
-    loop = new Loop(events::onBug);
+    loop = new Loop("nilwatch-relay", events::onBug);
+    FleetSettings joining = settings.fleet();
+    fleet = joining == null ? null : new Fleet(joining, loop, views, events);
     WindowCounts counts = state == null ? WindowCounts.inMemory() : state.counts();
     orphans = new Orphans(counts, settings.orphanTimeout(), loop, this::isServerReachable, events);
     EngineFactory engines =
@@ -55,11 +64,12 @@ public final class Proxy implements AutoCloseable {
             new SharedRuleState(settings.rules(), keyText, events),
             new RequestPool(),
             orphans,
+            fleet == null ? null : fleet.writes(),
             loop,
             ByteBufAllocator.DEFAULT,
             events);
-    clients = new Clients(settings.maxConnections(), loop, engines, this::adoptOrphans, events);
-    nodes = new Nodes(settings.network(), settings.upstream(), loop, clients, events);
+    clients = new Clients(settings, loop, engines, this::adoptOrphans, events);
+    nodes = new Nodes(settings.network(), settings.upstream(), loop, clients, fleet, events);
     shutdown = new Shutdown(clients, nodes, loop, keyText, events);
   }
 
@@ -70,11 +80,15 @@ public final class Proxy implements AutoCloseable {
    * @throws IOException if the address cannot be bound
    */
   public static Proxy start(
-      ProxySettings settings, @Nullable StateDirectory state, KeyText keyText, ProxyEvents events)
+      ProxySettings settings,
+      @Nullable StateDirectory state,
+      KeyText keyText,
+      FleetView.Source views,
+      ProxyEvents events)
       throws IOException {
     Network network = settings.network();
     Listener.clearStaleSocket(network.listen());
-    Proxy proxy = new Proxy(settings, state, keyText, events);
+    Proxy proxy = new Proxy(settings, state, keyText, views, events);
     proxy.loop.afterTurn(proxy::listen);
     try {
       proxy.listener.join();
@@ -83,8 +97,13 @@ public final class Proxy implements AutoCloseable {
       throw new IOException(
           String.valueOf(e.getCause() == null ? e : e.getCause().getMessage()), e);
     }
-    Stream.of(network.listenTls(), network.upstreamTls())
+    FleetSettings fleet = settings.fleet();
+    Stream.of(
+            network.listenTls(),
+            network.upstreamTls(),
+            fleet == null ? null : fleet.network().upstreamTls())
         .filter(Objects::nonNull)
+        .distinct()
         .forEach(
             tls ->
                 proxy
@@ -101,6 +120,9 @@ public final class Proxy implements AutoCloseable {
   private void listen() {
     try {
       Channel bound = nodes.listen();
+      if (fleet != null) {
+        fleet.join();
+      }
       keepAdoptingOrphans();
       listener.complete(bound);
     } catch (IOException | RuntimeException e) {
@@ -131,7 +153,12 @@ public final class Proxy implements AutoCloseable {
    * Whether the server, or a node that can stand in for it, answers a {@code PING} in good time.
    */
   public CompletableFuture<Boolean> isServerReachable() {
-    return onLoop(() -> nodes.isAnyReachable());
+    return loop.call(() -> nodes.isAnyReachable());
+  }
+
+  /** Null if this proxy is in none. */
+  public @Nullable Fleet fleet() {
+    return fleet;
   }
 
   /** Those with windows first. */
@@ -144,7 +171,7 @@ public final class Proxy implements AutoCloseable {
    * cut after so long.
    */
   public void drain(Duration patience) {
-    onLoop(
+    loop.call(
             () -> {
               listener.join().close();
               nodes.stopListening();
@@ -153,13 +180,12 @@ public final class Proxy implements AutoCloseable {
         .join();
   }
 
-  private <T> CompletableFuture<T> onLoop(Supplier<CompletableFuture<T>> work) {
-    return CompletableFuture.supplyAsync(work, loop.thread()).thenCompose(result -> result);
-  }
-
   /** Closes every connection at once. */
   @Override
   public void close() {
+    if (fleet != null) {
+      fleet.close();
+    }
     if (!loop.thread().isShuttingDown()) {
       // First, or the closing channels would look as if their clients had closed them.
       loop.thread()

@@ -81,8 +81,8 @@ final class Shutdown {
         all.stream().filter(view -> view.inMulti() || !view.windows().isEmpty()).toList();
     if (!all.isEmpty()) {
       log.onWarning(
-          "Shutdown cut %s connections at the deadline, %s of them inside a window or transaction."
-              .formatted(all.size(), inside.size()));
+          "Shutdown cut %s connection%s at the deadline, %s of them inside a window or transaction."
+              .formatted(all.size(), all.size() == 1 ? "" : "s", inside.size()));
     }
     for (ConnectionView view : inside.subList(0, Math.min(inside.size(), MAX_CUTS_LOGGED))) {
       String keys =

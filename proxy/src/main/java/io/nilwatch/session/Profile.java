@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 public final class Profile {
   private static final int MAX_SHOWN_NAME = 128;
 
+  /** What stands in for the name of a client that has none. */
+  private final @Nullable String standIn;
+
   private Client client;
   private @Nullable String name;
   private Credentials credentials = Credentials.NONE;
@@ -26,6 +29,7 @@ public final class Profile {
 
   Profile(Client client) {
     this.client = client;
+    this.standIn = client.name();
   }
 
   /** What an {@code AUTH} or {@code HELLO} authenticates with, or null if it does not. */
@@ -97,7 +101,9 @@ public final class Profile {
   private void rename(@Nullable String newName) {
     hasUnknownSetting |= newName == null;
     name = newName == null || newName.isEmpty() ? null : newName;
-    client = new Client(client.id(), client.address(), shown(name), client.library());
+    client =
+        new Client(
+            client.id(), client.address(), name == null ? standIn : shown(name), client.library());
   }
 
   private static @Nullable String shown(@Nullable String text) {

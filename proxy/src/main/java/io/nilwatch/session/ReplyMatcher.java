@@ -78,6 +78,11 @@ public final class ReplyMatcher {
     return session.isCalm() && backlog.isFirstUnremarkable();
   }
 
+  /** The request that such a reply answers. */
+  public Request oldest() {
+    return backlog.first();
+  }
+
   /** In place of the other three calls, for such a reply. */
   public void onUnremarkableReply(long now) {
     backlog.recycle(backlog.removeFirst());

@@ -2,11 +2,17 @@ package io.nilwatch.telemetry;
 
 import io.nilwatch.attribution.Advice;
 import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.PeersHeard;
+import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,13 +20,17 @@ import org.jspecify.annotations.Nullable;
  * of it, and its components are the fields of {@code /api/conflicts}.
  */
 public record ConflictRecord(
+    String id,
     String time,
+    String instance,
+    String service,
     String reply,
     @Nullable String key,
     @Nullable String keyPattern,
     String certainty,
     String cause,
     @Nullable WriterRecord writer,
+    @Nullable String peersHeard,
     List<String> watched,
     int watchedCount,
     boolean lingered,
@@ -31,6 +41,11 @@ public record ConflictRecord(
     ClientRecord client,
     @Nullable AdviceRecord advice,
     String traceId) {
+  /** Makes ids differ between sidecars and between restarts. */
+  private static final String PROCESS = UUID.randomUUID().toString().substring(24);
+
+  private static final AtomicLong MADE = new AtomicLong();
+
   static final String NIL = "nil";
 
   /** The client got an error, because an orphaned window may have been its guard. */
@@ -40,35 +55,57 @@ public record ConflictRecord(
    * The write that caused the abort.
    *
    * @param afterMillis from the attempt's first {@code WATCH} to the write's reply
+   * @param traceId the trace that the write was part of, if it went through a peer and had one
    */
   public record WriterRecord(
-      @Nullable String name, String address, String command, String certainty, double afterMillis) {
-
-    private static WriterRecord of(Writer writer, Attempt attempt) {
+      @Nullable String name,
+      String address,
+      String command,
+      String certainty,
+      double afterMillis,
+      String instance,
+      String service,
+      @Nullable String traceId) {
+    private static WriterRecord of(Writer writer, Attempt attempt, SidecarName self) {
+      SidecarName sidecar = Objects.requireNonNullElse(writer.peer(), self);
+      String traceparent = writer.traceparent();
       return new WriterRecord(
           Text.ofClient(writer.client().name()),
-          writer.client().address(),
+          KeyText.printable(writer.client().address()),
           KeyText.printable(writer.command()),
           Text.of(writer.certainty()),
-          millis(writer.answeredAt() - attempt.watchedAt()));
+          millis(writer.answeredAt() - attempt.watchedAt()),
+          KeyText.printable(sidecar.instance()),
+          KeyText.printable(sidecar.service()),
+          traceparent == null ? null : traceparent.split("-", -1)[1]);
     }
   }
 
   static ConflictRecord of(
-      Conflict conflict, String reply, String traceId, KeyText keyText, Adviser adviser) {
+      SidecarName self,
+      Conflict conflict,
+      String reply,
+      String traceId,
+      KeyText keyText,
+      Adviser adviser) {
     Attempt attempt = conflict.attempt();
     Key key = conflict.key();
     Writer writer = conflict.writer();
     Advice advice = conflict.advice();
     String time = Text.ofNanoTime(attempt.endedAt());
+    PeersHeard heard = conflict.peersHeard();
     return new ConflictRecord(
+        PROCESS + "-" + MADE.incrementAndGet(),
         time,
+        self.instance(),
+        self.service(),
         reply,
         key == null ? null : keyText.show(key),
         key == null ? null : keyText.pattern(key),
         Text.of(conflict.certainty()),
         Text.of(conflict.cause()),
-        writer == null ? null : WriterRecord.of(writer, attempt),
+        writer == null ? null : WriterRecord.of(writer, attempt, self),
+        heard == null ? null : Text.of(heard),
         Text.ofKeys(attempt.watched(), keyText),
         attempt.watched().size(),
         conflict.lingered(),
@@ -88,6 +125,12 @@ public record ConflictRecord(
     if (writer != null) {
       line.append(" writer=").append(new ClientRecord(writer.name, null, writer.address).logText());
       line.append(" command=").append(Text.quoted(writer.command));
+      if (cause.equals(Text.of(Cause.PEER_WRITE))) {
+        line.append(" writer_instance=").append(Text.quoted(writer.instance));
+        line.append(" writer_service=").append(Text.quoted(writer.service));
+      }
+    } else if (peersHeard != null) {
+      line.append(" peers_heard=").append(peersHeard);
     }
     if (lingered) {
       line.append(" lingered=true");

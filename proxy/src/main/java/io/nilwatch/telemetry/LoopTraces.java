@@ -3,7 +3,6 @@ package io.nilwatch.telemetry;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.nilwatch.attribution.Attempt;
-import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.Writer;
@@ -74,6 +73,10 @@ final class LoopTraces {
       return loop.span.getSpanContext();
     }
     Span span = startAttempt("EXEC " + record.reply(), loop, attempt, record.watched());
+    put(span, SpanKeys.ID, record.id());
+    put(span, SpanKeys.INSTANCE, record.instance());
+    put(span, SpanKeys.SERVICE, record.service());
+    put(span, SpanKeys.PEERS_HEARD, record.peersHeard());
     put(span, SpanKeys.KEY, record.key());
     put(span, SpanKeys.KEY_PATTERN, record.keyPattern());
     put(span, SpanKeys.CAUSE, record.cause());
@@ -85,9 +88,15 @@ final class LoopTraces {
     ConflictRecord.WriterRecord shown = record.writer();
     if (writer != null && shown != null) {
       // Under its bare name it would read as one of the attempt's own commands.
-      String by = conflict.cause() == Cause.OWN_WRITE ? " by this client" : " by another client";
+      String by =
+          switch (conflict.cause()) {
+            case OWN_WRITE -> " by this client";
+            case PEER_WRITE -> " by " + shown.service();
+            default -> " by another client";
+          };
       Span write =
           command(shown.command() + by, shown.command(), span, attempt)
+              .addLink(Span.fromContext(contextOf(writer.traceparent())).getSpanContext())
               .setStartTimestamp(loop.epochOffset + writer.sentAt(), NANOSECONDS)
               .startSpan();
       describeWriter(span, shown);
@@ -150,15 +159,19 @@ final class LoopTraces {
     return loop;
   }
 
+  /** An empty one for null. */
+  private static Context contextOf(@Nullable String traceparent) {
+    return W3CTraceContextPropagator.getInstance()
+        .extract(Context.root(), traceparent, TRACEPARENT);
+  }
+
   private Open startLoop(RetryLoop loop, long startedAt) {
-    Context parent =
-        W3CTraceContextPropagator.getInstance()
-            .extract(Context.root(), loop.traceparent(), TRACEPARENT);
+
     long epochOffset = Duration.between(Instant.EPOCH, Instant.now()).toNanos() - System.nanoTime();
     Span span =
         tracer
             .spanBuilder("WATCH loop")
-            .setParent(parent)
+            .setParent(contextOf(loop.traceparent()))
             .setStartTimestamp(epochOffset + startedAt, NANOSECONDS)
             .startSpan();
     return new Open(span, epochOffset, 0, startedAt);
@@ -214,6 +227,8 @@ final class LoopTraces {
     put(span, SpanKeys.WRITER_NAME, writer.name());
     put(span, SpanKeys.WRITER_ADDRESS, writer.address());
     put(span, SpanKeys.WRITER_COMMAND, writer.command());
+    put(span, SpanKeys.WRITER_INSTANCE, writer.instance());
+    put(span, SpanKeys.WRITER_SERVICE, writer.service());
     put(span, SpanKeys.WRITER_CERTAINTY, writer.certainty());
   }
 

@@ -16,6 +16,7 @@ import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.nilwatch.engine.CloseCause;
+import io.nilwatch.fleet.FleetEvents;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Outcome;
@@ -102,7 +103,9 @@ final class Metrics {
   final AtomicLong resumed = counter("windows.resumed", "Parked guards put back");
   final AtomicLong healed = counter("windows.healed", "Windows dropped as declared leftovers");
   final AtomicLong guardsLost =
-      counter("guards.lost", "Parked guards left unverifiable by a fault");
+      counter(
+          "guards.lost",
+          "Parked guards left unverifiable by a fault, and refusals for orphaned windows");
   final Tally<Obstacle> leftInPlace =
       tally("windows.left.in.place", "Releases that were not safe", "reason", Obstacle.values());
 
@@ -119,6 +122,13 @@ final class Metrics {
           "Connections only forwarded",
           "reason",
           UnobservedReason.values());
+
+  final Tally<FleetEvents.Drop> fleetDrops =
+      tally(
+          "fleet.messages.dropped",
+          "Messages on the fleet's channels that were ignored",
+          "reason",
+          FleetEvents.Drop.values());
 
   final AtomicLong spansExported = counter("spans.exported", "Spans that the collector accepted");
   final AtomicLong spansOverflowed = droppedSpans("queue_full");

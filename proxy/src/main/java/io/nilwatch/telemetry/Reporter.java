@@ -4,6 +4,7 @@ import io.nilwatch.attribution.Attempt;
 import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.guard.Healing;
 import io.nilwatch.rules.Finding;
@@ -21,6 +22,7 @@ final class Reporter {
   /** The advice and healing logged in this half-life. The log's rate limit bounds it. */
   private final Set<List<Object>> logged = new HashSet<>();
 
+  private final SidecarName self;
   private final KeyText keyText;
   private final Metrics metrics;
   private final ConflictMetrics conflictMetrics;
@@ -33,6 +35,7 @@ final class Reporter {
   private long fadedAt = System.nanoTime();
 
   Reporter(
+      SidecarName self,
       KeyText keyText,
       Metrics metrics,
       LoopTraces traces,
@@ -41,6 +44,7 @@ final class Reporter {
       Adviser adviser,
       Findings findings,
       Log log) {
+    this.self = self;
     this.keyText = keyText;
     this.metrics = metrics;
     this.conflictMetrics = new ConflictMetrics(metrics.registry);
@@ -65,7 +69,8 @@ final class Reporter {
 
   private void record(Conflict conflict, String reply) {
     ConflictRecord record =
-        ConflictRecord.of(conflict, reply, traces.traceId(conflict.attempt()), keyText, adviser);
+        ConflictRecord.of(
+            self, conflict, reply, traces.traceId(conflict.attempt()), keyText, adviser);
     Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(record));
     recent.add(record);
     overview.add(record);

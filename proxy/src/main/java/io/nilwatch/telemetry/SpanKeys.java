@@ -25,6 +25,12 @@ final class SpanKeys {
   static final AttributeKey<String> WRITER_ADDRESS = stringKey("nilwatch.writer.address");
   static final AttributeKey<String> WRITER_COMMAND = stringKey("nilwatch.writer.command");
   static final AttributeKey<String> WRITER_CERTAINTY = stringKey("nilwatch.writer.certainty");
+  static final AttributeKey<String> WRITER_INSTANCE = stringKey("nilwatch.writer.instance");
+  static final AttributeKey<String> WRITER_SERVICE = stringKey("nilwatch.writer.service");
+  static final AttributeKey<String> INSTANCE = stringKey("nilwatch.instance");
+  static final AttributeKey<String> SERVICE = stringKey("nilwatch.service");
+  static final AttributeKey<String> ID = stringKey("nilwatch.conflict.id");
+  static final AttributeKey<String> PEERS_HEARD = stringKey("nilwatch.conflict.peers_heard");
   static final AttributeKey<String> LOOP_OUTCOME = stringKey("nilwatch.loop.outcome");
   static final AttributeKey<Long> LOOP_ATTEMPTS = longKey("nilwatch.loop.attempts");
   static final AttributeKey<String> DB_SYSTEM = stringKey("db.system.name");

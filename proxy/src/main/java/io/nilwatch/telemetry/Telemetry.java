@@ -7,10 +7,12 @@ import io.nilwatch.attribution.Advice;
 import io.nilwatch.attribution.Attempt;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.RetryLoop;
+import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.engine.CloseCause;
 import io.nilwatch.engine.ConnectionView;
+import io.nilwatch.fleet.FleetEvents;
 import io.nilwatch.guard.Healing;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.Use;
@@ -47,6 +49,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   private final Overview overview = new Overview(metrics);
   private final KeyUsage usage = new KeyUsage();
   private final Adviser adviser;
+  private final SidecarName self;
   private final KeyText keyText;
 
   private final Map<String, String> environment;
@@ -65,10 +68,12 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
    * @param logLines called on the telemetry thread, so it may block
    */
   public Telemetry(
+      SidecarName self,
       KeyText keyText,
       Map<String, String> environment,
       LogFormat logFormat,
       Consumer<String> logLines) {
+    this.self = self;
     this.keyText = keyText;
 
     this.environment = environment;
@@ -249,6 +254,11 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   }
 
   @Override
+  public void onFleetMessageDropped(FleetEvents.Drop reason) {
+    metrics.fleetDrops.count(reason);
+  }
+
+  @Override
   public void onInfo(String message) {
     worker.offer(EVENT_BYTES + message.length(), () -> log.write(Log.Topic.INFO, () -> message));
   }
@@ -270,7 +280,8 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
       SpanAccounting accounting = new SpanAccounting(metrics, () -> onInfo(NO_COLLECTOR));
       tracing = TraceExport.start(environment, accounting, this::onWarning);
       LoopTraces traces = new LoopTraces(tracing.get("nilwatch"), accounting, keyText);
-      reporter = new Reporter(keyText, metrics, traces, recent, overview, adviser, findings, log);
+      reporter =
+          new Reporter(self, keyText, metrics, traces, recent, overview, adviser, findings, log);
     }
     return reporter;
   }

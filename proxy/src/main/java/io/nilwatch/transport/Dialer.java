@@ -50,6 +50,10 @@ public final class Dialer {
     trusted = true;
   }
 
+  public boolean isTrusted() {
+    return trusted;
+  }
+
   /** The login that was configured for the proxy itself, if this server may be told it. */
   public Credentials ownLogin() {
     return trusted ? network.credentials() : Credentials.NONE;
@@ -64,6 +68,10 @@ public final class Dialer {
   public boolean showsCertificate() {
     Tls tls = network.upstreamTls();
     return tls != null && tls.hasCertificate();
+  }
+
+  public SocketAddress address() {
+    return server;
   }
 
   /** For a Unix socket, the machine that it is on. */

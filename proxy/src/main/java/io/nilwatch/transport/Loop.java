@@ -3,20 +3,22 @@ package io.nilwatch.transport;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.nilwatch.session.Scheduler;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
-/** The one thread on which all traffic and all state live, and two for what would hold it up. */
+/** An event loop with all of its state on one thread, and two threads for what would hold it up. */
 @SuppressWarnings("FutureReturnValueIgnored")
 public final class Loop implements Scheduler, AutoCloseable {
   private static final long CLOSE_TIMEOUT_SECONDS = 5;
 
   final Buffers buffers = new Buffers();
-  final LoopClock clock = new LoopClock();
+
   final Poller poller;
 
   /** For host names, which can take seconds. */
@@ -26,10 +28,11 @@ public final class Loop implements Scheduler, AutoCloseable {
   private final ScheduledExecutorService chores =
       Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("nilwatch-chores", true));
   private final EventLoop thread;
+  private long latest = System.nanoTime();
 
-  public Loop(Consumer<Throwable> onBug) {
-    poller = new Poller(buffers, clock, onBug);
-    thread = Transport.newLoop("nilwatch-relay", poller::around).next();
+  public Loop(String threadName, Consumer<Throwable> onBug) {
+    poller = new Poller(buffers, onBug);
+    thread = Transport.newLoop(threadName, poller::around).next();
     // With nothing scheduled, Netty would set the kernel's timer anew for every wait.
     thread.scheduleWithFixedDelay(() -> {}, 1, 1, TimeUnit.HOURS);
   }
@@ -43,9 +46,17 @@ public final class Loop implements Scheduler, AutoCloseable {
     return chores;
   }
 
+  /** For the loop's own thread. Attribution proves an order by times, so no two are the same. */
   @Override
   public long now() {
-    return clock.now();
+    long real = System.nanoTime();
+    latest = real - latest > 0 ? real : latest + 1;
+    return latest;
+  }
+
+  /** From any thread. */
+  public <T> CompletableFuture<T> call(Supplier<CompletableFuture<T>> work) {
+    return CompletableFuture.supplyAsync(work, thread).thenCompose(result -> result);
   }
 
   @Override

@@ -28,12 +28,12 @@ import org.jspecify.annotations.Nullable;
 final class Poller {
   private final IdentityHashMap<Object, Inlet> inlets = new IdentityHashMap<>();
   private final Buffers buffers;
-  private final LoopClock clock;
+
   private final Consumer<Throwable> onBug;
 
-  Poller(Buffers buffers, LoopClock clock, Consumer<Throwable> onBug) {
+  Poller(Buffers buffers, Consumer<Throwable> onBug) {
     this.buffers = buffers;
-    this.clock = clock;
+
     this.onBug = onBug;
   }
 
@@ -66,10 +66,10 @@ final class Poller {
     @Override
     public int run(IoHandlerContext context) {
       sendGathered();
-      clock.onPause();
+
       int handled = transport.run(context);
       sendGathered();
-      clock.onPause();
+
       return handled;
     }
 

@@ -38,7 +38,7 @@ public abstract class SocketPeer extends ChannelInboundHandlerAdapter implements
   }
 
   final void read(ByteBuf bytes) {
-    onBytes(bytes, loop.clock.ofRead());
+    onBytes(bytes, loop.now());
   }
 
   @Override

@@ -1,6 +1,8 @@
 package io.nilwatch.upstream;
 
+import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.ServerAccess;
+import io.nilwatch.attribution.ServerId;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
@@ -11,6 +13,7 @@ import io.nilwatch.transport.Loop;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gives attribution its connections and its clock. */
@@ -34,12 +37,17 @@ final class AttributionAccess implements ServerAccess {
 
   private final Dialer dialer;
   private final String name;
+  private final Supplier<ServerId> id;
+  private final @Nullable Peers peers;
   private final Loop loop;
   private final OperatorLog log;
   private final AclCache logins;
 
-  AttributionAccess(Dialer dialer, Loop loop, OperatorLog log) {
+  AttributionAccess(
+      Dialer dialer, Supplier<ServerId> id, @Nullable Peers peers, Loop loop, OperatorLog log) {
     this.dialer = dialer;
+    this.id = id;
+    this.peers = peers;
     this.name = dialer.toString();
     this.loop = loop;
     this.log = log;
@@ -79,6 +87,16 @@ final class AttributionAccess implements ServerAccess {
   @Override
   public String server() {
     return name;
+  }
+
+  @Override
+  public ServerId id() {
+    return id.get();
+  }
+
+  @Override
+  public @Nullable Peers peers() {
+    return peers;
   }
 
   @Override

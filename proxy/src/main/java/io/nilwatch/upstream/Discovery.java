@@ -1,6 +1,7 @@
 package io.nilwatch.upstream;
 
 import io.netty.channel.EventLoop;
+import io.nilwatch.attribution.ServerId;
 import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.command.ServerCommands;
@@ -44,6 +45,8 @@ public final class Discovery {
   private final OperatorLog events;
   private final Runnable onOpenToAll;
   private final Survey survey;
+  private final boolean identifies;
+  private final AclCache rights;
   private final CompletableFuture<Boolean> firstTry = new CompletableFuture<>();
 
   private ServerInfo info = ServerInfo.UNKNOWN;
@@ -56,6 +59,8 @@ public final class Discovery {
   private boolean down;
   private boolean upToDate;
   private boolean learning;
+  private ServerId id;
+  private boolean identified;
   private boolean discardsOnExecArgument;
   private boolean warnedUnreachable;
   private boolean warnedRefused;
@@ -63,9 +68,19 @@ public final class Discovery {
   /**
    * Does nothing until {@link #start}.
    *
+   * @param identifies whether to learn the {@link #id}, which only a fleet needs
    * @param onOpenToAll told each time a server is found that needs no password
    */
-  Discovery(Dialer dialer, Loop loop, OperatorLog events, Runnable onOpenToAll, Survey survey) {
+  Discovery(
+      Dialer dialer,
+      Loop loop,
+      OperatorLog events,
+      boolean identifies,
+      Runnable onOpenToAll,
+      Survey survey) {
+    this.identifies = identifies;
+    this.rights = new AclCache(events);
+    this.id = ServerFingerprint.UNKNOWN.toId(dialer.toString());
     this.survey = survey;
     this.dialer = dialer;
     this.loop = loop.thread();
@@ -80,6 +95,10 @@ public final class Discovery {
 
   CommandTable commands() {
     return commands;
+  }
+
+  ServerId id() {
+    return id;
   }
 
   boolean discardsOnExecArgument() {
@@ -145,6 +164,8 @@ public final class Discovery {
 
   private void reconnect() {
     standing = null;
+    // It may be another process next time.
+    identified = false;
     if (!stopped && !loop.isShuttingDown()) {
       loop.schedule(this::connect, pauseMillis, TimeUnit.MILLISECONDS);
       pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE_MILLIS);
@@ -153,7 +174,7 @@ public final class Discovery {
 
   /** A server with a password tells nothing until a client has shown how to log in. */
   void offer(Credentials ofClient) {
-    if (!upToDate && !learning) {
+    if ((!upToDate || (identifies && !identified)) && !learning) {
       learning = true;
       OwnConnection.open(dialer)
           .thenCompose(connection -> learn(connection, ofClient).thenRun(connection::close))
@@ -179,7 +200,44 @@ public final class Discovery {
               if (as.equals(Credentials.NONE)) {
                 onOpenToAll.run();
               }
-              return known ? CompletableFuture.completedFuture(true) : learnCommands(connection);
+              return identify(connection, as)
+                  .thenCompose(
+                      done ->
+                          known
+                              ? CompletableFuture.completedFuture(true)
+                              : learnCommands(connection));
+            });
+  }
+
+  /** In both ways, since another sidecar's user may have only one of the two rights. */
+  private CompletableFuture<?> identify(OwnConnection connection, Credentials as) {
+    if (!identifies || info.sentinel()) {
+      return CompletableFuture.completedFuture(true);
+    }
+    return askIfAllowed(connection, as, "INFO", Batch.of("INFO", "server"))
+        .thenAcceptBoth(
+            askIfAllowed(connection, as, "COMMAND", ServerFingerprint.askCommandOrder(info)),
+            (server, order) -> {
+              id =
+                  ServerFingerprint.UNKNOWN
+                      .withRunId(server)
+                      .withCommandOrder(order)
+                      .toId(dialer.toString());
+              identified = !server.isError("BUSY") && !order.equals(OwnConnection.LOST);
+            });
+  }
+
+  private CompletableFuture<Reply> askIfAllowed(
+      OwnConnection connection, Credentials as, String right, Batch command) {
+    if (!rights.mayRun(as, right)) {
+      return CompletableFuture.completedFuture(Reply.NIL);
+    }
+    return connection
+        .send(command)
+        .thenApply(
+            replies -> {
+              rights.noteOptional(as, right, replies.get(0));
+              return replies.get(0);
             });
   }
 

@@ -1,6 +1,8 @@
 package io.nilwatch.upstream;
 
 import io.nilwatch.attribution.Attribution;
+import io.nilwatch.attribution.FleetAccess;
+import io.nilwatch.attribution.ServerId;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.engine.Server;
 import io.nilwatch.guard.Link;
@@ -11,6 +13,7 @@ import io.nilwatch.transport.Dialer;
 import io.nilwatch.transport.Loop;
 import java.net.SocketAddress;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** One server, and what the proxy keeps for all of its clients together. */
 public final class Node implements Server {
@@ -23,6 +26,7 @@ public final class Node implements Server {
   public record Policy(int maxSideConnections, boolean attribution) {}
 
   private final Dialer dialer;
+  private final @Nullable FleetAccess fleet;
   private final Discovery discovery;
   private final SideConnectionPool sides;
   private final Attribution attribution;
@@ -33,13 +37,24 @@ public final class Node implements Server {
    * @param survey given a logged-in connection each time that the server is found anew
    */
   public Node(
-      Dialer dialer, Policy policy, Loop loop, UpstreamEvents events, Discovery.Survey survey) {
+      Dialer dialer,
+      Policy policy,
+      Loop loop,
+      @Nullable FleetAccess fleet,
+      UpstreamEvents events,
+      Discovery.Survey survey) {
     this.dialer = dialer;
+    this.fleet = fleet;
     Attribution explainer =
-        new Attribution(new AttributionAccess(dialer, loop, events), events, policy.attribution());
+        new Attribution(
+            new AttributionAccess(
+                dialer, this::id, fleet == null ? null : fleet.peers(), loop, events),
+            events,
+            policy.attribution());
     attribution = explainer;
     discovery =
-        new Discovery(dialer, loop, events, () -> explainer.expect(Credentials.NONE), survey);
+        new Discovery(
+            dialer, loop, events, fleet != null, () -> explainer.expect(Credentials.NONE), survey);
     sides = new SideConnectionPool(dialer, discovery, policy.maxSideConnections(), loop, events);
   }
 
@@ -72,6 +87,11 @@ public final class Node implements Server {
   }
 
   @Override
+  public ServerId id() {
+    return discovery.id();
+  }
+
+  @Override
   public CommandTable commands() {
     return discovery.commands();
   }
@@ -89,5 +109,8 @@ public final class Node implements Server {
   @Override
   public void onLogin(Credentials credentials) {
     discovery.offer(credentials);
+    if (fleet != null && dialer.isTrusted()) {
+      fleet.onLogin(credentials);
+    }
   }
 }

@@ -47,12 +47,12 @@ public final class OwnConnection {
     channel.config().setAutoRead(true);
   }
 
-  static CompletableFuture<OwnConnection> open(Dialer dialer) {
+  public static CompletableFuture<OwnConnection> open(Dialer dialer) {
     return dialer.dialFollowingName().thenApply(OwnConnection::new);
   }
 
   /** The one command that needs no rights, and that tells what kind of server this is. */
-  static Batch hello(int protocol, Credentials credentials, String name) {
+  public static Batch hello(int protocol, Credentials credentials, String name) {
     List<String> hello = new ArrayList<>(List.of("HELLO", Integer.toString(protocol)));
     if (!credentials.equals(Credentials.NONE)) {
       hello.addAll(List.of("AUTH", credentials.user(), credentials.password()));
@@ -129,15 +129,15 @@ public final class OwnConnection {
     }
   }
 
-  void onPush(Consumer<Reply> listener) {
+  public void onPush(Consumer<Reply> listener) {
     onPush = listener;
   }
 
-  void onClose(Runnable listener) {
+  public void onClose(Runnable listener) {
     channel.closeFuture().addListener(closed -> listener.run());
   }
 
-  boolean isOpen() {
+  public boolean isOpen() {
     return channel.isActive();
   }
 
@@ -145,11 +145,11 @@ public final class OwnConnection {
     return awaited.batches() == 0;
   }
 
-  boolean isCongested() {
+  public boolean isCongested() {
     return awaited.batches() > MAX_UNANSWERED || !channel.isWritable();
   }
 
-  void close() {
+  public void close() {
     flush();
     channel.close();
   }
@@ -188,7 +188,8 @@ public final class OwnConnection {
     }
 
     private void deliver(Reply reply) {
-      if (reply.type() == '>') {
+      // In RESP3 this push is all that answers a subscription.
+      if (reply.type() == '>' && !reply.item(0).text().equals("ssubscribe")) {
         onPush.accept(reply);
       } else if (isIdle()) {
         close();

@@ -1,5 +1,7 @@
 package io.nilwatch.upstream;
 
+import io.nilwatch.attribution.ServerId;
+import io.nilwatch.command.Key;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.ServerInfo;
@@ -42,6 +44,15 @@ record ServerFingerprint(String runId, List<String> commandOrder) {
             .map(command -> command.items().isEmpty() ? command.text() : command.item(0).text())
             .toList();
     return new ServerFingerprint(runId, names.size() == COMMANDS_COMPARED ? names : List.of());
+  }
+
+  /** For other sidecars to compare. */
+  ServerId toId(String address) {
+    return new ServerId(digest(runId), digest(String.join(" ", commandOrder)), digest(address));
+  }
+
+  private static long digest(String text) {
+    return text.isEmpty() ? 0 : Key.utf8(text).digest(0) | 1;
   }
 
   boolean hasRunId() {

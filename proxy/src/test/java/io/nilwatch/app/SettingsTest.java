@@ -60,7 +60,9 @@ class SettingsTest {
                     List.of()),
                 new RulePolicy(Map.of(), Duration.ofSeconds(1), 10, 50),
                 new Node.Policy(128, true),
-                Duration.ofSeconds(40)));
+                Duration.ofSeconds(40),
+                null,
+                null));
     assertThat(settings.admin()).isEqualTo(new InetSocketAddress("127.0.0.1", 9380));
     assertThat(settings.probes()).isNull();
   }

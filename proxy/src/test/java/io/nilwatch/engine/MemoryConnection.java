@@ -7,6 +7,7 @@ import io.nilwatch.kit.RawClient;
 import io.nilwatch.session.Session;
 import java.lang.reflect.Field;
 import java.util.function.BiFunction;
+import redis.clients.jedis.Connection;
 
 /**
  * One client of a {@link MemoryProxy}. A test plays the server with {@link #receive}, or leaves

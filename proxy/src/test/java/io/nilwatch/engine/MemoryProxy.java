@@ -8,7 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.nilwatch.attribution.Attribution;
+import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.ServerAccess;
+import io.nilwatch.attribution.ServerId;
 import io.nilwatch.attribution.TransactionEvents;
 import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.CommandTable;
@@ -46,6 +48,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import redis.clients.jedis.Connection;
 
 /** The real engine, with peers in memory and a clock that moves when told to. */
 public final class MemoryProxy implements AfterEachCallback {
@@ -159,6 +162,7 @@ public final class MemoryProxy implements AfterEachCallback {
             clock,
             () -> completedFuture(serverAnswers || otherNodesAnswer),
             sink),
+        null,
         clock,
         buffers,
         sink);
@@ -319,6 +323,16 @@ public final class MemoryProxy implements AfterEachCallback {
     public CompletableFuture<Line> open(Credentials as, Consumer<Reply> onPush, Runnable onClose) {
       linesWanted++;
       return completedFuture(null);
+    }
+
+    @Override
+    public ServerId id() {
+      return ServerId.UNKNOWN;
+    }
+
+    @Override
+    public Peers peers() {
+      return null;
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.nilwatch.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.Rig;
+import io.nilwatch.fleet.Messages;
 import io.nilwatch.kit.ChildProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
@@ -26,7 +27,8 @@ class FuzzTest {
   private static final int SEED = Integer.getInteger("nilwatch.fuzz.seed", 1);
 
   private static final String SUBJECTS =
-      "io.nilwatch.resp.**:io.nilwatch.command.**:io.nilwatch.session.**:io.nilwatch.attribution.**"
+      "io.nilwatch.fleet.**:"
+          + "io.nilwatch.resp.**:io.nilwatch.command.**:io.nilwatch.session.**:io.nilwatch.attribution.**"
           + ":io.nilwatch.guard.**:io.nilwatch.orphan.**:io.nilwatch.engine.**";
 
   @TempDir Path findings;
@@ -53,6 +55,11 @@ class FuzzTest {
   @Test
   void aSessionSurvivesAnyReplies() throws IOException {
     fuzz(Sessions.class, 5000, 48, 0);
+  }
+
+  @Test
+  void theFleetsDecoderSurvivesAnyBytes() throws IOException {
+    fuzz(Messages.class, 10_000, 128, 0);
   }
 
   @Test

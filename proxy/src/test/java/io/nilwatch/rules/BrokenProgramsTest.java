@@ -111,7 +111,7 @@ class BrokenProgramsTest {
   @ParameterizedTest
   @ValueSource(strings = {"--report", "--enforce"})
   void lettuceReconnectsAndCommitsUnguarded(String flag) {
-    rig.start(flag, "lost-watch");
+    rig.start(flag, "lost-watch", "--orphan-timeout", "0s");
     RedisClient lettuce = RedisClient.create(RedisURI.create("127.0.0.1", rig.port()));
     rig.closing(() -> lettuce.shutdown(Duration.ZERO, Duration.ofSeconds(10)));
     var redis = lettuce.connect().sync();

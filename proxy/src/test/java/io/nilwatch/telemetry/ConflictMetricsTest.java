@@ -69,8 +69,8 @@ class ConflictMetricsTest {
   private void count(String name) {
     metrics.count(
         new ConflictRecord(
-            "", "nil", name, name, "", "expired", null, List.of(), 0, false, 1, 0, "", 0, null,
-            null, ""));
+            "", "", "", "", "nil", name, name, "", "expired", null, null, List.of(), 0, false, 1, 0,
+            "", 0, null, null, ""));
   }
 
   private double conflicts(String pattern) {

@@ -6,6 +6,7 @@ import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.RetryLoop;
+import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.guard.Healing;
@@ -22,6 +23,7 @@ import java.util.stream.Stream;
  */
 public final class Events {
   static final long MILLI = 1_000_000;
+  static final SidecarName SELF = new SidecarName("pod-1", "shop");
   static final KeyText KEY_TEXT = new KeyText(List.of(), List.of());
   static final Client CLIENT = new Client(1, "127.0.0.1:5001", "checkout", "jedis");
   static final Map<String, String> NO_EXPORT = Map.of("OTEL_TRACES_EXPORTER", "none");
@@ -33,7 +35,7 @@ public final class Events {
   }
 
   static Telemetry start(Map<String, String> environment, Consumer<String> log) {
-    Telemetry telemetry = new Telemetry(KEY_TEXT, environment, LogFormat.TEXT, log);
+    Telemetry telemetry = new Telemetry(SELF, KEY_TEXT, environment, LogFormat.TEXT, log);
 
     telemetry.start();
     return telemetry;

@@ -109,6 +109,7 @@ class OverviewTest {
     Conflict conflict =
         new Conflict(
             attempt, Key.utf8(key), Certainty.CONFIRMED, Cause.LOCAL_WRITE, writer, false, advice);
-    overview.add(ConflictRecord.of(conflict, "nil", "trace", Events.KEY_TEXT, adviser));
+    overview.add(
+        ConflictRecord.of(Events.SELF, conflict, "nil", "trace", Events.KEY_TEXT, adviser));
   }
 }

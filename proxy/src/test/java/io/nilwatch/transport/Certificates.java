@@ -16,8 +16,8 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
 /** A private authority and one certificate for {@code localhost} that it signed. */
-record Certificates(String authority, String certificate, String key) {
-  static Certificates create(Path directory, String name) throws IOException {
+public record Certificates(String authority, String certificate, String key) {
+  public static Certificates create(Path directory, String name) throws IOException {
     String base = directory.resolve(name).toString();
     Certificates made = new Certificates(base + "-ca.pem", base + ".pem", base + ".key");
     request("-subj", "/CN=" + name, "-keyout", base + "-ca.key", "-out", made.authority);

@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.nilwatch.attribution.Attribution;
 import io.nilwatch.attribution.ServerAccess;
+import io.nilwatch.attribution.ServerId;
 import io.nilwatch.attribution.TransactionEvents;
 import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.CommandTable;
@@ -67,6 +68,7 @@ final class Engines implements Server, Scheduler {
                 events),
             new RequestPool(),
             new Orphans(WindowCounts.inMemory(), SECOND, this, this::isReachable, events),
+            null,
             this,
             ByteBufAllocator.DEFAULT,
             events);
@@ -113,6 +115,11 @@ final class Engines implements Server, Scheduler {
   @Override
   public ServerInfo info() {
     return info;
+  }
+
+  @Override
+  public ServerId id() {
+    return ServerId.UNKNOWN;
   }
 
   @Override

@@ -5,9 +5,14 @@ import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.nilwatch.kit.RawClient;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 final class CrashScene implements Scene {
   private static final String BALANCE = "balance:9";
+
+  /** Held here because the JDK forgets the level of a logger that nobody refers to. */
+  private static final Logger LETTUCE_LOG = Logger.getLogger("io.lettuce");
 
   @Override
   public String title() {
@@ -23,6 +28,7 @@ final class CrashScene implements Scene {
 
   @Override
   public void play(Route route, Observations seen) {
+    LETTUCE_LOG.setLevel(Level.OFF);
     try (RawClient other = route.redis().connect();
         RedisClient lettuce = RedisClient.create(RedisURI.create("127.0.0.1", route.port()))) {
       other.text("SET", BALANCE, "0");

@@ -1,0 +1,178 @@
+package io.nilwatch.attribution;
+
+import io.netty.util.collection.LongObjectHashMap;
+import io.nilwatch.command.Change;
+import io.nilwatch.command.Command;
+import io.nilwatch.command.Request;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.Watch;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The latest writes through this proxy, for the fleet to ask about. They go round in arrays of a
+ * fixed size, in the order of their replies, and noting one allocates nothing.
+ */
+public final class RecentWrites {
+  static final int WRITES = 128 * 1024;
+  static final int SOURCES = 8 * 1024;
+
+  /** How many writes of a key are weighed for one question. */
+  private static final int MAX_WEIGHED = 64;
+
+  /** A write whose reply does not show a change counts for so much of one whose reply does. */
+  static final double MAYBE = 0.25;
+
+  private static final int FIELDS = 4;
+  private static final int DIGEST = 0;
+  private static final int SENT_AT = 1;
+  private static final int ANSWERED_AT = 2;
+
+  /** The source's number, and two flags below it. */
+  private static final int SOURCE = 3;
+
+  private static final int CHANGED = 1;
+  private static final int ANY_DATABASE = 2;
+  private static final int FLAG_BITS = 2;
+
+  /** What a connection's writes have in common until one of these changes. */
+  record Source(
+      Client client, int database, Supplier<ServerId> server, @Nullable String traceparent) {}
+
+  /**
+   * What this proxy knows of some windows.
+   *
+   * @param suspects one, or null, for each question in order
+   * @param complete false if it has forgotten writes that may have been inside one
+   */
+  public record Result(List<Peers.@Nullable Suspect> suspects, boolean complete) {}
+
+  private final long[] writes = new long[WRITES * FIELDS];
+  private final Command[] commands = new Command[WRITES];
+  private final @Nullable Source[] sources = new Source[SOURCES];
+  private final long seed;
+  private long writeCount;
+  private long sourceCount;
+
+  public RecentWrites(long seed) {
+    this.seed = seed;
+  }
+
+  /** Gives the number under which to {@link #add} its writes, while that {@link #isFresh}. */
+  long addSource(Source source) {
+    sources[(int) (sourceCount % SOURCES)] = source;
+    return sourceCount++;
+  }
+
+  /** Whether the source will be remembered for a good while yet. */
+  boolean isFresh(long source) {
+    return sourceCount - source < SOURCES / 2;
+  }
+
+  void add(Request request, Change change, long source, long sentAt, long now) {
+    long common = source << FLAG_BITS | (request.mayWriteElsewhere() ? ANY_DATABASE : 0);
+    for (int i = 0; i < request.keyCount(); i++) {
+      if (request.mayWriteKey(i)) {
+        int slot = (int) writeCount++ & (WRITES - 1);
+        int at = slot * FIELDS;
+        writes[at + DIGEST] = request.keyDigest(i, seed);
+        writes[at + SENT_AT] = sentAt;
+        writes[at + ANSWERED_AT] = now;
+        writes[at + SOURCE] = common | (request.changeOfKey(i, change) == Change.YES ? CHANGED : 0);
+        commands[slot] = request.command();
+      }
+    }
+  }
+
+  private long field(long write, int field) {
+    return writes[((int) write & (WRITES - 1)) * FIELDS + field];
+  }
+
+  /** Takes one pass over the writes since the earliest window, however many questions there are. */
+  public Result answer(List<Peers.Question> questions) {
+    LongObjectHashMap<List<Long>> byKey = new LongObjectHashMap<>();
+    long earliest = questions.isEmpty() ? 0 : questions.get(0).times().watchSent();
+    for (Peers.Question question : questions) {
+      byKey.put(question.keyDigest(), new ArrayList<>());
+      long sent = question.times().watchSent();
+      earliest = sent - earliest < 0 ? sent : earliest;
+    }
+    long oldest = Math.max(0, writeCount - WRITES);
+    long first = writeCount;
+    for (; first > oldest && field(first - 1, ANSWERED_AT) - earliest >= 0; first--) {
+      List<Long> ofKey = byKey.get(field(first - 1, DIGEST));
+      if (ofKey != null) {
+        ofKey.add(first - 1);
+      }
+    }
+    boolean complete = first > oldest || oldest == 0;
+    List<Peers.@Nullable Suspect> suspects = new ArrayList<>();
+    for (Peers.Question question : questions) {
+      List<Long> newestFirst = Objects.requireNonNull(byKey.get(question.keyDigest()));
+      int from = countAnsweredSince(newestFirst, question.times().watchSent()) - 1;
+      Peers.Suspect best = null;
+      for (int i = from; i >= 0 && i > from - MAX_WEIGHED; i--) {
+        long write = newestFirst.get(i);
+        Source source = sourceOf(write);
+        complete &= source != null;
+        best = source == null ? best : better(best, write, source, question);
+      }
+      complete &= best != null || from < MAX_WEIGHED;
+      suspects.add(best);
+    }
+    return new Result(suspects, complete);
+  }
+
+  private int countAnsweredSince(List<Long> newestFirst, long time) {
+    int low = 0;
+    int high = newestFirst.size();
+    while (low < high) {
+      int middle = (low + high) >>> 1;
+      if (field(newestFirst.get(middle), ANSWERED_AT) - time >= 0) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  private @Nullable Source sourceOf(long write) {
+    long number = field(write, SOURCE) >>> FLAG_BITS;
+    return sourceCount - number <= SOURCES ? sources[(int) (number % SOURCES)] : null;
+  }
+
+  private Peers.@Nullable Suspect better(
+      Peers.@Nullable Suspect best, long write, Source source, Peers.Question question) {
+    long sentAt = field(write, SENT_AT);
+    long answeredAt = field(write, ANSWERED_AT);
+    double chance = question.times().chanceOfHolding(sentAt, answeredAt);
+    long flags = field(write, SOURCE);
+    boolean anyDatabase = (flags & ANY_DATABASE) != 0 || question.database() == Watch.ANY_DATABASE;
+    ServerId server = source.server.get();
+    if (chance == 0
+        || !(anyDatabase || source.database == question.database())
+        || !server.mayBe(question.server())) {
+      return best;
+    }
+    boolean changed = (flags & CHANGED) != 0 && !anyDatabase;
+    boolean proven =
+        changed
+            && server.isSurely(question.server())
+            && question.times().surelyHolds(sentAt, answeredAt);
+    Writer writer =
+        new Writer(
+            source.client,
+            commands[(int) write & (WRITES - 1)].name(),
+            sentAt,
+            answeredAt,
+            proven ? Certainty.CONFIRMED : Certainty.PROBABLE,
+            null,
+            source.traceparent);
+    Peers.Suspect suspect = new Peers.Suspect(writer, changed ? chance : MAYBE * chance);
+    return suspect.beats(best) ? suspect : best;
+  }
+}

@@ -1,0 +1,28 @@
+package io.nilwatch.fleet;
+
+import io.nilwatch.attribution.SidecarName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the other members say of one part of the API.
+ *
+ * @param members this one first; then all that are known, whether or not they answered
+ * @param parts the JSON of each other member that answered with it
+ * @param unanswered how many subscribers did not answer, known or not
+ * @param problem why nobody could be asked, if so
+ */
+public record FleetView(
+    List<Member> members, List<Part> parts, int unanswered, @Nullable String problem) {
+  /** One member's, which is as much to be trusted as any text from outside. */
+  public record Part(SidecarName from, String json) {}
+
+  /** Gives this member's own parts. Not called on the relay's thread. */
+  @FunctionalInterface
+  public interface Source {
+    /**
+     * JSON of at most so many bytes; empty if there is no such view, or it cannot be made to fit.
+     */
+    String render(String view, int limit, int maxBytes);
+  }
+}

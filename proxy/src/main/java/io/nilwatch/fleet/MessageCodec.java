@@ -1,0 +1,199 @@
+package io.nilwatch.fleet;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.nilwatch.attribution.Certainty;
+import io.nilwatch.attribution.Peers;
+import io.nilwatch.attribution.RetryLoop;
+import io.nilwatch.attribution.ServerId;
+import io.nilwatch.attribution.SidecarName;
+import io.nilwatch.attribution.WindowTimes;
+import io.nilwatch.attribution.Writer;
+import io.nilwatch.session.Client;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message's bytes, big-endian. Every version starts with its number, the sender's names and
+ * release, and the time, so that a fleet can be upgraded one pod at a time.
+ */
+final class MessageCodec {
+  static final int VERSION = 1;
+  static final int MAX_QUESTIONS = 1024;
+  private static final int MAX_NAME_BYTES = 1024;
+
+  private static final int HELLO = 0;
+  private static final int GOODBYE = 1;
+  private static final int ASK_WRITERS = 2;
+  private static final int WRITERS = 3;
+  private static final int ASK_VIEW = 4;
+  private static final int VIEW = 5;
+
+  private MessageCodec() {}
+
+  static byte[] encode(Message message) {
+    ByteBuf out = Unpooled.buffer().writeShort(VERSION);
+    writeText(message.name().instance(), out);
+    writeText(message.name().service(), out);
+    writeText(message.release(), out);
+    out.writeLong(message.sentAt()).writeLong(message.round());
+    Message.Body body = message.body();
+    if (body instanceof Message.AskWriters ask) {
+      writeQuestions(ask.questions(), out.writeByte(ASK_WRITERS));
+    } else if (body instanceof Message.Writers writers) {
+      writeSuspects(writers.suspects(), out.writeByte(WRITERS).writeBoolean(writers.complete()));
+    } else if (body instanceof Message.AskView ask) {
+      writeText(ask.view(), out.writeByte(ASK_VIEW).writeInt(ask.limit()).writeInt(ask.maxBytes()));
+    } else if (body instanceof Message.View view) {
+      out.writeByte(VIEW).writeCharSequence(view.json(), UTF_8);
+    } else {
+      out.writeByte(body instanceof Message.Goodbye ? GOODBYE : HELLO);
+    }
+    return ByteBufUtil.getBytes(out);
+  }
+
+  /** Null for bytes that are no message of any version. */
+  static @Nullable Message decode(ByteBuffer bytes) {
+    ByteBuf in = Unpooled.wrappedBuffer(bytes);
+    try {
+      int version = in.readUnsignedShort();
+      SidecarName name = new SidecarName(readText(in), readText(in));
+      String release = readText(in);
+      long sentAt = in.readLong();
+      return version == VERSION
+          ? new Message(name, release, sentAt, in.readLong(), readBody(name, in))
+          : new Message(name, release, sentAt, 0, new Message.Unreadable());
+    } catch (IndexOutOfBoundsException malformed) {
+      return null;
+    }
+  }
+
+  private static Message.Body readBody(SidecarName sender, ByteBuf in) {
+    return switch (in.readByte()) {
+      case HELLO -> new Message.Hello();
+      case GOODBYE -> new Message.Goodbye();
+      case ASK_WRITERS -> new Message.AskWriters(readQuestions(in));
+      case WRITERS -> {
+        boolean complete = in.readBoolean();
+        yield new Message.Writers(readSuspects(sender, in), complete);
+      }
+      case ASK_VIEW -> {
+        int limit = in.readInt();
+        int maxBytes = in.readInt();
+        yield new Message.AskView(readText(in), Math.max(0, limit), maxBytes);
+      }
+      case VIEW -> new Message.View(in.toString(UTF_8));
+      default -> throw new IndexOutOfBoundsException("no such kind of message");
+    };
+  }
+
+  /** The few servers come first, and each question has the index of its own. */
+  private static void writeQuestions(List<Peers.Question> questions, ByteBuf out) {
+    List<ServerId> servers = questions.stream().map(Peers.Question::server).distinct().toList();
+    out.writeShort(servers.size());
+    servers.forEach(
+        id -> out.writeLong(id.runId()).writeLong(id.commandOrder()).writeLong(id.address()));
+    out.writeShort(questions.size());
+    for (Peers.Question question : questions) {
+      WindowTimes times = question.times();
+      out.writeLong(question.keyDigest()).writeInt(question.database());
+      out.writeShort(servers.indexOf(question.server()));
+      out.writeLong(times.watchSent()).writeLong(times.watchAnswered());
+      out.writeLong(times.execSent()).writeLong(times.execAnswered());
+    }
+  }
+
+  private static List<Peers.Question> readQuestions(ByteBuf in) {
+    List<ServerId> servers = new ArrayList<>();
+    for (int left = readCount(in); left > 0; left--) {
+      servers.add(new ServerId(in.readLong(), in.readLong(), in.readLong()));
+    }
+    List<Peers.Question> questions = new ArrayList<>();
+    for (int left = readCount(in); left > 0; left--) {
+      questions.add(
+          new Peers.Question(
+              in.readLong(),
+              in.readInt(),
+              servers.get(in.readUnsignedShort()),
+              new WindowTimes(in.readLong(), in.readLong(), in.readLong(), in.readLong())));
+    }
+    return questions;
+  }
+
+  /** The same for the few clients and commands, as four texts each. */
+  private static void writeSuspects(Map<Integer, Peers.Suspect> suspects, ByteBuf out) {
+    Map<List<String>, Integer> sources = new LinkedHashMap<>();
+    suspects
+        .values()
+        .forEach(suspect -> sources.putIfAbsent(textsOf(suspect.writer()), sources.size()));
+    out.writeShort(sources.size());
+    sources.keySet().forEach(texts -> texts.forEach(text -> writeText(text, out)));
+    out.writeShort(suspects.size());
+    suspects.forEach(
+        (question, suspect) -> {
+          Writer writer = suspect.writer();
+          out.writeShort(question).writeShort(sources.getOrDefault(textsOf(writer), 0));
+          out.writeLong(writer.sentAt()).writeLong(writer.answeredAt());
+          out.writeBoolean(writer.certainty() == Certainty.CONFIRMED);
+          out.writeFloat((float) suspect.likelihood());
+        });
+  }
+
+  private static List<String> textsOf(Writer writer) {
+    return List.of(
+        writer.client().address(),
+        Objects.requireNonNullElse(writer.client().name(), ""),
+        writer.command(),
+        Objects.requireNonNullElse(writer.traceparent(), ""));
+  }
+
+  private static Map<Integer, Peers.Suspect> readSuspects(SidecarName sender, ByteBuf in) {
+    List<List<String>> sources = new ArrayList<>();
+    for (int left = readCount(in); left > 0; left--) {
+      sources.add(List.of(readText(in), readText(in), readText(in), readText(in)));
+    }
+    Map<Integer, Peers.Suspect> suspects = new HashMap<>();
+    for (int left = readCount(in); left > 0; left--) {
+      int question = in.readUnsignedShort();
+      List<String> texts = sources.get(in.readUnsignedShort());
+      String name = texts.get(1).isEmpty() ? sender.service() : texts.get(1);
+      Writer writer =
+          new Writer(
+              new Client(0, texts.get(0), name, null),
+              texts.get(2),
+              in.readLong(),
+              in.readLong(),
+              in.readBoolean() ? Certainty.CONFIRMED : Certainty.PROBABLE,
+              sender,
+              RetryLoop.isTraceparent(texts.get(3)) ? texts.get(3) : null);
+      float likelihood = in.readFloat();
+      suspects.put(
+          question, new Peers.Suspect(writer, likelihood > 0 ? Math.min(likelihood, 1) : 0));
+    }
+    return suspects;
+  }
+
+  private static int readCount(ByteBuf in) {
+    return Objects.checkIndex(in.readUnsignedShort(), MAX_QUESTIONS + 1);
+  }
+
+  private static void writeText(String text, ByteBuf out) {
+    byte[] bytes = text.getBytes(UTF_8);
+    int length = Math.min(bytes.length, MAX_NAME_BYTES);
+    out.writeShort(length).writeBytes(bytes, 0, length);
+  }
+
+  private static String readText(ByteBuf in) {
+    int length = Objects.checkIndex(in.readUnsignedShort(), MAX_NAME_BYTES + 1);
+    return in.readSlice(length).toString(UTF_8);
+  }
+}

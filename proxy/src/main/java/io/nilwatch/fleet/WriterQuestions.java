@@ -1,0 +1,166 @@
+package io.nilwatch.fleet;
+
+import io.nilwatch.attribution.Peers;
+import io.nilwatch.attribution.PeersHeard;
+import io.nilwatch.command.Key;
+import io.nilwatch.session.Scheduler;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntSupplier;
+
+/**
+ * Gathers this proxy's questions and asks them together, as often as the fleet's budget allows. It
+ * lives on the relay's thread.
+ */
+@SuppressWarnings("FutureReturnValueIgnored")
+final class WriterQuestions implements Peers {
+  private static final int MAX_WAITING = 4096;
+
+  // The three add up to less than the two seconds in which a record is due.
+  private static final long MAX_WAIT = TimeUnit.MILLISECONDS.toNanos(850);
+  private static final long MAX_GATHER = TimeUnit.MILLISECONDS.toNanos(400);
+  static final long PATIENCE = TimeUnit.MILLISECONDS.toNanos(600);
+
+  private static final long GATHER = TimeUnit.MILLISECONDS.toNanos(100);
+
+  /** Members must not all find room in the budget at the same moment. */
+  private static final long SPREAD_PER_MEMBER = TimeUnit.MILLISECONDS.toNanos(2);
+
+  private static final long HOT_FOR = TimeUnit.SECONDS.toNanos(30);
+  private static final int HOT_SLOTS = 4096;
+
+  /** Sends questions to all members. Completes on the relay's thread, and never fails. */
+  @FunctionalInterface
+  interface Round {
+    CompletableFuture<Answer> ask(List<Question> questions);
+  }
+
+  private record Waiting(List<Question> questions, long since, CompletableFuture<Answer> answer) {
+    void giveUp(PeersHeard why) {
+      answer.complete(unanswered(questions, why));
+    }
+  }
+
+  /** Oldest first. */
+  private final List<Waiting> waiting = new ArrayList<>();
+
+  /** The keys that have conflicted lately, each until a later one takes its slot. */
+  private final long[] hotKeys = new long[HOT_SLOTS];
+
+  private final long[] hotSince = new long[HOT_SLOTS];
+
+  /** The waiting conflicts with a key that was not hot. */
+  private final Set<Waiting> rare = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  private final long seed;
+  private final LoadBudget budget;
+  private final IntSupplier fleetSize;
+  private final Scheduler relay;
+  private final Round round;
+
+  WriterQuestions(
+      long seed, LoadBudget budget, IntSupplier fleetSize, Scheduler relay, Round round) {
+    this.seed = seed;
+    this.budget = budget;
+    this.fleetSize = fleetSize;
+    this.relay = relay;
+    this.round = round;
+  }
+
+  static Answer unanswered(List<Question> questions, PeersHeard why) {
+    return new Answer(Collections.nCopies(questions.size(), null), why);
+  }
+
+  @Override
+  public long digest(Key key) {
+    return key.digest(seed);
+  }
+
+  @Override
+  public CompletableFuture<Answer> ask(List<Question> questions) {
+    long now = relay.now();
+    Waiting conflict = new Waiting(questions, now, new CompletableFuture<>());
+    boolean isRare = false;
+    for (Question question : questions) {
+      isRare |= !markHot(question.keyDigest(), now);
+    }
+    if (waiting.size() >= (isRare ? MAX_WAITING : MAX_WAITING / 2)) {
+      conflict.giveUp(PeersHeard.SAMPLED);
+      return conflict.answer;
+    }
+    if (waiting.isEmpty()) {
+      askLater();
+    }
+    waiting.add(conflict);
+    if (isRare) {
+      rare.add(conflict);
+    }
+    return conflict.answer;
+  }
+
+  /** Returns whether it was hot already. */
+  private boolean markHot(long key, long now) {
+    int slot = Key.slot(Long.hashCode(key), HOT_SLOTS);
+    if (hotKeys[slot] == key && now - hotSince[slot] < HOT_FOR) {
+      return true;
+    }
+    hotKeys[slot] = key;
+    hotSince[slot] = now;
+    return false;
+  }
+
+  private void askLater() {
+    long spread = Math.min(SPREAD_PER_MEMBER * fleetSize.getAsInt(), MAX_GATHER - GATHER);
+    relay.schedule(this::askIfAllowed, GATHER + ThreadLocalRandom.current().nextLong(spread));
+  }
+
+  private void askIfAllowed() {
+    long now = relay.now();
+    boolean roomForAll = budget.allows(LoadBudget.Priority.HOT_KEYS, now);
+    List<Waiting> batch = new ArrayList<>();
+    List<Question> questions = new ArrayList<>();
+    if (roomForAll || budget.allows(LoadBudget.Priority.NEW_KEY, now)) {
+      List<Waiting> rareFirst = new ArrayList<>(waiting);
+      rareFirst.sort(Comparator.comparing(conflict -> !rare.contains(conflict)));
+      for (Waiting conflict : rareFirst) {
+        if ((roomForAll || rare.contains(conflict))
+            && questions.size() + conflict.questions.size() <= MessageCodec.MAX_QUESTIONS) {
+          batch.add(conflict);
+          questions.addAll(conflict.questions);
+        }
+      }
+    }
+    Set<Waiting> taken = Collections.newSetFromMap(new IdentityHashMap<>());
+    taken.addAll(batch);
+    List<Waiting> late =
+        waiting.stream()
+            .filter(conflict -> !taken.contains(conflict) && now - conflict.since > MAX_WAIT)
+            .toList();
+    taken.addAll(late);
+    waiting.removeIf(taken::contains);
+    rare.removeIf(taken::contains);
+    if (!waiting.isEmpty()) {
+      askLater();
+    }
+    if (!batch.isEmpty()) {
+      round.ask(questions).thenAccept(answer -> distribute(answer, batch));
+    }
+    late.forEach(conflict -> conflict.giveUp(PeersHeard.SAMPLED));
+  }
+
+  private static void distribute(Answer all, List<Waiting> batch) {
+    int at = 0;
+    for (Waiting conflict : batch) {
+      int end = at + conflict.questions.size();
+      conflict.answer.complete(new Answer(all.suspects().subList(at, end), all.heard()));
+      at = end;
+    }
+  }
+}

@@ -1,0 +1,182 @@
+package io.nilwatch.fleet;
+
+import static io.nilwatch.Rig.call;
+import static io.nilwatch.Rig.patiently;
+import static io.nilwatch.Rig.run;
+import static io.nilwatch.fleet.Pods.eventually;
+import static io.nilwatch.fleet.Pods.lose;
+import static io.nilwatch.fleet.Pods.verdict;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.nilwatch.Rig;
+import io.nilwatch.command.HashSlot;
+import io.nilwatch.command.Key;
+import io.nilwatch.kit.Ports;
+import io.nilwatch.kit.RawClient;
+import io.nilwatch.kit.RedisCluster;
+import io.nilwatch.kit.RedisServer;
+import io.nilwatch.kit.SentinelSet;
+import io.nilwatch.transport.Certificates;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The ways to the fleet's channels, and what becomes of them in a failover. */
+class FleetTopologiesTest {
+  private static final String NAMED = "k peer_write stock-1 stock INCR confirmed";
+
+  @RegisterExtension final Pods pods = new Pods();
+
+  @BeforeEach
+  void needShardedPubSub() {
+    assumeTrue(pods.servers.redis().isAtLeast(7, 0));
+  }
+
+  private static void assertNamed(Rig loser, RawClient client, RawClient writer) {
+    eventually(NAMED, () -> lose(loser, client, "k", () -> run(writer, "INCR k")));
+  }
+
+  /** A connection to the node that has the key, through the sidecar. */
+  private RawClient toKey(Rig sidecar) {
+    RawClient seed = sidecar.connect();
+    String reply = seed.call("GET", "k");
+    return reply.startsWith("-MOVED")
+        ? pods.servers.closing(
+            RawClient.connect(Integer.parseInt(reply.strip().replaceAll(".*:", ""))))
+        : seed;
+  }
+
+  @Test
+  void aClusterIsFollowedThroughAReshardAndAFailoverOfTheChannelsSlot() {
+    RedisCluster cluster = pods.servers.closing(RedisCluster.start(2));
+    Rig checkout = pods.start("checkout", "--upstream", cluster.node(0).address());
+    Rig stock = pods.start("stock", "--upstream", cluster.node(1).address());
+    RawClient client = toKey(checkout);
+    RawClient writer = toKey(stock);
+    assertNamed(checkout, client, writer);
+
+    int slot = HashSlot.of(Key.utf8(new FleetSecret(Pods.SECRET).channel()));
+    RedisServer added = cluster.addNode();
+    cluster.moveSlot(slot, cluster.node(slot < 8192 ? 0 : 1), added, () -> {});
+    assertNamed(checkout, client, writer);
+
+    RedisServer replica = cluster.addReplicaOf(added);
+    cluster.failOverTo(replica);
+    assertNamed(checkout, client, writer);
+    RawClient promoted = pods.servers.closing(replica.connect());
+    patiently()
+        .until(() -> promoted.text("CLIENT", "LIST").split("name=nilwatch-fleet").length == 3);
+  }
+
+  private RawClient toMaster(Rig sidecar) {
+    String port =
+        call(sidecar.connect(), "SENTINEL GET-MASTER-ADDR-BY-NAME " + SentinelSet.NAME)
+            .lines()
+            .toList()
+            .get(4);
+    return pods.servers.closing(RawClient.connect(Integer.parseInt(port)));
+  }
+
+  @Test
+  void aSentinelIsFollowedToItsNewMaster() {
+    SentinelSet set = pods.servers.closing(SentinelSet.start());
+    String sentinel = set.sentinels().get(0).address();
+    Rig checkout = pods.start("checkout", "--upstream", sentinel);
+    Rig stock = pods.start("stock", "--upstream", sentinel);
+    assertNamed(checkout, toMaster(checkout), toMaster(stock));
+
+    set.failOver();
+    set.master().close();
+    assertNamed(checkout, toMaster(checkout), toMaster(stock));
+  }
+
+  @Test
+  void aClientsLoginServesOverTlsAndTheServerMayGoByAnotherName(@TempDir Path directory)
+      throws IOException {
+    Certificates tls = Certificates.create(directory, "ca");
+    int port = Ports.free();
+    RedisServer redis =
+        pods.servers.closing(
+            RedisServer.start(
+                "--tls-port",
+                "" + port,
+                "--tls-auth-clients",
+                "no",
+                "--tls-cert-file",
+                tls.certificate(),
+                "--tls-key-file",
+                tls.key(),
+                "--requirepass",
+                "pw"));
+    run(
+        pods.servers.closing(redis.connect()),
+        "AUTH pw",
+        "ACL SETUSER ann on >ann ~* &nilwatch:* +@all -info");
+    Rig checkout =
+        pods.startUnjoined(
+            "checkout",
+            "--upstream",
+            "rediss://localhost:" + port,
+            "--upstream-ca",
+            tls.authority());
+    Rig stock = pods.startUnjoined("stock", "--upstream", redis.address());
+
+    assertNamed(checkout, checkout.connect("AUTH pw"), stock.connect("AUTH ann ann"));
+    assertThat(checkout.log).noneMatch(line -> line.contains("WARN") && line.contains("fleet"));
+  }
+
+  @Test
+  void aRefusalIsLoggedOnceWithWhatToGrantAndThatIsEnough() {
+    RawClient admin =
+        pods.servers.direct(
+            "ACL SETUSER ann on >ann ~* resetchannels +@transaction +@string +info +ping");
+    Rig stock = pods.start("stock");
+    run(admin, "ACL SETUSER default resetpass >pw");
+    Rig checkout = pods.startUnjoined("checkout", "--no-attribution");
+    RawClient client = checkout.connect("AUTH ann ann");
+    RawClient writer = stock.connect("AUTH pw");
+    patiently().until(() -> checkout.log.toString().contains("grant it"));
+
+    assertThat(verdict(lose(checkout, client, "k", () -> run(writer, "INCR k"))))
+        .isEqualTo("k unknown none");
+    List<String> refusals =
+        checkout.log.stream().filter(line -> line.contains("grant it")).toList();
+    assertThat(refusals).singleElement().asString().contains("'ann'");
+
+    run(admin, "ACL SETUSER ann " + refusals.get(0).replaceAll(".*grant it: |\\.$", ""));
+    Rig restarted = pods.startUnjoined("checkout", "--no-attribution");
+    assertNamed(restarted, restarted.connect("AUTH ann ann"), writer);
+  }
+
+  @Test
+  void aClientsPasswordNeverGoesToAnotherRedis() {
+    RedisServer data = pods.servers.closing(RedisServer.start("--requirepass", "pw"));
+    RawClient admin = pods.servers.direct("ACL SETUSER default resetpass >pw");
+    Rig checkout =
+        pods.startUnjoined(
+            "checkout",
+            "--upstream",
+            data.address(),
+            "--fleet-via",
+            pods.servers.redis().address());
+    checkout.connect("AUTH pw");
+    Rig stock =
+        pods.start(
+            "stock",
+            "--upstream",
+            data.address(),
+            "--fleet-via",
+            "redis://:pw@" + pods.servers.redis().address());
+    RawClient writer = stock.connect("AUTH pw");
+
+    assertThat(
+            verdict(lose(checkout, checkout.connect("AUTH pw"), "k", () -> run(writer, "INCR k"))))
+        .endsWith(" none");
+    assertThat(admin.text("CLIENT", "LIST")).containsOnlyOnce("name=nilwatch-fleet");
+  }
+}
