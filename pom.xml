@@ -19,6 +19,10 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The last that runs on JDK 17. -->
+    <formatter.version>1.28.0</formatter.version>
+    <lint>all,-processing,-classfile,-serial,-try,-path</lint>
+    <lint.newer/>
   </properties>
 
   <dependencyManagement>
@@ -131,7 +135,7 @@
           <configuration>
             <java>
               <googleJavaFormat>
-                <version>1.28.0</version>
+                <version>${formatter.version}</version>
               </googleJavaFormat>
             </java>
           </configuration>
@@ -141,6 +145,26 @@
   </build>
 
   <profiles>
+    <!-- A constructor may hand out a callback, as it may on JDK 17, which has no such warning. -->
+    <profile>
+      <id>jdk-21</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <properties>
+        <lint.newer>,-this-escape</lint.newer>
+      </properties>
+    </profile>
+    <!-- The first formatter that Spotless accepts on JDK 25, and so the closest to the other. -->
+    <profile>
+      <id>jdk-25</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <formatter.version>1.30.0</formatter.version>
+      </properties>
+    </profile>
     <!-- Formatter and linter on all code; Error Prone and NullAway on the source. -->
     <profile>
       <id>checks</id>
@@ -189,7 +213,7 @@
                 <configuration>
                   <failOnWarning>true</failOnWarning>
                   <compilerArgs>
-                    <arg>-Xlint:all,-processing,-classfile,-serial,-try,-path</arg>
+                    <arg>-Xlint:${lint}${lint.newer}</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.nilwatch</arg>

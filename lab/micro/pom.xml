@@ -81,7 +81,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs>
-                    <arg>-Xlint:all,-processing,-classfile,-serial,-try,-path</arg>
+                    <arg>-Xlint:${lint}${lint.newer}</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.nilwatch -XepExcludedPaths:.*/jmh_generated/.*</arg>

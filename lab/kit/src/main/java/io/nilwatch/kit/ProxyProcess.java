@@ -70,8 +70,14 @@ public final class ProxyProcess implements AutoCloseable {
       return List.of(Programs.script("nilwatch"));
     }
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    // The jar's manifest allows native access, but a class path has no manifest.
     return List.of(
-        java, "-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"), MAIN);
+        java,
+        "-XX:TieredStopAtLevel=1",
+        "--enable-native-access=ALL-UNNAMED",
+        "-cp",
+        System.getProperty("java.class.path"),
+        MAIN);
   }
 
   private static ProxyProcess startUntil(

@@ -79,7 +79,7 @@ class ArchiveIT {
 
       proxy.terminate();
       proxy.awaitExit(Duration.ofMinutes(1));
-      assertThat(proxy.output()).contains("Shutting down");
+      assertThat(proxy.output()).contains("Shutting down").doesNotContainIgnoringCase("warning");
     }
   }
 }
