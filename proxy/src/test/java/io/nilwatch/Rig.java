@@ -1,6 +1,7 @@
 package io.nilwatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.awaitility.Awaitility.await;
 
 import com.google.gson.JsonElement;
@@ -9,31 +10,44 @@ import com.google.gson.JsonParser;
 import io.nilwatch.app.Nilwatch;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
+import io.nilwatch.telemetry.Collector;
 import io.nilwatch.telemetry.Scrape;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** A fresh Redis and a proxy in front of it for each test, which fails if the proxy saw a bug. */
-public final class Rig implements AfterEachCallback {
+/**
+ * A fresh Redis and a proxy in front of it for each test, which fails if the proxy saw a bug or
+ * sent a command that the manual does not list.
+ */
+public final class Rig implements AfterEachCallback, AutoCloseable {
   public static final String OK = "+OK\r\n";
   public static final String QUEUED = "+QUEUED\r\n";
   public static final String NIL = "*-1\r\n";
   public static final String COMMITTED = "*1\r\n+OK\r\n";
 
   public final List<String> log = new CopyOnWriteArrayList<>();
+  public final Map<String, String> environment = new HashMap<>();
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private RedisServer redis;
-  private Nilwatch proxy;
+  private Class<?> build = Nilwatch.class;
+  private AutoCloseable proxy;
+  private int port;
+  private int adminPort;
+  private boolean monitored = true;
+  private CommandAudit audit;
 
   public static ConditionFactory patiently() {
     return await()
@@ -61,6 +75,43 @@ public final class Rig implements AfterEachCallback {
       assertThat(call(client, command)).as(command).isEqualTo(QUEUED);
     }
     return client.call("EXEC");
+  }
+
+  /** One attempt that the rival spoils. */
+  public static void lose(RawClient client, RawClient rival, String key, String value) {
+    client.call("WATCH", key);
+    client.call("GET", key);
+    rival.call("SET", key, value);
+    assertThat(write(client, key, value)).isEqualTo(NIL);
+  }
+
+  public static void win(RawClient client, String key) {
+    client.call("WATCH", key);
+    assertThat(write(client, key, "won")).isEqualTo(COMMITTED);
+  }
+
+  /** A transaction of one SET, for a key or value of any bytes. */
+  public static String write(RawClient client, String key, String value) {
+    client.call("MULTI");
+    client.call("SET", key, value);
+    return client.call("EXEC");
+  }
+
+  /** Starts this class, which may be another loader's, in place of {@link Nilwatch}. */
+  public Rig running(Class<?> entry) {
+    build = entry;
+    return this;
+  }
+
+  /** For a test that MONITOR would disturb or slow down, or that edits what the proxy sends. */
+  public Rig unmonitored() {
+    monitored = false;
+    return this;
+  }
+
+  public Rig exportingTo(Collector collector) {
+    environment.putAll(collector.environment());
+    return this;
   }
 
   public <T extends AutoCloseable> T closing(T resource) {
@@ -92,13 +143,13 @@ public final class Rig implements AfterEachCallback {
 
   public void stopProxy() {
     opened.remove(proxy);
-    proxy.close();
+    assertThatCode(proxy::close).doesNotThrowAnyException();
     proxy = null;
   }
 
   public Rig startUnready(String... flags) {
-    List<String> all = new ArrayList<>(List.of(flags));
-    all.addAll(List.of("--admin", "127.0.0.1:0"));
+    List<String> all = new ArrayList<>(List.of("--admin", "127.0.0.1:0"));
+    all.addAll(List.of(flags));
     if (!all.contains("--listen")) {
       all.addAll(List.of("--listen", "127.0.0.1:0"));
     }
@@ -108,10 +159,25 @@ public final class Rig implements AfterEachCallback {
     if (!all.contains("--release-after")) {
       all.addAll(List.of("--release-after", "1h"));
     }
+    if (monitored && audit == null && redis != null) {
+      audit = new CommandAudit(redis);
+    }
+    Consumer<String> logger = log::add;
     try {
-      proxy = closing(Nilwatch.start(Map.of(), log::add, all.toArray(String[]::new)));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      Object started =
+          build
+              .getMethod("start", Map.class, Consumer.class, String[].class)
+              .invoke(null, environment, logger, all.toArray(String[]::new));
+      proxy = closing((AutoCloseable) started);
+      port =
+          build.getMethod("address").invoke(proxy) instanceof InetSocketAddress tcp
+              ? tcp.getPort()
+              : -1;
+      adminPort = ((InetSocketAddress) build.getMethod("adminAddress").invoke(proxy)).getPort();
+    } catch (ReflectiveOperationException e) {
+      throw e.getCause() instanceof IOException io
+          ? new UncheckedIOException(io)
+          : e.getCause() instanceof RuntimeException thrown ? thrown : new IllegalStateException(e);
     }
     return this;
   }
@@ -123,12 +189,18 @@ public final class Rig implements AfterEachCallback {
     return start(all.toArray(String[]::new));
   }
 
+  /** For a client of the test's own making, whose commands cannot be told from the proxy's. */
   public int port() {
-    return proxy.address().getPort();
+    CommandAudit.onUnknownClient();
+    return port;
+  }
+
+  public String admin() {
+    return "127.0.0.1:" + adminPort;
   }
 
   public RawClient connect(String... setUp) {
-    RawClient client = closing(RawClient.connect(port()));
+    RawClient client = closing(RawClient.connect(port));
     run(client, setUp);
     return client;
   }
@@ -157,7 +229,11 @@ public final class Rig implements AfterEachCallback {
   }
 
   public JsonObject lastConflict() {
-    return patiently().until(() -> list("/api/conflicts"), all -> !all.isEmpty()).get(0);
+    return awaitList("/api/conflicts", 1).get(0);
+  }
+
+  public List<JsonObject> awaitList(String path, int size) {
+    return patiently().until(() -> list(path), all -> all.size() >= size);
   }
 
   public List<JsonObject> list(String path) {
@@ -169,9 +245,19 @@ public final class Rig implements AfterEachCallback {
         .toList();
   }
 
+  /** In OpenMetrics, which has the exemplars. */
+  public Scrape metrics() {
+    return new Scrape(get("/metrics", "Accept: application/openmetrics-text"));
+  }
+
+  /** The whole response. */
   public String get(String path) {
-    try (RawClient http = RawClient.connect(proxy.adminAddress().getPort())) {
-      http.sendRaw("GET " + path + " HTTP/1.1\r\nConnection: close\r\n\r\n");
+    return get(path, "Connection: close");
+  }
+
+  private String get(String path, String header) {
+    try (RawClient http = RawClient.connect(adminPort)) {
+      http.sendRaw("GET " + path + " HTTP/1.1\r\n" + header + "\r\n\r\n");
       return http.readToEnd();
     }
   }
@@ -197,10 +283,25 @@ public final class Rig implements AfterEachCallback {
 
   @Override
   public void afterEach(ExtensionContext context) throws Exception {
-    long bugs = proxy == null ? 0 : count("internal_errors_total");
-    while (!opened.isEmpty()) {
-      opened.pop().close();
+    close();
+  }
+
+  @Override
+  public void close() throws Exception {
+    try {
+      if (audit != null) {
+        audit.check();
+      }
+      if (proxy != null) {
+        assertThat(metrics().series("nilwatch_internal_errors_total"))
+            .as("internal errors: %s", log)
+            .isNotEmpty()
+            .allMatch(series -> series.endsWith(" 0.0"));
+      }
+    } finally {
+      while (!opened.isEmpty()) {
+        opened.pop().close();
+      }
     }
-    assertThat(bugs).as("internal errors: %s", log).isZero();
   }
 }

@@ -1,6 +1,6 @@
 package io.nilwatch.app;
 
-import static io.nilwatch.app.Sidecar.patiently;
+import static io.nilwatch.Rig.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;

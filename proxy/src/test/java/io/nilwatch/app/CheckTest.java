@@ -1,7 +1,7 @@
 package io.nilwatch.app;
 
+import static io.nilwatch.Rig.patiently;
 import static io.nilwatch.app.MainTest.run;
-import static io.nilwatch.app.Sidecar.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.Gson;

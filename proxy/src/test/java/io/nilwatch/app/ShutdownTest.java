@@ -1,10 +1,11 @@
 package io.nilwatch.app;
 
-import static io.nilwatch.app.Sidecar.patiently;
+import static io.nilwatch.Rig.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nilwatch.Forwarder;
+import io.nilwatch.Rig;
 import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
@@ -34,8 +35,8 @@ class ShutdownTest {
         RawClient loser = proxy.connect();
         RawClient queuing = proxy.connect()) {
       // A full batch first, so that the flush, which has a time limit, finds the exporter loaded.
-      Sidecar.lose(winner, outsider, "earlier", "theirs");
-      Sidecar.win(winner, "earlier");
+      Rig.lose(winner, outsider, "earlier", "theirs");
+      Rig.win(winner, "earlier");
       collector.awaitSpan("WATCH loop");
       winner.call("WATCH", "calm");
       loser.call("WATCH", "contested");
@@ -46,10 +47,10 @@ class ShutdownTest {
       queuing.call("SET", "queued", "v");
       assertThat(queuing.call("EXEC")).isEqualTo(COMMITTED);
       assertThat(queuing.readToEnd()).isEmpty();
-      assertThat(Sidecar.write(winner, "calm", "mine")).isEqualTo(COMMITTED);
+      assertThat(Rig.write(winner, "calm", "mine")).isEqualTo(COMMITTED);
       assertThat(winner.readToEnd()).isEmpty();
       outsider.call("SET", "contested", "theirs");
-      assertThat(Sidecar.write(loser, "contested", "mine")).isEqualTo(NIL);
+      assertThat(Rig.write(loser, "contested", "mine")).isEqualTo(NIL);
       assertThat(loser.readToEnd()).isEmpty();
 
       assertThat(proxy.awaitExit()).isEqualTo(ENDED_BY_SIGTERM);
@@ -71,8 +72,8 @@ class ShutdownTest {
 
       terminate(proxy);
       outsider.call("SET", "contested", "theirs");
-      assertThat(Sidecar.write(winner, "calm", "mine")).isEqualTo(COMMITTED);
-      assertThat(Sidecar.write(loser, "contested", "mine")).isEqualTo(NIL);
+      assertThat(Rig.write(winner, "calm", "mine")).isEqualTo(COMMITTED);
+      assertThat(Rig.write(loser, "contested", "mine")).isEqualTo(NIL);
 
       proxy.awaitExit();
       assertThat(outsider.text("GET", "contested")).isEqualTo("theirs");
@@ -90,7 +91,7 @@ class ShutdownTest {
 
       terminate(proxy);
       assertThat(shared.call("GET", "k")).isEqualTo("$-1\r\n");
-      assertThat(Sidecar.write(owner, "k", "mine")).isEqualTo(COMMITTED);
+      assertThat(Rig.write(owner, "k", "mine")).isEqualTo(COMMITTED);
       assertThat(shared.readToEnd()).isEmpty();
 
       proxy.awaitExit();

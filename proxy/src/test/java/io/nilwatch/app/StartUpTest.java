@@ -1,8 +1,9 @@
 package io.nilwatch.app;
 
-import static io.nilwatch.app.Sidecar.patiently;
+import static io.nilwatch.Rig.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.Rig;
 import io.nilwatch.kit.ChildProcess;
 import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.ProxyProcess;
@@ -17,10 +18,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class StartUpTest {
+  @RegisterExtension final Rig rig = new Rig();
+
   @ParameterizedTest
   @ValueSource(strings = {"--listen", "--admin", "--probes"})
   void aBusyPortGetsOneLineAndStatus1(String flag) throws IOException {
@@ -43,21 +47,19 @@ class StartUpTest {
   @Test
   void waitsOutARedisThatStartsLate() throws IOException {
     int port = Ports.free();
-    try (Sidecar sidecar = new Sidecar("127.0.0.1:" + port, Map.of())) {
-      assertThat(sidecar.request("/healthz")).startsWith("HTTP/1.1 200");
-      assertThat(sidecar.request("/readyz")).startsWith("HTTP/1.1 503");
-      patiently().until(() -> sidecar.log.stream().anyMatch(line -> line.contains(" WARN ")));
-      try (RedisServer redis = RedisServer.startOn(port)) {
-        patiently().until(() -> sidecar.request("/readyz").startsWith("HTTP/1.1 200"));
-        try (RawClient client = sidecar.connect()) {
-          assertThat(client.text("PING")).isEqualTo("PONG");
-        }
-        assertThat(sidecar.log)
-            .filteredOn(line -> !line.contains(" INFO "))
-            .singleElement()
-            .asString()
-            .contains(redis.address());
-      }
+    rig.startUnready("--upstream", "127.0.0.1:" + port);
+    assertThat(rig.get("/healthz")).startsWith("HTTP/1.1 200");
+    assertThat(rig.get("/readyz")).startsWith("HTTP/1.1 503");
+    patiently().until(() -> rig.log.stream().anyMatch(line -> line.contains(" WARN ")));
+    try (RedisServer redis = RedisServer.startOn(port)) {
+      patiently().until(() -> rig.get("/readyz").startsWith("HTTP/1.1 200"));
+      RawClient client = rig.connect();
+      assertThat(client.text("PING")).isEqualTo("PONG");
+      assertThat(rig.log)
+          .filteredOn(line -> !line.contains(" INFO "))
+          .singleElement()
+          .asString()
+          .contains(redis.address());
     }
   }
 
@@ -70,7 +72,7 @@ class StartUpTest {
       try (ProxyProcess proxy = ProxyProcess.start(redis.port(), environment);
           RawClient client = proxy.connect();
           RawClient outsider = redis.connect()) {
-        Sidecar.lose(client, outsider, "k", "v");
+        Rig.lose(client, outsider, "k", "v");
         patiently().until(() -> proxy.output().contains("nil EXEC"));
         assertThat(collector.spans()).isEmpty();
         proxy.stop();

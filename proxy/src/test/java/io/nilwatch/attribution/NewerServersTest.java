@@ -65,6 +65,7 @@ class NewerServersTest {
     run(outsider, "SET k old");
     if (call(outsider, write).startsWith("-")) {
       String same = write.startsWith("SET") ? encode("GET", "k") : encode("DEL", "absent");
+      rig.unmonitored();
       standIn.editRequests = requests -> requests.replace(encode(write.split(" ")), same);
     }
     startProxy();
@@ -78,6 +79,7 @@ class NewerServersTest {
 
   @Test
   void aWriteThatTheProxyDoesNotKnowIsNotBlamedOnAnOutsider() {
+    rig.unmonitored();
     standIn.editRequests = requests -> requests.replace("$4\r\nBUMP\r\n", "$4\r\nINCR\r\n");
     startProxy();
     records.awaitTracker(outsider, client);

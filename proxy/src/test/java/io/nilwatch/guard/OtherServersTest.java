@@ -36,6 +36,7 @@ class OtherServersTest {
 
   /** As Valkey 9.2 is to: the condition "on" holds, and "off" does not. */
   private void execTakesConditions() {
+    rig.unmonitored();
     standIn.editRequests =
         bytes ->
             bytes
@@ -141,6 +142,7 @@ class OtherServersTest {
 
   @Test
   void aWatchStaysPutWhereSomethingElseAnswersAnEmptyTransaction() {
+    rig.unmonitored();
     standIn.editRequests = bytes -> bytes.replace(encode("MULTI") + encode("EXEC"), MARK);
     standIn.editReplies = bytes -> bytes.replace(MARKED, "+OK\r\n*0\r\n");
     RawClient client = release().connect("WATCH k");
@@ -153,6 +155,7 @@ class OtherServersTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void anUnknownWriteThroughTheProxyIsNotBlamedOnAnOutsider(boolean inMulti) {
+    rig.unmonitored();
     standIn.editRequests = bytes -> bytes.replace(encode("NEWSET", "k"), encode("SET", "k", "1"));
     RawClient client = rig.start("--upstream", standIn.address()).connect("WATCH k");
     rig.connect(inMulti ? new String[] {"MULTI", "NEWSET k", "EXEC"} : new String[] {"NEWSET k"});
@@ -162,6 +165,7 @@ class OtherServersTest {
 
   @Test
   void noResetIsSentAfterACommandThatMayHaveSetConnectionState() {
+    rig.unmonitored();
     standIn.editRequests = bytes -> bytes.replace(encode("HIMPORT", "PREPARE", "f"), MARK);
     RawClient admin = release("--release-with", "reset").direct();
     RawClient client = rig.connect("HIMPORT PREPARE f");

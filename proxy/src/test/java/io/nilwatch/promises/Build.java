@@ -2,6 +2,8 @@ package io.nilwatch.promises;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.Forwarder;
+import io.nilwatch.Rig;
 import io.nilwatch.app.Nilwatch;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -9,6 +11,8 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import javax.tools.ToolProvider;
 
 /** The proxy as it ships, or with one passage of its source replaced. */
@@ -42,6 +46,16 @@ record Build(Class<?> entry) {
             .thenCompose(probed -> link.inject(watch(window))
                 .thenApply(watched -> Reply.anyError(watched) ? State.LOST : probed))
         """);
+  }
+
+  /** Releases after 10 ms, and reaches its server through the network, which is closed with it. */
+  Rig start(Mode mode, Forwarder network) {
+    network.splitsReplies = true;
+    Rig rig = new Rig().running(entry);
+    rig.closing(network);
+    List<String> flags = new ArrayList<>(mode.flags);
+    flags.addAll(List.of("--upstream", network.address()));
+    return rig.startReleasing(flags.toArray(String[]::new));
   }
 
   private static Build patched(Path directory, String passage, String replacement)

@@ -1,5 +1,7 @@
 package io.nilwatch.promises;
 
+import io.nilwatch.Forwarder;
+import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import java.util.ArrayList;
@@ -16,12 +18,14 @@ final class Contention implements AutoCloseable {
 
   final RedisServer server = RedisServer.start();
   final Faults faults = new Faults(server);
-  final Subject proxy;
+  final Rig proxy;
+  private final Forwarder network;
   private final List<Worker> workers = new ArrayList<>();
   private int rounds;
 
   Contention(Build build, Mode mode) throws Exception {
-    proxy = new Subject(build, mode, server);
+    network = new Forwarder(server.port());
+    proxy = build.start(mode, network);
     for (int i = 0; i < WORKERS; i++) {
       workers.add(new Worker(proxy.port(), i * 7919L));
     }
@@ -30,7 +34,7 @@ final class Contention implements AutoCloseable {
   /** Runs for a second, and then gives every update that has been lost so far. */
   List<String> round() throws InterruptedException {
     // Lag widens the moments when a guard is on the move. Without it, more guards move.
-    proxy.setLag(rounds++ % 2 == 0 ? LAG_MICROS : 0);
+    network.lagMicros = rounds++ % 2 == 0 ? LAG_MICROS : 0;
     long end = System.nanoTime() + ROUND_NANOS;
     List<Runnable> parties = new ArrayList<>(List.of(faults::strike));
     workers.forEach(worker -> parties.add(worker::transact));

@@ -26,7 +26,7 @@ class ContentionTest {
         assertThat(run.round()).as("lost updates in mode %s", mode).isEmpty();
       }
       System.out.println("No lost update in " + summary(mode, run));
-      assertThat(run.proxy.count("internal_errors")).as(run.proxy::log).isZero();
+      assertThat(run.proxy.count("internal_errors_total")).as(run.proxy.log::toString).isZero();
     }
   }
 
@@ -35,8 +35,8 @@ class ContentionTest {
     return run.total(worker -> worker.commits) >= 100
         && run.total(worker -> worker.nils) >= 20
         && run.total(worker -> worker.refusals) > 0
-        && run.proxy.count("windows_resumed") >= 20
-        && run.proxy.count("guards_lost") > 0
+        && run.proxy.count("windows_resumed_total") >= 20
+        && run.proxy.count("guards_lost_total") > 0
         && run.faults.kills > 0;
   }
 
@@ -46,10 +46,10 @@ class ContentionTest {
             mode,
             run.total(worker -> worker.commits),
             run.total(worker -> worker.nils),
-            run.proxy.count("windows_released"),
-            run.proxy.count("windows_resumed"),
+            run.proxy.count("windows_released_total"),
+            run.proxy.count("windows_resumed_total"),
             run.faults.kills,
             run.faults.busySpells,
-            run.proxy.count("guards_lost"));
+            run.proxy.count("guards_lost_total"));
   }
 }

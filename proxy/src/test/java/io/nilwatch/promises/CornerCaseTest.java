@@ -61,7 +61,7 @@ class CornerCaseTest {
         RawClient client = RawClient.connect(tester.proxy.port());
         RawClient server = tester.behindProxy.connect()) {
       client.text("WATCH", "cart:1");
-      await().until(() -> tester.proxy.count("windows_released") == 1);
+      await().until(() -> tester.proxy.count("windows_released_total") == 1);
       server.text("SET", "cart:1", "theirs");
       client.send("CLIENT", "REPLY", "OFF");
       client.send("SELECT", "0");
@@ -80,7 +80,7 @@ class CornerCaseTest {
         RawClient server = tester.behindProxy.connect()) {
       server.text("ACL", "SETUSER", "dave", "on", ">dave", "~*", "+@all", "-unwatch");
       client.text("WATCH", "cart:1");
-      await().until(() -> tester.proxy.count("windows_released") == 1);
+      await().until(() -> tester.proxy.count("windows_released_total") == 1);
       server.text("SET", "cart:1", "theirs");
       client.text("AUTH", "dave", "dave");
       client.send("CLIENT", "REPLY", "SKIP");
@@ -117,13 +117,13 @@ class CornerCaseTest {
 
   /** Runs again if the machine was too slow for a release to happen within the pause. */
   private static void assertSameAfterRelease(Differential tester, Step... steps) {
-    long before = tester.proxy.count("windows_released");
+    long before = tester.proxy.count("windows_released_total");
     await()
         .pollInSameThread()
         .until(
             () -> {
               assertThat(tester.compare(Program.of(0, steps))).isEmpty();
-              return tester.proxy.count("windows_released") > before;
+              return tester.proxy.count("windows_released_total") > before;
             });
   }
 }

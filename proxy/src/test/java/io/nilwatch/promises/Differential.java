@@ -2,6 +2,8 @@ package io.nilwatch.promises;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.Forwarder;
+import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.promises.DirectRun.Recording;
@@ -17,11 +19,13 @@ final class Differential implements AutoCloseable {
   private final RedisServer oracle = startServer();
   final RedisServer behindProxy = startServer();
   private final Mode mode;
-  final Subject proxy;
+  final Rig proxy;
+  private final Forwarder network;
 
   Differential(Build build, Mode mode) throws Exception {
     this.mode = mode;
-    proxy = new Subject(build, mode, behindProxy);
+    network = new Forwarder(behindProxy.port());
+    proxy = build.start(mode, network);
   }
 
   private static RedisServer startServer() {
@@ -61,7 +65,7 @@ final class Differential implements AutoCloseable {
                 return run.record(program);
               }
             });
-    proxy.setLag(program.lagMicros());
+    network.lagMicros = program.lagMicros();
     return onTime(
         80,
         life -> {

@@ -3,6 +3,7 @@ package io.nilwatch.promises;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
 
+import io.nilwatch.Rig;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -35,14 +36,14 @@ class DifferentialTest {
         }
         transactions += program.transactions();
       }
-      Subject proxy = tester.proxy;
-      long released = proxy.count("windows_released");
-      long resumed = proxy.count("windows_resumed");
-      long nils = proxy.count("transactions", "conflict");
+      Rig proxy = tester.proxy;
+      long released = proxy.count("windows_released_total");
+      long resumed = proxy.count("windows_resumed_total");
+      long nils = proxy.count("transactions_total{guarded=\"true\",outcome=\"conflict");
       System.out.printf(
           "%s, %s: no difference in %d transactions (%d nil), %d releases, %d resumes%n",
           tester.serverName(), mode, transactions, nils, released, resumed);
-      assertThat(proxy.count("internal_errors")).as(proxy::log).isZero();
+      assertThat(proxy.count("internal_errors_total")).as(proxy.log::toString).isZero();
       assertThat(List.of(released, resumed, nils))
           .as("releases, resumes and nils in mode %s", mode)
           .allMatch(count -> count >= TRANSACTIONS / LANES / 50);

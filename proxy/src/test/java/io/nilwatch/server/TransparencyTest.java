@@ -24,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TransparencyTest {
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final Rig rig = new Rig().unmonitored();
 
   /** Everything that comes back for these bytes, sent in random pieces. */
   private static String transcript(RawClient client, String protocol, String input) {

@@ -11,6 +11,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 
 /**
  * A blocking, byte-exact RESP2 and RESP3 client that shares no code with the proxy. Every string is
@@ -19,6 +20,8 @@ import java.util.List;
 public final class RawClient implements AutoCloseable {
   private static final int READ_TIMEOUT_MILLIS = 20_000;
   private static final int VERBATIM_FORMAT_LENGTH = "txt:".length();
+
+  private static volatile BiConsumer<RawClient, String> onSend = (client, text) -> {};
 
   private final Socket socket;
   private final InputStream in;
@@ -36,6 +39,11 @@ public final class RawClient implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot connect to port " + port, e);
     }
+  }
+
+  /** Has the listener, in place of any earlier one, told of what any client is about to send. */
+  public static void onSend(BiConsumer<RawClient, String> listener) {
+    onSend = listener;
   }
 
   /** A command as an array of bulk strings. */
@@ -76,6 +84,7 @@ public final class RawClient implements AutoCloseable {
     if (latin1.chars().anyMatch(c -> c > 0xff)) {
       throw new IllegalArgumentException("Not Latin-1: give one character for each byte");
     }
+    onSend.accept(this, latin1);
     try {
       socket.getOutputStream().write(latin1.getBytes(ISO_8859_1));
     } catch (IOException e) {
