@@ -3,6 +3,8 @@ package io.nilwatch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.awaitility.Awaitility.await;
+import static org.junit.platform.commons.support.ReflectionSupport.findMethod;
+import static org.junit.platform.commons.support.ReflectionSupport.invokeMethod;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
@@ -14,6 +16,7 @@ import io.nilwatch.telemetry.Collector;
 import io.nilwatch.telemetry.Scrape;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Method;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -44,8 +47,6 @@ public final class Rig implements AfterEachCallback, AutoCloseable {
   private RedisServer redis;
   private Class<?> build = Nilwatch.class;
   private AutoCloseable proxy;
-  private int port;
-  private int adminPort;
   private boolean monitored = true;
   private CommandAudit audit;
 
@@ -163,21 +164,18 @@ public final class Rig implements AfterEachCallback, AutoCloseable {
       audit = new CommandAudit(redis);
     }
     Consumer<String> logger = log::add;
+    Method start =
+        findMethod(build, "start", Map.class, Consumer.class, String[].class).orElseThrow();
     try {
-      Object started =
-          build
-              .getMethod("start", Map.class, Consumer.class, String[].class)
-              .invoke(null, environment, logger, all.toArray(String[]::new));
-      proxy = closing((AutoCloseable) started);
-      port =
-          build.getMethod("address").invoke(proxy) instanceof InetSocketAddress tcp
-              ? tcp.getPort()
-              : -1;
-      adminPort = ((InetSocketAddress) build.getMethod("adminAddress").invoke(proxy)).getPort();
-    } catch (ReflectiveOperationException e) {
-      throw e.getCause() instanceof IOException io
-          ? new UncheckedIOException(io)
-          : e.getCause() instanceof RuntimeException thrown ? thrown : new IllegalStateException(e);
+      proxy =
+          closing(
+              (AutoCloseable)
+                  invokeMethod(start, null, environment, logger, all.toArray(String[]::new)));
+    } catch (Exception e) {
+      if (e instanceof IOException cannotListen) {
+        throw new UncheckedIOException(cannotListen);
+      }
+      throw e;
     }
     return this;
   }
@@ -192,15 +190,20 @@ public final class Rig implements AfterEachCallback, AutoCloseable {
   /** For a client of the test's own making, whose commands cannot be told from the proxy's. */
   public int port() {
     CommandAudit.onUnknownClient();
-    return port;
+    return portOf("address");
+  }
+
+  private int portOf(String getter) {
+    return ((InetSocketAddress) invokeMethod(findMethod(build, getter).orElseThrow(), proxy))
+        .getPort();
   }
 
   public String admin() {
-    return "127.0.0.1:" + adminPort;
+    return "127.0.0.1:" + portOf("adminAddress");
   }
 
   public RawClient connect(String... setUp) {
-    RawClient client = closing(RawClient.connect(port));
+    RawClient client = closing(RawClient.connect(portOf("address")));
     run(client, setUp);
     return client;
   }
@@ -256,7 +259,7 @@ public final class Rig implements AfterEachCallback, AutoCloseable {
   }
 
   private String get(String path, String header) {
-    try (RawClient http = RawClient.connect(adminPort)) {
+    try (RawClient http = RawClient.connect(portOf("adminAddress"))) {
       http.sendRaw("GET " + path + " HTTP/1.1\r\n" + header + "\r\n\r\n");
       return http.readToEnd();
     }

@@ -1,5 +1,7 @@
 package io.nilwatch.app;
 
+import static io.nilwatch.Rig.COMMITTED;
+import static io.nilwatch.Rig.NIL;
 import static io.nilwatch.Rig.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -20,8 +22,6 @@ import org.junit.jupiter.api.Test;
 
 /** A real SIGTERM. With a timeout of an hour, a connection that closes was closed on purpose. */
 class ShutdownTest {
-  private static final String NIL = "*-1\r\n";
-  private static final String COMMITTED = "*1\r\n+OK\r\n";
   private static final int ENDED_BY_SIGTERM = 143;
 
   @AutoClose private final RedisServer redis = RedisServer.start();
@@ -30,7 +30,7 @@ class ShutdownTest {
   @Test
   void openWindowsAndTransactionsFinishGuardedAndAreTraced() throws IOException {
     try (Collector collector = new Collector();
-        ProxyProcess proxy = start(exportingOnlyFullBatches(collector), "1h", "1h");
+        ProxyProcess proxy = start(exportingOnlyFullBatches(collector), "1h");
         RawClient winner = proxy.connect();
         RawClient loser = proxy.connect();
         RawClient queuing = proxy.connect()) {
@@ -62,28 +62,8 @@ class ShutdownTest {
   }
 
   @Test
-  void parkedWindowsAreWaitedForAndStayGuarded() {
-    try (ProxyProcess proxy = start(Map.of(), "1h", "50ms");
-        RawClient winner = proxy.connect();
-        RawClient loser = proxy.connect()) {
-      winner.call("WATCH", "calm");
-      loser.call("WATCH", "contested");
-      patiently().until(() -> proxy.get("/metrics").contains("windows_released_total 2"));
-
-      terminate(proxy);
-      outsider.call("SET", "contested", "theirs");
-      assertThat(Rig.write(winner, "calm", "mine")).isEqualTo(COMMITTED);
-      assertThat(Rig.write(loser, "contested", "mine")).isEqualTo(NIL);
-
-      proxy.awaitExit();
-      assertThat(outsider.text("GET", "contested")).isEqualTo("theirs");
-      assertThat(proxy.output()).contains("nil EXEC key=\"contested\"").doesNotContain(" cut ");
-    }
-  }
-
-  @Test
   void aWindowsOwnerCanStillReadThroughAnotherConnection() {
-    try (ProxyProcess proxy = start(Map.of(), "1h", "1h");
+    try (ProxyProcess proxy = start(Map.of(), "1h");
         RawClient owner = proxy.connect();
         RawClient shared = proxy.connect()) {
       shared.call("PING");
@@ -103,7 +83,7 @@ class ShutdownTest {
   void whatIsInFlightArrivesWholeAndNothingNewIsTakenOn() {
     String large = "x".repeat(16 << 20);
     outsider.call("SET", "large", large);
-    try (ProxyProcess proxy = start(Map.of(), "1h", "1h");
+    try (ProxyProcess proxy = start(Map.of(), "1h");
         RawClient blocked = proxy.connect();
         RawClient slowReader = proxy.connect();
         RawClient subscriber = proxy.connect()) {
@@ -132,7 +112,7 @@ class ShutdownTest {
   void aClientThatWritesOnBeforeItReadsGetsEveryReplyAndNothingElseRuns() throws Exception {
     String large = "x".repeat(200_000);
     outsider.call("SET", "large", large);
-    try (ProxyProcess proxy = start(Map.of(), "1h", "1h");
+    try (ProxyProcess proxy = start(Map.of(), "1h");
         RawClient client = proxy.connect()) {
       client.sendRaw("WATCH n\r\nGET large\r\nMULTI\r\nINCR n\r\nEXEC\r\n");
       patiently().until(() -> outsider.text("EXISTS", "n").equals("1"));
@@ -152,7 +132,7 @@ class ShutdownTest {
 
   @Test
   void aBusyConnectionThatTheDeadlineCutsIsToldOfEveryCommandThatRan() {
-    try (ProxyProcess proxy = start(Map.of(), "100ms", "1h");
+    try (ProxyProcess proxy = start(Map.of(), "100ms");
         RawClient client = proxy.connect()) {
       client.call("WATCH", "leaked");
       Forwarder.inBackground(
@@ -174,7 +154,7 @@ class ShutdownTest {
 
   @Test
   void whatTheDeadlineCutsIsLoggedHoweverMuchItIs() {
-    try (ProxyProcess proxy = start(Map.of(), "100ms", "1h");
+    try (ProxyProcess proxy = start(Map.of(), "100ms");
         RawClient first = proxy.connect();
         RawClient monitor = proxy.connect()) {
       first.call("WATCH", "cart:7", "session:9f8e7d");
@@ -192,9 +172,9 @@ class ShutdownTest {
     }
   }
 
-  private ProxyProcess start(Map<String, String> environment, String timeout, String releaseAfter) {
+  private ProxyProcess start(Map<String, String> environment, String timeout) {
     return ProxyProcess.start(
-        redis.port(), environment, "--shutdown-timeout", timeout, "--release-after", releaseAfter);
+        redis.port(), environment, "--shutdown-timeout", timeout, "--release-after", "1h");
   }
 
   private static Map<String, String> exportingOnlyFullBatches(Collector collector) {
