@@ -70,6 +70,11 @@
         <artifactId>lettuce-core</artifactId>
         <version>7.9.0.RELEASE</version>
       </dependency>
+      <dependency>
+        <groupId>org.springframework.data</groupId>
+        <artifactId>spring-data-redis</artifactId>
+        <version>4.1.3</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -119,7 +119,6 @@
     <dependency>
       <groupId>org.springframework.data</groupId>
       <artifactId>spring-data-redis</artifactId>
-      <version>4.1.3</version>
       <scope>test</scope>
     </dependency>
     <dependency>

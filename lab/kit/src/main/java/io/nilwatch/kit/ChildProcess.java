@@ -46,7 +46,11 @@ public final class ChildProcess implements Running {
 
   /** Runs a command to its end and returns its output. Throws unless it succeeds. */
   public static String run(List<String> command) {
-    try (ChildProcess child = start(command)) {
+    return run(command, Map.of());
+  }
+
+  public static String run(List<String> command, Map<String, String> environment) {
+    try (ChildProcess child = start(command, environment)) {
       if (child.awaitExit(Duration.ofMinutes(10)) != 0) {
         throw new IllegalStateException(command.get(0) + " failed:\n" + child.output());
       }

@@ -7,11 +7,14 @@ import java.util.List;
 public final class Programs {
   private Programs() {}
 
-  /** A script under {@code bin/}. The system property {@code nilwatch.root} is the repository. */
+  /** A script under {@code bin/}. */
   public static String script(String name) {
-    return Path.of(System.getProperty("nilwatch.root", "."), "bin", name)
-        .toAbsolutePath()
-        .toString();
+    return file("bin/" + name);
+  }
+
+  /** A file of the repository, which is where the system property {@code nilwatch.root} says. */
+  public static String file(String path) {
+    return Path.of(System.getProperty("nilwatch.root", "."), path).toAbsolutePath().toString();
   }
 
   /** The path of a program, fetched from the system's packages if it is missing. */

@@ -133,6 +133,11 @@ public final class ProxyProcess implements AutoCloseable {
     return process.output();
   }
 
+  /** Waits, for a minute at most, until the proxy has logged this. */
+  public void awaitOutput(String text) {
+    process.await("it logged \"" + text + "\"", () -> output().contains(text));
+  }
+
   /** Sends SIGTERM and returns at once. */
   public void terminate() {
     process.terminate();

@@ -165,7 +165,7 @@ public final class Bench implements Callable<Integer> {
     return Workload.all(Workload.MOST_CONNECTIONS).stream().map(Workload::name).toList();
   }
 
-  private static int refuse(String reason) {
+  static int refuse(String reason) {
     System.err.println("bench: " + reason);
     return 2;
   }

@@ -1,6 +1,7 @@
 package io.nilwatch.lab.bench;
 
 import io.nilwatch.kit.RawClient;
+import io.nilwatch.lab.Info;
 import io.nilwatch.lab.bench.load.Generator;
 import io.nilwatch.lab.bench.load.Tally;
 import java.io.IOException;
@@ -17,7 +18,7 @@ final class Meter {
 
   Meter(RawClient redis) {
     this.redis = redis;
-    server = new Proc(info(redis, "server", "process_id"));
+    server = new Proc(Info.processId(redis));
   }
 
   Sample measure(Workload workload, Target target, Duration length) throws IOException {
@@ -35,7 +36,7 @@ final class Meter {
   }
 
   private Sample measure(Generator generator, Target target, Duration length) throws IOException {
-    long commandsBefore = commandsRun(redis);
+    long commandsBefore = Info.commandsRun(redis);
     double allocatedBefore = target.allocatedBytes();
     Proc.Cpu serverBefore = server.cpu();
     Proc.Cpu proxyBefore = target.cpu();
@@ -44,7 +45,7 @@ final class Meter {
     double serverMicros = server.cpu().since(serverBefore) / 1e3;
     double allocated = target.allocatedBytes() - allocatedBefore;
     // Less one for the first INFO.
-    double extra = (double) (commandsRun(redis) - commandsBefore - 1 - tally.executed());
+    double extra = (double) (Info.commandsRun(redis) - commandsBefore - 1 - tally.executed());
 
     double requests = (double) tally.requests();
     double operations = (double) tally.operations();
@@ -65,19 +66,5 @@ final class Meter {
       figures.put(Figure.RESIDENT, target.proxy().residentMebibytes());
     }
     return new Sample(figures);
-  }
-
-  static long commandsRun(RawClient redis) {
-    return info(redis, "stats", "total_commands_processed");
-  }
-
-  private static long info(RawClient redis, String section, String field) {
-    return redis
-        .text("INFO", section)
-        .lines()
-        .filter(line -> line.startsWith(field + ":"))
-        .mapToLong(line -> Long.parseLong(line.substring(field.length() + 1)))
-        .findFirst()
-        .orElseThrow();
   }
 }

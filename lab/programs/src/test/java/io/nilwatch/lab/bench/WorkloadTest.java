@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
+import io.nilwatch.lab.Info;
 import io.nilwatch.lab.bench.load.Generator;
 import io.nilwatch.lab.bench.load.Plain;
 import io.nilwatch.lab.bench.load.Tally;
@@ -19,9 +20,9 @@ class WorkloadTest {
         RawClient redis = server.connect()) {
       for (Workload workload : Workload.all(10)) {
         try (Generator generator = Generator.open(workload.traffic(), server.port(), redis)) {
-          long before = Meter.commandsRun(redis);
+          long before = Info.commandsRun(redis);
           Tally tally = generator.run(Duration.ofMillis(20));
-          long run = Meter.commandsRun(redis) - before - 1;
+          long run = Info.commandsRun(redis) - before - 1;
 
           assertThat(tally.executed()).as(workload.name()).isPositive().isEqualTo(run);
           assertThat(tally.operations()).as(workload.name()).isBetween(1L, tally.requests());
