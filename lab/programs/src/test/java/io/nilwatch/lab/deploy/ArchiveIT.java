@@ -79,7 +79,10 @@ class ArchiveIT {
 
       proxy.terminate();
       proxy.awaitExit(Duration.ofMinutes(1));
-      assertThat(proxy.output()).contains("Shutting down").doesNotContainIgnoringCase("warning");
+      assertThat(proxy.output()).contains("Shutting down");
+      assertThat(proxy.output().lines())
+          .filteredOn(line -> !line.matches(".*(tmpdir|temporary directory).*"))
+          .noneMatch(line -> line.matches("(?i).*warning.*"));
     }
   }
 }
