@@ -18,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 final class AtomicAlternative extends Sampler {
   private static final int ATTEMPTS_TO_AGREE = 20;
   private static final int VALUES_TO_SEE = 3;
-  private static final String UNSEEN_BRANCH =
-      "The code may have a condition, such as a limit, that no sampled attempt has met.";
 
   /** What has been seen of one key pattern. */
   static final class History {
@@ -115,17 +113,36 @@ final class AtomicAlternative extends Sampler {
 
   private void reportIfAgreed(History history, Key key, Operation read, Step write) {
     for (Idiom idiom : history.candidates) {
-      boolean shown =
-          idiom.isConditional()
-              ? history.declines && (idiom != Idiom.ZADD_GT || history.riseVaries)
-              : history.valuesRead == VALUES_TO_SEE;
-      if (shown && history.attempts == ATTEMPTS_TO_AGREE) {
+      if (history.attempts == ATTEMPTS_TO_AGREE
+          && isShown(idiom, history)
+          && idiom.isOn(context.server.get())) {
         history.reported = idiom;
         Step watch = Step.of("WATCH", key);
         report(
-            key, idiom.fix, UNSEEN_BRANCH, false, watch, read.step(), Step.MULTI, write, Step.EXEC);
+            key,
+            idiom.fix,
+            idiom.innocentReading,
+            false,
+            watch,
+            read.step(),
+            Step.MULTI,
+            write,
+            Step.EXEC);
         return;
       }
     }
+  }
+
+  /** Whether the attempts give evidence for a candidate, beyond not ruling it out. */
+  private static boolean isShown(Idiom idiom, History history) {
+    return switch (idiom) {
+      case INCRBY, HINCRBY, SET_GET -> history.valuesRead == VALUES_TO_SEE;
+      case SET_NX, SET_XX, HSETNX -> history.declines;
+      case ZADD_GT -> history.declines && history.riseVaries;
+      // It still retries, so it waits until every command that does not is ruled out.
+      case SET_IFEQ -> history.candidates.size() == 1;
+      // A lock's holder nearly always finds its own token, so no decline is needed.
+      case DELEX, DELIFEQ -> true;
+    };
   }
 }

@@ -12,11 +12,13 @@ import org.jspecify.annotations.Nullable;
 /** One command of a sample, with the two arguments that follow its key. */
 final class Operation implements ArgumentSink {
   private static final int FIRST = 2;
+  private static final List<String> TTL_OPTIONS = List.of("EX", "PX", "EXAT", "PXAT");
 
   final String command;
   final List<Key> keys;
   final int argumentCount;
   final boolean keepsTtl;
+  final boolean setsTtl;
 
   /** The whole command. */
   final SampledValue request = new SampledValue();
@@ -30,6 +32,7 @@ final class Operation implements ArgumentSink {
     keys = sent.keys();
     argumentCount = sent.argumentCount();
     keepsTtl = sent.argumentIs(3, "KEEPTTL");
+    setsTtl = TTL_OPTIONS.stream().anyMatch(option -> sent.argumentIs(3, option));
     if (length >= 0) {
       request.add(bytes, offset, length);
       new RequestScanner().scan(bytes, offset, this);

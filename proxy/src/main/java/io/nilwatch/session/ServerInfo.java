@@ -1,6 +1,8 @@
 package io.nilwatch.session;
 
 import io.nilwatch.resp.Reply;
+import java.util.EnumSet;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
@@ -8,7 +10,20 @@ import java.util.regex.Pattern;
  *
  * @param version empty until a server has told
  */
-public record ServerInfo(String product, String version, String mode) {
+public record ServerInfo(String product, String version, String mode, Set<Feature> features) {
+  /** A command that only newer servers have. */
+  public enum Feature {
+    SET_IFEQ("redis (8\\.([4-9]|\\d{2,})|9|\\d{2,})\\..*|valkey (8\\.[1-9]\\d*|9|\\d{2,})\\..*"),
+    DELEX("redis (8\\.([4-9]|\\d{2,})|9|\\d{2,})\\..*"),
+    DELIFEQ("valkey (9|\\d{2,})\\..*");
+
+    private final Pattern releases;
+
+    Feature(String releases) {
+      this.releases = Pattern.compile(releases);
+    }
+  }
+
   private static final Pattern BEFORE_6_2 = Pattern.compile("([0-5]|6\\.[01])\\..*");
 
   public static final ServerInfo UNKNOWN = new ServerInfo("", "", "");
@@ -16,9 +31,51 @@ public record ServerInfo(String product, String version, String mode) {
   /** A server from before {@code HELLO}, or one that hides it. */
   public static final ServerInfo WITHOUT_HELLO = new ServerInfo("a server without HELLO", "0", "");
 
+  /** With the features that this release is known to have. */
+  public ServerInfo(String product, String version, String mode) {
+    this(product, version, mode, featuresOf(product + " " + version));
+  }
+
+  private static Set<Feature> featuresOf(String release) {
+    Set<Feature> features = EnumSet.allOf(Feature.class);
+    features.removeIf(feature -> !feature.releases.matcher(release).matches());
+    return Set.copyOf(features);
+  }
+
   public static ServerInfo fromHello(Reply hello) {
     return new ServerInfo(
         hello.field("server").text(), hello.field("version").text(), hello.field("mode").text());
+  }
+
+  /**
+   * Corrects the features by the reply to {@code COMMAND}, unless that is an error: a command can
+   * be renamed away, and Valkey can pose as Redis 7.2.
+   */
+  public ServerInfo withCommands(Reply table) {
+    if (table.isError()) {
+      return this;
+    }
+    Set<Feature> found = EnumSet.of(Feature.DELEX, Feature.DELIFEQ);
+    found.removeIf(command -> !lists(table, command.name()));
+    // The table shows no options, but this one is older than DELIFEQ.
+    if (has(Feature.SET_IFEQ) || found.contains(Feature.DELIFEQ)) {
+      found.add(Feature.SET_IFEQ);
+    }
+    return new ServerInfo(product, version, mode, Set.copyOf(found));
+  }
+
+  private static boolean lists(Reply table, String command) {
+    return table.items().stream().anyMatch(entry -> entry.item(0).text().equalsIgnoreCase(command));
+  }
+
+  public boolean has(Feature feature) {
+    return features.contains(feature);
+  }
+
+  public boolean saysSameHelloAs(ServerInfo other) {
+    return product.equals(other.product)
+        && version.equals(other.version)
+        && mode.equals(other.mode);
   }
 
   public boolean cluster() {
@@ -41,6 +98,6 @@ public record ServerInfo(String product, String version, String mode) {
    * Before Redis 6.2 the proxy forwards and reports, and sends nothing on a client's connection.
    */
   public boolean isTooOld() {
-    return equals(WITHOUT_HELLO) || BEFORE_6_2.matcher(version).matches();
+    return saysSameHelloAs(WITHOUT_HELLO) || BEFORE_6_2.matcher(version).matches();
   }
 }

@@ -195,8 +195,8 @@ public final class Discovery {
               pauseMillis = FIRST_PAUSE_MILLIS;
               ServerInfo found =
                   hello.isError() ? ServerInfo.WITHOUT_HELLO : ServerInfo.fromHello(hello);
-              boolean known = upToDate && found.equals(info);
-              info = found;
+              boolean known = upToDate && found.saysSameHelloAs(info);
+              info = known ? info : found;
               if (as.equals(Credentials.NONE)) {
                 onOpenToAll.run();
               }
@@ -272,6 +272,7 @@ public final class Discovery {
 
   private boolean onLearnt(CommandTable table, Reply reply) {
     commands = table;
+    info = info.withCommands(reply);
     upToDate = !reply.isError("BUSY") && !reply.equals(OwnConnection.LOST);
     warnedUnreachable = false;
     events.onInfo(

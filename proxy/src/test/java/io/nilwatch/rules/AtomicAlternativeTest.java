@@ -1,14 +1,20 @@
 package io.nilwatch.rules;
 
 import static io.nilwatch.Rig.patiently;
+import static io.nilwatch.kit.RawClient.encode;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.nilwatch.Forwarder;
 import io.nilwatch.Rig;
+import java.io.IOException;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each loop has a key pattern of its own, and is given as the text of its nth attempt. */
 class AtomicAlternativeTest {
@@ -28,9 +34,38 @@ class AtomicAlternativeTest {
     }
   }
 
+  /** The server under test, claiming this release and listing only this command. */
+  private Stage posingAs(String product, String version, String command) throws IOException {
+    Forwarder standIn = rig.closing(new Forwarder(rig.redis().port()));
+    String table = encode("COMMAND", "INFO", "lolwut");
+    String name = "$" + command.length() + "\r\n" + command;
+    String release = encode("server", product, "version", version).substring("*4\r\n".length());
+    standIn.editRequests = requests -> requests.replace(encode("COMMAND"), table);
+    standIn.editReplies =
+        replies ->
+            replies
+                .replace("$6\r\nlolwut", name)
+                .replaceAll(
+                    "(?s)\\$6\r\nserver\r\n.*?(?=\\$5\r\nproto)", release.replace("$", "\\$"));
+    return Stage.play(rig, "A PING", "--upstream", standIn.address());
+  }
+
+  private static Map<String, String> commandsNamed(Stage stage) {
+    return stage.findings().stream()
+        .collect(
+            Collectors.toMap(
+                Stage::summary,
+                one -> one.get("fix").getAsString().replaceAll(".*? with ([^,]*),.*", "$1")));
+  }
+
+  private static void appendAndUnlock(Stage stage) {
+    loop(stage, n -> attempt("text", "GET $", "SET $ " + "x".repeat(n)));
+    loop(stage, n -> "X SET lock t" + n + "; " + attempt("lock", "GET $", "DEL $"));
+  }
+
   @Test
-  void namesTheCommand() {
-    Stage stage = Stage.play(rig, "A PING");
+  void namesTheBestCommand() throws IOException {
+    Stage stage = posingAs("redis", "8.4.0", "delex");
     loop(stage, n -> attempt("count", "GET $", "SET $ " + 5 * n));
     loop(stage, n -> attempt("field", "HGET $ f", "HSET $ f " + -n));
     loop(
@@ -43,13 +78,7 @@ class AtomicAlternativeTest {
     stage.play("A HELLO 3");
     loop(stage, n -> attempt("best", "ZSCORE $ m", n % 3 == 0 ? null : "ZADD $ " + n + ".5 m"));
 
-    Map<String, String> commands =
-        stage.findings().stream()
-            .collect(
-                Collectors.toMap(
-                    Stage::summary,
-                    one -> one.get("fix").getAsString().replaceAll(".* with |, which.*", "")));
-    assertThat(commands)
+    assertThat(commandsNamed(stage))
         .isEqualTo(
             Map.of(
                 "atomic-alternative count?", "INCRBY key amount",
@@ -61,9 +90,82 @@ class AtomicAlternativeTest {
                 "atomic-alternative best?", "ZADD key GT score member"));
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "redis, 7.0.15, get, , ",
+    "redis, 8.4.0, delex, SET key value IFEQ old, DELEX key IFEQ value",
+    "valkey, 8.1.0, get, SET key value IFEQ old, ",
+    "redis, 7.2.4, delifeq, SET key value IFEQ old, DELIFEQ key value"
+  })
+  void namesOnlyWhatTheServerHas(
+      String product, String version, String listed, String set, String delete) throws IOException {
+    Stage stage = posingAs(product, version, listed);
+    appendAndUnlock(stage);
+    Map<String, String> named = commandsNamed(stage);
+    assertThat(named.get("atomic-alternative text?")).isEqualTo(set);
+    assertThat(named.get("atomic-alternative lock?")).isEqualTo(delete);
+  }
+
   @Test
-  void saysNothingOfLoopsThatNoCommandReplaces() {
+  void aComparisonFitsDeclinesAndExpiriesButNoOtherWork() throws IOException {
+    Stage stage = posingAs("redis", "8.4.0", "delex");
+    loop(stage, n -> attempt("expiring", "GET $", "SET $ " + n + " px 99000"));
+    loop(stage, n -> attempt("kept", "GET $", "SET $ v" + n + " KEEPTTL"));
+    loop(stage, n -> attempt("picky", "GET $", n % 3 == 1 ? null : "SETEX $ 99 v" + n));
+    loop(
+        stage,
+        n ->
+            attempt("lock", "GET $", n % 3 == 2 ? "UNLINK $" : null)
+                + (n % 3 == 1 ? "; X SET lock t" : ""));
+
+    loop(stage, n -> attempt("conditional", "GET $", "SET $ v" + n + " XX"));
+    loop(stage, n -> attempt("returning", "GET $", "SET $ v" + n + " EX 99 GET"));
+    loop(stage, n -> attempt("timed", "GET $, PTTL $", "SET $ v" + n));
+    loop(stage, n -> attempt("fresh:" + n, "GET $", "SET $ v" + n));
+    loop(stage, n -> attempt("constant", "GET $", "SET $ same"));
+    loop(stage, n -> attempt("absent", "GET $", "DEL $"));
+    loop(stage, n -> "X SET pair t; " + attempt("pair", "GET $", "DEL $ other"));
+    loop(stage, n -> "X SET told t; " + attempt("told", "GET $", "DEL $, PUBLISH free x"));
+    loop(stage, n -> "X HSET hash f t; " + attempt("hash", "HGET $ f", "DEL $"));
+
+    assertThat(commandsNamed(stage))
+        .isEqualTo(
+            Map.of(
+                "atomic-alternative expiring?", "SET key value IFEQ old",
+                "atomic-alternative kept?", "SET key value IFEQ old",
+                "atomic-alternative picky?", "SET key value IFEQ old",
+                "atomic-alternative lock?", "DELEX key IFEQ value"));
+  }
+
+  @Test
+  void aCounterThatMeetsItsLimitGetsTheComparisonInstead() throws IOException {
+    Stage stage = posingAs("redis", "8.4.0", "delex");
+    loop(stage, n -> attempt("stock", "GET $", "SET $ " + n));
+    assertThat(commandsNamed(stage).values()).containsExactly("INCRBY key amount");
+    stage.play(attempt("stock", "GET $", null));
+    patiently().until(() -> rig.list("/api/findings").toString().contains("IFEQ old"));
+    assertThat(rig.list("/api/findings").toString()).doesNotContain("INCRBY");
+  }
+
+  @Test
+  void theAdviceWorksOnAServerThatHasTheCommands() {
+    assumeTrue(rig.redis().isValkey() ? rig.redis().isAtLeast(9, 0) : rig.redis().isAtLeast(8, 4));
     Stage stage = Stage.play(rig, "A PING");
+    appendAndUnlock(stage);
+    Map<String, String> named = commandsNamed(stage);
+    String set = "A " + named.get("atomic-alternative text?");
+    String delete = "A " + named.get("atomic-alternative lock?");
+
+    stage.play(set + " = $-1; A EXISTS key = :0; A SET key other NX EX 999 = ok");
+    stage.play(set + " = $-1; " + delete + " = :0; A GET key = $5\r\nother");
+    stage.play("A SET key old KEEPTTL; " + set + " KEEPTTL = ok; A PERSIST key = :1");
+    stage.play("A SET key old; " + set + " EX 999 = ok; A PERSIST key = :1");
+    stage.play(delete + " = :1; A EXISTS key = :0");
+  }
+
+  @Test
+  void saysNothingOfLoopsThatNoCommandReplaces() throws IOException {
+    Stage stage = posingAs("redis", "7.0.15", "get");
     loop(stage, n -> attempt("clamped", "GET $", "SET $ " + Math.min(n, 15)));
     loop(stage, n -> attempt("declined", "GET $", n == 9 ? null : "SET $ " + (n < 9 ? n : n - 1)));
     loop(stage, n -> attempt("doubled", "GET $", "SET $ " + (1L << n)));
@@ -77,8 +179,8 @@ class AtomicAlternativeTest {
   }
 
   @Test
-  void aLateDeclineWithdrawsTheHintThoughMostAttemptsAreNoLongerSampled() {
-    Stage stage = Stage.play(rig, "A PING");
+  void aLateDeclineWithdrawsTheHintThoughMostAttemptsAreNoLongerSampled() throws IOException {
+    Stage stage = posingAs("redis", "7.0.15", "get");
     for (int n = 1; n <= 1000; n++) {
       stage.play(attempt("stock", "GET $", "SET $ " + -n));
     }

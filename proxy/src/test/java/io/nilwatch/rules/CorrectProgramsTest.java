@@ -165,8 +165,11 @@ class CorrectProgramsTest {
       result.get();
     }
     assertThat(rig.direct().call("STRLEN", "n")).isEqualTo(":201\r\n");
+    // The loop is a compare-and-set, which newer servers have a command for.
+    boolean hasIfeq = rig.redis().isAtLeast(8, rig.redis().isValkey() ? 1 : 4);
+    long hints = hasIfeq ? rig.count("findings_total{rule=\"atomic-alternative") : 0;
     assertThat(rig.count("findings_total"))
-        .isEqualTo(rig.count("findings_total{rule=\"false-conflict"));
+        .isEqualTo(hints + rig.count("findings_total{rule=\"false-conflict"));
     assertThat(rig.list("/api/findings")).allMatch(one -> one.get("possible").getAsBoolean());
   }
 }
