@@ -68,6 +68,10 @@ release-with: unwatch
 heal: []
 # The same declaration with no pause required, for busy pools. A wrong one loses updates at any speed.
 heal-at-once: []
+# Keys on which a WATCH waits for the attempt ahead while they conflict, such as ['*']. It changes timing only.
+take-turns: []
+# The longest that a WATCH waits for its turn. Keep it below the clients' own time-outs.
+turn-wait: 500ms
 # The most connections to Redis for parking released guards.
 side-connections: 128
 # Whose login the proxy's own connections use: client, or upstream for the user given above.

@@ -21,6 +21,7 @@ class ArchitectureTest {
               "rules",
               "topology",
               "orphan",
+              "turn",
               "engine",
               "state",
               "transport",
@@ -65,6 +66,7 @@ class ArchitectureTest {
             "..rules",
             "..topology",
             "..orphan",
+            "..turn",
             "..engine")
         .should()
         .dependOnClassesThat()

@@ -40,6 +40,8 @@ enum Setting {
   RELEASE_WITH("COMMAND", "unwatch", "What ends a release: unwatch or reset."),
   HEAL("GLOB", "Keys whose released watch is dropped for a transaction that does not name them."),
   HEAL_AT_ONCE("GLOB", "As --heal, without waiting for the watch to linger."),
+  TAKE_TURNS("GLOB", "Keys on which a WATCH waits for the attempt ahead while they conflict."),
+  TURN_WAIT("DURATION", "500ms", "The longest that a WATCH waits for its turn; 20ms to 10s."),
   SIDE_CONNECTIONS("COUNT", "128", "The most connections to Redis for parking released guards."),
   SIDE_USER("WHOSE", "client", "Whose login side connections use: client or upstream."),
   ATTRIBUTION("BOOLEAN", "true", "Whether to send Redis extra commands to explain a conflict."),

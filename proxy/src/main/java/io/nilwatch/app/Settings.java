@@ -14,6 +14,7 @@ import io.nilwatch.server.ProxySettings;
 import io.nilwatch.state.StateDirectory;
 import io.nilwatch.telemetry.LogFormat;
 import io.nilwatch.transport.Network;
+import io.nilwatch.turn.TurnPolicy;
 import io.nilwatch.upstream.Node;
 import java.net.InetSocketAddress;
 import java.nio.file.InvalidPathException;
@@ -39,6 +40,8 @@ record Settings(
 
   private static final Duration SHORTEST_RELEASE = Duration.ofMillis(10);
   private static final Duration LONGEST_RELEASE = Duration.ofHours(24);
+  private static final Duration SHORTEST_TURN_WAIT = Duration.ofMillis(20);
+  private static final Duration LONGEST_TURN_WAIT = Duration.ofSeconds(10);
   private static final int MAX_CONNECTIONS = 1_000_000;
   private static final int MAX_ATTEMPTS = 1_000_000;
   private static final int MAX_SIDE_CONNECTIONS = 10_000;
@@ -56,6 +59,7 @@ record Settings(
             Parse.count(raw.one(Setting.MAX_CONNECTIONS), 1, MAX_CONNECTIONS),
             guards,
             rules(raw, actions, guards.releaseAfter()),
+            turns(raw),
             new Node.Policy(
                 Parse.count(raw.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
                 Parse.bool(raw.one(Setting.ATTRIBUTION))),
@@ -143,6 +147,15 @@ record Settings(
         Parse.oneOf(raw.one(Setting.RELEASE_WITH), ReleaseWith.values()),
         globs(raw, Setting.HEAL),
         globs(raw, Setting.HEAL_AT_ONCE));
+  }
+
+  private static TurnPolicy turns(RawSettings raw) {
+    Value given = raw.one(Setting.TURN_WAIT);
+    Duration wait = Parse.duration(given);
+    if (wait.compareTo(SHORTEST_TURN_WAIT) < 0 || wait.compareTo(LONGEST_TURN_WAIT) > 0) {
+      throw given.isNot("between 20ms and 10s");
+    }
+    return new TurnPolicy(globs(raw, Setting.TAKE_TURNS), wait);
   }
 
   private static KeyText keyText(RawSettings raw, @Nullable FleetSettings fleet) {

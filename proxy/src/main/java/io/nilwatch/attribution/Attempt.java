@@ -2,6 +2,7 @@ package io.nilwatch.attribution;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.session.Client;
+import io.nilwatch.session.TurnWait;
 import java.util.List;
 
 /**
@@ -20,4 +21,23 @@ public record Attempt(
     int database,
     List<Key> watched,
     long watchedAt,
-    long endedAt) {}
+    long endedAt,
+    TurnWait turnWait) {
+  /** One that did not wait for a turn. */
+  public Attempt(
+      RetryLoop loop,
+      int number,
+      Client client,
+      String server,
+      int database,
+      List<Key> watched,
+      long watchedAt,
+      long endedAt) {
+    this(loop, number, client, server, database, watched, watchedAt, endedAt, TurnWait.NONE);
+  }
+
+  /** How long its window was open, without any wait for a turn. */
+  public long length() {
+    return endedAt - watchedAt - turnWait.within(watchedAt, endedAt);
+  }
+}

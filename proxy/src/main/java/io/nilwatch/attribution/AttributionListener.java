@@ -13,6 +13,7 @@ import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Step;
+import io.nilwatch.session.TurnWait;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.ArrayList;
@@ -60,7 +61,8 @@ final class AttributionListener implements SessionListener {
   @Override
   public void onWatchAccepted(Window live, long now) {
     collector.onWatchAccepted();
-    if (echoed != null && now - echoedAt <= RetryLoop.MAX_PAUSE.toNanos()) {
+    if (echoed != null
+        && session.watches().timeBetween(echoedAt, now) <= RetryLoop.MAX_PAUSE.toNanos()) {
       traceparent = echoed;
     }
     echoed = null;
@@ -73,7 +75,7 @@ final class AttributionListener implements SessionListener {
 
   @Override
   public void onWindowEnded(Window window, long now) {
-    attribution.events.onWindowClosed(now - window.openedAt());
+    attribution.events.onWindowClosed(session.watches().timeBetween(window.openedAt(), now));
     if (session.watches().isEmpty()) {
       traceparent = null;
     }
@@ -109,9 +111,12 @@ final class AttributionListener implements SessionListener {
   private void onCommit(long now) {
     boolean mayBeRetry = false;
     for (Window window : session.watches().all()) {
-      mayBeRetry |= hadConflict && window.openedAt() - conflictAt <= RetryLoop.MAX_PAUSE.toNanos();
+      mayBeRetry |=
+          hadConflict
+              && session.watches().timeBetween(conflictAt, window.openedAt())
+                  <= RetryLoop.MAX_PAUSE.toNanos();
     }
-    if (traceparent == null && !mayBeRetry) {
+    if (traceparent == null && !mayBeRetry && session.watches().turnWait().length() == 0) {
       attribution.events.onFirstTryCommit();
     } else {
       attribution.loops.onCommit(attempt(now));
@@ -189,12 +194,14 @@ final class AttributionListener implements SessionListener {
   }
 
   private RetryLoops.Try attempt(long now) {
+    TurnWait wait = session.watches().turnWait();
     List<Watch> watches = new ArrayList<>();
     session.watches().all().forEach(window -> watches.addAll(window.watches()));
     if (watches.size() == 1) {
       Key only = watches.get(0).key();
       long watchedAt = watches.get(0).sentAt();
-      return new RetryLoops.Try(session, traceparent, Set.of(only), List.of(only), watchedAt, now);
+      return new RetryLoops.Try(
+          session, traceparent, Set.of(only), List.of(only), watchedAt, now, wait);
     }
     long latest = 0;
     for (Watch watch : watches) {
@@ -210,6 +217,7 @@ final class AttributionListener implements SessionListener {
         watchedAt = watch.sentAt() - watchedAt < 0 ? watch.sentAt() : watchedAt;
       }
     }
-    return new RetryLoops.Try(session, traceparent, own, List.copyOf(watched), watchedAt, now);
+    return new RetryLoops.Try(
+        session, traceparent, own, List.copyOf(watched), watchedAt, now, wait);
   }
 }

@@ -3,6 +3,8 @@ package io.nilwatch.attribution;
 import io.nilwatch.command.Key;
 import io.nilwatch.session.Budget;
 import io.nilwatch.session.Session;
+import io.nilwatch.session.TurnWait;
+import io.nilwatch.session.Watches;
 import io.nilwatch.session.Window;
 import java.util.HashMap;
 import java.util.List;
@@ -32,7 +34,13 @@ final class RetryLoops {
       Set<Key> ownKeys,
       List<Key> watched,
       long watchedAt,
-      long endedAt) {}
+      long endedAt,
+      TurnWait turnWait) {
+    /** When the client sent its first {@code WATCH}, which may have been held. */
+    long startedAt() {
+      return turnWait.length() > 0 && turnWait.from() - watchedAt < 0 ? turnWait.from() : watchedAt;
+    }
+  }
 
   /** A loop is found by its keys and either its connection's number or its traceparent. */
   private record Handle(Object scope, Set<Key> keys) {
@@ -76,7 +84,7 @@ final class RetryLoops {
     if (loop != null) {
       Attempt last = number(attempt, loop);
       deliver(loop, loop.delivered.thenRun(() -> events.onLoopCommitted(last)));
-    } else if (attempt.traceparent != null) {
+    } else if (attempt.traceparent != null || attempt.turnWait.length() > 0) {
       events.onLoopCommitted(number(attempt, null));
     } else {
       events.onFirstTryCommit();
@@ -125,14 +133,15 @@ final class RetryLoops {
 
   private Attempt number(Try attempt, @Nullable OpenLoop loop) {
     return new Attempt(
-        loop == null ? RetryLoop.start(attempt.traceparent, attempt.watchedAt) : loop.last.loop(),
+        loop == null ? RetryLoop.start(attempt.traceparent, attempt.startedAt()) : loop.last.loop(),
         loop == null ? 1 : loop.last.number() + 1,
         attempt.session.profile().client(),
         access.server(),
         attempt.session.profile().database(),
         attempt.watched,
         attempt.watchedAt,
-        attempt.endedAt);
+        attempt.endedAt,
+        attempt.turnWait);
   }
 
   private static List<Handle> handles(Try attempt, @Nullable String traceparent) {
@@ -146,7 +155,7 @@ final class RetryLoops {
     for (Handle handle : handles(attempt, attempt.traceparent)) {
       OpenLoop loop = open.get(handle);
       if (loop != null
-          && attempt.watchedAt - loop.last.endedAt() <= MAX_PAUSE
+          && attempt.startedAt() - loop.last.endedAt() <= MAX_PAUSE
           && isInTrace(attempt.traceparent, loop.last.loop())) {
         forget(loop);
         return loop;
@@ -207,9 +216,10 @@ final class RetryLoops {
 
   private static boolean isOver(OpenLoop loop, long now) {
     long since = now - loop.last.endedAt();
-    boolean tryingAgain = false;
-    for (Window window : loop.lastTry.session.watches().all()) {
-      tryingAgain |= window.openedAt() - loop.last.endedAt() <= MAX_PAUSE;
+    Watches watches = loop.lastTry.session.watches();
+    boolean tryingAgain = watches.isWaiting();
+    for (Window window : watches.all()) {
+      tryingAgain |= watches.timeBetween(loop.last.endedAt(), window.openedAt()) <= MAX_PAUSE;
     }
     return since > (tryingAgain ? MAX_ATTEMPT : MAX_PAUSE);
   }

@@ -9,6 +9,11 @@ package io.nilwatch.attribution;
 public record ServerId(long runId, long commandOrder, long address) {
   public static final ServerId UNKNOWN = new ServerId(0, 0, 0);
 
+  /** The part that tells most. */
+  public long best() {
+    return runId != 0 ? runId : commandOrder != 0 ? commandOrder : address;
+  }
+
   boolean isSurely(ServerId other) {
     return (runId != 0 && other.runId != 0)
         ? runId == other.runId

@@ -13,12 +13,15 @@ public interface TransactionEvents {
   /** Every window, so this must be cheap. */
   void onWindowClosed(long lengthNanos);
 
-  /** A guarded transaction outside any trace committed on its first try. Must be cheap. */
+  /**
+   * A guarded transaction outside any trace committed on its first try, with no wait. Must be
+   * cheap.
+   */
   void onFirstTryCommit();
 
   void onConflict(Conflict conflict);
 
-  /** A loop that had a conflict, or that carries a traceparent, ended with this commit. */
+  /** A loop that had a conflict, a wait for a turn or a traceparent ended with this commit. */
   void onLoopCommitted(Attempt attempt);
 
   /** A loop that had a conflict ended without a commit; this was its last attempt. */

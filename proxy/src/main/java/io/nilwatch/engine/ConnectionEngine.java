@@ -26,6 +26,8 @@ import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.UnobservedReason;
+import io.nilwatch.turn.TurnGate;
+import io.nilwatch.turn.Turns;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -55,6 +57,7 @@ public final class ConnectionEngine {
   private final Session session;
   private final Guards guards;
   private final OpenWindow openWindow;
+  private final @Nullable TurnGate turnGate;
   private final RequestPump requests;
   private final ReplyPump replies;
   private ConnectionState state = SERVING;
@@ -88,6 +91,11 @@ public final class ConnectionEngine {
     List<Gate> gates = new ArrayList<>(List.of(new ReplyGate(session), rules));
     if (common.orphans().exist()) {
       gates.add(OrphanGate.attach(session, link, guards, common.orphans(), server.name(), events));
+    }
+    Turns turns = common.turns();
+    turnGate = turns.areOn() ? TurnGate.attach(session, link, turns, server::id) : null;
+    if (turnGate != null) {
+      gates.add(turnGate);
     }
     ReplyMatcher matcher = new ReplyMatcher(session, () -> server.info().mayBeCluster());
     Followers followers = new Followers(session, matcher, guards, rules, openWindow);
@@ -338,6 +346,9 @@ public final class ConnectionEngine {
     session.close(scheduler.now());
     if (orphaned) {
       endOpenWindow();
+    }
+    if (turnGate != null) {
+      turnGate.close();
     }
     requests.close();
     replies.close();

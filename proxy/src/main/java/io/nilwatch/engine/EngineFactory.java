@@ -11,6 +11,7 @@ import io.nilwatch.session.Client;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.session.Scheduler;
 import io.nilwatch.topology.Rewriter;
+import io.nilwatch.turn.Turns;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,7 @@ public record EngineFactory(
     SharedRuleState rules,
     RequestPool requests,
     Orphans orphans,
+    Turns turns,
     @Nullable RecentWrites writes,
     Scheduler scheduler,
     ByteBufAllocator allocator,

@@ -92,7 +92,7 @@ final class RequestPump implements Gate.Incoming {
   /** Moves on as far as it can. */
   void run() {
     flow = flow == Flow.HOLDING ? Flow.PASSING : flow;
-    while (flow == Flow.PASSING && advance(arrivedAt)) {
+    while (flow == Flow.PASSING && advance()) {
       step = RequestScanner.Step.INCOMPLETE;
       streamed = null;
     }
@@ -106,7 +106,7 @@ final class RequestPump implements Gate.Incoming {
   }
 
   /** Returns whether a whole command has been dealt with. */
-  private boolean advance(long now) {
+  private boolean advance() {
     if (!matcher.hasFrames() && !guards.isNeeded()) {
       inbox.clearAll();
       return false;
@@ -115,15 +115,15 @@ final class RequestPump implements Gate.Incoming {
       return false;
     }
     if (step == RequestScanner.Step.MALFORMED) {
-      return onMalformed(now);
+      return onMalformed(arrivedAt);
     }
-    Admission admission = streamed != null ? streamed : gates.admit(this, now);
+    Admission admission = streamed != null ? streamed : gates.admit(this, arrivedAt);
     if (admission == Admission.WAIT) {
       flow = flow == Flow.PASSING ? Flow.HOLDING : flow;
       return false;
     }
     if (step == RequestScanner.Step.COMPLETE) {
-      onSent(admission, now);
+      onSent(admission, arrivedAt);
     } else {
       streamed = admission;
     }
@@ -236,6 +236,11 @@ final class RequestPump implements Gate.Incoming {
       at = ahead.position();
     }
     return null;
+  }
+
+  @Override
+  public void dateAt(long now) {
+    arrivedAt = now;
   }
 
   void stopObserving(UnobservedReason reason, long now) {

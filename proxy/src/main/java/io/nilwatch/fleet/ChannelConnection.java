@@ -27,6 +27,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -339,18 +340,32 @@ final class ChannelConnection implements Channels {
 
   @Override
   public CompletableFuture<Integer> publish(String channel, byte[] message) {
+    return publish(channel, message, this::send);
+  }
+
+  @Override
+  public CompletableFuture<Integer> publishOnly(String channel, byte[] message) {
+    return publish(channel, message, OwnConnection::send);
+  }
+
+  private CompletableFuture<Integer> publish(
+      String channel,
+      byte[] message,
+      BiFunction<OwnConnection, Batch, CompletableFuture<List<Reply>>> sender) {
     OwnConnection joined = connection;
     if (joined == null || joined.isCongested()) {
       return CompletableFuture.completedFuture(-1);
     }
-    return send(joined, Batch.of("SPUBLISH", channel, new String(message, ISO_8859_1)))
+    return sender
+        .apply(joined, Batch.of("SPUBLISH", channel, new String(message, ISO_8859_1)))
         .thenApply(
             replies -> {
-              if (Reply.anyError(replies) || replies.get(1).type() != ':') {
+              Reply count = replies.get(replies.size() - 1);
+              if (Reply.anyError(replies) || count.type() != ':') {
                 joined.close();
                 return -1;
               }
-              return (int) replies.get(1).number();
+              return (int) count.number();
             });
   }
 

@@ -19,6 +19,9 @@ interface Channels {
   /** Gives how many subscribers got it, or -1 if it did not go out. Reads the clock too. */
   CompletableFuture<Integer> publish(String channel, byte[] message);
 
+  /** The same without reading the clock. */
+  CompletableFuture<Integer> publishOnly(String channel, byte[] message);
+
   /** Never fails; the clock is then fresh unless the connection is lost. */
   CompletableFuture<?> readClock();
 }

@@ -6,6 +6,7 @@ import io.nilwatch.attribution.PeersHeard;
 import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.transport.Loop;
+import io.nilwatch.turn.TurnChannel;
 import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,6 +37,7 @@ public final class Fleet implements FleetAccess, AutoCloseable {
   private final RecentWrites writes;
   private final WriterQuestions questions;
   private final WriterExchange exchange;
+  private final TurnExchange turns;
   private final LoadBudget budget;
   private final FleetView.Source views;
   private final FleetEvents events;
@@ -57,11 +59,23 @@ public final class Fleet implements FleetAccess, AutoCloseable {
     connection = new ChannelConnection(settings.network(), clock, loop, events);
     messenger = new Messenger(settings, connection, clock, budget, loop, this::respond, events);
     questions = new WriterQuestions(seed, budget, messenger::size, relay, this::askWriters);
+    turns = new TurnExchange(seed, loop, relay.thread(), messenger::sendTurns);
   }
 
   /** In the background, and again whenever it has to. */
   public void join() {
-    loop.afterTurn(() -> connection.start(messenger.channelNames(), messenger));
+    loop.afterTurn(
+        () -> {
+          if (turns.isListenedTo()) {
+            messenger.listenForTurns(turns::onMessage);
+          }
+          connection.start(messenger.channelNames(), messenger);
+        });
+  }
+
+  /** To be listened to before it joins. */
+  public TurnChannel turns() {
+    return turns;
   }
 
   @Override

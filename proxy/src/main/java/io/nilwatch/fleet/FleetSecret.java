@@ -17,10 +17,12 @@ public final class FleetSecret {
 
   private final SecretKeySpec key;
   private final String channel;
+  private final String turnChannel;
 
   public FleetSecret(String secret) {
     key = new SecretKeySpec(secret.getBytes(UTF_8), HMAC);
     channel = "nilwatch:{" + HexFormat.of().formatHex(derive("channel"), 0, NAME_BYTES) + "}";
+    turnChannel = channel + ":turns";
   }
 
   /** Where every member listens. */
@@ -31,6 +33,11 @@ public final class FleetSecret {
   /** Where one member listens. The hash tag keeps all of a fleet's channels on one node. */
   String channelOf(UUID member) {
     return channel + ":" + member;
+  }
+
+  /** Where the members that take turns listen. */
+  String turnChannel() {
+    return turnChannel;
   }
 
   /** Each process seals with a key of its own, so that it can count its nonces. */

@@ -2,6 +2,7 @@ package io.nilwatch.fleet;
 
 import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.SidecarName;
+import io.nilwatch.turn.TurnMessage;
 import java.util.List;
 import java.util.Map;
 
@@ -40,6 +41,9 @@ record Message(SidecarName name, String release, long sentAt, long round, Body b
 
   /** The reply, as JSON; empty if the sender has no such view, or it does not fit. */
   record View(String json) implements Body {}
+
+  /** About turns, on a channel of their own. The round is the sender's number for the batch. */
+  record Turns(List<TurnMessage> messages) implements Body {}
 
   /** Anything in another version of the protocol. */
   record Unreadable() implements Body {}

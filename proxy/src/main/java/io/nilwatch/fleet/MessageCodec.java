@@ -37,6 +37,7 @@ final class MessageCodec {
   private static final int WRITERS = 3;
   private static final int ASK_VIEW = 4;
   private static final int VIEW = 5;
+  private static final int TURNS = 6;
 
   private MessageCodec() {}
 
@@ -55,6 +56,8 @@ final class MessageCodec {
       writeText(ask.view(), out.writeByte(ASK_VIEW).writeInt(ask.limit()).writeInt(ask.maxBytes()));
     } else if (body instanceof Message.View view) {
       out.writeByte(VIEW).writeCharSequence(view.json(), UTF_8);
+    } else if (body instanceof Message.Turns turns) {
+      TurnCodec.write(turns.messages(), out.writeByte(TURNS));
     } else {
       out.writeByte(body instanceof Message.Goodbye ? GOODBYE : HELLO);
     }
@@ -92,6 +95,7 @@ final class MessageCodec {
         yield new Message.AskView(readText(in), Math.max(0, limit), maxBytes);
       }
       case VIEW -> new Message.View(in.toString(UTF_8));
+      case TURNS -> new Message.Turns(TurnCodec.read(in));
       default -> throw new IndexOutOfBoundsException("no such kind of message");
     };
   }

@@ -28,6 +28,12 @@ final class Messenger implements Channels.Listener {
     CompletableFuture<Message.@Nullable Body> respond(Message.Body request);
   }
 
+  /** Hears about turns. The sender is null for this member. */
+  @FunctionalInterface
+  interface TurnListener {
+    void onMessage(@Nullable UUID sender, long batch, Message.Turns body);
+  }
+
   /**
    * What came back.
    *
@@ -58,6 +64,7 @@ final class Messenger implements Channels.Listener {
   private final Responder responder;
   private final FleetEvents events;
   private final Channels channels;
+  private @Nullable TurnListener turnListener;
   private long roundsStarted;
   private long joinedAt;
   private long clockAskedAt;
@@ -86,7 +93,20 @@ final class Messenger implements Channels.Listener {
 
   /** The one for all members first. */
   List<String> channelNames() {
-    return List.of(settings.secret().channel(), settings.secret().channelOf(self));
+    FleetSecret secret = settings.secret();
+    return turnListener == null
+        ? List.of(secret.channel(), secret.channelOf(self))
+        : List.of(secret.channel(), secret.channelOf(self), secret.turnChannel());
+  }
+
+  /** Before it joins. */
+  void listenForTurns(TurnListener listener) {
+    turnListener = listener;
+  }
+
+  CompletableFuture<Integer> sendTurns(long batch, Message.Turns body) {
+    String channel = settings.secret().turnChannel();
+    return channels.publishOnly(channel, sealed(channel, batch, body));
   }
 
   /** Any thread may ask. */
@@ -159,10 +179,13 @@ final class Messenger implements Channels.Listener {
   }
 
   private CompletableFuture<Integer> send(String channel, long round, Message.Body body) {
+    return channels.publish(channel, sealed(channel, round, body));
+  }
+
+  private byte[] sealed(String channel, long round, Message.Body body) {
     long now = clock.toShared(scheduler.now());
-    byte[] bytes =
-        MessageCodec.encode(new Message(settings.name(), settings.release(), now, round, body));
-    return channels.publish(channel, seal.seal(channel, bytes));
+    Message message = new Message(settings.name(), settings.release(), now, round, body);
+    return seal.seal(channel, MessageCodec.encode(message));
   }
 
   @Override
@@ -185,6 +208,11 @@ final class Messenger implements Channels.Listener {
     }
     if (channel.equals(settings.secret().channel())) {
       onRequest(opened.sender(), message, sealed.length, now);
+    } else if (channel.equals(settings.secret().turnChannel())) {
+      if (turnListener != null && message.body() instanceof Message.Turns turns) {
+        turnListener.onMessage(
+            opened.sender().equals(self) ? null : opened.sender(), message.round(), turns);
+      }
     } else {
       onReply(opened.sender(), message);
     }

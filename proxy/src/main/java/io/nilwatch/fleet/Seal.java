@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.UUID;
 import javax.crypto.AEADBadTagException;
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
+import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,14 +29,20 @@ final class Seal {
 
   private final FleetSecret secret;
   private final UUID self;
+  private final SecretKeySpec ownKey;
 
   private final Cipher sealing = newCipher();
   private final Cipher opening = newCipher();
+
+  /** Deriving one costs more than opening a message. Only keys that have worked are kept. */
+  private final Map<UUID, SecretKeySpec> keys = new HashMap<>();
+
   private long sent;
 
   Seal(FleetSecret secret, UUID self) {
     this.secret = secret;
     this.self = self;
+    ownKey = secret.keyOf(self);
   }
 
   private static Cipher newCipher() {
@@ -49,7 +58,7 @@ final class Seal {
     out.putLong(self.getMostSignificantBits()).putLong(self.getLeastSignificantBits());
     out.putLong(++sent);
     try {
-      start(sealing, Cipher.ENCRYPT_MODE, self, sent, channel)
+      start(sealing, Cipher.ENCRYPT_MODE, ownKey, sent, channel)
           .doFinal(ByteBuffer.wrap(content), out);
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException(e);
@@ -65,10 +74,15 @@ final class Seal {
     ByteBuffer in = ByteBuffer.wrap(sealed);
     UUID sender = new UUID(in.getLong(), in.getLong());
     long number = in.getLong();
+    SecretKeySpec key = keys.containsKey(sender) ? keys.get(sender) : secret.keyOf(sender);
     try {
       byte[] content =
-          start(opening, Cipher.DECRYPT_MODE, sender, number, channel)
+          start(opening, Cipher.DECRYPT_MODE, key, number, channel)
               .doFinal(sealed, HEADER_BYTES, in.remaining());
+      if (keys.size() > Members.MAX) {
+        keys.clear();
+      }
+      keys.put(sender, key);
       return new Opened(sender, number, ByteBuffer.wrap(content));
     } catch (AEADBadTagException forged) {
       return null;
@@ -77,10 +91,11 @@ final class Seal {
     }
   }
 
-  private Cipher start(Cipher cipher, int mode, UUID sender, long number, String channel)
+  private static Cipher start(
+      Cipher cipher, int mode, SecretKeySpec key, long number, String channel)
       throws GeneralSecurityException {
     byte[] nonce = ByteBuffer.allocate(NONCE_BYTES).putLong(number).array();
-    cipher.init(mode, secret.keyOf(sender), new GCMParameterSpec(TAG_BYTES * Byte.SIZE, nonce));
+    cipher.init(mode, key, new GCMParameterSpec(TAG_BYTES * Byte.SIZE, nonce));
     cipher.updateAAD(channel.getBytes(UTF_8));
     return cipher;
   }

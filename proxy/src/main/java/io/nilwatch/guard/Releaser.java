@@ -78,7 +78,7 @@ final class Releaser {
     }
     long remaining = live.lastUsedAt() + releaseAfter - link.now();
     boolean multiOnItsWay = session.backlog().isMultiSent() && session.backlog().changesSession();
-    if (remaining > 0 || session.isInMulti() || multiOnItsWay) {
+    if (remaining > 0 || session.isInMulti() || multiOnItsWay || session.watches().isWaiting()) {
       checkIn(remaining > 0 ? remaining : releaseAfter);
       return;
     }

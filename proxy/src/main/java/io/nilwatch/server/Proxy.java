@@ -17,6 +17,8 @@ import io.nilwatch.state.StateDirectory;
 import io.nilwatch.transport.Listener;
 import io.nilwatch.transport.Loop;
 import io.nilwatch.transport.Network;
+import io.nilwatch.turn.TurnView;
+import io.nilwatch.turn.Turns;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.time.Duration;
@@ -41,6 +43,7 @@ public final class Proxy implements AutoCloseable {
   private final @Nullable StateDirectory state;
   private final @Nullable Fleet fleet;
   private final Orphans orphans;
+  private final Turns turns;
   private final Clients clients;
   private final Nodes nodes;
   private final Shutdown shutdown;
@@ -58,12 +61,14 @@ public final class Proxy implements AutoCloseable {
     fleet = joining == null ? null : new Fleet(joining, loop, views, events);
     WindowCounts counts = state == null ? WindowCounts.inMemory() : state.counts();
     orphans = new Orphans(counts, settings.orphanTimeout(), loop, this::isServerReachable, events);
+    turns = new Turns(settings.turns(), fleet == null ? null : fleet.turns(), loop, events);
     EngineFactory engines =
         new EngineFactory(
             settings.guards(),
             new SharedRuleState(settings.rules(), keyText, events),
             new RequestPool(),
             orphans,
+            turns,
             fleet == null ? null : fleet.writes(),
             loop,
             ByteBufAllocator.DEFAULT,
@@ -166,6 +171,11 @@ public final class Proxy implements AutoCloseable {
     return CompletableFuture.supplyAsync(() -> clients.views(limit), loop.thread());
   }
 
+  /** The longest queues first. */
+  public CompletableFuture<List<TurnView>> turns(int limit) {
+    return CompletableFuture.supplyAsync(() -> turns.views(limit), loop.thread());
+  }
+
   /**
    * Stops accepting, and blocks until every connection has closed between transactions, or has been
    * cut after so long.
@@ -175,6 +185,7 @@ public final class Proxy implements AutoCloseable {
             () -> {
               listener.join().close();
               nodes.stopListening();
+              turns.stop();
               return shutdown.start(patience);
             })
         .join();

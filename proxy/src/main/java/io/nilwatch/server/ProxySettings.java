@@ -4,6 +4,7 @@ import io.nilwatch.fleet.FleetSettings;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.rules.RulePolicy;
 import io.nilwatch.transport.Network;
+import io.nilwatch.turn.TurnPolicy;
 import io.nilwatch.upstream.Node;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ public record ProxySettings(
     int maxConnections,
     GuardPolicy guards,
     RulePolicy rules,
+    TurnPolicy turns,
     Node.Policy upstream,
     Duration orphanTimeout,
     @Nullable String service,

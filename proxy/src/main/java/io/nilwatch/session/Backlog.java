@@ -135,7 +135,7 @@ public final class Backlog {
     return sessionChanges > 0;
   }
 
-  boolean changesMoreThanWatches() {
+  public boolean changesMoreThanWatches() {
     return sessionChanges > watches;
   }
 

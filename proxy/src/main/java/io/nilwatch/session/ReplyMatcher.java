@@ -144,6 +144,10 @@ public final class ReplyMatcher {
     Kind kind = confirmed;
     boolean answers = kind == null ? frameIsReply : onConfirmation(kind);
     if (answers && !backlog.isEmpty()) {
+      if (kind == null && backlog.first().kind().changesSession()) {
+        // Redis answers no such command with an array here, so its effect is not known.
+        stopObserving(UnobservedReason.UNCOUNTABLE, now);
+      }
       backlog.recycle(backlog.removeFirst());
       passSilentRequests(now);
     }

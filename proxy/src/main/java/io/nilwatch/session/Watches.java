@@ -27,6 +27,8 @@ public final class Watches {
   private long windowsOpened;
   private long spent;
   private long reserved;
+  private TurnWait turnWait = TurnWait.NONE;
+  private boolean waiting;
 
   Watches(SessionListener listener, Budget budget) {
     this.listener = listener;
@@ -92,6 +94,33 @@ public final class Watches {
     return any;
   }
 
+  /** The current attempt's. */
+  public TurnWait turnWait() {
+    return turnWait;
+  }
+
+  /** Without what the current attempt spent waiting for its turn. */
+  public long timeBetween(long start, long end) {
+    return end - start - turnWait.within(start, end);
+  }
+
+  /** Whether a {@code WATCH} is being held for its turn. */
+  public boolean isWaiting() {
+    return waiting;
+  }
+
+  public void onWaitBegan() {
+    waiting = true;
+  }
+
+  public void onWaitEnded(TurnWait wait, long now) {
+    waiting = false;
+    turnWait = wait;
+    if (live != null) {
+      live.touch(now);
+    }
+  }
+
   /** True the first time only. */
   public boolean markLingering(Window window) {
     boolean first = window.markLingering();
@@ -150,7 +179,9 @@ public final class Watches {
       log.onOpened(window, profile.client());
     }
     List<Watch> listed = unanswered.removeFirst();
-    window.onWatch(profile, !request.hasHiddenKeys() && listed.size() == request.keyCount(), now);
+    boolean keysKnown =
+        !request.hasHiddenKeys() && !listed.isEmpty() && listed.size() == request.keyCount();
+    window.onWatch(profile, keysKnown, now);
     for (Watch watch : listed) {
       watch.database = profile.database();
       watch.acceptedAt = now;
@@ -270,6 +301,7 @@ public final class Watches {
     } else if (live != null) {
       drop(live, now);
     }
+    turnWait = TurnWait.NONE;
   }
 
   /** Also ends the watches whose replies will never be seen. */

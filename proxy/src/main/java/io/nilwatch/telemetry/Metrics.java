@@ -130,6 +130,8 @@ final class Metrics {
           "reason",
           FleetEvents.Drop.values());
 
+  final TurnMetrics turns = new TurnMetrics(this);
+
   final AtomicLong spansExported = counter("spans.exported", "Spans that the collector accepted");
   final AtomicLong spansOverflowed = droppedSpans("queue_full");
   final AtomicLong spansFailed = droppedSpans("export_failed");
@@ -178,7 +180,7 @@ final class Metrics {
     return counter("spans.dropped", "Spans that never reached the collector", "reason", reason);
   }
 
-  private AtomicLong counter(String name, String help, String... labels) {
+  AtomicLong counter(String name, String help, String... labels) {
     AtomicLong count = new AtomicLong();
     FunctionCounter.builder("nilwatch." + name, count, AtomicLong::doubleValue)
         .description(help)
@@ -187,7 +189,7 @@ final class Metrics {
     return count;
   }
 
-  private AtomicLong gauge(String name, String help) {
+  AtomicLong gauge(String name, String help) {
     AtomicLong level = new AtomicLong();
     Gauge.builder("nilwatch." + name, level, AtomicLong::doubleValue)
         .description(help)

@@ -259,6 +259,39 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   }
 
   @Override
+  public void onTurnWaited(Key key, long nanos, WaitEnd end) {
+    metrics.turns.onWait(nanos, end);
+  }
+
+  @Override
+  public void onTurnSkipped(Key key) {
+    metrics.turns.skipped.incrementAndGet();
+  }
+
+  @Override
+  public void onTurnLost(Key key, Client holder) {
+    metrics.turns.lost.incrementAndGet();
+  }
+
+  @Override
+  public void onTurnsPaused(Key key, long nanos) {
+    metrics.turns.pauses.incrementAndGet();
+    worker.offer(
+        EVENT_BYTES + key.latin1().length(),
+        () ->
+            log.write(
+                Log.Topic.INFO,
+                () ->
+                    "Turns are not helping %s, and pause on it for %s s."
+                        .formatted(keyText.show(key), NANOSECONDS.toSeconds(nanos))));
+  }
+
+  @Override
+  public void onTurnsShared(boolean shared) {
+    metrics.turns.cutOff.set(shared ? 0 : 1);
+  }
+
+  @Override
   public void onInfo(String message) {
     worker.offer(EVENT_BYTES + message.length(), () -> log.write(Log.Topic.INFO, () -> message));
   }

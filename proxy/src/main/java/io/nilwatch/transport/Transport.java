@@ -61,6 +61,9 @@ public final class Transport {
 
   /** An I/O error's message, less the system call that Netty puts in front. */
   public static String reason(Throwable failure) {
+    if (failure instanceof FileNotFoundException) {
+      return "No such file or directory";
+    }
     return String.valueOf(failure.getMessage()).replaceFirst("^\\w+\\(\\.\\.\\).*?: ", "");
   }
 

@@ -14,6 +14,7 @@ import io.nilwatch.rules.RulePolicy;
 import io.nilwatch.server.ProxySettings;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.transport.Network;
+import io.nilwatch.turn.TurnPolicy;
 import io.nilwatch.upstream.Node;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -59,6 +60,7 @@ class SettingsTest {
                     List.of(),
                     List.of()),
                 new RulePolicy(Map.of(), Duration.ofSeconds(1), 10, 50),
+                new TurnPolicy(List.of(), Duration.ofMillis(500)),
                 new Node.Policy(128, true),
                 Duration.ofSeconds(40),
                 null,

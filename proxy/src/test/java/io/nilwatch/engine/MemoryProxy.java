@@ -36,6 +36,10 @@ import io.nilwatch.session.ServerInfo;
 import io.nilwatch.session.Window;
 import io.nilwatch.topology.Rewriter;
 import io.nilwatch.topology.Translator;
+import io.nilwatch.turn.TurnChannel;
+import io.nilwatch.turn.TurnEvents;
+import io.nilwatch.turn.TurnPolicy;
+import io.nilwatch.turn.Turns;
 import java.lang.reflect.Proxy;
 import java.nio.IntBuffer;
 import java.time.Duration;
@@ -53,12 +57,15 @@ import redis.clients.jedis.Connection;
 /** The real engine, with peers in memory and a clock that moves when told to. */
 public final class MemoryProxy implements AfterEachCallback {
   public static final Duration RELEASE_AFTER = Duration.ofSeconds(1);
+  public static final Duration TURN_WAIT = Duration.ofMillis(500);
   private static final int[] NO_COUNTS = new int[WindowCounts.SIZE];
 
   // The settings, which count until the first client connects.
   public long bytesForWatches = 1 << 20;
   public List<Glob> heal = List.of();
   public List<Glob> healAtOnce = List.of();
+  public List<Glob> takeTurns = List.of();
+  public TurnChannel turnChannel;
   public Map<Rule, Action> actions = Map.of();
   public Duration orphanTimeout = Duration.ofSeconds(40);
 
@@ -101,7 +108,7 @@ public final class MemoryProxy implements AfterEachCallback {
   private final Attribution attribution = new Attribution(upstream, sink, true);
   private EngineFactory engines;
 
-  private interface Events extends EngineEvents, RuleEvents, TransactionEvents {}
+  private interface Events extends EngineEvents, RuleEvents, TransactionEvents, TurnEvents {}
 
   private Object note(String event, Object[] values) {
     onEvent.accept(event);
@@ -162,6 +169,7 @@ public final class MemoryProxy implements AfterEachCallback {
             clock,
             () -> completedFuture(serverAnswers || otherNodesAnswer),
             sink),
+        new Turns(new TurnPolicy(takeTurns, TURN_WAIT), turnChannel, clock, sink),
         null,
         clock,
         buffers,
@@ -171,6 +179,10 @@ public final class MemoryProxy implements AfterEachCallback {
   /** What a successor would find in the state file. */
   public WindowCounts counts() {
     return new WindowCounts(IntBuffer.wrap(counters));
+  }
+
+  public Turns turns() {
+    return engines.turns();
   }
 
   public long bytesSpent() {

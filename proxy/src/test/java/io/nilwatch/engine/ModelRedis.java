@@ -55,6 +55,13 @@ public final class ModelRedis {
         case "UNWATCH" -> watched.clear();
         case "MULTI" -> queued = new ArrayList<>();
         case "SET" -> write(command.get(1));
+        case "GET" -> {
+          return "$-1\r\n";
+        }
+        case "SETNX" -> {
+          return ":0\r\n";
+        }
+        case "SELECT" -> {}
         case "PING" -> {
           return "+PONG\r\n";
         }

@@ -68,6 +68,13 @@ class FuzzTest {
   }
 
   @Test
+  void aSessionSurvivesAnswersToWatchThatRedisNeverGives() {
+    Sessions.check(List.of("WATCH", ":1\r\n", "pause"));
+    String subscribed = ">3\r\n$9\r\nsubscribe\r\n$1\r\nb\r\n:2\r\n";
+    Sessions.check(List.of(subscribed, "WATCH a b", Rig.COMMITTED, "drop"));
+  }
+
+  @Test
   void aSizeThatWouldOverflowIsMalformed() {
     assertThat(Replies.read("$9223372036854775807\r\n", 1, 1)).containsExactly("MALFORMED");
     assertThat(Replies.read(":9223372036854775807\r\n", 1, 1)).contains("END 22");

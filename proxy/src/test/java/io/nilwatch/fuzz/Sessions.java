@@ -2,8 +2,6 @@ package io.nilwatch.fuzz;
 
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
-import io.nilwatch.session.Session;
-import io.nilwatch.session.Window;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -30,12 +28,9 @@ public final class Sessions {
     proxy.bytesForWatches = 8192;
     proxy.answeredByHand = true;
     MemoryConnection client = proxy.connect();
-    boolean subscribed = false;
+
     for (String step : steps) {
-      subscribed |= step.contains("subscribe");
-      if (isKnownFault(client.session(), step, subscribed)) {
-        break;
-      }
+
       switch (step) {
         case "pause" -> proxy.pass(MemoryProxy.RELEASE_AFTER.multipliedBy(2));
         case "drop" -> client.engine.onServerClosed();
@@ -52,16 +47,6 @@ public final class Sessions {
       client = client.engine.isClosed() ? proxy.connect() : client;
     }
     proxy.finish();
-  }
-
-  /**
-   * Two answers that Redis never gives, and that the engine does not yet survive: success for a
-   * WATCH of no keys, and an array for a subscriber's WATCH.
-   */
-  private static boolean isKnownFault(Session session, String step, boolean subscribed) {
-    Window live = session.watches().live();
-    return (live != null && live.keys().isEmpty())
-        || (subscribed && step.startsWith("*") && session.backlog().hasWatch());
   }
 
   private static String pick(List<String> all, byte b) {

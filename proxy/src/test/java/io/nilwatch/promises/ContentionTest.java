@@ -19,7 +19,7 @@ class ContentionTest {
 
   private static void check(Mode mode) throws Exception {
     try (Contention run = new Contention(Build.SHIPPED, mode)) {
-      for (int round = 0; round < ROUNDS || !hasSeenEverything(run); round++) {
+      for (int round = 0; round < ROUNDS || !hasSeenEverything(run, mode); round++) {
         assertThat(round)
             .as(() -> "too little in " + summary(mode, run))
             .isLessThan(ROUNDS + SPARE_ROUNDS);
@@ -31,12 +31,13 @@ class ContentionTest {
   }
 
   /** A slow machine goes on for longer, rather than pass on a run in which nothing happened. */
-  private static boolean hasSeenEverything(Contention run) {
+  private static boolean hasSeenEverything(Contention run, Mode mode) {
     return run.total(worker -> worker.commits) >= 100
         && run.total(worker -> worker.nils) >= 20
         && run.total(worker -> worker.refusals) > 0
         && run.proxy.count("windows_resumed_total") >= 20
         && run.proxy.count("guards_lost_total") > 0
+        && (mode != Mode.TURNS || run.proxy.count("turn_wait_seconds_count{end=\"turn") >= 10)
         && run.faults.kills > 0;
   }
 

@@ -47,6 +47,9 @@ class DifferentialTest {
       assertThat(List.of(released, resumed, nils))
           .as("releases, resumes and nils in mode %s", mode)
           .allMatch(count -> count >= TRANSACTIONS / LANES / 50);
+      assertThat(proxy.count("turn_wait_seconds_count") > 0)
+          .as("turns in mode %s", mode)
+          .isEqualTo(mode == Mode.TURNS);
     }
   }
 }

@@ -7,7 +7,8 @@ enum Mode {
   DEFAULT(),
   RESET("--release-with", "reset"),
   HEAL("--heal", Mode.DECLARED + "*"),
-  HEAL_AT_ONCE("--heal-at-once", Mode.DECLARED + "*");
+  HEAL_AT_ONCE("--heal-at-once", Mode.DECLARED + "*"),
+  TURNS("--take-turns", "*", "--turn-wait", "20ms");
 
   /** The prefix of the keys that the healing modes declare. */
   static final String DECLARED = "cart:";

@@ -28,6 +28,9 @@ import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.topology.Rewriter;
 import io.nilwatch.topology.Translator;
+import io.nilwatch.turn.TurnEvents;
+import io.nilwatch.turn.TurnPolicy;
+import io.nilwatch.turn.Turns;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
@@ -68,6 +71,7 @@ final class Engines implements Server, Scheduler {
                 events),
             new RequestPool(),
             new Orphans(WindowCounts.inMemory(), SECOND, this, this::isReachable, events),
+            new Turns(new TurnPolicy(List.of(), SECOND), null, this, unused(TurnEvents.class)),
             null,
             this,
             ByteBufAllocator.DEFAULT,

@@ -1,0 +1,62 @@
+package io.nilwatch.turn;
+
+import io.netty.util.collection.LongObjectHashMap;
+import io.nilwatch.session.Scheduler;
+import java.util.Collection;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The keys that are conflicting, here or behind another sidecar, by their digests. */
+@SuppressWarnings("FutureReturnValueIgnored")
+final class HotKeys {
+  static final int MAX = 4096;
+  private static final long SWEEP = TimeUnit.SECONDS.toNanos(1);
+
+  private final LongObjectHashMap<HotKey> keys = new LongObjectHashMap<>();
+  private final Scheduler scheduler;
+  private boolean sweeping;
+
+  HotKeys(Scheduler scheduler) {
+    this.scheduler = scheduler;
+  }
+
+  boolean isEmpty() {
+    return keys.isEmpty();
+  }
+
+  @Nullable HotKey find(long digest) {
+    return keys.get(digest);
+  }
+
+  /** Null if there is no room for it. */
+  @Nullable HotKey findOrAdd(long digest, long now) {
+    HotKey key = keys.get(digest);
+    if (key == null && keys.size() < MAX) {
+      key = new HotKey(digest, now);
+      keys.put(digest, key);
+      sweepLater();
+    }
+    return key;
+  }
+
+  Collection<HotKey> all() {
+    return keys.values();
+  }
+
+  private void sweepLater() {
+    if (!sweeping && !keys.isEmpty()) {
+      sweeping = true;
+      scheduler.schedule(this::sweep, SWEEP);
+    }
+  }
+
+  private void sweep() {
+    long now = scheduler.now();
+    keys.values().stream()
+        .filter(key -> key.mayBeForgotten(now))
+        .toList()
+        .forEach(key -> keys.remove(key.digest));
+    sweeping = false;
+    sweepLater();
+  }
+}

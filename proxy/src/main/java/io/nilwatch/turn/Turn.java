@@ -1,0 +1,100 @@
+package io.nilwatch.turn;
+
+import io.nilwatch.session.Client;
+import io.nilwatch.turn.TurnEvents.WaitEnd;
+import io.nilwatch.turn.TurnMessage.Ending;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The turn that one attempt of a client of this sidecar has asked for, until it is given up. */
+final class Turn {
+  private enum State {
+    WAITING,
+    HOLDING,
+    /** The attempt is over, and the rest of the reply to its {@code EXEC} shows what it changed. */
+    ENDING,
+    OVER
+  }
+
+  final List<HotKey> keys;
+  final Client client;
+  private final TurnMessage.Enter terms;
+  private final Turns turns;
+  private final Consumer<WaitEnd> onWaitOver;
+  private State state = State.WAITING;
+  private Ending ending = Ending.FINISHED;
+  private long grantedAt;
+  private int changed;
+
+  Turn(
+      List<HotKey> keys,
+      Client client,
+      TurnMessage.Enter terms,
+      Turns turns,
+      Consumer<WaitEnd> onWaitOver) {
+    this.keys = keys;
+    this.client = client;
+    this.terms = terms;
+    this.turns = turns;
+    this.onWaitOver = onWaitOver;
+  }
+
+  boolean isWaiting() {
+    return state == State.WAITING;
+  }
+
+  boolean isHolding() {
+    return state == State.HOLDING;
+  }
+
+  boolean isEnding() {
+    return state == State.ENDING;
+  }
+
+  void onGranted(boolean atOnce, long now) {
+    state = State.HOLDING;
+    grantedAt = now;
+    onWaitOver.accept(atOnce ? WaitEnd.FREE : WaitEnd.TURN);
+  }
+
+  void letThrough() {
+    if (isWaiting()) {
+      giveUp();
+      onWaitOver.accept(WaitEnd.LET_THROUGH);
+    }
+  }
+
+  void checkLimit(long now) {
+    if (isHolding() && now - grantedAt > terms.holdLimit()) {
+      keys.stream()
+          .filter(key -> !key.waiting.isEmpty())
+          .findFirst()
+          .ifPresent(key -> turns.events.onTurnLost(key.knownName(), client));
+      ending = Ending.OVERRAN;
+      giveUp();
+    }
+  }
+
+  void onExecAnswered(boolean conflict, long now) {
+    keys.forEach(key -> key.holdLimit.onWindow(now - grantedAt, now));
+    ending = conflict ? Ending.CONFLICT : Ending.FINISHED;
+  }
+
+  void onAttemptOver() {
+    state = State.ENDING;
+    turns.afterTurn(this::giveUp);
+  }
+
+  void onChanged(long digest) {
+    int index = terms.keys().indexOf(digest);
+    changed |= index < 0 ? 0 : 1 << index;
+  }
+
+  void giveUp() {
+    if (state != State.OVER) {
+      turns.leave(
+          new TurnMessage.Leave(terms.ticket(), isWaiting() ? Ending.WITHDRAWN : ending, changed));
+      state = State.OVER;
+    }
+  }
+}

@@ -1,0 +1,261 @@
+package io.nilwatch.turn;
+
+import io.nilwatch.attribution.ServerId;
+import io.nilwatch.command.Change;
+import io.nilwatch.command.Key;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.guard.Admission;
+import io.nilwatch.guard.Gate;
+import io.nilwatch.guard.Link;
+import io.nilwatch.resp.Header;
+import io.nilwatch.session.Backlog;
+import io.nilwatch.session.Outcome;
+import io.nilwatch.session.Session;
+import io.nilwatch.session.SessionListener;
+import io.nilwatch.session.TurnWait;
+import io.nilwatch.session.Watch;
+import io.nilwatch.session.Window;
+import io.nilwatch.turn.TurnEvents.WaitEnd;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds one connection's {@code WATCH} on a hot key until its turn. It only ever delays a command,
+ * and {@code WATCH} stays the guard, so no fault here can change what commits.
+ */
+public final class TurnGate implements Gate, SessionListener {
+  /** Of the {@code WATCH} that is being admitted. */
+  private enum Hold {
+    NONE,
+    /** For the turn, or first for the replies that show whether it starts an attempt. */
+    HELD,
+    /** It may go, and has not been asked about again. */
+    OVER,
+    /** It has not gone out yet, because the guards may hold it too. */
+    PASSED
+  }
+
+  private final Session session;
+  private final Link link;
+  private final Turns turns;
+  private final Supplier<ServerId> server;
+  private @Nullable Turn turn;
+  private Hold hold = Hold.NONE;
+  private long heldFrom;
+  private @Nullable Key heldKey;
+  private WaitEnd waitEnd = WaitEnd.FREE;
+
+  private TurnGate(Session session, Link link, Turns turns, Supplier<ServerId> server) {
+    this.session = session;
+    this.link = link;
+    this.turns = turns;
+    this.server = server;
+  }
+
+  public static TurnGate attach(
+      Session session, Link link, Turns turns, Supplier<ServerId> server) {
+    TurnGate gate = new TurnGate(session, link, turns, server);
+    session.addListener(gate);
+    return gate;
+  }
+
+  @Override
+  public Admission admit(Incoming command, long arrivedAt) {
+    boolean calm = hold == Hold.NONE && turns.hotKeys.isEmpty();
+    if (calm || hold == Hold.PASSED || command.request().kind() != Kind.WATCH) {
+      return Admission.FORWARD;
+    }
+    if (hold != Hold.OVER && ((turn != null && turn.isWaiting()) || mustWait(command))) {
+      return Admission.WAIT;
+    }
+    if (hold != Hold.NONE) {
+      pass(command);
+    }
+    return Admission.FORWARD;
+  }
+
+  private boolean mustWait(Incoming command) {
+    Backlog backlog = session.backlog();
+    boolean plain =
+        command.isWhole()
+            && !session.isUnobserved()
+            && !backlog.isMultiSent()
+            && !backlog.mayBeBlocked();
+    List<HotKey> keys = plain && turns.areOn() ? hotKeysOf(command.request()) : List.of();
+    if (keys.isEmpty()) {
+      return false;
+    }
+    Key first = keys.get(0).knownName();
+    if (!backlog.changesMoreThanWatches()) {
+      // A window that grows never waits with a hot key in it: that key would be changed meanwhile,
+      // and two such windows could wait for each other.
+      if ((turn != null && turn.isHolding())
+          || watchesHotKey()
+          || !session.acceptsInjectionAmongWatches()) {
+        return false;
+      }
+      giveUpTurn();
+      turn = turns.enter(keys, session.profile().client(), this::endHold);
+      if (turn == null) {
+        turns.events.onTurnSkipped(first);
+        return false;
+      }
+    }
+    if (hold == Hold.NONE) {
+      hold = Hold.HELD;
+      heldFrom = link.now();
+      heldKey = first;
+      waitEnd = WaitEnd.FREE;
+      session.watches().onWaitBegan();
+      turns.onHeld(this);
+    }
+    return true;
+  }
+
+  private List<HotKey> hotKeysOf(Request watch) {
+    List<HotKey> keys = List.of();
+    long seed = seed();
+    for (int i = 0; i < watch.keyCount() && keys.size() < TurnMessage.MAX_KEYS; i++) {
+      HotKey key = turns.hotKeys.find(watch.keyDigest(i, seed));
+      if (key != null
+          && key.takesTurns(link.now())
+          && !keys.contains(key)
+          && name(key, watch.key(i))) {
+        keys = keys.isEmpty() ? new ArrayList<>() : keys;
+        keys.add(key);
+      }
+    }
+    return keys;
+  }
+
+  /** False for a key that another sidecar's globs match, and this one's do not. */
+  private boolean name(HotKey key, Key name) {
+    if (key.name == null && turns.matches(name)) {
+      key.name = name;
+      key.database = session.profile().database();
+    }
+    return key.name != null;
+  }
+
+  private boolean watchesHotKey() {
+    Window live = session.watches().live();
+    long seed = seed();
+    return live != null
+        && live.keys().stream()
+            .limit(TurnMessage.MAX_KEYS)
+            .map(key -> turns.hotKeys.find(key.digest(seed)))
+            .anyMatch(key -> key != null && key.name != null && key.takesTurns(link.now()));
+  }
+
+  private long seed() {
+    return turns.seedOf(server.get(), session.profile().database());
+  }
+
+  long heldFrom() {
+    return heldFrom;
+  }
+
+  /** The held {@code WATCH} goes ahead without its turn. */
+  void letThrough(WaitEnd why) {
+    if (turn != null && turn.isWaiting()) {
+      giveUpTurn();
+    }
+    endHold(why);
+  }
+
+  private void endHold(WaitEnd why) {
+    hold = Hold.OVER;
+    waitEnd = why;
+    turns.onHoldOver(this);
+    link.wake();
+  }
+
+  private void pass(Incoming command) {
+    long now = link.now();
+    hold = Hold.PASSED;
+    turns.onHoldOver(this);
+    command.dateAt(now);
+    session
+        .watches()
+        .onWaitEnded(waitEnd == WaitEnd.FREE ? TurnWait.NONE : new TurnWait(heldFrom, now), now);
+    turns.events.onTurnWaited(Objects.requireNonNull(heldKey), now - heldFrom, waitEnd);
+  }
+
+  @Override
+  public void onWatchSent(List<Watch> watches) {
+    hold = Hold.NONE;
+  }
+
+  @Override
+  public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
+    boolean held = turn != null && turn.isHolding();
+    if (turn != null && held && (outcome == Outcome.COMMITTED || outcome == Outcome.CONFLICT)) {
+      turn.onExecAnswered(outcome == Outcome.CONFLICT, now);
+    }
+    if (guilty != null && turns.areOn()) {
+      onNil(guilty, held, now);
+    }
+  }
+
+  /** Only keys that the transaction names: those who merely watch a key can all commit at once. */
+  private void onNil(Window window, boolean held, long now) {
+    long length = session.watches().timeBetween(window.openedAt(), now);
+    List<Watch> watches = window.watches();
+    for (Watch watch : watches.subList(0, Math.min(watches.size(), TurnMessage.MAX_KEYS))) {
+      boolean wanted = watch.isNamed() && turns.matches(watch.key());
+      HotKey key = wanted ? turns.hotKeys.findOrAdd(watch.key().digest(seed()), now) : null;
+      if (key != null && name(key, watch.key())) {
+        key.onNil(now);
+        if (!held) {
+          key.holdLimit.onWindow(Math.min(length, turns.longestWait), now);
+        }
+      }
+    }
+  }
+
+  @Override
+  public void onWindowEnded(Window window, long now) {
+    endAttemptIfUnwatched();
+  }
+
+  @Override
+  public void onRan(Request request, Header reply, long sentAt, long now) {
+    if (turn == null) {
+      return;
+    }
+    if (request.kind() == Kind.WATCH) {
+      // It may have been refused.
+      endAttemptIfUnwatched();
+    } else if (turn.isEnding()
+        && request.command().writes()
+        && request.change(reply) != Change.NO) {
+      for (int i = 0; i < request.keyCount(); i++) {
+        if (request.mayWriteKey(i)) {
+          turn.onChanged(request.keyDigest(i, seed()));
+        }
+      }
+    }
+  }
+
+  private void endAttemptIfUnwatched() {
+    if (turn != null && turn.isHolding() && session.watches().isEmpty()) {
+      turn.onAttemptOver();
+    }
+  }
+
+  private void giveUpTurn() {
+    if (turn != null) {
+      turn.giveUp();
+      turn = null;
+    }
+  }
+
+  public void close() {
+    giveUpTurn();
+    turns.onHoldOver(this);
+  }
+}

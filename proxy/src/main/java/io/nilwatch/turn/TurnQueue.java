@@ -1,0 +1,108 @@
+package io.nilwatch.turn;
+
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whose turn it is. The same tickets in the same order give the same turns, so sidecars
+ * agree without asking each other. A ticket gets all of its keys at once or none, so no two can
+ * wait for each other.
+ */
+final class TurnQueue {
+  static final int MAX_TICKETS = 4096;
+
+  /**
+   * A free key goes to a later ticket while an earlier one waits for another key, but only so
+   * often. Without that, windows of several keys would wait in chains and leave most keys idle.
+   */
+  static final int MAX_OVERTAKEN = 8;
+
+  private final Map<Ticket.Id, Ticket> tickets = new LinkedHashMap<>();
+  private final Consumer<Ticket> onGranted;
+
+  /** The listener must not change the queue. */
+  TurnQueue(Consumer<Ticket> onGranted) {
+    this.onGranted = onGranted;
+  }
+
+  @Nullable Ticket find(Ticket.Id id) {
+    return tickets.get(id);
+  }
+
+  Collection<Ticket> all() {
+    return tickets.values();
+  }
+
+  boolean isFull() {
+    return tickets.size() >= MAX_TICKETS;
+  }
+
+  void add(Ticket ticket, long now) {
+    tickets.put(ticket.id, ticket);
+    ticket.keys.forEach(key -> key.waiting.add(ticket));
+    if (mayGo(ticket)) {
+      grant(ticket, now);
+    }
+  }
+
+  void remove(Ticket ticket, long now) {
+    removeAll(List.of(ticket), now);
+  }
+
+  void removeAll(List<Ticket> leaving, long now) {
+    for (Ticket ticket : leaving) {
+      tickets.remove(ticket.id);
+      for (HotKey key : ticket.keys) {
+        key.waiting.remove(ticket);
+        key.holder = ticket.equals(key.holder) ? null : key.holder;
+      }
+    }
+    leaving.forEach(ticket -> ticket.keys.forEach(key -> passOn(key, now)));
+  }
+
+  private void passOn(HotKey key, long now) {
+    if (key.holder != null) {
+      return;
+    }
+    for (Ticket ticket : key.waiting) {
+      if (mayGo(ticket)) {
+        grant(ticket, now);
+        return;
+      }
+      if (ticket.overtaken >= MAX_OVERTAKEN) {
+        return;
+      }
+    }
+  }
+
+  private static boolean mayGo(Ticket ticket) {
+    for (HotKey key : ticket.keys) {
+      if (key.holder != null) {
+        return false;
+      }
+    }
+    return ticket.keys.stream()
+        .flatMap(key -> ahead(ticket, key))
+        .noneMatch(earlier -> earlier.overtaken >= MAX_OVERTAKEN);
+  }
+
+  private static Stream<Ticket> ahead(Ticket ticket, HotKey key) {
+    return key.waiting.stream().takeWhile(other -> !other.equals(ticket));
+  }
+
+  private void grant(Ticket ticket, long now) {
+    for (HotKey key : ticket.keys) {
+      ahead(ticket, key).forEach(earlier -> earlier.overtaken++);
+      key.waiting.remove(ticket);
+      key.holder = ticket;
+    }
+    ticket.granted = true;
+    ticket.grantedAt = now;
+    onGranted.accept(ticket);
+  }
+}

@@ -1,0 +1,183 @@
+package io.nilwatch.turn;
+
+import static io.nilwatch.Rig.OK;
+import static io.nilwatch.turn.Racers.HELD;
+import static io.nilwatch.turn.Racers.commit;
+import static io.nilwatch.turn.Racers.heat;
+import static io.nilwatch.turn.Racers.takingTurns;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nilwatch.engine.MemoryConnection;
+import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.transport.Listener;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class TurnsAcrossSidecarsTest {
+  @RegisterExtension private final MemoryProxy a = takingTurns("*");
+  @RegisterExtension private final MemoryProxy b = takingTurns("*");
+
+  private final List<Member> members = List.of(new Member(a), new Member(b));
+  private final Queue<Runnable> published = new ArrayDeque<>();
+  private boolean delivering = true;
+  private int sent;
+
+  /** One end of a channel that delivers everything to all, in one order. */
+  private final class Member implements TurnChannel {
+    final UUID id = UUID.randomUUID();
+    Listener listener;
+    boolean dead;
+
+    Member(MemoryProxy proxy) {
+      proxy.turnChannel = this;
+      proxy.connect();
+    }
+
+    @Override
+    public void listen(Listener told) {
+      listener = told;
+    }
+
+    @Override
+    public void send(long batch, List<TurnMessage> messages) {
+      sent++;
+      if (!dead) {
+        published.add(
+            () ->
+                members.forEach(
+                    member -> {
+                      if (member.equals(this)) {
+                        listener.onEcho(batch);
+                      } else {
+                        member.listener.onHeard(id, messages);
+                      }
+                    }));
+      }
+    }
+
+    @Override
+    public long digestSeed() {
+      return 7;
+    }
+  }
+
+  private void deliver() {
+    while (delivering && !published.isEmpty()) {
+      published.remove().run();
+      a.serve();
+      b.serve();
+    }
+  }
+
+  private void pass(int millis) {
+    for (int i = 0; i < millis; i++) {
+      a.pass(Duration.ofMillis(1));
+      b.pass(Duration.ofMillis(1));
+      deliver();
+    }
+  }
+
+  private MemoryConnection watch(MemoryProxy proxy, String expected) {
+    MemoryConnection client = proxy.connect();
+    String reply = client.call("WATCH k");
+    deliver();
+    assertThat(reply + client.toClient.take()).isEqualTo(expected);
+    return client;
+  }
+
+  private void finish(MemoryConnection holder) {
+    commit(holder, "k");
+    deliver();
+  }
+
+  @Test
+  void aCalmKeySendsNothing() {
+    finish(watch(a, OK));
+    heat(a, "k");
+    pass(3000);
+    assertThat(sent).isZero();
+  }
+
+  @Test
+  void theTurnPassesInOneOrderAndASidecarWithNoNilJoinsIn() {
+    heat(a, "k");
+    MemoryConnection holder = watch(a, OK);
+    List<MemoryConnection> queue =
+        new ArrayList<>(List.of(watch(b, HELD), watch(a, HELD), watch(b, HELD)));
+    assertThat(b.turns().views(1))
+        .singleElement()
+        .matches(view -> view.held() && view.holder() == null)
+        .matches(view -> view.waitingHere() == 2 && view.waitingElsewhere() == 1);
+    while (!queue.isEmpty()) {
+      finish(holder);
+      holder = queue.remove(0);
+      assertThat(holder.toClient.take()).isEqualTo(OK);
+      assertThat(queue).allMatch(behind -> behind.toClient.take().isEmpty());
+    }
+  }
+
+  @Test
+  void aSidecarThatDiesCostsOneWaitHoweverManyOfItsClientsWereAhead() {
+    heat(a, "k");
+    watch(a, OK);
+    for (int i = 0; i < 5; i++) {
+      watch(a, HELD);
+    }
+    MemoryConnection next = watch(b, HELD);
+    members.get(0).dead = true;
+    pass(60);
+    assertThat(next.toClient.take()).isEqualTo(HELD);
+    pass(20);
+    assertThat(next.toClient.take()).isEqualTo(OK);
+  }
+
+  @Test
+  void withoutTheFleetTurnsAreTakenInsideEachSidecarUntilItIsBack() {
+    heat(a, "k");
+    heat(b, "k");
+    delivering = false;
+    MemoryConnection first = watch(a, HELD);
+    MemoryConnection second = watch(a, HELD);
+    MemoryConnection other = watch(b, HELD);
+    pass(110);
+    assertThat(first.toClient.take() + other.toClient.take()).isEqualTo(OK + OK);
+    assertThat(second.toClient.take()).isEqualTo(HELD);
+    finish(first);
+    assertThat(second.toClient.take()).isEqualTo(OK);
+    finish(second);
+    finish(other);
+    finish(watch(a, OK));
+    assertThat(a.reported(Boolean.class)).contains(false);
+
+    pass(300);
+    delivering = true;
+    deliver();
+    finish(watch(a, OK));
+    finish(watch(b, OK));
+    watch(a, OK);
+    watch(b, HELD);
+  }
+
+  @Test
+  void aPauseHoldsForAll() {
+    heat(a, "k");
+    MemoryConnection holder = watch(a, OK);
+    for (int i = 0; i < 50 && !b.events.contains("onTurnsPaused"); i++) {
+      MemoryConnection next = watch(i % 2 == 0 ? b : a, HELD);
+      pass(10);
+      holder.call("UNWATCH");
+      deliver();
+      holder = next;
+    }
+    assertThat(a.events).containsOnlyOnce("onTurnsPaused");
+    assertThat(b.events).containsOnlyOnce("onTurnsPaused");
+    watch(a, OK);
+    watch(b, OK);
+  }
+}
