@@ -1,5 +1,6 @@
 package io.nilwatch.transport;
 
+import java.io.FileNotFoundException;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelOption;
