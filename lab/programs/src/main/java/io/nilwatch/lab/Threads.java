@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 
 /** Threads for blocking clients. */
 public final class Threads {
-  static final Executor EACH_ITS_OWN = task -> new Thread(task).start();
+  public static final Executor EACH_ITS_OWN = task -> new Thread(task).start();
 
   private Threads() {}
 

@@ -10,6 +10,9 @@ import java.util.Set;
 final class RunOrder {
   static final String OUTSIDER = "outsider";
 
+  /** In a fleet, this and the instance follow the name. */
+  static final String AT = "@";
+
   private record Window(Set<String> keys, Set<Change> changes) {}
 
   private final Map<String, Window> openByAddress = new HashMap<>();
@@ -26,16 +29,16 @@ final class RunOrder {
       window.keys.addAll(command.subList(1, command.size()));
     } else if (name.equals("EXEC")) {
       openByAddress.remove(address);
-    } else if (name.equals("SET")) {
-      onWrite(command.get(1), command.get(2));
+    } else if (name.equals("SET") || name.equals("APPEND")) {
+      onWrite(command.get(1), command.get(2), address.equals("lua") ? "EVAL" : name);
     }
   }
 
-  private void onWrite(String key, String writer) {
+  private void onWrite(String key, String writer, String command) {
     Change change =
         writer.equals(OUTSIDER)
             ? new Change(key, "external_write", null, null)
-            : new Change(key, "local_write", writer, "SET");
+            : new Change(key, "local_write", writer, command);
     for (Window window : openByAddress.values()) {
       if (window.keys.contains(key)) {
         window.changes.add(change);

@@ -14,7 +14,8 @@ import picocli.CommandLine.Parameters;
     name = "score",
     showDefaultValues = true,
     description =
-        "Grades the key, cause and writer that nilwatch names. Exits 1 on a missed target.")
+        "Grades the key, cause and writer that nilwatch names. Exits 1 on a missed target.",
+    footer = "score --fleet grades five sidecars instead, and has its own --help.")
 public final class Score implements Callable<Integer> {
   private static final int CONTENDED_PERCENT = 97;
   private static final int MOST_ENTRIES = 50_000;

@@ -19,7 +19,8 @@ class GradeTest {
     "other, confirmed, WRONG"
   })
   void gradesTheKey(String key, String certainty, Grade grade) {
-    assertThat(Grade.ofKey(new ConflictRecord(key, certainty, "unknown", null, ""), TRUTH))
+    assertThat(
+            Grade.ofKey(new ConflictRecord(key, certainty, "unknown", null, "", "", null), TRUTH))
         .isEqualTo(grade);
   }
 
@@ -34,8 +35,9 @@ class GradeTest {
   })
   void gradesCauseAndWriter(
       String cause, String name, String command, String certainty, Grade grade) {
-    Writer writer = name == null ? null : new Writer(name, command, certainty);
-    assertThat(Grade.ofCause(new ConflictRecord("k", "confirmed", cause, writer, ""), TRUTH))
+    Writer writer = name == null ? null : new Writer(name, command, certainty, null);
+    assertThat(
+            Grade.ofCause(new ConflictRecord("k", "confirmed", cause, writer, "", "", null), TRUTH))
         .isEqualTo(grade);
   }
 }
