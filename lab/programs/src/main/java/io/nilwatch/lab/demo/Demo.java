@@ -44,6 +44,7 @@ public final class Demo implements Callable<Integer> {
     List<Route> crashing = openRoutes(RedisServer::start);
     play(new CrashScene(), crashing);
     crashing.forEach(Route::close);
+    play(new FleetScene(), standalone);
 
     int status = table.finish();
     if (keep) {

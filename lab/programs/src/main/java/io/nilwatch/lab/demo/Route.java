@@ -5,8 +5,11 @@ import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
@@ -20,16 +23,34 @@ final class Route implements AutoCloseable {
   private final Mode mode;
   private final RedisServer redis;
   private final @Nullable ProxyProcess proxy;
+  private final String fleetSecret = UUID.randomUUID().toString();
+  private final List<ProxyProcess> otherPods = new ArrayList<>();
 
   Route(Mode mode, RedisServer redis) {
     this.mode = mode;
     this.redis = redis;
-    this.proxy =
-        switch (mode) {
-          case DIRECT -> null;
-          case DEFAULT -> ProxyProcess.start(redis.port());
-          case HEAL -> ProxyProcess.start(redis.port(), "--heal", Mode.HEALED_KEYS);
-        };
+    this.proxy = mode == Mode.DIRECT ? null : startSidecar("shop");
+  }
+
+  private ProxyProcess startSidecar(String service) {
+    List<String> flags =
+        new ArrayList<>(List.of("--service", service, "--instance", service + "-1"));
+    if (mode == Mode.HEAL) {
+      flags.addAll(List.of("--heal", Mode.HEALED_KEYS));
+    }
+    return ProxyProcess.start(
+        redis.port(), Map.of("NILWATCH_FLEET_SECRET", fleetSecret), flags.toArray(String[]::new));
+  }
+
+  /** Gives the port by which this service, in a pod of its own, reaches the same Redis. */
+  int startPod(String service) {
+    if (isDirect()) {
+      return redis.port();
+    }
+    ProxyProcess sidecar = startSidecar(service);
+    otherPods.add(sidecar);
+    await(() -> sidecar.output().contains("Joined the fleet"));
+    return sidecar.port();
   }
 
   Mode mode() {
@@ -118,6 +139,7 @@ final class Route implements AutoCloseable {
     if (proxy != null) {
       proxy.close();
     }
+    otherPods.forEach(ProxyProcess::close);
     redis.close();
   }
 

@@ -1,6 +1,7 @@
 package io.nilwatch.lab.demo;
 
 import io.nilwatch.lab.Launcher;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
@@ -21,18 +22,31 @@ public final class Shop implements Callable<Integer> {
   @Option(names = "--port", description = "The proxy's port.")
   int port = 6380;
 
+  @Option(names = "--part", description = "Any of ${COMPLETION-CANDIDATES}; by default, all.")
+  List<Part> parts = List.of(Part.values());
+
+  /** What can run in a pod of its own. */
+  enum Part {
+    FRONT,
+    WAREHOUSE
+  }
+
   public static void main(String[] args) {
     Launcher.run(new Shop(), args);
   }
 
   @Override
   public Integer call() throws InterruptedException {
-    for (int i = 0; i < BUYERS; i++) {
-      repeat("checkout", 200, Shop::buy);
+    if (parts.contains(Part.FRONT)) {
+      for (int i = 0; i < BUYERS; i++) {
+        repeat("checkout", 200, Shop::buy);
+      }
+      repeat("cart", 5_000, Shop::leakAWatch);
     }
-    repeat("restock", 2_000, redis -> redis.set(anyItem(), String.valueOf(FULL_SHELF)));
-    repeat("cart", 5_000, Shop::leakAWatch);
-    repeat("pricing", 500, redis -> redis.incr("cart:42"));
+    if (parts.contains(Part.WAREHOUSE)) {
+      repeat("restock", 2_000, redis -> redis.set(anyItem(), String.valueOf(FULL_SHELF)));
+      repeat("pricing", 500, redis -> redis.incr("cart:42"));
+    }
     Thread.currentThread().join();
     return 0;
   }

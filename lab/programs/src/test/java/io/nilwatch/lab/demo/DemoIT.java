@@ -36,6 +36,8 @@ class DemoIT {
               "loop to add one | - | atomic-alternative | atomic-alternative",
               "first EXEC | committed | EXECABORT | EXECABORT",
               "balance | 1 | 101 | 101",
+              "which pod | - | warehouse-1 | warehouse-1",
+              "who wrote it | - | restock, INCRBY | restock, INCRBY",
               "Every outcome is as promised.");
       assertThat(status).isZero();
     }
