@@ -10,7 +10,7 @@ RUN jlink --output /opt/java --no-header-files --no-man-pages \
   --add-modules java.logging,java.management,java.naming,java.net.http,jdk.crypto.ec,jdk.unsupported \
   && /opt/java/bin/java -Xshare:dump >/dev/null
 
-# The application in deploy/compose.
+# The applications in deploy/compose.
 FROM build AS shop
 RUN mvn -B -q -pl lab/programs -am -Dmaven.test.skip=true package && chmod -R a+rX /src
 USER 65532:65532

@@ -8,3 +8,5 @@ scrape_configs:
   - job_name: nilwatch
     static_configs:
       - targets: ["nilwatch:9381"]
+    file_sd_configs:
+      - files: [more-sidecars.yaml]

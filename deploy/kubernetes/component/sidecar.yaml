@@ -13,6 +13,18 @@ spec:
           image: nilwatch:0.1.0
           # A native sidecar: up before the application starts, and stopped after it has ended.
           restartPolicy: Always
+          # Defaults from the pod. Under env they would override your ConfigMap and Secret. The service is
+          # the Deployment: the pod's name without its two suffixes. Of two equal attributes the later wins.
+          command:
+            - sh
+            - -c
+            - |
+              export NILWATCH_INSTANCE="${NILWATCH_INSTANCE:-$POD_NAME}"
+              export NILWATCH_SERVICE="${NILWATCH_SERVICE:-${POD_NAME%-*-*}}"
+              pod="k8s.pod.name=$POD_NAME,k8s.pod.uid=$POD_UID,k8s.namespace.name=$POD_NAMESPACE,k8s.node.name=$NODE_NAME"
+              export OTEL_RESOURCE_ATTRIBUTES="$pod${OTEL_RESOURCE_ATTRIBUTES:+,$OTEL_RESOURCE_ATTRIBUTES}"
+              exec nilwatch "$@"
+            - nilwatch
           envFrom:
             - configMapRef:
                 name: nilwatch
@@ -31,8 +43,6 @@ spec:
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
             - name: NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
-            - name: OTEL_RESOURCE_ATTRIBUTES
-              value: k8s.pod.name=$(POD_NAME),k8s.pod.uid=$(POD_UID),k8s.namespace.name=$(POD_NAMESPACE),k8s.node.name=$(NODE_NAME)
           # Open windows are noted here, so that they outlive a restart of the container.
           volumeMounts:
             - name: nilwatch-state

@@ -1,0 +1,2 @@
+# Prometheus reads this again whenever it changes.
+- targets: ["warehouse-sidecar:9381"]
