@@ -24,7 +24,7 @@ public final class RecentWrites {
   private static final int MAX_WEIGHED = 64;
 
   /** A write whose reply does not show a change counts for so much of one whose reply does. */
-  static final double MAYBE = 0.25;
+  static final double MAYBE = 0.5;
 
   private static final int FIELDS = 4;
   private static final int DIGEST = 0;

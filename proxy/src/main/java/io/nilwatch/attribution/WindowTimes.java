@@ -23,7 +23,7 @@ public record WindowTimes(long watchSent, long watchAnswered, long execSent, lon
     return sent - watchAnswered > 0 && execSent - answered > 0;
   }
 
-  /** The chance that it did, if each command is as likely to run at one moment as at another. */
+  /** The chance that it did. */
   double chanceOfHolding(long sent, long answered) {
     long from = sent - watchSent > 0 ? sent : watchSent;
     long to = execAnswered - answered > 0 ? answered : execAnswered;
@@ -39,7 +39,9 @@ public record WindowTimes(long watchSent, long watchAnswered, long execSent, lon
     return sum / POINTS * (to - from + 1.0) / (answered - sent + 1.0);
   }
 
+  /** Bounds add up several uncertainties, so the truth is seldom near either end. */
   private static double shareBefore(long time, long from, long to) {
-    return Math.max(0, Math.min(1, (time - from + 0.5) / (to - from + 1.0)));
+    double x = Math.max(0, Math.min(1, (time - from + 0.5) / (to - from + 1.0)));
+    return x * x * (3 - 2 * x);
   }
 }
