@@ -9,8 +9,12 @@ import java.util.concurrent.TimeUnit;
  * <p>A unit is one short request delivered to one member, and that member's reply.
  */
 final class LoadBudget {
-  static final int UNITS_PER_SECOND = 800;
-  private static final int BYTES_PER_UNIT = 4096;
+  /** A unit costs Redis about 23 microseconds when nothing is batched, so this is 4% of a core. */
+  static final int UNITS_PER_SECOND = 1600;
+
+  /** Carrying twice as many costs Redis as much as a unit does. */
+  private static final int BYTES_PER_UNIT = 32 * 1024;
+
   private static final long UNIT = TimeUnit.SECONDS.toNanos(1) / UNITS_PER_SECOND;
 
   /** How far the account may be overdrawn by each kind of request. The rarer kind goes first. */
