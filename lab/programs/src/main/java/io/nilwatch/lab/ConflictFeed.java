@@ -19,7 +19,10 @@ public final class ConflictFeed {
   private static final int MAX_UNREAD = 900;
 
   private static final int KEPT = 1000;
-  private static final int SLACK = 50;
+
+  /** For records that appear while a request is on its way. Any that it misses come next time. */
+  private static final int SLACK = 10;
+
   private static final Duration PATIENCE = Duration.ofSeconds(30);
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -62,7 +65,7 @@ public final class ConflictFeed {
       List<ConflictFeed> feeds, CompletableFuture<?> load, Duration interval) {
     while (!load.isDone() || feeds.stream().anyMatch(feed -> feed.backlog() > 0)) {
       long start = System.nanoTime();
-      feeds.forEach(ConflictFeed::poll);
+      feeds.stream().map(ConflictFeed::poll).toList().forEach(CompletableFuture::join);
       Threads.pause(interval.minusNanos(System.nanoTime() - start));
     }
     load.join();
@@ -74,20 +77,23 @@ public final class ConflictFeed {
     return unread.isEmpty() ? 0 : nils - unread.values().iterator().next().number;
   }
 
-  private void poll() {
+  private CompletableFuture<Void> poll() {
     long backlog = backlog();
-    if (backlog > 0) {
-      String path = "/api/conflicts?limit=" + Math.min(KEPT, backlog + SLACK);
-      HttpRequest request =
-          HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + adminPort + path))
-              .timeout(PATIENCE)
-              .build();
-      String page = HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join().body();
-      onPage(new Gson().fromJson(page, JsonObject[].class), System.nanoTime());
+    if (backlog == 0) {
+      return CompletableFuture.allOf();
     }
+    String path = "/api/conflicts?limit=" + Math.min(KEPT, backlog + SLACK);
+    HttpRequest request =
+        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + adminPort + path))
+            .timeout(PATIENCE)
+            .build();
+    return HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofString())
+        .thenAccept(
+            page ->
+                onPage(System.nanoTime(), new Gson().fromJson(page.body(), JsonObject[].class)));
   }
 
-  private synchronized void onPage(JsonObject[] records, long now) {
+  private synchronized void onPage(long now, JsonObject[] records) {
     for (JsonObject record : records) {
       Nil nil = unread.remove(record.get("traceId").getAsString());
       if (nil != null) {

@@ -24,7 +24,9 @@ import picocli.CommandLine.Parameters;
     name = "bench",
     showDefaultValues = true,
     description = "Measures nilwatch against HAProxy in TCP mode, twemproxy and no proxy.",
-    footer = "bench --micro runs the JMH benchmarks instead, and takes JMH's own flags.")
+    footer =
+        "bench --micro runs the JMH benchmarks instead, and takes JMH's own flags.%n"
+            + "bench --fleet measures a fleet, and has its own --help.")
 public final class Bench implements Callable<Integer> {
   private static final int LONGEST_RUN_MILLIS = 60_000;
   private static final int SPARE_DESCRIPTORS = 500;

@@ -7,17 +7,22 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /** GET or SET over a set of keys, each connection waiting for one pipeline before the next. */
-public record Plain(boolean writes, int connections, int pipeline, int valueBytes)
+public record Plain(boolean writes, int connections, int pipeline, int valueBytes, String suffix)
     implements Traffic {
   private static final int MOST_KEYS = 1000;
   private static final int MOST_BYTES = 8 << 20;
 
   public static Plain get(int connections, int pipeline, int valueBytes) {
-    return new Plain(false, connections, pipeline, valueBytes);
+    return new Plain(false, connections, pipeline, valueBytes, "");
   }
 
   public static Plain set(int connections, int pipeline, int valueBytes) {
-    return new Plain(true, connections, pipeline, valueBytes);
+    return new Plain(true, connections, pipeline, valueBytes, "");
+  }
+
+  /** With these words behind each value. */
+  public Plain withOptions(String options) {
+    return new Plain(writes, connections, pipeline, valueBytes, " " + options);
   }
 
   @Override
@@ -29,7 +34,7 @@ public record Plain(boolean writes, int connections, int pipeline, int valueByte
     redis.text(seed.toArray(String[]::new));
 
     IntFunction<String> command =
-        i -> writes ? "SET " + key(i % keys) + " " + value : "GET " + key(i % keys);
+        i -> writes ? "SET " + key(i % keys) + " " + value + suffix : "GET " + key(i % keys);
     List<Commands> batches = new ArrayList<>();
     for (int i = 0; i < keys; i += pipeline) {
       batches.add(Commands.of(IntStream.range(i, i + pipeline).mapToObj(command).toList()));
