@@ -1,8 +1,10 @@
 package io.nilwatch.orphan;
 
+import io.nilwatch.command.EarlyKeys;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.command.SideEffects;
 import io.nilwatch.guard.Admission;
 import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
@@ -14,6 +16,7 @@ import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Window;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -24,10 +27,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The doubt ends with the first command that would have cleared the orphan's watch. Until then a
  * transaction is refused unless it has a watch of its own, on each of the orphans' keys that it
- * names.
+ * names. A command whose keys are not known names them all.
  *
  * <p>A client that was cut inside {@code MULTI} sends the rest with no {@code MULTI} before it, and
  * Redis would run each command at once. The {@code EXEC} behind them gives such commands away.
+ * Reads are not held for that: they harm nothing, and cannot be told from a client's handshake.
  */
 public final class OrphanGate implements Gate, SessionListener {
   private static final long LOOK_AHEAD = TimeUnit.MILLISECONDS.toNanos(250);
@@ -38,7 +42,7 @@ public final class OrphanGate implements Gate, SessionListener {
   /** What is known of whether the client believes itself inside the orphan's {@code MULTI}. */
   private enum Remainder {
     UNKNOWN,
-    /** A write is held, to see whether an {@code EXEC} follows. */
+    /** A command with a side effect is held, to see whether an {@code EXEC} follows. */
     AWAITED,
     /** None has followed in time. */
     UNSEEN,
@@ -59,6 +63,7 @@ public final class OrphanGate implements Gate, SessionListener {
   private final Set<Key> named = new HashSet<>();
 
   private Remainder remainder = Remainder.UNKNOWN;
+  private boolean namesEveryKey;
   private boolean refusedWrite;
   private boolean cleared;
   private String error = "";
@@ -93,7 +98,9 @@ public final class OrphanGate implements Gate, SessionListener {
 
   @Override
   public int bytesWantedWhole() {
-    return mayBeRemainder() ? MAX_LOOK_AHEAD_BYTES : 0;
+    boolean queuing =
+        !cleared && session.backlog().isMultiSent() && orphans.reasonBefore(connectedAt) != null;
+    return queuing || mayBeRemainder() ? MAX_LOOK_AHEAD_BYTES : 0;
   }
 
   private boolean mayBeRemainder() {
@@ -123,20 +130,41 @@ public final class OrphanGate implements Gate, SessionListener {
     if (kind == Kind.WATCH || kind == Kind.MULTI) {
       remainder = Remainder.RULED_OUT;
     } else if (session.backlog().isMultiSent()) {
-      noteKeys(request);
-    } else if (request.command().writes() && !session.isUnobserved() && mayBeRemainder()) {
-      return admitWrite(command);
+      noteKeys(command);
+    } else if (!session.isUnobserved()
+        && mayBeRemainder()
+        && SideEffects.mayHave(request.command())) {
+      return admitSideEffect(command);
     }
     return Admission.FORWARD;
   }
 
-  private void noteKeys(Request request) {
-    for (int i = 0; i < request.keyCount() && named.size() <= MAX_KEYS; i++) {
-      if (orphans.mayHaveWatchedBefore(connectedAt, request.keyHash(i))
-          && !isWatched(request.key(i))) {
-        named.add(request.key(i));
+  private void noteKeys(Incoming command) {
+    Request request = command.request();
+    List<Key> keys = command.isWhole() ? request.keys() : EarlyKeys.of(request);
+    if (keys == null || request.hasHiddenKeys()) {
+      namesEveryKey = true;
+      return;
+    }
+    for (Key key : keys) {
+      if (!namesEveryKey && isOrphans(key.hashCode()) && !isWatched(key)) {
+        named.add(key);
+        namesEveryKey = named.size() > MAX_KEYS;
       }
     }
+  }
+
+  private boolean isOrphans(int keyHash) {
+    return orphans.mayHaveWatchedBefore(connectedAt, keyHash);
+  }
+
+  private boolean watchesWhatItNames() {
+    if (!namesEveryKey) {
+      return named.stream().allMatch(this::isWatched);
+    }
+    List<Key> watched =
+        session.watches().all().stream().flatMap(window -> window.keys().stream()).toList();
+    return !orphans.mayHaveWatchedOthersBefore(connectedAt, watched);
   }
 
   private boolean isWatched(Key key) {
@@ -152,10 +180,7 @@ public final class OrphanGate implements Gate, SessionListener {
     if (!session.backlog().isEmpty()) {
       return Admission.WAIT;
     }
-    boolean guarded =
-        !session.watches().isEmpty()
-            && named.size() <= MAX_KEYS
-            && named.stream().allMatch(this::isWatched);
+    boolean guarded = !session.watches().isEmpty() && watchesWhatItNames();
     if (guarded || !session.isInMulti()) {
       return Admission.FORWARD;
     }
@@ -163,7 +188,7 @@ public final class OrphanGate implements Gate, SessionListener {
     return guards.abort(error);
   }
 
-  private Admission admitWrite(Incoming command) {
+  private Admission admitSideEffect(Incoming command) {
     boolean suspect = !refusedWrite && mayWriteOrphansKey(command);
     if (remainder == Remainder.UNSEEN && !suspect) {
       return Admission.FORWARD;
@@ -203,12 +228,18 @@ public final class OrphanGate implements Gate, SessionListener {
 
   private boolean mayWriteOrphansKey(Incoming command) {
     Request request = command.request();
+    if (!command.isWhole()) {
+      List<Key> keys = EarlyKeys.of(request);
+      return keys == null
+          ? request.command().writes() || request.hasHiddenWrites()
+          : keys.stream().anyMatch(key -> isOrphans(key.hashCode()));
+    }
     for (int i = 0; i < request.keyCount(); i++) {
-      if (request.mayWriteKey(i) && orphans.mayHaveWatchedBefore(connectedAt, request.keyHash(i))) {
+      if (request.mayWriteKey(i) && isOrphans(request.keyHash(i))) {
         return true;
       }
     }
-    return !command.isWhole();
+    return SideEffects.mayWriteUnnamedKeys(request);
   }
 
   private Admission refuseRemainder(Kind kind) {

@@ -1,5 +1,6 @@
 package io.nilwatch.orphan;
 
+import io.nilwatch.command.Key;
 import io.nilwatch.session.OperatorLog;
 import io.nilwatch.session.Scheduler;
 import java.math.BigDecimal;
@@ -74,6 +75,10 @@ public final class Orphans {
 
   WindowCounts counts() {
     return counts;
+  }
+
+  long timeout() {
+    return timeout;
   }
 
   public boolean exist() {
@@ -155,6 +160,18 @@ public final class Orphans {
             counters.get(WindowCounts.UNLISTED)
                 || (counters.get(WindowCounts.firstCounterOf(keyHash))
                     && counters.get(WindowCounts.secondCounterOf(keyHash))));
+  }
+
+  /** Whether an orphan from before this time may have watched a key besides these. */
+  boolean mayHaveWatchedOthersBefore(long time, List<Key> keys) {
+    BitSet known = new BitSet();
+    known.set(WindowCounts.OPEN);
+    known.set(WindowCounts.IN_MULTI);
+    for (Key key : keys) {
+      known.set(WindowCounts.firstCounterOf(key.hashCode()));
+      known.set(WindowCounts.secondCounterOf(key.hashCode()));
+    }
+    return anyBefore(time, counters -> !counters.stream().allMatch(known::get));
   }
 
   private boolean anyBefore(long time, Predicate<BitSet> test) {

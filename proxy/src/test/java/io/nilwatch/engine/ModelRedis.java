@@ -61,7 +61,9 @@ public final class ModelRedis {
         case "SETNX" -> {
           return ":0\r\n";
         }
-        case "SELECT" -> {}
+        case "MSET", "EVAL", "PUBLISH", "SPUBLISH", "FLUSHALL", "SELECT" -> {
+          // Only whether these get this far is ever asked.
+        }
         case "PING" -> {
           return "+PONG\r\n";
         }

@@ -67,6 +67,8 @@ class DroppedConnectionTest {
     assertThat(large.call("SET", "n", "x".repeat(2 << 20))).startsWith(REFUSED);
     assertThat(large.text("DBSIZE")).isEqualTo("0");
 
+    assertThat(rig.connect().call("MSET", "b", "x".repeat(2 << 20), "n", "1")).startsWith(REFUSED);
+    assertThat(rig.connect().call("SET", "other", "x".repeat(2 << 20))).isEqualTo(Rig.OK);
     run(large, "SET n 1");
     run(rig.connect(), "SET other 1", "SET other 2");
   }
