@@ -85,7 +85,7 @@ public final class ConnectionEngine {
         Rules.attach(
             common.rules(), session, link, guards, server::info, server.attribution().watchIndex());
     server.attribution().follow(session, link);
-    openWindow = OpenWindow.attach(session, common.orphans());
+    openWindow = OpenWindow.attach(session, link, common.orphans());
     session.addListener(new SessionReporter(session.profile(), server, events));
 
     List<Gate> gates = new ArrayList<>(List.of(new ReplyGate(session), rules));
@@ -160,6 +160,7 @@ public final class ConnectionEngine {
   }
 
   public void onClientInputEnded() {
+    openWindow.onClientLeft();
     if (moveTo(INPUT_ENDED, CloseCause.CLIENT_CLOSED)) {
       regulate();
       endOutputIfBlocked();

@@ -2,7 +2,9 @@ package io.nilwatch.orphan;
 
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Header;
+import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.UnobservedReason;
@@ -13,17 +15,38 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps one connection's window in the {@link WindowCounts}, from before its {@code WATCH} goes out
  * until the reply that ends it is with the client's socket. A client that has not had that reply
  * may send its transaction again.
+ *
+ * <p>After an abort that would lose an update, and a client whose write fails drops what it has not
+ * read. So an aborted window stays counted until the client closes, or has waited for a later
+ * {@code WATCH} to be answered, or has had as long to read as an orphan lasts. Its next command
+ * shows nothing: it may be pipelining.
  */
 public final class OpenWindow implements SessionListener {
   private static final int FEW_KEYS = 8;
   private static final int MAX_ENDED_KEYS = 1024;
 
+  /** How far the client is known to have got with its latest abort. */
+  private enum Abort {
+    READ,
+    UNSENT,
+    SENT
+  }
+
+  /** The same for the reply to a {@code WATCH} behind that abort. */
+  private enum NextWatch {
+    NONE,
+    UNSENT,
+    SENT
+  }
+
   private final Session session;
+  private final Link link;
   private final Orphans orphans;
   private final WindowCounts counts;
 
@@ -38,14 +61,25 @@ public final class OpenWindow implements SessionListener {
   /** Without replies there is no telling when the window ends, so it lasts until the close. */
   private boolean unobserved;
 
-  private OpenWindow(Session session, Orphans orphans) {
+  /** Whether a watch has ended since the client was last sent all its replies. */
+  private boolean endUnsent;
+
+  private Abort abort = Abort.READ;
+  private long abortSentAt;
+  private NextWatch nextWatch = NextWatch.NONE;
+  private long nextWatchSentAt;
+  private boolean timing;
+  private boolean clientLeft;
+
+  private OpenWindow(Session session, Link link, Orphans orphans) {
+    this.link = link;
     this.session = session;
     this.orphans = orphans;
     this.counts = orphans.counts();
   }
 
-  public static OpenWindow attach(Session session, Orphans orphans) {
-    OpenWindow window = new OpenWindow(session, orphans);
+  public static OpenWindow attach(Session session, Link link, Orphans orphans) {
+    OpenWindow window = new OpenWindow(session, link, orphans);
     session.addListener(window);
     return window;
   }
@@ -69,6 +103,9 @@ public final class OpenWindow implements SessionListener {
 
   @Override
   public void onWatchAccepted(Window live, long now) {
+    if (abort != Abort.READ && nextWatch == NextWatch.NONE) {
+      nextWatch = NextWatch.UNSENT;
+    }
     if (live.isIncomplete()) {
       raise(WindowCounts.UNLISTED);
     }
@@ -76,13 +113,31 @@ public final class OpenWindow implements SessionListener {
 
   @Override
   public void onRan(Request request, Header reply, long sentAt, long now) {
-    if (request.kind() == Kind.MULTI && !session.watches().isEmpty()) {
+    Kind kind = request.kind();
+    if (kind == Kind.MULTI && !session.watches().isEmpty()) {
       raise(WindowCounts.IN_MULTI);
+    }
+    // A watch guards nothing unless its client waits for that reply, or a later one, before it
+    // acts.
+    if (nextWatch == NextWatch.SENT
+        && (kind == Kind.MULTI || kind == Kind.UNWATCH)
+        && sentAt - nextWatchSentAt >= 0) {
+      onAbortRead();
+    }
+  }
+
+  @Override
+  public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
+    boolean aborted = outcome == Outcome.CONFLICT || outcome == Outcome.FAILED;
+    if (aborted && !session.watches().isEmpty() && !clientLeft) {
+      abort = Abort.UNSENT;
+      nextWatch = NextWatch.NONE;
     }
   }
 
   @Override
   public void onWatchEnded(Watch watch) {
+    endUnsent = true;
     if (endedCount == MAX_ENDED_KEYS) {
       raise(WindowCounts.UNLISTED);
       uncountEndedKeys();
@@ -108,6 +163,56 @@ public final class OpenWindow implements SessionListener {
 
   /** The client has been sent every reply that the session has seen. */
   public void onRepliesSent() {
+    endUnsent = false;
+    if (abort == Abort.READ) {
+      uncountWhatHasEnded();
+      return;
+    }
+    if (nextWatch == NextWatch.UNSENT) {
+      nextWatch = NextWatch.SENT;
+      nextWatchSentAt = link.now();
+    }
+    if (abort == Abort.UNSENT) {
+      abort = Abort.SENT;
+      abortSentAt = link.now();
+      awaitTimeout();
+    }
+  }
+
+  /** The client has closed its end, so no write of its can fail any more. */
+  public void onClientLeft() {
+    clientLeft = true;
+    if (abort != Abort.READ) {
+      onAbortRead();
+    }
+  }
+
+  private void awaitTimeout() {
+    long left = abortSentAt + orphans.timeout() - link.now();
+    if (left <= 0) {
+      onAbortRead();
+    } else if (!timing) {
+      timing = true;
+      link.schedule(this::onTimer, left);
+    }
+  }
+
+  private void onTimer() {
+    timing = false;
+    if (abort == Abort.SENT) {
+      awaitTimeout();
+    }
+  }
+
+  private void onAbortRead() {
+    abort = Abort.READ;
+    nextWatch = NextWatch.NONE;
+    if (!endUnsent) {
+      uncountWhatHasEnded();
+    }
+  }
+
+  private void uncountWhatHasEnded() {
     if (!isOpen()) {
       forget();
       return;

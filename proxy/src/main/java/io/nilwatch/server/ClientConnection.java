@@ -19,13 +19,11 @@ import java.util.function.BiFunction;
 final class ClientConnection {
   private final Loop loop;
   private final ConnectionEngine engine;
-  private long lastReplyAt;
 
   /** Starts at once. */
   ClientConnection(
       Channel client, Channel server, Loop loop, BiFunction<Peer, Peer, ConnectionEngine> connect) {
     this.loop = loop;
-    lastReplyAt = loop.now();
     SocketPeer toClient = new ClientPeer(client);
     SocketPeer toServer = new ServerPeer(server);
     engine = connect.apply(toClient, toServer);
@@ -75,7 +73,9 @@ final class ClientConnection {
 
     @Override
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
-      if (event instanceof ChannelInputShutdownEvent || event instanceof SslCloseCompletionEvent) {
+      // TLS also reports a close of the proxy's own, as a failure.
+      if (event instanceof ChannelInputShutdownEvent
+          || (event instanceof SslCloseCompletionEvent tls && tls.isSuccess())) {
         engine.onClientInputEnded();
         if (((DuplexChannel) channel).isOutputShutdown()) {
           channel.close();
@@ -84,8 +84,8 @@ final class ClientConnection {
     }
 
     @Override
-    protected void closeDrained(boolean late) {
-      LingeringClose.start(channel, loop, late ? loop.now() : lastReplyAt);
+    protected void closeDrained() {
+      LingeringClose.start(channel, loop);
     }
   }
 
@@ -96,7 +96,6 @@ final class ClientConnection {
 
     @Override
     protected void onBytes(ByteBuf bytes, long now) {
-      lastReplyAt = now;
       engine.onServerBytes(bytes, now);
     }
   }

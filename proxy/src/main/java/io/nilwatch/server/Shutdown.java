@@ -65,6 +65,8 @@ final class Shutdown {
 
   private void awaitUntil(long end) {
     if (isOver() || scheduler.now() - end >= 0) {
+      // A socket that closes with the loop would be taken for its client's own close.
+      clients.engines().forEach(engine -> engine.close(CloseCause.SHUTDOWN));
       over.complete(true);
     } else {
       scheduler.schedule(() -> awaitUntil(end), CHECK);

@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
  * write would draw a reset, which discards them, and many clients then send their commands again.
  * So the socket is half-closed, and input is thrown away until the client closes too.
  *
- * <p>An idle client never will, so the wait also ends a while after the last reply has reached it.
+ * <p>An idle client never will, so the wait also ends a while after the half-close has reached it.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 public final class LingeringClose {
@@ -26,15 +26,15 @@ public final class LingeringClose {
   private final Scheduler scheduler;
   private long deliveredAt;
 
-  private LingeringClose(DuplexChannel client, Scheduler scheduler, long deliveredAt) {
+  private LingeringClose(DuplexChannel client, Scheduler scheduler) {
     this.client = client;
     this.scheduler = scheduler;
-    this.deliveredAt = deliveredAt;
+    this.deliveredAt = scheduler.now();
   }
 
   /** The channel must have nothing queued, and must be reading. */
-  public static void start(Channel client, Scheduler scheduler, long lastReplyAt) {
-    LingeringClose close = new LingeringClose((DuplexChannel) client, scheduler, lastReplyAt);
+  public static void start(Channel client, Scheduler scheduler) {
+    LingeringClose close = new LingeringClose((DuplexChannel) client, scheduler);
     SslHandler tls = client.pipeline().get(SslHandler.class);
     (tls == null ? client.newSucceededFuture() : tls.closeOutbound())
         .addListener(told -> close.client.shutdownOutput().addListener(ended -> close.await()));

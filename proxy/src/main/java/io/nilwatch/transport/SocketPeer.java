@@ -2,11 +2,11 @@ package io.nilwatch.transport;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.DuplexChannel;
 import io.nilwatch.engine.Peer;
+import io.nilwatch.session.Scheduler;
 import java.io.IOException;
 import javax.net.ssl.SSLException;
 
@@ -15,9 +15,15 @@ import javax.net.ssl.SSLException;
 public abstract class SocketPeer extends ChannelInboundHandlerAdapter implements Peer {
   protected final Channel channel;
   private final Loop loop;
+  private final Scheduler closeTimer;
   private final ChannelWriter writer;
 
   protected SocketPeer(Channel channel, Loop loop) {
+    this(channel, loop, loop);
+  }
+
+  SocketPeer(Channel channel, Loop loop, Scheduler closeTimer) {
+    this.closeTimer = closeTimer;
     this.channel = channel;
     this.loop = loop;
     writer = new ChannelWriter(channel, loop.buffers, this::onFault, this::onAllSent);
@@ -98,17 +104,12 @@ public abstract class SocketPeer extends ChannelInboundHandlerAdapter implements
   public final void close() {
     // Closing with input unread would reset the connection, and lose what was just sent.
     setReading(true);
-    ChannelFuture drained = writer.drain();
-    boolean late = !drained.isDone();
-    drained.addListener(flushed -> closeDrained(late));
+    writer.drain().addListener(flushed -> closeDrained());
+    CloseDeadline.start(channel, closeTimer);
   }
 
-  /**
-   * All that was written is with the socket, or cannot be.
-   *
-   * @param late whether that had to wait for the other end
-   */
-  protected void closeDrained(boolean late) {
+  /** All that was written is with the socket, or cannot be. */
+  protected void closeDrained() {
     channel.close();
   }
 }

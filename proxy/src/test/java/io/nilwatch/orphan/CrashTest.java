@@ -100,6 +100,49 @@ class CrashTest {
   }
 
   @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aNilThatLiesUnreadInTheSocketKeepsItsWindowOpen(boolean graceful) {
+    RawClient outsider = rig.direct();
+    ProxyProcess proxy = start();
+    RawClient client = connect(proxy, "WATCH n");
+    run(outsider, "SET n 100");
+    client.sendRaw("MULTI\r\nSET n 1\r\nEXEC\r\n");
+    patiently().until(() -> proxy.get("/api/conflicts").contains("\"key\":\"n\""));
+    client.send("ECHO", "pipelined");
+    patiently().until(() -> rig.calls(outsider, "echo") == 1);
+    if (graceful) {
+      proxy.stop();
+    }
+    proxy.restart();
+    assertThat(transaction(connect(proxy), "SET n 1")).startsWith(REFUSED);
+  }
+
+  @Test
+  void aClientThatClosesAfterItsNilLeavesNoFile() throws IOException {
+    ProxyProcess proxy = start();
+    RawClient client = connect(proxy, "WATCH n");
+    run(rig.direct(), "SET n 100");
+    assertThat(transaction(client, "SET n 1")).isEqualTo(Rig.NIL);
+    proxy.terminate();
+    assertThat(client.readToEnd()).isEmpty();
+    client.close();
+    proxy.awaitExit();
+    assertThat(files()).isEmpty();
+  }
+
+  @Test
+  void aWindowWhoseRepliesOutlastTheShutdownStaysOpen() {
+    RawClient outsider = rig.direct();
+    outsider.call("SET", "large", "x".repeat(32 << 20));
+    ProxyProcess proxy = start("--shutdown-timeout", "100ms");
+    connect(proxy, "WATCH n").send("GET", "large");
+    patiently().until(() -> rig.calls(outsider, "get") == 1);
+    proxy.stop();
+    proxy.restart();
+    assertThat(transaction(connect(proxy), "SET n 1")).startsWith(REFUSED);
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {"3s", "1h"})
   void aSuccessorThatStartsDuringTheShutdownLearnsOfWhatItCutsOrLeaves(String timeout) {
     ProxyProcess old = start("--shutdown-timeout", timeout);
