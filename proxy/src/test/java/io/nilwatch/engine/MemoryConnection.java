@@ -1,6 +1,7 @@
 package io.nilwatch.engine;
 
 import static io.nilwatch.command.Requests.bytes;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.kit.RawClient;
@@ -101,8 +102,8 @@ public final class MemoryConnection {
 
     @Override
     public void write(ByteBuf bytes, int from, int length) {
-      for (int i = from; i < from + length && !closing && !outputEnded; i++) {
-        written.append((char) bytes.getUnsignedByte(i));
+      if (length > 0 && !closing && !outputEnded) {
+        written.append(bytes.toString(from, length, ISO_8859_1));
         unsent = true;
       }
     }
