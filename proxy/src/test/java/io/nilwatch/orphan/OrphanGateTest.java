@@ -84,7 +84,7 @@ class OrphanGateTest {
 
   @Test
   void readsAndHandshakesAreNotHeld() {
-    assertThat(client.call("SELECT 1, PING, GET a")).isEqualTo(OK + "+PONG\r\n" + OK);
+    assertThat(client.call("SELECT 1, PING, GET a")).isEqualTo(OK + "+PONG\r\n$-1\r\n");
   }
 
   @ParameterizedTest
