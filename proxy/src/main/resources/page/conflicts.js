@@ -1,10 +1,17 @@
 /** The latest nil EXECs, each with its timeline from WATCH to the nil. */
 
-/** @import {Conflict, Snapshot} from "./api.js" */
+/** @import {Conflict, Snapshot, Status} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 import { el, having, keyed, scaled } from "./dom.js";
 import { fact } from "./fixes.js";
 import { blame, clientText, clipped, clock, code, duration, number, tag } from "./words.js";
+
+/** @type {Record<string, string>} */
+const UNHEARD = {
+  some: "A sidecar did not answer, or could not tell of the whole window.",
+  sampled: "Not asked: past its budget, the fleet is asked about a sample of conflicts.",
+  none: "Not asked: the sidecar was cut off from the fleet.",
+};
 
 /** @param {Snapshot} snapshot */
 export function conflictList(snapshot) {
@@ -24,10 +31,11 @@ export function conflictList(snapshot) {
  * @param {Snapshot} snapshot
  */
 function row(conflict, snapshot) {
-  const { time, key, client, attempt, traceId, watched, watchedCount } = conflict;
+  const { time, key, client, attempt, traceId, watched, watchedCount, writer } = conflict;
+  const inFleet = snapshot.fleet !== null;
   const unlisted = watchedCount - watched.length;
   return keyed(
-    `${time} ${traceId} ${attempt}`,
+    conflict.id,
     el(
       "details",
       el(
@@ -43,8 +51,9 @@ function row(conflict, snapshot) {
           "span.clip.loser",
           el("bdi", client.name ?? client.address),
           attempt > 1 && el("span.note", ` try ${number(attempt)}`),
+          inFleet && place(conflict.instance),
         ),
-        el("span.clip.winner", ...culprit(conflict)),
+        el("span.clip.winner", ...culprit(conflict), inFleet && writer && place(writer.instance)),
         el("span.span", track(conflict), el("span.note.figure", duration(conflict.windowMillis))),
       ),
       el(
@@ -60,8 +69,10 @@ function row(conflict, snapshot) {
           ),
           ...fact(
             "Client",
-            `${clientText(client)} · ${conflict.server}, database ${conflict.database}`,
+            `${clientText({ ...client, instance: null })} · ${conflict.server}, database ${conflict.database}`,
           ),
+          ...(inFleet ? fact("Instance", `${conflict.instance}, of ${conflict.service}`) : []),
+          ...writerFacts(conflict, snapshot),
           ...(conflict.advice ? fact("Advice", conflict.advice.fix) : []),
           ...fact("Trace", ...trace(traceId, snapshot)),
         ),
@@ -70,10 +81,41 @@ function row(conflict, snapshot) {
   );
 }
 
+/** @param {string} instance */
+function place(instance) {
+  return el("span.note.place", " on ", el("bdi", instance));
+}
+
+/**
+ * @param {Conflict} conflict
+ * @param {Snapshot} snapshot
+ */
+function writerFacts({ cause, writer, peersHeard }, { status }) {
+  const facts = [];
+  if (cause === "peer_write" && writer) {
+    const client = clientText({ ...writer, library: null });
+    facts.push(...fact("Writer", `${client}, of ${writer.service}`));
+  }
+  if (writer?.traceId) {
+    facts.push(...fact("Writer's trace", ...traceLink(writer.traceId, status)));
+  }
+  if (cause === "external_write" && !status.fleet) {
+    const how = "To name a writer behind another sidecar, give both the same ";
+    facts.push(...fact("Writer", how, code("--fleet-secret"), "."));
+  }
+  if (peersHeard !== null && peersHeard !== "all") {
+    const doubt = writer
+      ? " Another sidecar may have written too."
+      : " The writer may be behind a sidecar.";
+    facts.push(...fact("Fleet", UNHEARD[peersHeard] ?? peersHeard, doubt));
+  }
+  return facts;
+}
+
 /** @param {Conflict} conflict */
-function culprit({ cause, writer }) {
+function culprit({ cause, writer, peersHeard }) {
   const command = writer?.command ?? null;
-  return blame({ cause, writer: writer && (writer.name ?? writer.address), command });
+  return blame({ cause, writer: writer && (writer.name ?? writer.address), command, peersHeard });
 }
 
 /**
@@ -131,6 +173,15 @@ function trace(id, { status, summary }) {
   if (summary.totals.spansExported === 0) {
     return [code(id), el("span.note", " No collector has taken a trace yet.")];
   }
+  return traceLink(id, status);
+}
+
+/**
+ * @param {string} id
+ * @param {Status} status
+ * @returns {Child[]}
+ */
+function traceLink(id, status) {
   const href = `${status.traceUi}/trace/${encodeURIComponent(id)}`;
   const link = having({ href, target: "_blank", rel: "noreferrer" }, el("a", "Open in Jaeger"));
   return [code(id), " ", status.traceUi !== null && link];

@@ -5,10 +5,12 @@ import { load } from "./api.js";
 import { chart } from "./chart.js";
 import { conflictList } from "./conflicts.js";
 import { connectionTable } from "./connections.js";
+import { contention } from "./contention.js";
 import { byId, el, show } from "./dom.js";
 import { fixes, healedList } from "./fixes.js";
+import { gaps, headCount, memberList } from "./members.js";
 import { hottest, isEmpty, verdict } from "./overview.js";
-import { clock, code, count, number } from "./words.js";
+import { clock, code, count, duration, number } from "./words.js";
 
 const REFRESH_MILLIS = 2000;
 
@@ -16,11 +18,19 @@ const REFRESH_MILLIS = 2000;
 let latest = null;
 let answering = true;
 let paused = false;
+/** @type {string | null} */
+let chosenPair = null;
+
+/** A sidecar of a fleet shows all of it, unless the address says otherwise. */
+function wantsFleet() {
+  return new URLSearchParams(location.search).get("scope") !== "instance";
+}
 
 async function refresh() {
   if (!paused && !(document.hidden && latest)) {
-    const snapshot = await load().catch(() => null);
-    if (!paused) {
+    const wanted = wantsFleet();
+    const snapshot = await load(wanted).catch(() => null);
+    if (!paused && wanted === wantsFleet()) {
       answering = snapshot !== null;
       latest = snapshot ?? latest;
       draw();
@@ -42,6 +52,7 @@ function draw() {
   show("state", state);
   show("pause", paused ? "Resume" : "Pause");
   show("alert", alarm());
+  /** @type {HTMLInputElement} */ (byId(wantsFleet() ? "of-fleet" : "of-instance")).checked = true;
   if (latest) {
     drawSections(latest);
   }
@@ -61,7 +72,7 @@ function alarm() {
 
 /** @param {Snapshot} snapshot */
 function drawSections(snapshot) {
-  const { status, summary, connections } = snapshot;
+  const { status, summary, connections, fleet, ofFleet } = snapshot;
   const { openConnections, eventsDropped } = summary.totals;
   byId("main").hidden = false;
   for (const id of ["activity", "fixes-card", "conflicts-card"]) {
@@ -70,7 +81,13 @@ function drawSections(snapshot) {
   show("route", code(status.listen), " → ", code(status.upstream));
   show("version", `nilwatch ${status.version}`);
   const gap = `Telemetry fell behind, so the lists below miss ${count(eventsDropped, "event")}.`;
-  show("verdict", ...verdict(snapshot), eventsDropped > 0 && el("p.note.gap", gap));
+  show(
+    "verdict",
+    ...verdict(snapshot),
+    eventsDropped > 0 && el("p.note.gap", gap),
+    ...(fleet ? gaps(fleet, ofFleet) : []),
+  );
+  drawFleet(snapshot);
   show("chart", chart(summary));
   show(
     "hot",
@@ -81,8 +98,22 @@ function drawSections(snapshot) {
   show("healed", healedList(summary.healed));
   drawConflicts(snapshot);
   const cut = openConnections > connections.length && `; the first ${connections.length} are shown`;
+  byId("connections-card").hidden = ofFleet;
   show("connection-count", `${number(openConnections)} open`, cut);
   show("connections", connectionTable(connections));
+}
+
+/** @param {Snapshot} snapshot */
+function drawFleet({ fleet, ofFleet, summary }) {
+  byId("scope").hidden = fleet === null;
+  byId("members-card").hidden = fleet === null;
+  byId("contention-card").hidden = fleet === null || isEmpty(summary);
+  byId("as-json").setAttribute("href", ofFleet ? "api/summary?scope=fleet" : "api/summary");
+  if (fleet) {
+    show("contention", contention(summary.contention, chosenPair));
+    show("member-count", `${headCount(fleet)}, asked ${duration(fleet.ageMillis)} ago`);
+    show("members", memberList(fleet));
+  }
 }
 
 /**
@@ -102,4 +133,19 @@ byId("pause").addEventListener("click", () => {
   draw();
 });
 byId("grouping").addEventListener("change", draw);
+byId("contention").addEventListener("click", ({ target }) => {
+  const pair = target instanceof Element && target.closest("button")?.dataset.pair;
+  if (pair) {
+    chosenPair = pair === chosenPair ? null : pair;
+    draw();
+  }
+});
+byId("scope").addEventListener("change", () => {
+  const scope = byId("of-fleet").matches(":checked") ? "fleet" : "instance";
+  history.replaceState(null, "", `?scope=${scope}`);
+  // Neither a pause nor an open row may keep the other scope's figures on the page.
+  paused = false;
+  show("conflicts");
+  refresh();
+});
 keepRefreshing();

@@ -3,6 +3,7 @@
 /** @import {HotSpot, Snapshot, Summary} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 import { el, keyed, scaled } from "./dom.js";
+import { headCount } from "./members.js";
 import { blame, clipped, clock, code, count, duration, number, percent } from "./words.js";
 
 const HOT_ROWS = 5;
@@ -27,7 +28,7 @@ export function verdict(snapshot) {
       ? [`No conflict in ${count(guarded, "guarded transaction")}`]
       : [el("em", percent(conflicts, guarded)), " of guarded transactions got nil"];
   return [
-    el("div.lead", el("h2", ...headline), el("p", ...explanation(summary))),
+    el("div.lead", el("h2", ...headline), el("p", ...explanation(snapshot))),
     el(
       "dl.totals",
       total("Guarded", guarded),
@@ -40,11 +41,16 @@ export function verdict(snapshot) {
 }
 
 /**
- * @param {Summary} summary
+ * @param {Snapshot} snapshot
  * @returns {Child[]}
  */
-function explanation({ since, time, hotPatterns: [hottest] }) {
-  const period = `In the ${duration(Date.parse(time) - Date.parse(since))} since nilwatch started`;
+function explanation({ summary, status, fleet, ofFleet }) {
+  const [hottest] = summary.hotPatterns;
+  const span = duration(Date.parse(summary.time) - Date.parse(summary.since));
+  const period =
+    fleet && ofFleet
+      ? `Across ${headCount(fleet)} in the last ${span}`
+      : `In the ${span} since ${fleet ? status.instance : "nilwatch"} started`;
   const culprit = hottest?.culprits[0];
   return hottest && culprit
     ? [`${period}, most often on `, code(hottest.name), ", after ", ...blame(culprit), "."]
@@ -60,7 +66,16 @@ function total(label, value) {
 }
 
 /** @param {Snapshot} snapshot */
-function welcome({ status, summary: { totals } }) {
+function welcome({ status, fleet, ofFleet, summary: { totals } }) {
+  if (fleet && (ofFleet || fleet.members.length > 1)) {
+    const who = ofFleet ? `the fleet's ${headCount(fleet)}` : status.instance;
+    return el(
+      "div.welcome",
+      el("h2", "Waiting for a WATCH"),
+      el("p", `No guarded transaction has gone through ${who} yet.`),
+      !ofFleet && el("p", "Choose ", el("b", "All instances"), " to see the rest of the fleet."),
+    );
+  }
   const connected = totals.openConnections + totals.closedConnections > 0;
   return el(
     "div.welcome",

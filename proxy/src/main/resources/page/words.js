@@ -16,12 +16,18 @@ const CAUSES = {
   unknown: "an unknown cause",
 };
 
+const SHORT = new Intl.NumberFormat("en", { notation: "compact" });
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const ROUGH = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
 
 /** @param {number} value */
 export function number(value) {
   return (value < 10 ? ROUGH : WHOLE).format(value);
+}
+
+/** @param {number} value */
+export function short(value) {
+  return SHORT.format(value);
 }
 
 /**
@@ -67,15 +73,18 @@ export function clipped(text) {
 }
 
 /** @param {Client} client */
-export function clientText({ name, library, address }) {
-  return [name, library, address].filter(Boolean).join(" · ");
+export function clientText({ name, library, address, instance }) {
+  return [name, library, address, instance].filter(Boolean).join(" · ");
 }
 
 /**
  * @param {Culprit} culprit
  * @returns {Child[]}
  */
-export function blame({ cause, writer, command }) {
+export function blame({ cause, writer, command, peersHeard }) {
+  if (cause === "external_write" && peersHeard !== null) {
+    return [peersHeard === "all" ? "a write from outside the fleet" : "an unnamed write"];
+  }
   if (writer === null || command === null) {
     return [CAUSES[cause] ?? cause];
   }

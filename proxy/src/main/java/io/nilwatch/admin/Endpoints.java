@@ -9,18 +9,24 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.QueryStringDecoder;
+import io.nilwatch.admin.SharedAnswer.Answer;
 import io.nilwatch.telemetry.Telemetry;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /** What each path answers. */
 final class Endpoints {
   private static final String DEFAULT_LIMIT = "100";
   private static final int MAX_CONNECTIONS_LISTED = 1000;
+  private static final String NO_FLEET =
+      "this proxy is in no fleet; give every sidecar the same --fleet-secret";
   private static final String PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8";
   private static final String OPEN_METRICS =
       "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -33,11 +39,17 @@ final class Endpoints {
   private final Telemetry telemetry;
   private final ProxyStatus proxy;
   private final Executor adminLoop;
+  private final @Nullable FleetAnswers fleet;
 
   Endpoints(Telemetry telemetry, ProxyStatus proxy, Executor adminLoop) {
     this.telemetry = telemetry;
     this.proxy = proxy;
     this.adminLoop = adminLoop;
+    ProxyStatus.Peers peers = proxy.fleet();
+    fleet =
+        peers == null
+            ? null
+            : new FleetAnswers(peers, new LocalViews(telemetry), adminLoop, System::nanoTime);
   }
 
   Map<String, Endpoint> probes() {
@@ -51,11 +63,24 @@ final class Endpoints {
   Map<String, Endpoint> admin(Hosts hosts, boolean loopback) {
     Map<String, Endpoint> paths = new HashMap<>();
     Page.byPath().forEach((path, file) -> paths.put(path, request -> completedFuture(file)));
-    paths.put("/api/conflicts", list(limit -> completedFuture(telemetry.conflicts(limit))));
-    paths.put("/api/findings", list(limit -> completedFuture(telemetry.findings(limit))));
-    paths.put("/api/connections", list(this::connections));
-    paths.put("/api/summary", request -> completedFuture(json(telemetry.summary())));
-    paths.put("/api/status", request -> proxy.status().thenApplyAsync(Endpoints::json, adminLoop));
+    paths.put(
+        "/api/conflicts",
+        scoped(
+            limited(limit -> completedFuture(telemetry.conflicts(limit))),
+            all -> limited(limit -> named(LocalViews.CONFLICTS, all.conflicts(limit)))));
+    paths.put(
+        "/api/findings",
+        scoped(
+            limited(limit -> completedFuture(telemetry.findings(limit))),
+            all -> limited(limit -> named(LocalViews.FINDINGS, all.findings(limit)))));
+    paths.put(
+        "/api/summary",
+        scoped(
+            request -> completedFuture(json(telemetry.summary())),
+            all -> request -> named(LocalViews.SUMMARY, all.summary()).thenApply(Endpoints::json)));
+    paths.put("/api/connections", ownOnly(limited(this::connections)));
+    paths.put("/api/status", ownOnly(this::status));
+    paths.put("/api/fleet", this::members);
     paths.replaceAll((path, endpoint) -> onlyFor(hosts, endpoint));
     paths.putAll(probes());
     if (loopback) {
@@ -93,12 +118,56 @@ final class Endpoints {
         .thenApplyAsync(telemetry::describe, adminLoop);
   }
 
-  private static Endpoint list(IntFunction<CompletableFuture<? extends List<?>>> items) {
+  private CompletableFuture<Response> status(HttpRequest request) {
+    return proxy.status(telemetry.name()).thenApplyAsync(Endpoints::json, adminLoop);
+  }
+
+  private CompletableFuture<Response> members(HttpRequest request) {
+    return fleet == null
+        ? completedFuture(json(FleetRecord.alone(telemetry.name(), proxy.version())))
+        : fleet.members().thenApply(Endpoints::json);
+  }
+
+  private Endpoint scoped(Endpoint ofInstance, Function<FleetAnswers, Endpoint> ofFleet) {
+    return byScope(ofInstance, fleet == null ? refusing(NO_FLEET) : ofFleet.apply(fleet));
+  }
+
+  private static Endpoint ownOnly(Endpoint ofInstance) {
+    return byScope(
+        ofInstance,
+        refusing("scope=fleet is only for /api/conflicts, /api/findings and /api/summary"));
+  }
+
+  private static Endpoint byScope(Endpoint ofInstance, Endpoint ofFleet) {
+    Map<List<String>, Endpoint> scopes =
+        Map.of(List.of("instance"), ofInstance, List.of("fleet"), ofFleet);
+    Endpoint neither = refusing("scope must be either instance or fleet");
+    return request ->
+        scopes.getOrDefault(parameter(request, "scope", "instance"), neither).answer(request);
+  }
+
+  private static Endpoint refusing(String why) {
+    return request -> completedFuture(Response.text(BAD_REQUEST, why));
+  }
+
+  private static <T> CompletableFuture<Map<String, Object>> named(
+      String name, CompletableFuture<Answer<T>> answer) {
+    return answer.thenApply(
+        given -> {
+          Map<String, Object> fields = new LinkedHashMap<>();
+          fields.put("fleet", given.fleet());
+          fields.put(name, given.body());
+          return fields;
+        });
+  }
+
+  private static List<String> parameter(HttpRequest request, String name, String standard) {
+    return new QueryStringDecoder(request.uri()).parameters().getOrDefault(name, List.of(standard));
+  }
+
+  private static Endpoint limited(IntFunction<CompletableFuture<?>> items) {
     return request -> {
-      List<String> limit =
-          new QueryStringDecoder(request.uri())
-              .parameters()
-              .getOrDefault("limit", List.of(DEFAULT_LIMIT));
+      List<String> limit = parameter(request, "limit", DEFAULT_LIMIT);
       if (limit.size() != 1 || !limit.get(0).matches("\\d{1,9}")) {
         return completedFuture(
             Response.text(BAD_REQUEST, "limit must be one whole number from 0 to 999999999"));

@@ -45,8 +45,13 @@ final class Exchange extends SimpleChannelInboundHandler<FullHttpRequest> {
     answered = true;
     completedFuture(request)
         .thenCompose(this::route)
-        .exceptionally(this::failed)
-        .thenAccept(response -> send(context, response));
+        .whenComplete(
+            (response, bug) -> {
+              // After a shutdown nobody waits, and the loop that a late answer needs is gone.
+              if (context.channel().isActive()) {
+                send(context, bug == null ? response : failed(bug));
+              }
+            });
   }
 
   @Override

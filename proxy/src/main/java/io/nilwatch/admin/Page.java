@@ -21,7 +21,17 @@ final class Page {
           + " require-trusted-types-for 'script'; trusted-types 'none'";
 
   private static final String[] SCRIPTS = {
-    "api", "chart", "conflicts", "connections", "dom", "fixes", "main", "overview", "words"
+    "api",
+    "chart",
+    "conflicts",
+    "connections",
+    "contention",
+    "dom",
+    "fixes",
+    "main",
+    "members",
+    "overview",
+    "words"
   };
 
   private Page() {}
@@ -32,6 +42,7 @@ final class Page {
     files.put(ASSETS + "icon.svg", read("icon.svg", "image/svg+xml"));
     files.put(ASSETS + "base.css", read("base.css", "text/css"));
     files.put(ASSETS + "sections.css", read("sections.css", "text/css"));
+    files.put(ASSETS + "fleet.css", read("fleet.css", "text/css"));
     for (String script : SCRIPTS) {
       files.put(ASSETS + script + ".js", read(script + ".js", "text/javascript"));
     }

@@ -1,6 +1,8 @@
 package io.nilwatch.admin;
 
+import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.engine.ConnectionView;
+import io.nilwatch.fleet.FleetView;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
@@ -12,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param upstream the server's address, without credentials
  * @param traceUi the address that {@code /trace/ID} is added to; null for no links
+ * @param fleet null if it is in none
  */
 public record ProxyStatus(
     String version,
@@ -19,7 +22,14 @@ public record ProxyStatus(
     String upstream,
     @Nullable String traceUi,
     Supplier<CompletableFuture<Boolean>> serverReachable,
-    IntFunction<CompletableFuture<List<ConnectionView>>> connections) {
+    IntFunction<CompletableFuture<List<ConnectionView>>> connections,
+    @Nullable Peers fleet) {
+
+  /** Asks the other members of the fleet for a part of their API. */
+  @FunctionalInterface
+  public interface Peers {
+    CompletableFuture<FleetView> ask(String view, int limit);
+  }
 
   /** The fields of {@code /api/status}. */
   record Status(
@@ -27,11 +37,24 @@ public record ProxyStatus(
       String listen,
       String upstream,
       @Nullable String traceUi,
-      boolean redisAnswers) {}
+      boolean redisAnswers,
+      String instance,
+      String service,
+      boolean fleet) {}
 
-  CompletableFuture<Status> status() {
+  CompletableFuture<Status> status(SidecarName self) {
     return serverReachable
         .get()
-        .thenApply(answers -> new Status(version, listen, upstream, traceUi, answers));
+        .thenApply(
+            answers ->
+                new Status(
+                    version,
+                    listen,
+                    upstream,
+                    traceUi,
+                    answers,
+                    self.instance(),
+                    self.service(),
+                    fleet != null));
   }
 }

@@ -30,6 +30,7 @@ final class Flags {
   private static final String CONFIG = "--config";
   private static final String NO_ATTRIBUTION = "--no-attribution";
   private static final String JSON = "--json";
+  private static final String FLEET = "--fleet";
   private static final String FAIL_ON = "--fail-on";
   private static final String END_OF_FLAGS = "--";
   private static final String CHECK = "check";
@@ -60,6 +61,7 @@ final class Flags {
       throw unknown(rest.get(commands), all.subList(0, end));
     }
     onlyWith(Command.REPORT, JSON, wantsJson());
+    onlyWith(Command.REPORT, FLEET, wantsFleet());
     onlyWith(Command.CHECK, FAIL_ON, !failOn().isEmpty());
     onlyWith(Command.CHECK, "a command after --", !testCommand.isEmpty());
     if (parsed.hasMatchedOption(NO_ATTRIBUTION)
@@ -89,6 +91,10 @@ final class Flags {
 
   boolean wantsJson() {
     return parsed.hasMatchedOption(JSON);
+  }
+
+  boolean wantsFleet() {
+    return parsed.hasMatchedOption(FLEET);
   }
 
   List<Value> failOn() {
@@ -159,7 +165,7 @@ final class Flags {
         .sortOptions(false)
         .customSynopsis(
             "nilwatch [validate] [FLAG...]",
-            "       nilwatch report [--admin HOST:PORT] [--json]",
+            "       nilwatch report [--admin HOST:PORT] [--fleet] [--json]",
             "       nilwatch check [--fail-on RULE]... [FLAG...] -- COMMAND...")
         .description(
             "Relays Redis traffic, explains each nil EXEC and releases lingering watches.",
@@ -177,6 +183,7 @@ final class Flags {
       spec.addOption(option(setting));
     }
     spec.addOption(toggle("The same as --attribution false.", NO_ATTRIBUTION).build());
+    spec.addOption(toggle("For report: cover every sidecar of the fleet.", FLEET).build());
     spec.addOption(toggle("For report: print JSON.", JSON).build());
     spec.addOption(
         option(

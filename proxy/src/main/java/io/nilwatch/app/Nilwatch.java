@@ -5,6 +5,7 @@ import static io.nilwatch.transport.Transport.text;
 import io.nilwatch.admin.AdminServer;
 import io.nilwatch.admin.LocalViews;
 import io.nilwatch.admin.ProxyStatus;
+import io.nilwatch.fleet.Fleet;
 import io.nilwatch.server.Proxy;
 import io.nilwatch.server.ProxySettings;
 import io.nilwatch.session.OperatorLog;
@@ -63,6 +64,7 @@ public final class Nilwatch implements AutoCloseable {
       closeState();
       throw e;
     }
+    Fleet fleet = proxy.fleet();
     status =
         new ProxyStatus(
             version(),
@@ -70,7 +72,8 @@ public final class Nilwatch implements AutoCloseable {
             text(network.upstream()),
             settings.traceUi(),
             proxy::isServerReachable,
-            proxy::connections);
+            proxy::connections,
+            fleet == null ? null : fleet::ask);
     admin = new AdminServer(telemetry, status);
     try {
       adminAddress =

@@ -3,6 +3,7 @@ package io.nilwatch.app;
 import com.google.gson.Gson;
 import com.google.gson.JsonParseException;
 import io.netty.util.NetUtil;
+import io.nilwatch.admin.FleetRecord;
 import io.nilwatch.telemetry.Summary;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -13,22 +14,38 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** {@code nilwatch report}: the summary of the proxy that runs at the admin address. */
 final class Report {
   private static final Duration PATIENCE = Duration.ofSeconds(10);
 
+  private record Answer(@Nullable FleetRecord fleet, @Nullable Summary summary) {}
+
   private Report() {}
 
-  static String of(RawSettings raw, boolean json) throws IOException, InterruptedException {
+  static String of(RawSettings raw, boolean fleet, boolean json)
+      throws IOException, InterruptedException {
     String admin = reachable(Parse.localAddress(raw.one(Setting.ADMIN)));
-    HttpResponse<String> response = get(admin);
+    HttpResponse<String> response = get(admin, fleet ? "?scope=fleet" : "");
+    if (fleet && response.statusCode() == 400) {
+      throw new IOException(
+          "the proxy at %s is in no fleet; give every sidecar the same %s"
+              .formatted(admin, Setting.FLEET_SECRET.flag()));
+    }
     try {
-      Summary summary = new Gson().fromJson(response.body(), Summary.class);
-      if (response.statusCode() != 200 || summary == null || summary.totals() == null) {
+      Answer answer =
+          fleet
+              ? new Gson().fromJson(response.body(), Answer.class)
+              : new Answer(null, new Gson().fromJson(response.body(), Summary.class));
+      Summary summary = answer == null ? null : answer.summary();
+      if (response.statusCode() != 200
+          || answer == null
+          || summary == null
+          || summary.totals() == null) {
         throw notNilwatch(admin, response);
       }
-      return json ? response.body() : SummaryText.of(summary);
+      return json ? response.body() : SummaryText.of(summary, answer.fleet());
     } catch (JsonParseException e) {
       throw notNilwatch(admin, response);
     }
@@ -43,9 +60,10 @@ final class Report {
     return NetUtil.toSocketAddressString(NetUtil.toAddressString(host), bound.getPort());
   }
 
-  private static HttpResponse<String> get(String admin) throws IOException, InterruptedException {
+  private static HttpResponse<String> get(String admin, String query)
+      throws IOException, InterruptedException {
     HttpRequest request =
-        HttpRequest.newBuilder(URI.create("http://" + admin + "/api/summary"))
+        HttpRequest.newBuilder(URI.create("http://" + admin + "/api/summary" + query))
             .version(HttpClient.Version.HTTP_1_1)
             .timeout(PATIENCE)
             .build();

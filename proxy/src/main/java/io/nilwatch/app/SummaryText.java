@@ -3,6 +3,8 @@ package io.nilwatch.app;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.joining;
 
+import io.nilwatch.admin.FleetRecord;
+import io.nilwatch.admin.FleetRecord.MemberRecord;
 import io.nilwatch.telemetry.AdviceRecord;
 import io.nilwatch.telemetry.AdviceRecord.Aborted;
 import io.nilwatch.telemetry.ClientRecord;
@@ -10,6 +12,7 @@ import io.nilwatch.telemetry.FindingRecord;
 import io.nilwatch.telemetry.HealedRecord;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Summary.Advised;
+import io.nilwatch.telemetry.Summary.Contention;
 import io.nilwatch.telemetry.Summary.Culprit;
 import io.nilwatch.telemetry.Summary.HotSpot;
 import java.util.ArrayList;
@@ -18,11 +21,14 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The summary for a terminal. Lines are not wrapped, so that keys and flags can be copied. */
 final class SummaryText {
   private static final int HOT_ROWS = 5;
   private static final int CULPRITS = 3;
+  private static final int INSTANCES = 3;
+  private static final int CONTENTION_ROWS = 15;
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
   private final List<String> lines = new ArrayList<>();
@@ -30,10 +36,24 @@ final class SummaryText {
   private SummaryText() {}
 
   static String of(Summary summary) {
+    return of(summary, null);
+  }
+
+  /**
+   * @param fleet whom the summary speaks for, if for more than one proxy
+   */
+  static String of(Summary summary, @Nullable FleetRecord fleet) {
     SummaryText text = new SummaryText();
+    if (fleet != null) {
+      text.coverage(fleet);
+    }
     text.totals(summary);
+    if (fleet != null) {
+      text.contention(summary.contention());
+    }
     text.hottest("Hottest patterns", summary.hotPatterns());
     text.hottest("Hottest keys", summary.hotKeys());
+    text.unnamedWriters(summary);
     text.findings(summary.findings());
     text.advice(summary.advice());
     text.healed(summary.healed());
@@ -45,6 +65,51 @@ final class SummaryText {
 
   static String count(long number, String noun) {
     return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+  }
+
+  private void coverage(FleetRecord fleet) {
+    List<MemberRecord> answered = fleet.members().stream().filter(MemberRecord::answered).toList();
+    line(
+        "Fleet: %,d of %s answered, in %s.",
+        answered.size(),
+        count(answered.size() + (long) fleet.missing(), "sidecar"),
+        count(answered.stream().map(MemberRecord::service).distinct().count(), "service"));
+    List<MemberRecord> absent = fleet.members().stream().filter(one -> !one.answered()).toList();
+    for (MemberRecord member : absent) {
+      line("Left out: %s of %s (%s).", member.instance(), member.service(), member.status());
+    }
+    if (fleet.missing() > absent.size()) {
+      line("Left out: %s of unknown name.", count(fleet.missing() - absent.size(), "sidecar"));
+    }
+    if (fleet.problem() != null) {
+      line(
+          "The fleet cannot be asked now: %s. This answer is %,d s old.",
+          fleet.problem(), fleet.ageMillis() / 1000);
+    }
+    if (fleet.trimmed()) {
+      line("Some members sent only their most frequent entries; the totals are whole.");
+    }
+  }
+
+  private void contention(List<Contention> contention) {
+    if (!contention.isEmpty()) {
+      heading("Who aborts whom");
+    }
+    for (Contention one : contention.stream().limit(CONTENTION_ROWS).toList()) {
+      line(
+          "%,9d  %s aborts %s on %s",
+          one.conflicts(), one.writerService(), one.loserService(), one.keyPattern());
+    }
+  }
+
+  private void unnamedWriters(Summary summary) {
+    if (summary.hotPatterns().stream()
+        .flatMap(spot -> spot.culprits().stream())
+        .anyMatch(one -> one.cause().equals("external_write") && one.peersHeard() == null)) {
+      heading(
+          "To name a writer behind another sidecar, give both the same %s."
+              .formatted(Setting.FLEET_SECRET.flag()));
+    }
   }
 
   private void totals(Summary summary) {
@@ -149,7 +214,9 @@ final class SummaryText {
           culprit.writer() == null
               ? "a write through this proxy"
               : culprit.command() + " by " + culprit.writer();
-      case "external_write" -> "a write from outside this proxy";
+      case "peer_write" ->
+          "%s by %s on %s".formatted(culprit.command(), culprit.writer(), instances(culprit));
+      case "external_write" -> outsider(culprit.peersHeard());
       case "expired" -> "the key's expiry";
       case "removed" -> "the key's removal";
       case "flushed" -> "a flush of the database";
@@ -158,8 +225,24 @@ final class SummaryText {
     };
   }
 
+  private static String instances(Culprit culprit) {
+    List<String> all = culprit.instances();
+    return all.stream().limit(INSTANCES).collect(joining(", "))
+        + (all.size() > INSTANCES ? " and others" : "");
+  }
+
+  private static String outsider(@Nullable String peersHeard) {
+    return switch (Objects.requireNonNullElse(peersHeard, "")) {
+      case "" -> "a write from outside this proxy";
+      case "all" -> "a write from outside the fleet";
+      case "sampled" -> "an unnamed write (the fleet was past its budget, and was not asked)";
+      case "none" -> "an unnamed write (the sidecar was cut off from the fleet)";
+      default -> "an unnamed write (not every member was heard)";
+    };
+  }
+
   private static String client(ClientRecord client) {
-    return Stream.of(client.name(), client.library(), client.address())
+    return Stream.of(client.name(), client.library(), client.address(), client.instance())
         .filter(Objects::nonNull)
         .collect(joining(", "));
   }

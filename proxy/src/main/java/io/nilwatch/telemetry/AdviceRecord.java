@@ -3,6 +3,7 @@ package io.nilwatch.telemetry;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,8 @@ public record AdviceRecord(
     List<Aborted> wouldLetThrough,
     String text) {
 
+  private static final String HEAL = "--heal '";
+  private static final String QUOTE = "'\\''";
   private static final String COST =
       "The flag declares that every key it matches, in every client, is watched once per attempt"
           + " and only by a transaction that names it. Where that is wrong, a transaction commits on"
@@ -46,13 +49,23 @@ public record AdviceRecord(
       long watchedTwice,
       long ownWrites,
       long emptyTransactions,
-      long lostWatches) {}
+      long lostWatches) {
+    Usage plus(Usage other) {
+      return new Usage(
+          named + other.named,
+          guardOnly + other.guardOnly,
+          watchedTwice + other.watchedTwice,
+          ownWrites + other.ownWrites,
+          emptyTransactions + other.emptyTransactions,
+          lostWatches + other.lostWatches);
+    }
+  }
 
   /** Transactions with the same commands and key patterns. */
   public record Aborted(String transaction, long count) {}
 
-  static AdviceRecord withoutFlag(Suspect suspect, Usage usage, String why) {
-    String reason = "No flag is advised: " + why + ".";
+  /** Still without a decision on the flag. */
+  static AdviceRecord of(Suspect suspect, Usage usage) {
     return new AdviceRecord(
         suspect.keyPattern(),
         suspect.client(),
@@ -60,22 +73,42 @@ public record AdviceRecord(
         suspect.fix(),
         usage,
         null,
-        reason,
+        "",
         null,
         List.of(),
-        suspect.fix() + " " + reason);
+        suspect.fix());
   }
 
-  static AdviceRecord withFlag(Suspect suspect, Usage usage, List<Aborted> aborted) {
-    String flag =
-        suspect.globs().stream()
-            .map(glob -> "--heal '" + glob.replace("'", "'\\''") + "'")
-            .collect(joining(" "));
-    String reason =
-        ("The watch had lingered. This proxy has seen %s commits that watched such a key and named"
+  AdviceRecord with(Usage seen) {
+    return new AdviceRecord(
+        keyPattern, client, lastCommands, fix, seen, flag, reason, cost, wouldLetThrough, text);
+  }
+
+  AdviceRecord withoutFlag(String why) {
+    String said = "No flag is advised: " + why + ".";
+    return new AdviceRecord(
+        keyPattern,
+        client,
+        lastCommands,
+        fix,
+        usage,
+        null,
+        said,
+        null,
+        List.of(),
+        fix + " " + said);
+  }
+
+  /**
+   * @param witness who has seen the usage
+   */
+  AdviceRecord withFlag(List<String> globs, String witness, List<Aborted> aborted) {
+    String offered = flagFor(globs);
+    String said =
+        ("The watch had lingered. %s has seen %s commits that watched such a key and named"
                 + " it, and no other use.")
-            .formatted(usage.named());
-    String text =
+            .formatted(witness, usage.named());
+    String line =
         "%s %s %s It would have let through: %s. If none of these needs the watch, then until the"
             + " fix is out: %s";
     String list =
@@ -83,15 +116,33 @@ public record AdviceRecord(
             .map(one -> one.count + " x [" + one.transaction + "]")
             .collect(joining(", "));
     return new AdviceRecord(
-        suspect.keyPattern(),
-        suspect.client(),
-        suspect.lastCommands(),
-        suspect.fix(),
+        keyPattern,
+        client,
+        lastCommands,
+        fix,
         usage,
-        flag,
-        reason,
+        offered,
+        said,
         COST,
         aborted,
-        text.formatted(suspect.fix(), reason, COST, list, flag));
+        line.formatted(fix, said, COST, list, offered));
+  }
+
+  /** Those of the flag; none if it holds anything else, as a peer's might. */
+  List<String> globs() {
+    if (flag == null || !flag.startsWith(HEAL) || flag.length() <= HEAL.length()) {
+      return List.of();
+    }
+    List<String> globs =
+        Stream.of(flag.substring(HEAL.length(), flag.length() - 1).split("' " + HEAL, -1))
+            .map(quoted -> quoted.replace(QUOTE, "'"))
+            .toList();
+    return flagFor(globs).equals(flag) && globs.stream().allMatch(Suspect::isNarrow)
+        ? globs
+        : List.of();
+  }
+
+  private static String flagFor(List<String> globs) {
+    return globs.stream().map(glob -> HEAL + glob.replace("'", QUOTE) + "'").collect(joining(" "));
   }
 }

@@ -27,6 +27,8 @@ final class Adviser {
   /** A flag is offered only beside the whole list of what it would have let through. */
   static final int MAX_LISTED = 8;
 
+  static final String TOO_MANY_KINDS = "there are too many kinds of transaction to list";
+
   private static final int MAX_ABORTED = 256;
 
   /** One kind of transaction, and the patterns of the lingering window that aborted it. */
@@ -68,6 +70,13 @@ final class Adviser {
         .toList();
   }
 
+  /** Globs, redacted, of the keys whose use here speaks against healing, with or without advice. */
+  List<String> unhealable() {
+    return usage.isIncomplete()
+        ? MemberSummary.ALL_KEYS
+        : usage.patternsAgainst().stream().map(keyText::pattern).distinct().toList();
+  }
+
   /** The advice that has lost its flag since it was given. Each is told once. */
   synchronized List<AdviceRecord> takeWithdrawn() {
     List<AdviceRecord> withdrawn = new ArrayList<>();
@@ -86,13 +95,14 @@ final class Adviser {
     List<Key> globs = suspect.globs().stream().map(Key::utf8).toList();
     Usage seen = usage.of(suspect.patterns(), suspect.declarable() ? globs : suspect.patterns());
     String objection = objection(suspect, seen);
+    AdviceRecord advice = AdviceRecord.of(suspect, seen);
     if (objection != null) {
-      return AdviceRecord.withoutFlag(suspect, seen, objection);
+      return advice.withoutFlag(objection);
     }
     List<Aborted> aborted = abortedUnder(globs);
     return aborted.isEmpty() || aborted.size() > MAX_LISTED
-        ? AdviceRecord.withoutFlag(suspect, seen, "there are too many kinds of transaction to list")
-        : AdviceRecord.withFlag(suspect, seen, aborted);
+        ? advice.withoutFlag(TOO_MANY_KINDS)
+        : advice.withFlag(suspect.globs(), "This proxy", aborted);
   }
 
   private @Nullable String objection(Suspect suspect, Usage seen) {

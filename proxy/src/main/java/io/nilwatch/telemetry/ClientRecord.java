@@ -3,11 +3,16 @@ package io.nilwatch.telemetry;
 import io.nilwatch.session.Client;
 import org.jspecify.annotations.Nullable;
 
-/** A client as the API shows it. */
-public record ClientRecord(@Nullable String name, @Nullable String library, String address) {
+/**
+ * A client as the API shows it.
+ *
+ * @param instance the sidecar that it is behind, in an answer for the fleet
+ */
+public record ClientRecord(
+    @Nullable String name, @Nullable String library, String address, @Nullable String instance) {
   static ClientRecord of(Client client) {
     return new ClientRecord(
-        Text.ofClient(client.name()), Text.ofClient(client.library()), client.address());
+        Text.ofClient(client.name()), Text.ofClient(client.library()), client.address(), null);
   }
 
   String logText() {

@@ -10,13 +10,13 @@ final class ConflictMetrics {
   static final int MAX_PATTERNS = 100;
   static final int MAX_HOT_KEYS = 20;
 
-  static final String OTHER_PATTERNS = "(other)";
+  static final String OTHER = "(other)";
   static final String UNKNOWN_KEY = "(unknown)";
 
   private final MeterRegistry registry;
   private final DecayingTopK<String, ByCause> patterns;
   private final DecayingTopK<String, Counter> hotKeys;
-  private final ByCause other = new ByCause(OTHER_PATTERNS);
+  private final ByCause other = new ByCause(OTHER);
   private final ByCause unknown = new ByCause(UNKNOWN_KEY);
 
   ConflictMetrics(MeterRegistry registry) {

@@ -118,12 +118,41 @@ public record ConflictRecord(
         traceId);
   }
 
+  ConflictRecord withoutFlag(String why) {
+    if (advice == null || advice.flag() == null) {
+      return this;
+    }
+    return new ConflictRecord(
+        id,
+        time,
+        instance,
+        service,
+        reply,
+        key,
+        keyPattern,
+        certainty,
+        cause,
+        writer,
+        peersHeard,
+        watched,
+        watchedCount,
+        lingered,
+        attempt,
+        windowMillis,
+        server,
+        database,
+        client,
+        advice.withoutFlag(why),
+        traceId);
+  }
+
   String logLine() {
     StringBuilder line = new StringBuilder(reply).append(" EXEC key=");
     line.append(key == null ? "unknown" : Text.quoted(key));
     line.append(" cause=").append(cause).append(" certainty=").append(certainty);
     if (writer != null) {
-      line.append(" writer=").append(new ClientRecord(writer.name, null, writer.address).logText());
+      line.append(" writer=")
+          .append(new ClientRecord(writer.name, null, writer.address, null).logText());
       line.append(" command=").append(Text.quoted(writer.command));
       if (cause.equals(Text.of(Cause.PEER_WRITE))) {
         line.append(" writer_instance=").append(Text.quoted(writer.instance));

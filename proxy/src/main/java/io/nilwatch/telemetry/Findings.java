@@ -80,7 +80,7 @@ final class Findings {
 
   private FindingRecord addToOthers(FindingRecord record) {
     return othersByRule.merge(
-        record.rule(), record.under(ConflictMetrics.OTHER_PATTERNS), FindingRecord::plus);
+        record.rule(), record.under(ConflictMetrics.OTHER), FindingRecord::plus);
   }
 
   /** Drops a group, unless one of its sightings was certain or was of another pattern. */

@@ -20,22 +20,8 @@ final class HotSpots {
 
   private static final int TRACKED = 256;
 
-  private record Source(String cause, @Nullable String writer, @Nullable String command) {
-    static Source of(ConflictRecord record) {
-      WriterRecord writer = record.writer();
-      if (writer == null) {
-        return new Source(record.cause(), null, null);
-      }
-      // Without the port, a pool's connections count as one writer.
-      int colon = writer.address().lastIndexOf(':');
-      String host = colon < 0 ? writer.address() : writer.address().substring(0, colon);
-      return new Source(
-          record.cause(), Objects.requireNonNullElse(writer.name(), host), writer.command());
-    }
-  }
-
   private static final class Spot {
-    final Map<Source, Long> sources = new LinkedHashMap<>();
+    final Map<List<@Nullable String>, Culprit> byKind = new LinkedHashMap<>();
     final String name;
     long conflicts;
     double heat;
@@ -49,19 +35,17 @@ final class HotSpots {
       conflicts++;
       heat++;
       lastSeen = record.time();
-      Source source = Source.of(record);
-      if (sources.size() == MAX_CULPRITS && !sources.containsKey(source)) {
-        sources.remove(Collections.min(sources.entrySet(), Map.Entry.comparingByValue()).getKey());
+      Culprit culprit = culpritOf(record);
+      List<@Nullable String> kind = culprit.kind();
+      if (byKind.size() == MAX_CULPRITS && !byKind.containsKey(kind)) {
+        byKind.remove(Collections.min(byKind.values(), comparingLong(Culprit::conflicts)).kind());
       }
-      sources.merge(source, 1L, Long::sum);
+      byKind.merge(kind, culprit, Culprit::plus);
     }
 
     HotSpot view() {
       List<Culprit> culprits =
-          sources.entrySet().stream()
-              .map(entry -> culprit(entry.getKey(), entry.getValue()))
-              .sorted(comparingLong(Culprit::conflicts).reversed())
-              .toList();
+          byKind.values().stream().sorted(comparingLong(Culprit::conflicts).reversed()).toList();
       return new HotSpot(name, conflicts, culprits, lastSeen);
     }
   }
@@ -91,7 +75,27 @@ final class HotSpots {
         .toList();
   }
 
-  private static Culprit culprit(Source source, long conflicts) {
-    return new Culprit(source.cause, source.writer, source.command, conflicts);
+  private static Culprit culpritOf(ConflictRecord record) {
+    WriterRecord writer = record.writer();
+    if (writer == null) {
+      return new Culprit(record.cause(), null, null, 1, null, List.of(), record.peersHeard());
+    }
+    // A peer's clients are often named after their pod, and pods come and go.
+    String name = record.cause().equals("peer_write") ? writer.service() : nameOf(writer);
+    return new Culprit(
+        record.cause(),
+        name,
+        writer.command(),
+        1,
+        writer.service(),
+        List.of(writer.instance()),
+        null);
+  }
+
+  /** Without the port, a pool's connections count as one writer. */
+  private static String nameOf(WriterRecord writer) {
+    int colon = writer.address().lastIndexOf(':');
+    String host = colon < 0 ? writer.address() : writer.address().substring(0, colon);
+    return Objects.requireNonNullElse(writer.name(), host);
   }
 }

@@ -12,6 +12,7 @@ import io.nilwatch.guard.Use;
 import io.nilwatch.telemetry.AdviceRecord.Usage;
 import java.util.Collection;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -66,6 +67,11 @@ final class KeyUsage {
         incomplete = true;
       }
     }
+  }
+
+  /** The patterns with a use that speaks against healing. */
+  List<Key> patternsAgainst() {
+    return List.copyOf(against.keySet());
   }
 
   /** Whether something that speaks against healing found no room. */

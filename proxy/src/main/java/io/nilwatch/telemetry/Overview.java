@@ -16,6 +16,7 @@ final class Overview {
   private final RateHistory history = new RateHistory(System.nanoTime());
   private final HotSpots keys = new HotSpots();
   private final HotSpots patterns = new HotSpots();
+  private final ServiceConflicts services = new ServiceConflicts();
   private final LatestGroups<List<String>, HealedRecord> healed = new LatestGroups<>(MAX_HEALED);
   private final Metrics metrics;
   private long explained;
@@ -28,6 +29,7 @@ final class Overview {
     explained += record.reply().equals(ConflictRecord.NIL) ? 1 : 0;
     keys.count(record.key(), record);
     patterns.count(record.keyPattern(), record);
+    services.count(record);
   }
 
   /** Gives the record's group. */
@@ -58,6 +60,7 @@ final class Overview {
   synchronized void fade() {
     keys.fade();
     patterns.fade();
+    services.fade();
   }
 
   synchronized Summary summary(List<Advised> advice, List<FindingRecord> findings) {
@@ -72,6 +75,7 @@ final class Overview {
         history.intervals(since),
         keys.hottest(),
         patterns.hottest(),
+        services.mostFrequent(),
         advice,
         latestFirst,
         findings);

@@ -37,7 +37,7 @@ record Suspect(
         keys.stream().map(keyText::pattern).distinct().limit(MAX_PATTERNS + 1).toList();
     boolean declarable =
         Math.max(patterns.size(), globs.size()) <= MAX_PATTERNS
-            && globs.stream().allMatch(NARROW.asMatchPredicate())
+            && globs.stream().allMatch(Suspect::isNarrow)
             && covers(globs, keys);
     ClientRecord client = ClientRecord.of(advice.owner().client());
     List<String> commands = Text.ofSteps(advice.owner().commands(), keyText::show);
@@ -51,6 +51,10 @@ record Suspect(
                 Text.ofTransaction(advice.transaction(), keyText));
     return new Suspect(
         globs.get(0), patterns, globs, declarable, advice.lingered(), client, commands, fix);
+  }
+
+  static boolean isNarrow(String glob) {
+    return NARROW.matcher(glob).matches();
   }
 
   private static boolean covers(List<String> globs, List<Key> keys) {

@@ -105,6 +105,14 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
     return overview.summary(adviser.current(), findings(Integer.MAX_VALUE));
   }
 
+  public MemberSummary memberSummary() {
+    return MemberSummary.of(summary(), adviser.unhealable());
+  }
+
+  public SidecarName name() {
+    return self;
+  }
+
   /** The metrics in the Prometheus or OpenMetrics text format; only the latter has exemplars. */
   public String scrape(String contentType) {
     return metrics.registry.scrape(contentType);

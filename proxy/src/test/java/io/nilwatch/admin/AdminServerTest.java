@@ -36,7 +36,8 @@ class AdminServerTest {
               "redis:6379",
               null,
               () -> reachable,
-              limit -> CompletableFuture.completedFuture(List.of())));
+              limit -> CompletableFuture.completedFuture(List.of()),
+              null));
 
   private final int admin = server.serveAdmin(ANY_PORT, List.of("nilwatch")).getPort();
   private final int probes = server.serveProbes(ANY_PORT).getPort();
@@ -58,6 +59,12 @@ class AdminServerTest {
     "GET /api/conflicts?limit=ten, 400, whole number",
     "GET /api/conflicts?limit=99999999999, 400, whole number",
     "GET /api/conflicts?limit=%zz, 400, malformed",
+    "GET /api/fleet, 200, '\"enabled\":false,\"members\":[{\"instance\":\"pod-1\"'",
+    "GET /api/summary?scope=instance, 200, hotKeys",
+    "GET /api/summary?scope=fleet, 400, --fleet-secret",
+    "GET /api/findings?scope=all, 400, instance or fleet",
+    "GET /api/conflicts?scope=fleet&scope=instance, 400, instance or fleet",
+    "GET /api/connections?scope=fleet, 400, only for /api/conflicts",
     "GET /%, 400, malformed",
     "GET /api, 404, /api/conflicts",
     "POST /api/conflicts, 405, 'allow: GET, HEAD'"

@@ -1,5 +1,6 @@
 package io.nilwatch.telemetry;
 
+import io.nilwatch.Rig;
 import io.nilwatch.attribution.Advice;
 import io.nilwatch.attribution.Attempt;
 import io.nilwatch.attribution.Cause;
@@ -7,9 +8,13 @@ import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.SidecarName;
+import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.guard.Healing;
+import io.nilwatch.guard.Use;
+import io.nilwatch.rules.Finding;
+import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.CommandLog.Owner;
 import io.nilwatch.session.Step;
@@ -65,6 +70,64 @@ public final class Events {
 
   public static Conflict conflict(String key) {
     return conflict(attempt(loop(null), 1, key));
+  }
+
+  public static Conflict conflict(String key, long nanosAgo) {
+    return conflict(attempt(RetryLoop.start(null, System.nanoTime() - nanosAgo), 1, key));
+  }
+
+  /** Gives each list of a new telemetry's summary entries on so many key patterns. */
+  public static void fill(Telemetry telemetry, int patterns) {
+    Writer writer = new Writer(CLIENT, "SET", 0, 0, Certainty.CONFIRMED);
+    for (int i = 0; i < patterns; i++) {
+      String name = word(i) + ":1";
+      Key key = Key.utf8(name);
+      for (int use = 0; use < Adviser.MIN_ORDINARY_USES; use++) {
+        telemetry.onUse(key, Use.ORDINARY);
+      }
+      telemetry.onFinding(
+          new Finding(Rule.CROSS_SLOT, key, CLIENT, List.of(), "Tag.", null, false));
+      telemetry.onLetThrough(healing("order:1", name, true));
+      telemetry.onConflict(
+          new Conflict(
+              attempt(loop(null), 1, name),
+              key,
+              Certainty.CONFIRMED,
+              Cause.LOCAL_WRITE,
+              writer,
+              true,
+              advice("order:1", name)));
+    }
+    Rig.patiently().until(() -> telemetry.summary().totals().explained() == patterns);
+  }
+
+  /** The writing client is named after its pod. */
+  static ConflictRecord peerConflict(String key, String service, String instance) {
+    ConflictRecord.WriterRecord writer =
+        new ConflictRecord.WriterRecord(
+            "rq@" + instance, "127.0.0.1:1", "SET", "confirmed", 1, instance, service, null);
+    return new ConflictRecord(
+        "id",
+        "2030-01-01T00:00:00Z",
+        SELF.instance(),
+        SELF.service(),
+        "nil",
+        key,
+        KEY_TEXT.pattern(Key.utf8(key)),
+        "confirmed",
+        "peer_write",
+        writer,
+        "all",
+        List.of(key),
+        1,
+        false,
+        1,
+        2,
+        "redis:6379",
+        0,
+        ClientRecord.of(CLIENT),
+        null,
+        "trace");
   }
 
   /** A lingering window on the keys has aborted a write to another. */

@@ -56,9 +56,7 @@ class OverviewTest {
     add("cart:1", named("pricing"), null);
     add("cart:2", named("pricing"), null);
     assertThat(summary().hotKeys().get(0).culprits())
-        .containsExactly(
-            new Culprit("local_write", "10.0.0.7", "SET", 2),
-            new Culprit("local_write", "pricing", "SET", 1));
+        .containsExactly(local("10.0.0.7", 2), local("pricing", 1));
     assertThat(summary().hotPatterns())
         .extracting(HotSpot::name, HotSpot::conflicts)
         .containsExactly(tuple("cart:*", 4L));
@@ -78,9 +76,7 @@ class OverviewTest {
     assertThat(summary().hotKeys()).hasSize(HotSpots.SHOWN);
     HotSpot hottest = summary().hotKeys().get(0);
     assertThat(hottest.conflicts()).isEqualTo(2000);
-    assertThat(hottest.culprits())
-        .hasSize(HotSpots.MAX_CULPRITS)
-        .startsWith(new Culprit("local_write", "steady", "SET", 1000));
+    assertThat(hottest.culprits()).hasSize(HotSpots.MAX_CULPRITS).startsWith(local("steady", 1000));
   }
 
   @Test
@@ -93,6 +89,34 @@ class OverviewTest {
     }
     add("new", named("a"), null);
     assertThat(summary().hotKeys()).extracting(HotSpot::name).contains("new");
+  }
+
+  @Test
+  void aPeersWritesCountByServiceWhateverItsPodsAndClientsAreCalled() {
+    for (int i = 0; i < 30; i++) {
+      overview.add(Events.peerConflict("cart:1", "worker", "worker-" + i));
+    }
+    assertThat(summary().hotKeys().get(0).culprits())
+        .singleElement()
+        .extracting(Culprit::writer, Culprit::conflicts, Culprit::instances)
+        .containsExactly(
+            "worker", 30L, List.of("worker-29", "worker-28", "worker-27", "worker-26"));
+    assertThat(summary().contention())
+        .containsExactly(new Summary.Contention("shop", "worker", "cart:*", 30));
+  }
+
+  @Test
+  void contentionIsBoundedAndStillAddsUp() {
+    for (int i = 0; i < 5000; i++) {
+      overview.add(Events.peerConflict("cart:1", Events.word(i / 10), "pod"));
+    }
+    assertThat(summary().contention()).hasSize(ServiceConflicts.MAX_GROUPS + 1);
+    assertThat(summary().contention().stream().mapToLong(Summary.Contention::conflicts).sum())
+        .isEqualTo(5000);
+  }
+
+  private static Culprit local(String writer, long conflicts) {
+    return new Culprit("local_write", writer, "SET", conflicts, "shop", List.of("pod-1"), null);
   }
 
   private Summary summary() {

@@ -1,0 +1,110 @@
+/** The sidecars of the fleet, and whom an answer leaves out. */
+
+/** @import {Fleet, Member} from "./api.js" */
+/** @import {Child} from "./dom.js" */
+import { el, having, keyed } from "./dom.js";
+import { count, duration, number, tag } from "./words.js";
+
+const NAMED = 3;
+const LISTED = 6;
+
+/** @type {Record<string, string>} */
+const ABSENT = {
+  missing: "missing",
+  incompatible: "another protocol",
+  unreadable: "unreadable answer",
+};
+
+/** @param {Member} member */
+function isAbsent({ status }) {
+  return status !== "self" && status !== "present";
+}
+
+/** @param {Fleet} fleet */
+export function answered({ members }) {
+  return members.filter((member) => !isAbsent(member)).length;
+}
+
+/** @param {Fleet} fleet */
+export function headCount(fleet) {
+  const all = count(answered(fleet) + fleet.missing, "sidecar");
+  return fleet.missing > 0 ? `${number(answered(fleet))} of ${all}` : all;
+}
+
+/**
+ * @param {Fleet} fleet
+ * @param {boolean} inFigures whether the page's figures are the fleet's
+ * @returns {Child[]}
+ */
+export function gaps(fleet, inFigures) {
+  const { members, missing, problem, ageMillis, trimmed } = fleet;
+  const names = members.filter(isAbsent).slice(0, NAMED);
+  const more = missing > names.length && ` and ${number(missing - names.length)} more`;
+  const who = names.length > 0 && `: ${names.map((one) => one.instance).join(", ")}${more || ""}`;
+  const shown =
+    answered(fleet) > 1 ? ` Its answer is ${duration(ageMillis)} old.` : " Only this one is shown.";
+  return [
+    problem !== null &&
+      el("p.gap.caution", el("b", "The fleet cannot be asked"), `: ${problem}.`, shown),
+    inFigures &&
+      missing > 0 &&
+      el(
+        "p.gap.caution",
+        el("b", `These figures leave out ${count(missing, "sidecar")}`),
+        who,
+        ".",
+      ),
+    trimmed &&
+      el(
+        "p.note.gap",
+        "Some sidecars sent only their most frequent entries. The totals are whole.",
+      ),
+  ];
+}
+
+/** @param {Fleet} fleet */
+export function memberList({ members, missing }) {
+  const own = members.find((member) => member.status === "self");
+  const services = [...Map.groupBy(members, (member) => member.service)].map(([name, all]) => {
+    const sorted = all.toSorted((a, b) => rank(a) - rank(b));
+    const shown = sorted.filter((member, i) => i < LISTED || member.status !== "present");
+    const rest = sorted.length - shown.length;
+    return keyed(
+      name,
+      el(
+        "li",
+        having({ title: name }, el("b.clip", name)),
+        ...shown.map((member) => line(member, own)),
+        rest > 0 && el("span.note", `and ${number(rest)} more`),
+      ),
+    );
+  });
+  const unnamed = missing - members.filter(isAbsent).length;
+  return el(
+    "ol.members",
+    ...services,
+    unnamed > 0 && el("li.note", `${count(unnamed, "sidecar")} of unknown name did not answer.`),
+  );
+}
+
+/** @param {Member} member */
+function rank(member) {
+  return Number(member.status === "present");
+}
+
+/**
+ * @param {Member} member
+ * @param {Member | undefined} own
+ */
+function line(member, own) {
+  const { instance, version, status, silentMillis } = member;
+  const absent = isAbsent(member);
+  return el(
+    absent ? "div.member.absent" : "div.member",
+    having({ title: instance }, el("span.clip", instance)),
+    status === "self" && tag("this one"),
+    absent && tag(ABSENT[status] ?? status, "bad"),
+    status === "missing" && el("span.note", `heard ${duration(silentMillis)} ago`),
+    version !== own?.version && el("span.note.clip", version),
+  );
+}

@@ -1,0 +1,139 @@
+package io.nilwatch.app;
+
+import static io.nilwatch.Rig.patiently;
+import static io.nilwatch.Rig.run;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nilwatch.Forwarder;
+import io.nilwatch.Rig;
+import io.nilwatch.fleet.Pods;
+import io.nilwatch.kit.RawClient;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.openqa.selenium.Keys;
+
+/** The fleet on the page and in the report, over real sidecars and Redis. */
+class FleetPageTest {
+  private static final String TRACE = "0af7651916cd43dd8448eb211c80319c";
+
+  @AutoClose private static final Browser BROWSER = new Browser();
+
+  @RegisterExtension final Pods pods = new Pods();
+
+  @Test
+  void aProxyWithNoClientsShowsWhoAbortsWhom() throws InterruptedException {
+    Rig web = pods.start("web");
+    RawClient writer = pods.start("worker").connect("CLIENT SETNAME rq");
+    Rig dashboard = pods.start("dashboard", "--trace-ui", "http://jaeger.example");
+    RawClient client = web.connect();
+    Pods.eventually(
+        "cart:1 peer_write worker-1 rq SET confirmed",
+        () ->
+            Pods.lose(
+                web,
+                client,
+                "cart:1",
+                () -> run(writer, "ECHO 00-" + TRACE + "-b7ad6b7169203331-01", "SET cart:1 v")));
+
+    BROWSER.open("http://" + dashboard.admin() + "/");
+    BROWSER.awaitText("#verdict", "Across 3 sidecars", "cart:*");
+    BROWSER.awaitText("#members", "web-1", "worker-1", "dashboard-1", "this one");
+    assertThat(BROWSER.find("[data-key=worker] [data-key=web] button").getAccessibleName())
+        .startsWith("worker aborted web ");
+    assertThat(BROWSER.text(".arrows")).containsSubsequence("worker", "cart:*", "aborted", "web");
+    assertThat(BROWSER.text("#conflicts summary"))
+        .containsSubsequence("on web-1", "SET by rq", "on worker-1");
+    BROWSER.find("#conflicts summary").click();
+    assertThat(BROWSER.find("#conflicts [open] a").getDomAttribute("href"))
+        .isEqualTo("http://jaeger.example/trace/" + TRACE);
+
+    BROWSER.evaluate("document.querySelector('#of-fleet').focus()");
+    BROWSER.press(Keys.ARROW_LEFT);
+    BROWSER.awaitText("#verdict", "No guarded transaction has gone through dashboard-1");
+    BROWSER.open((String) BROWSER.evaluate("location.href"));
+    BROWSER.awaitText("#verdict", "No guarded transaction has gone through dashboard-1");
+    assertThat(BROWSER.find("#of-instance").isSelected()).isTrue();
+
+    awaitFleetReport(
+        dashboard, "3 of 3 sidecars", "worker aborts web on cart:*", "SET by worker on worker-1");
+    assertThat(MainTest.run("report", "--admin", web.admin()).out())
+        .contains("SET by worker on worker-1")
+        .doesNotContain("--fleet-secret");
+  }
+
+  @Test
+  void aMemberThatIsCutOffIsMissingForTheOthersAndSaysWhy() throws Exception {
+    Rig web = pods.start("web");
+    Forwarder link = pods.servers.closing(new Forwarder(pods.servers.redis().port()));
+    Rig worker = pods.start("worker", "--fleet-via", link.address());
+    BROWSER.open("http://" + web.admin() + "/");
+    BROWSER.awaitText("#members", "worker-1");
+    link.close();
+    BROWSER.awaitText("#verdict", "These figures leave out 1 sidecar: worker-1");
+    BROWSER.awaitText("#members", "missing");
+    awaitFleetReport(web, "1 of 2 sidecars", "Left out: worker-1 of worker (missing)");
+
+    RawClient outsider = worker.direct();
+    Pods.lose(worker, worker.connect(), "k", () -> run(outsider, "SET k v"));
+    BROWSER.open("http://" + worker.admin() + "/?scope=instance");
+    BROWSER.awaitText("#verdict", "The fleet cannot be asked");
+    BROWSER.find("#conflicts summary").click();
+    BROWSER.awaitText("#conflicts [open]", "an unnamed write", "cut off from the fleet");
+  }
+
+  @Test
+  void manyServicesWithHostileNamesStayTextAndFitAPhone() {
+    String hostile = "<img/src=x/onerror=alert(1)>" + "W".repeat(90);
+    List<Rig> all = new ArrayList<>(List.of(pods.start(hostile)));
+    for (int i = 1; i < 8; i++) {
+      all.add(pods.start("service-" + i));
+    }
+    for (int i = 0; i < all.size(); i++) {
+      Rig.lose(all.get(i).connect(), all.get(i).connect(), "key:" + i, "v");
+    }
+    BROWSER.open("http://" + all.get(1).admin() + "/");
+    patiently()
+        .until(() -> BROWSER.evaluate("document.querySelectorAll('.arrows li').length").equals(8L));
+    BROWSER.awaitText("#contention", hostile);
+    assertThat(BROWSER.evaluate("document.querySelectorAll('main img').length")).isEqualTo(0L);
+    for (int width : new int[] {1280, 360}) {
+      BROWSER.emulate(width, "dark");
+      assertThat(
+              BROWSER.evaluate(
+                  "[...document.querySelectorAll('html, .card')].every(box => box.scrollWidth <= box.clientWidth)"))
+          .as("fits %s", width)
+          .isEqualTo(true);
+    }
+    BROWSER.find("tr[data-key=service-3] button").click();
+    assertThat(BROWSER.text(".arrows")).contains("service-3").doesNotContain("service-4");
+    assertThat(BROWSER.console()).isEmpty();
+  }
+
+  @Test
+  void withoutAFleetOnlyAWriteFromOutsideTellsOfOne() throws InterruptedException {
+    Rig alone = pods.servers.start();
+    BROWSER.open("http://" + alone.admin() + "/?scope=fleet");
+    Rig.lose(alone.connect(), alone.direct(), "k", "v");
+    BROWSER.awaitText("#conflicts", "a write from outside this proxy");
+    assertThat(BROWSER.text("body")).doesNotContainIgnoringCase("fleet", "instance", "whom");
+    BROWSER.find("#conflicts summary").click();
+    BROWSER.awaitText("#conflicts [open]", "--fleet-secret");
+
+    assertThat(MainTest.run("report", "--admin", alone.admin()).out()).contains("--fleet-secret");
+    MainTest.Run refused = MainTest.run("report", "--fleet", "--admin", alone.admin());
+    assertThat(refused.status()).isOne();
+    assertThat(refused.err()).hasLineCount(1).contains("is in no fleet", "--fleet-secret");
+  }
+
+  /** On a loaded machine, a member may miss one round. */
+  private static void awaitFleetReport(Rig sidecar, String... texts) {
+    patiently()
+        .untilAsserted(
+            () ->
+                assertThat(MainTest.run("report", "--fleet", "--admin", sidecar.admin()).out())
+                    .contains(texts));
+  }
+}
