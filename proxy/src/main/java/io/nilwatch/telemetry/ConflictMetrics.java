@@ -5,10 +5,14 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The metrics whose labels come from keys, and so need a bound. For the telemetry thread only. */
+/**
+ * The metrics whose labels come from keys or peers, and so need a bound. For the telemetry thread
+ * only.
+ */
 final class ConflictMetrics {
   static final int MAX_PATTERNS = 100;
   static final int MAX_HOT_KEYS = 20;
+  static final int MAX_SERVICE_PAIRS = 50;
 
   static final String OTHER = "(other)";
   static final String UNKNOWN_KEY = "(unknown)";
@@ -16,6 +20,7 @@ final class ConflictMetrics {
   private final MeterRegistry registry;
   private final DecayingTopK<String, ByCause> patterns;
   private final DecayingTopK<String, Counter> hotKeys;
+  private final DecayingTopK<ServicePair, Counter> services;
   private final ByCause other = new ByCause(OTHER);
   private final ByCause unknown = new ByCause(UNKNOWN_KEY);
 
@@ -23,9 +28,13 @@ final class ConflictMetrics {
     this.registry = registry;
     this.patterns = new DecayingTopK<>(MAX_PATTERNS, ByCause::new, ByCause::remove);
     this.hotKeys = new DecayingTopK<>(MAX_HOT_KEYS, this::hotKeyCounter, registry::remove);
+    this.services = new DecayingTopK<>(MAX_SERVICE_PAIRS, this::serviceCounter, registry::remove);
   }
 
   void count(ConflictRecord record) {
+    Counter ofPair = services.hit(ServicePair.of(record));
+    (ofPair == null ? serviceCounter(new ServicePair(record.service(), OTHER)) : ofPair)
+        .increment();
     String key = record.key();
     String pattern = record.keyPattern();
     if (key == null || pattern == null) {
@@ -43,6 +52,14 @@ final class ConflictMetrics {
   void fade() {
     patterns.halve();
     hotKeys.halve();
+    services.halve();
+  }
+
+  private Counter serviceCounter(ServicePair pair) {
+    return Counter.builder("nilwatch.service.conflicts")
+        .description("Nil EXECs, by the service that got them and the service that wrote")
+        .tags("loser_service", pair.loser(), "writer_service", pair.writer())
+        .register(registry);
   }
 
   private Counter hotKeyCounter(String key) {

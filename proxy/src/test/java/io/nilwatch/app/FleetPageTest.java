@@ -62,6 +62,8 @@ class FleetPageTest {
     assertThat(MainTest.run("report", "--admin", web.admin()).out())
         .contains("SET by worker on worker-1")
         .doesNotContain("--fleet-secret");
+    assertThat(web.metrics().series("nilwatch_service_conflicts_total"))
+        .anyMatch(line -> line.contains("loser_service=\"web\",writer_service=\"worker\""));
   }
 
   @Test

@@ -25,7 +25,7 @@ class ConflictMetricsTest {
         count("hot");
       }
     }
-    assertThat(everRegistered).hasSizeLessThanOrEqualTo(SEATS + 3);
+    assertThat(everRegistered).hasSizeLessThanOrEqualTo(SEATS + 4);
     assertThat(scrape().sum("nilwatch_hot_key_conflicts_total{key=\"hot\"}")).isGreaterThan(4900);
     assertThat(conflicts("hot")).isGreaterThan(4900);
     assertThat(conflicts("(other)")).isGreaterThan(999_000);
@@ -44,7 +44,7 @@ class ConflictMetricsTest {
       assertThat(conflicts("era" + era + ":7")).isPositive();
       assertThat(scrape().series("nilwatch_hot_key")).allMatch(contains("era" + era + ":"));
     }
-    assertThat(registry.getMeters()).hasSizeLessThanOrEqualTo(fixedMeters + SEATS + 1);
+    assertThat(registry.getMeters()).hasSizeLessThanOrEqualTo(fixedMeters + SEATS + 2);
     assertThat(scrape().series("nilwatch_conflicts_total")).hasSize(ConflictMetrics.MAX_PATTERNS);
   }
 
@@ -60,6 +60,17 @@ class ConflictMetricsTest {
     count("late");
     assertThat(conflicts("early")).isZero();
     assertThat(conflicts("late")).isEqualTo(1);
+  }
+
+  @Test
+  void writingServicesAreBoundedAndTheRestCountAsOther() {
+    for (int i = 0; i < 1000; i++) {
+      metrics.count(Events.peerConflict("k", i % 2 == 0 ? "worker" : Events.word(i), "pod"));
+    }
+    String series = "nilwatch_service_conflicts_total{loser_service=\"shop\",writer_service=";
+    assertThat(scrape().series(series)).hasSize(ConflictMetrics.MAX_SERVICE_PAIRS + 1);
+    assertThat(scrape().sum(series + "\"worker\"}")).isEqualTo(500);
+    assertThat(scrape().sum(series)).isEqualTo(1000);
   }
 
   private static Predicate<String> contains(String text) {
