@@ -14,6 +14,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -24,9 +25,11 @@ import picocli.CommandLine.Parameters;
     name = "bench",
     showDefaultValues = true,
     description = "Measures nilwatch against HAProxy in TCP mode, twemproxy and no proxy.",
-    footer =
-        "bench --micro runs the JMH benchmarks instead, and takes JMH's own flags.%n"
-            + "bench --fleet measures a fleet, and has its own --help.")
+    footer = {
+      "bench --micro runs the JMH benchmarks instead, and takes JMH's own flags.",
+      "bench --fleet measures a fleet, and has its own --help.",
+      "bench --turns measures races with and without --take-turns, and has its own --help."
+    })
 public final class Bench implements Callable<Integer> {
   private static final int LONGEST_RUN_MILLIS = 60_000;
   private static final int SPARE_DESCRIPTORS = 500;
@@ -112,18 +115,18 @@ public final class Bench implements Callable<Integer> {
   }
 
   private Measured measure(Meter meter, Workload workload, List<Target> all) throws IOException {
-    List<Target> targets = all.stream().filter(target -> workload.runsOn(target.route())).toList();
-    List<Round> results = new ArrayList<>();
-    for (int round = 0; round < rounds; round++) {
-      Map<Route, Sample> samples = new EnumMap<>(Route.class);
-      for (int turn = 0; turn < targets.size(); turn++) {
-        // Each round starts with another route, so that none gains from its place.
-        Target target = targets.get((round + turn) % targets.size());
-        samples.put(target.route(), meter.measure(workload, target, Duration.ofMillis(millis)));
-      }
-      results.add(new Round(samples));
-    }
-    return new Measured(workload, results);
+    Map<Route, Target> targets = new EnumMap<>(Route.class);
+    all.forEach(target -> targets.put(target.route(), target));
+    Rounds<Route, Sample> samples =
+        Rounds.run(
+            rounds,
+            targets.keySet().stream().filter(workload::runsOn).toList(),
+            route ->
+                meter.measure(
+                    workload,
+                    Objects.requireNonNull(targets.get(route)),
+                    Duration.ofMillis(millis)));
+    return new Measured(workload, samples.results().stream().map(Round::new).toList());
   }
 
   private void printSetUp(RedisServer redis, OtherProxy haproxy, OtherProxy twemproxy) {
