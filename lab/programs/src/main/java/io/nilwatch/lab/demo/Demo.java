@@ -45,6 +45,9 @@ public final class Demo implements Callable<Integer> {
     play(new CrashScene(), crashing);
     crashing.forEach(Route::close);
     play(new FleetScene(), standalone);
+    List<Route> selling = openRoutes(RedisServer::start, Mode.TURNS);
+    play(new FlashSaleScene(), selling);
+    selling.forEach(Route::close);
 
     int status = table.finish();
     if (keep) {
@@ -66,7 +69,12 @@ public final class Demo implements Callable<Integer> {
   }
 
   private static List<Route> openRoutes(Supplier<RedisServer> redis) {
-    return inParallel(List.of(Mode.values()), mode -> new Route(mode, redis.get()));
+    return openRoutes(redis, Mode.HEAL);
+  }
+
+  private static List<Route> openRoutes(Supplier<RedisServer> redis, Mode third) {
+    return inParallel(
+        List.of(Mode.DIRECT, Mode.DEFAULT, third), mode -> new Route(mode, redis.get()));
   }
 
   private static void stayUp(List<Route> routes) throws InterruptedException {

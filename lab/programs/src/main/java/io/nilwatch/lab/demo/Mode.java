@@ -4,7 +4,8 @@ package io.nilwatch.lab.demo;
 enum Mode {
   DIRECT("direct"),
   DEFAULT("nilwatch"),
-  HEAL("nilwatch --heal '" + Mode.HEALED_KEYS + "'");
+  HEAL("nilwatch --heal '" + Mode.HEALED_KEYS + "'"),
+  TURNS("nilwatch --take-turns '*'");
 
   static final String HEALED_KEYS = "cart:*";
 

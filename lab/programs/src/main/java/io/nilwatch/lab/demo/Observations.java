@@ -26,6 +26,11 @@ final class Observations {
     checks.add(new Check(label, measured, promised));
   }
 
+  /** A figure that depends on timing, so that no promise covers it. */
+  void show(String label, String measured) {
+    check(label, measured, measured);
+  }
+
   void count(String label, long measured, long promised, int total) {
     check(label, measured + " of " + total, promised + " of " + total);
   }

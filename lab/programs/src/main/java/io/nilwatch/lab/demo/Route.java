@@ -37,6 +37,8 @@ final class Route implements AutoCloseable {
         new ArrayList<>(List.of("--service", service, "--instance", service + "-1"));
     if (mode == Mode.HEAL) {
       flags.addAll(List.of("--heal", Mode.HEALED_KEYS));
+    } else if (mode == Mode.TURNS) {
+      flags.addAll(List.of("--take-turns", "*"));
     }
     return ProxyProcess.start(
         redis.port(), Map.of("NILWATCH_FLEET_SECRET", fleetSecret), flags.toArray(String[]::new));
@@ -49,7 +51,7 @@ final class Route implements AutoCloseable {
     }
     ProxyProcess sidecar = startSidecar(service);
     otherPods.add(sidecar);
-    await(() -> sidecar.output().contains("Joined the fleet"));
+    sidecar.awaitOutput("Joined the fleet");
     return sidecar.port();
   }
 

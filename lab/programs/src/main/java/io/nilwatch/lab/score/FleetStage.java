@@ -89,13 +89,7 @@ final class FleetStage implements AutoCloseable {
     ProxyProcess proxy =
         ProxyProcess.start(
             link == null ? redis.port() : link.port(), environment, flags.toArray(String[]::new));
-    Instant deadline = Instant.now().plus(Duration.ofMinutes(1));
-    while (!proxy.output().contains("Joined the fleet")) {
-      if (Instant.now().isAfter(deadline)) {
-        throw new IllegalStateException(instance + " did not join:\n" + proxy.output());
-      }
-      Threads.pause(Duration.ofMillis(20));
-    }
+    proxy.awaitOutput("Joined the fleet");
     return new Sidecar(instance, proxy, new ConflictFeed(proxy.adminPort()), link);
   }
 

@@ -11,6 +11,7 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The quick start, run as the README gives it. */
@@ -38,7 +39,16 @@ class DemoIT {
               "balance | 1 | 101 | 101",
               "which pod | - | warehouse-1 | warehouse-1",
               "who wrote it | - | restock, INCRBY | restock, INCRBY",
+              "tickets sold twice | 0 | 0 | 0",
               "Every outcome is as promised.");
+      List<Integer> gaveUp =
+          Pattern.compile("buyers who gave up +(\\d+) +(\\d+) +(\\d+)")
+              .matcher(demo.output())
+              .results()
+              .flatMap(row -> Stream.of(row.group(1), row.group(2), row.group(3)))
+              .map(Integer::valueOf)
+              .toList();
+      assertThat(gaveUp.get(2)).as("with turns").isLessThan(gaveUp.get(1) / 2);
       assertThat(status).isZero();
     }
   }
