@@ -57,7 +57,7 @@ record RaceTable(String title, List<Row> rows, List<Column> columns, String rati
     for (Retry retry : List.of(Retry.AT_ONCE, Retry.UNTIL_COMMITTED)) {
       Race race = CounterRace.zipf(keysPerCommit, retry);
       String prefix = retry == Retry.AT_ONCE ? "Ten tries: " : "Until it commits: ";
-      rows.addAll(pair(prefix, race, TurnsRoute.ONE, TurnsRoute.ONE_WITH_TURNS));
+      rows.addAll(pair(prefix, race));
       rows.addAll(pair(prefix, race, TurnsRoute.FOUR, TurnsRoute.FOUR_WITH_TURNS));
     }
     return new RaceTable(
@@ -68,19 +68,21 @@ record RaceTable(String title, List<Row> rows, List<Column> columns, String rati
   }
 
   static RaceTable spring() {
-    return library("Spring Data Redis: 16 threads in `updateAndGet`", new SpringRace());
+    List<Row> rows = new ArrayList<>(pair("`updateAndGet`: ", SpringRace.UPDATE_AND_GET));
+    rows.addAll(pair("`SessionCallback`: ", SpringRace.SESSION_CALLBACK));
+    return library("Spring Data Redis: 16 threads, one key", rows);
   }
 
   static RaceTable redisPy() {
-    return library("redis-py: 16 threads in `transaction`", new RedisPyRace());
+    return library("redis-py: 16 threads in `transaction`, one key", pair("", new RedisPyRace()));
   }
 
-  private static RaceTable library(String title, Race race) {
-    return new RaceTable(
-        title,
-        pair("", race, TurnsRoute.ONE, TurnsRoute.ONE_WITH_TURNS),
-        List.of(TRIES, NILS, COMMANDS, P99),
-        OVER_NO_TURNS);
+  private static RaceTable library(String title, List<Row> rows) {
+    return new RaceTable(title, rows, List.of(TRIES, NILS, COMMANDS, P99), OVER_NO_TURNS);
+  }
+
+  private static List<Row> pair(String prefix, Race race) {
+    return pair(prefix, race, TurnsRoute.ONE, TurnsRoute.ONE_WITH_TURNS);
   }
 
   private static List<Row> pair(String prefix, Race race, TurnsRoute without, TurnsRoute with) {

@@ -4,19 +4,28 @@ import io.lettuce.core.api.StatefulConnection;
 import io.nilwatch.lab.Threads;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettucePoolingClientConfiguration;
+import org.springframework.data.redis.core.RedisOperations;
+import org.springframework.data.redis.core.SessionCallback;
+import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.support.atomic.RedisAtomicLong;
 
-/**
- * Threads that call Spring Data Redis's {@code RedisAtomicLong.updateAndGet}, on pooled Lettuce. A
- * try is a call of the function. Spring calls it before WATCH, and inside the window only reads
- * again and compares, so a try can fail without a nil.
- */
-public final class SpringRace implements Race {
+/** Threads that raise a counter with Spring Data Redis, on pooled Lettuce. */
+public enum SpringRace implements Race {
+  /**
+   * {@code RedisAtomicLong.updateAndGet}. A try is a call of the function. Spring calls it before
+   * WATCH, and inside the window only reads again and compares, so a try can fail without a nil.
+   */
+  UPDATE_AND_GET,
+  /** A {@code SessionCallback} that reads and works inside the window. */
+  SESSION_CALLBACK;
+
   private static final int THREADS = 16;
   private static final String KEY = "counter";
 
@@ -29,16 +38,39 @@ public final class SpringRace implements Race {
   public List<Operation> run(List<Integer> ports, Duration length) {
     List<LettuceConnectionFactory> pools = ports.stream().map(SpringRace::pool).toList();
     try {
-      List<RedisAtomicLong> counters =
-          pools.stream().map(pool -> new RedisAtomicLong(KEY, pool)).toList();
-      return Operation.repeat(
-          THREADS, length, thread -> raise(counters.get(thread % counters.size())));
+      List<Supplier<Operation.Ending>> loops = pools.stream().map(this::loop).toList();
+      return Operation.repeat(THREADS, length, thread -> loops.get(thread % loops.size()).get());
     } finally {
       pools.forEach(LettuceConnectionFactory::destroy);
     }
   }
 
-  private static Operation.Ending raise(RedisAtomicLong counter) {
+  private Supplier<Operation.Ending> loop(LettuceConnectionFactory pool) {
+    if (this == UPDATE_AND_GET) {
+      RedisAtomicLong counter = new RedisAtomicLong(KEY, pool);
+      return () -> updateAndGet(counter);
+    }
+    StringRedisTemplate template = new StringRedisTemplate(pool);
+    return () -> Retry.UNTIL_COMMITTED.loop(() -> tryInSession(template));
+  }
+
+  private static boolean tryInSession(StringRedisTemplate template) {
+    SessionCallback<Boolean> attempt =
+        new SessionCallback<>() {
+          @Override
+          public <K, V> Boolean execute(RedisOperations<K, V> session) {
+            template.watch(KEY);
+            long value = Long.parseLong(Objects.requireNonNull(template.opsForValue().get(KEY)));
+            Threads.pause(WORK);
+            template.multi();
+            template.opsForValue().set(KEY, Long.toString(value + 1));
+            return !template.exec().isEmpty();
+          }
+        };
+    return template.execute(attempt);
+  }
+
+  private static Operation.Ending updateAndGet(RedisAtomicLong counter) {
     AtomicInteger tries = new AtomicInteger();
     counter.updateAndGet(
         value -> {
