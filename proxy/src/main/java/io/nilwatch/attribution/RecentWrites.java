@@ -9,6 +9,7 @@ import io.nilwatch.session.Watch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,8 @@ public final class RecentWrites {
 
   /** A write whose reply does not show a change counts for so much of one whose reply does. */
   static final double MAYBE = 0.5;
+
+  private static final long UNRECORDED_RUNS_WITHIN = TimeUnit.SECONDS.toNanos(1);
 
   private static final int FIELDS = 4;
   private static final int DIGEST = 0;
@@ -46,7 +49,7 @@ public final class RecentWrites {
    * What this proxy knows of some windows.
    *
    * @param suspects one, or null, for each question in order
-   * @param complete false if it has forgotten writes that may have been inside one
+   * @param complete false if it has missed or forgotten writes that may have been inside one
    */
   public record Result(List<Peers.@Nullable Suspect> suspects, boolean complete) {}
 
@@ -56,6 +59,8 @@ public final class RecentWrites {
   private final long seed;
   private long writeCount;
   private long sourceCount;
+  private boolean anyUnrecorded;
+  private long unrecordedAt;
 
   public RecentWrites(long seed) {
     this.seed = seed;
@@ -87,6 +92,12 @@ public final class RecentWrites {
     }
   }
 
+  /** A write has gone out whose reply will not be seen. */
+  void addUnrecorded(long sentAt) {
+    anyUnrecorded = true;
+    unrecordedAt = sentAt;
+  }
+
   private long field(long write, int field) {
     return writes[((int) write & (WRITES - 1)) * FIELDS + field];
   }
@@ -108,7 +119,9 @@ public final class RecentWrites {
         ofKey.add(first - 1);
       }
     }
-    boolean complete = first > oldest || oldest == 0;
+    boolean complete =
+        (first > oldest || oldest == 0)
+            && !(anyUnrecorded && earliest - unrecordedAt < UNRECORDED_RUNS_WITHIN);
     List<Peers.@Nullable Suspect> suspects = new ArrayList<>();
     for (Peers.Question question : questions) {
       List<Long> newestFirst = Objects.requireNonNull(byKey.get(question.keyDigest()));

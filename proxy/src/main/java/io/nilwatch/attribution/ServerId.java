@@ -20,7 +20,7 @@ public record ServerId(long runId, long commandOrder, long address) {
         : (commandOrder != 0 && commandOrder == other.commandOrder);
   }
 
-  boolean mayBe(ServerId other) {
+  public boolean mayBe(ServerId other) {
     boolean comparable =
         (runId != 0 && other.runId != 0) || (commandOrder != 0 && other.commandOrder != 0);
     return comparable ? isSurely(other) : (address != 0 && address == other.address);

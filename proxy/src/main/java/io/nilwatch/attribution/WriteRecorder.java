@@ -58,6 +58,13 @@ public final class WriteRecorder implements SessionListener {
     }
   }
 
+  /** For a request that is deep in a pipeline, or on a connection that is only forwarded. */
+  public void onSentUnfollowed(Request request, long now) {
+    if (request.command().writes()) {
+      writes.addUnrecorded(now);
+    }
+  }
+
   /** A retry loop stays in its trace for as long as it lasts. */
   @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {

@@ -98,7 +98,10 @@ public final class ConnectionEngine {
       gates.add(turnGate);
     }
     ReplyMatcher matcher = new ReplyMatcher(session, () -> server.info().mayBeCluster());
-    Followers followers = new Followers(session, matcher, guards, rules, openWindow);
+    RecentWrites writes = common.writes();
+    WriteRecorder recorder =
+        writes == null ? null : WriteRecorder.attach(writes, session, server::id);
+    Followers followers = new Followers(session, matcher, guards, rules, openWindow, recorder);
     requests =
         new RequestPump(
             new Inbox(common.allocator()),
@@ -106,10 +109,8 @@ public final class ConnectionEngine {
             new Gates(gates, guards),
             followers,
             common.requests());
-    RecentWrites writes = common.writes();
-    WriteRecorder recorder =
-        writes == null ? null : WriteRecorder.attach(writes, session, server::id);
-    replies = new ReplyPump(new Inbox(common.allocator()), route, link, followers, recorder);
+
+    replies = new ReplyPump(new Inbox(common.allocator()), route, link, followers);
   }
 
   /** Starts to read. */

@@ -62,13 +62,8 @@ final class ReplyPump {
   private int rewriteLimit;
   private boolean delaying;
 
-  ReplyPump(
-      Inbox inbox,
-      EngineFactory.Route route,
-      Link link,
-      Followers followers,
-      @Nullable WriteRecorder recorder) {
-    this.recorder = recorder;
+  ReplyPump(Inbox inbox, EngineFactory.Route route, Link link, Followers followers) {
+    this.recorder = followers.recorder();
     this.inbox = inbox;
     this.client = route.toClient();
     this.link = link;

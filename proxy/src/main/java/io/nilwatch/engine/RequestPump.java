@@ -1,6 +1,7 @@
 package io.nilwatch.engine;
 
 import io.netty.buffer.ByteBuf;
+import io.nilwatch.attribution.WriteRecorder;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
@@ -52,6 +53,7 @@ final class RequestPump implements Gate.Incoming {
   private final Guards guards;
   private final Rules rules;
   private final OpenWindow openWindow;
+  private final @Nullable WriteRecorder recorder;
   private final RequestPool pool;
   private final RequestMemoryLease lease;
   private Request request = NONE;
@@ -77,6 +79,7 @@ final class RequestPump implements Gate.Incoming {
     this.guards = followers.guards();
     this.rules = followers.rules();
     this.openWindow = followers.openWindow();
+    this.recorder = followers.recorder();
     this.pool = pool;
     lease = new RequestMemoryLease(pool);
   }
@@ -150,6 +153,8 @@ final class RequestPump implements Gate.Incoming {
       }
     } else if (matcher.onSent(request, now)) {
       request = NONE;
+    } else if (recorder != null) {
+      recorder.onSentUnfollowed(request, now);
     }
   }
 

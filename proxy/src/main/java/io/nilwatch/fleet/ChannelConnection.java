@@ -15,9 +15,6 @@ import io.nilwatch.transport.Network;
 import io.nilwatch.upstream.OwnConnection;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -32,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a member subscribed. It follows a cluster's redirections to the node that has the channels'
- * slot, and a Sentinel to the first of its masters by name, and starts over whenever that fails.
+ * slot, and a Sentinel to its master, and starts over whenever that fails.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class ChannelConnection implements Channels {
@@ -47,7 +44,7 @@ final class ChannelConnection implements Channels {
   private static final long CHECK = TimeUnit.SECONDS.toNanos(10);
 
   private static final int MAX_HOPS = 3;
-  private static final int MAX_LOGINS = 4;
+  private static final int MAX_LOGGED = 4;
   private static final int MAX_STAND_INS = 8;
 
   /** Why this member is not subscribed, as the log and the API say it. */
@@ -70,8 +67,7 @@ final class ChannelConnection implements Channels {
   /** The configured servers, and then those that the application's traffic has led to. */
   private final Set<SocketAddress> entries = new LinkedHashSet<>();
 
-  /** Oldest first. */
-  private final Set<Credentials> offered = new LinkedHashSet<>();
+  private final FleetLogins logins;
 
   private final Set<String> logged = new HashSet<>();
   private @Nullable OwnConnection connection;
@@ -91,6 +87,7 @@ final class ChannelConnection implements Channels {
 
     this.loop = loop;
     this.log = log;
+    logins = new FleetLogins(network.credentials());
     entries.add(network.upstream());
     entries.addAll(network.seeds());
   }
@@ -101,14 +98,10 @@ final class ChannelConnection implements Channels {
   }
 
   /** A client has logged in so. A user who has not been tried yet is tried at once. */
-  void offer(Credentials login) {
-    boolean known = offered.remove(login);
-    offered.add(login);
-    if (offered.size() > MAX_LOGINS) {
-      offered.remove(offered.iterator().next());
-    }
-    hasUntriedLogin |= !known;
-    if (!known && retry != null && retry.cancel(false)) {
+  void offer(FleetLogins.Offer login) {
+    boolean untried = logins.add(login, loop.now());
+    hasUntriedLogin |= untried;
+    if (untried && retry != null && retry.cancel(false)) {
       join();
     }
   }
@@ -135,21 +128,9 @@ final class ChannelConnection implements Channels {
     joinAt(entry, 0, 0).whenComplete((joined, failure) -> onTried(joined, failure));
   }
 
-  private List<Credentials> logins() {
-    List<Credentials> logins = new ArrayList<>(offered);
-    logins.add(network.credentials());
-    Collections.reverse(logins);
-    logins.add(Credentials.NONE);
-    // The default user may be open to all and allowed little, so it goes last.
-    return logins.stream()
-        .distinct()
-        .sorted(Comparator.comparing(Credentials.NONE::equals))
-        .toList();
-  }
-
   private CompletableFuture<OwnConnection> joinAt(SocketAddress address, int hops, int login) {
-    List<Credentials> logins = logins();
-    Credentials as = logins.get(Math.min(login, logins.size() - 1));
+    List<Credentials> usable = logins.at(address);
+    Credentials as = usable.get(Math.min(login, usable.size() - 1));
     return OwnConnection.open(new Dialer(address, network, loop, log))
         .thenCompose(
             opened ->
@@ -172,7 +153,7 @@ final class ChannelConnection implements Channels {
             failure ->
                 failure.getCause() instanceof Problem refused
                         && refused.pause == AFTER_REFUSAL
-                        && login + 1 < logins.size()
+                        && login + 1 < usable.size()
                     ? joinAt(address, hops, login + 1)
                         .exceptionallyCompose(
                             later ->
@@ -196,10 +177,11 @@ final class ChannelConnection implements Channels {
       OwnConnection opened, Reply hello, SocketAddress address, Credentials as) {
     throwIfError(hello, as);
     ServerInfo server = ServerInfo.fromHello(hello);
+    logins.onGreeted(server);
     if (server.sentinel()) {
       return opened
           .send(Batch.of("SENTINEL", "MASTERS"))
-          .thenApply(all -> firstMaster(all.get(0), as));
+          .thenApply(all -> onlyMaster(all.get(0), as));
     }
     if (server.version().matches("[0-6]\\..*")) {
       throw new Problem(
@@ -251,10 +233,15 @@ final class ChannelConnection implements Channels {
     }
   }
 
-  private static SocketAddress firstMaster(Reply masters, Credentials as) {
+  private static SocketAddress onlyMaster(Reply masters, Credentials as) {
     throwIfError(masters, as);
+    if (masters.items().size() > 1) {
+      throw new Problem(
+          "its Sentinel names several masters; name a Redis for the fleet with --fleet-via",
+          AFTER_REFUSAL);
+    }
     return masters.items().stream()
-        .min(Comparator.comparing(master -> master.field("name").text()))
+        .findFirst()
         .map(master -> Address.parse(master.field("ip").text() + ":" + master.field("port").text()))
         .map(master -> InetSocketAddress.createUnresolved(master.host(), master.port()))
         .orElseThrow(() -> new Problem("its Sentinel names no master", 0));
@@ -288,8 +275,8 @@ final class ChannelConnection implements Channels {
             ? known
             : new Problem("it cannot reach its Redis", 0);
     // Until a client has logged in, that is to be expected.
-    boolean waiting = isLoginNeeded(found) && logins().size() == 1;
-    if (logged.size() < MAX_LOGINS && logged.add(String.valueOf(found.getMessage()))) {
+    boolean waiting = isLoginNeeded(found) && logins.areNone();
+    if (logged.size() < MAX_LOGGED && logged.add(String.valueOf(found.getMessage()))) {
       String line = "Not in the fleet: " + found.getMessage() + ".";
       if (waiting) {
         log.onInfo(line);

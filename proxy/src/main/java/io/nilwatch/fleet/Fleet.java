@@ -1,12 +1,12 @@
 package io.nilwatch.fleet;
 
-import io.nilwatch.attribution.FleetAccess;
 import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.PeersHeard;
 import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.transport.Loop;
 import io.nilwatch.turn.TurnChannel;
+import io.nilwatch.upstream.FleetAccess;
 import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,7 +43,7 @@ public final class Fleet implements FleetAccess, AutoCloseable {
   private final FleetEvents events;
   private final Messenger messenger;
   private final ChannelConnection connection;
-  private Credentials latestLogin = Credentials.NONE;
+  private FleetLogins.@Nullable Offer latestLogin;
 
   public Fleet(FleetSettings settings, Loop relay, FleetView.Source views, FleetEvents events) {
     this.settings = settings;
@@ -88,12 +88,12 @@ public final class Fleet implements FleetAccess, AutoCloseable {
     return writes;
   }
 
-  /** The login is never sent to another Redis than the client's. */
   @Override
-  public void onLogin(Credentials login) {
-    if (settings.viaUpstream() && !login.equals(latestLogin)) {
-      latestLogin = login;
-      loop.afterTurn(() -> connection.offer(login));
+  public void onLogin(Credentials login, SocketAddress server) {
+    FleetLogins.Offer offer = new FleetLogins.Offer(login, server);
+    if (settings.viaUpstream() && !offer.equals(latestLogin)) {
+      latestLogin = offer;
+      loop.afterTurn(() -> connection.offer(offer));
     }
   }
 

@@ -17,6 +17,9 @@ final class LoadBudget {
 
   private static final long UNIT = TimeUnit.SECONDS.toNanos(1) / UNITS_PER_SECOND;
 
+  /** A count of members that is too high must not silence a member for long. */
+  private static final long MAX_DEBT = TimeUnit.MINUTES.toNanos(1);
+
   /** How far the account may be overdrawn by each kind of request. The rarer kind goes first. */
   enum Priority {
     /** About keys that were asked about lately. */
@@ -40,7 +43,8 @@ final class LoadBudget {
   /** For a request that has gone to so many members, with so many bytes there and back for each. */
   synchronized void charge(int members, int bytes, long now) {
     long from = paidUntil - now > 0 ? paidUntil : now;
-    paidUntil = from + members * (UNIT + UNIT * bytes / BYTES_PER_UNIT);
+    paidUntil =
+        now + Math.min(from - now + members * (UNIT + UNIT * bytes / BYTES_PER_UNIT), MAX_DEBT);
   }
 
   synchronized boolean allows(Priority priority, long now) {

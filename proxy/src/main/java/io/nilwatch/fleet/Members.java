@@ -66,6 +66,14 @@ final class Members {
     return true;
   }
 
+  /** Whether this member has restarted without a goodbye, and so was counted already. */
+  boolean hasPredecessor(UUID sender, SidecarName name) {
+    return known.entrySet().stream()
+        .filter(other -> !other.getKey().equals(sender) && !other.getValue().hasLeft())
+        .anyMatch(
+            other -> !other.getValue().missing && other.getValue().latest.name().equals(name));
+  }
+
   /** Returns whether every member that was there when it was sent has answered a request. */
   boolean onRoundOver(Set<UUID> answered, long sentAt, long now) {
     known

@@ -237,7 +237,11 @@ final class Messenger implements Channels.Listener {
   private void onRequest(UUID sender, Message message, int bytes, long now) {
     Message.Body body = message.body();
     if (body instanceof Message.Hello || body instanceof Message.Goodbye) {
-      size = Math.max(1, size + (sender.equals(self) ? 0 : body instanceof Message.Hello ? 1 : -1));
+      int change =
+          body instanceof Message.Goodbye
+              ? -1
+              : members.hasPredecessor(sender, message.name()) ? 0 : 1;
+      size = Math.max(1, size + (sender.equals(self) ? 0 : change));
       return;
     }
     int replyBytes = body instanceof Message.AskView ask ? Math.max(0, ask.maxBytes()) / 4 : bytes;

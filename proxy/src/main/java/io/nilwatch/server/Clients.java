@@ -109,6 +109,7 @@ final class Clients {
   private void serve(
       Channel client, Client identity, Dialer.Dialed server, Node node, Rewriter rewriter) {
     beforeEach.run();
+    node.discovery().onClientConnected();
     BiFunction<Peer, Peer, ConnectionEngine> connect =
         (toClient, toServer) ->
             engines.connect(

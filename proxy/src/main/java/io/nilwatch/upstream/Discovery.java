@@ -37,6 +37,7 @@ public final class Discovery {
   private static final String NAME = "nilwatch-discovery";
   private static final long FIRST_PAUSE_MILLIS = 50;
   private static final long LONGEST_PAUSE_MILLIS = 1000;
+  private static final long ID_TRUSTED = TimeUnit.SECONDS.toNanos(2);
   private static final long PING_TIMEOUT_MILLIS = 1500;
 
   private final Dialer dialer;
@@ -61,6 +62,13 @@ public final class Discovery {
   private boolean learning;
   private ServerId id;
   private boolean identified;
+  private long identifiedAt;
+  private Credentials identifiedAs = Credentials.NONE;
+
+  /** What was found since the standing connection was made, if that was one process. */
+  private @Nullable ServerId firstId;
+
+  private boolean leadsToSeveral;
   private boolean discardsOnExecArgument;
   private boolean warnedUnreachable;
   private boolean warnedRefused;
@@ -166,9 +174,19 @@ public final class Discovery {
     standing = null;
     // It may be another process next time.
     identified = false;
+    firstId = null;
+    leadsToSeveral = false;
     if (!stopped && !loop.isShuttingDown()) {
       loop.schedule(this::connect, pauseMillis, TimeUnit.MILLISECONDS);
       pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE_MILLIS);
+    }
+  }
+
+  /** A balancer may have sent the new connection to another server than it sent the last. */
+  public void onClientConnected() {
+    if (identified && System.nanoTime() - identifiedAt > ID_TRUSTED) {
+      identified = false;
+      offer(identifiedAs);
     }
   }
 
@@ -218,13 +236,19 @@ public final class Discovery {
         .thenAcceptBoth(
             askIfAllowed(connection, as, "COMMAND", ServerFingerprint.askCommandOrder(info)),
             (server, order) -> {
-              id =
-                  ServerFingerprint.UNKNOWN
-                      .withRunId(server)
-                      .withCommandOrder(order)
-                      .toId(dialer.toString());
               identified = !server.isError("BUSY") && !order.equals(OwnConnection.LOST);
+              identifiedAs = as;
+              identifiedAt = System.nanoTime();
+              onIdentified(ServerFingerprint.UNKNOWN.withRunId(server).withCommandOrder(order));
             });
+  }
+
+  /** Where one address leads to several servers, nothing tells which of them a client is on. */
+  private void onIdentified(ServerFingerprint found) {
+    ServerId foundId = found.toId(dialer.toString());
+    firstId = firstId == null ? foundId : firstId;
+    leadsToSeveral |= !foundId.mayBe(firstId);
+    id = leadsToSeveral ? ServerFingerprint.UNKNOWN.toId(dialer.toString()) : foundId;
   }
 
   private CompletableFuture<Reply> askIfAllowed(

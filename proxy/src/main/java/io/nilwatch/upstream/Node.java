@@ -1,7 +1,6 @@
 package io.nilwatch.upstream;
 
 import io.nilwatch.attribution.Attribution;
-import io.nilwatch.attribution.FleetAccess;
 import io.nilwatch.attribution.ServerId;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.engine.Server;
@@ -110,7 +109,7 @@ public final class Node implements Server {
   public void onLogin(Credentials credentials) {
     discovery.offer(credentials);
     if (fleet != null && dialer.isTrusted()) {
-      fleet.onLogin(credentials);
+      fleet.onLogin(credentials, dialer.address());
     }
   }
 }

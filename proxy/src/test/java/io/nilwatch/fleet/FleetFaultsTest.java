@@ -1,5 +1,6 @@
 package io.nilwatch.fleet;
 
+import static io.nilwatch.Rig.patiently;
 import static io.nilwatch.Rig.run;
 import static io.nilwatch.fleet.Pods.awaitJoins;
 import static io.nilwatch.fleet.Pods.eventually;
@@ -63,6 +64,54 @@ class FleetFaultsTest {
 
     stock.stopProxy();
     eventually("k external_write all", () -> loseTo(outsider));
+  }
+
+  @Test
+  void aWriteTooDeepInAPipelineToBeFollowedIsNotBlamedOnAnOutsider() {
+    RawClient writer = pods.start("stock").connect();
+    String filler = RawClient.encode("SET", "other", "1").repeat(1500);
+    Runnable spoil =
+        () -> {
+          writer.sendRaw(
+              RawClient.encode("BLPOP", "none", "0.1")
+                  + filler
+                  + RawClient.encode("INCR", "k")
+                  + filler);
+          writer.read(3002);
+        };
+    eventually("k external_write some", () -> lose(checkout, client, "k", spoil));
+  }
+
+  @Test
+  void noWriterIsConfirmedBehindABalancerThatLeadsToTwoServers() throws IOException {
+    Forwarder balancer = network();
+    String[] flags = {
+      "--upstream", balancer.address(), "--fleet-via", pods.servers.redis().address()
+    };
+    Rig loser = pods.start("shop", flags);
+    Rig stock = pods.start("stock", flags);
+    RawClient early = loser.connect();
+    RawClient onFirst = stock.connect();
+    eventually(NAMED, () -> lose(loser, early, "k", () -> run(onFirst, "INCR k")));
+
+    RedisServer second = pods.servers.closing(RedisServer.start());
+    RawClient observer = pods.servers.closing(second.connect());
+    balancer.target = second.port();
+    Runnable writeOnBoth =
+        () -> {
+          run(stock.connect(), "INCR k");
+          run(outsider, "INCR k");
+        };
+    patiently()
+        .pollInSameThread()
+        .until(
+            () -> {
+              run(stock.connect(), "PING");
+              return observer.call("INFO", "commandstats").contains("cmdstat_command|list");
+            });
+    for (int i = 0; i < 5; i++) {
+      assertThat(Pods.verdict(lose(loser, early, "k", writeOnBoth))).doesNotEndWith("confirmed");
+    }
   }
 
   @Test

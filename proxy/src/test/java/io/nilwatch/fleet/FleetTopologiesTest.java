@@ -96,6 +96,17 @@ class FleetTopologiesTest {
   }
 
   @Test
+  void aSentinelOfSeveralMastersDoesNotChooseOneForTheFleet() {
+    SentinelSet set = pods.servers.closing(SentinelSet.start());
+    RawClient sentinel = pods.servers.closing(set.sentinels().get(0).connect());
+    run(sentinel, "SENTINEL MONITOR another 127.0.0.1 " + pods.servers.redis().port() + " 2");
+    Rig sidecar = pods.startUnjoined("checkout", "--upstream", set.sentinels().get(0).address());
+    patiently()
+        .until(() -> sidecar.log.stream().anyMatch(line -> line.contains("several masters")));
+    assertThat(sidecar.log).noneMatch(line -> line.contains("Joined the fleet"));
+  }
+
+  @Test
   void aClientsLoginServesOverTlsAndTheServerMayGoByAnotherName(@TempDir Path directory)
       throws IOException {
     Certificates tls = Certificates.create(directory, "ca");

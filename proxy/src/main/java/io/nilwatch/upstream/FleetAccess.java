@@ -1,6 +1,9 @@
-package io.nilwatch.attribution;
+package io.nilwatch.upstream;
 
+import io.nilwatch.attribution.Peers;
+import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.session.Credentials;
+import java.net.SocketAddress;
 
 /** What the connections to a server have to do with the fleet. For the event loop. */
 public interface FleetAccess {
@@ -9,5 +12,5 @@ public interface FleetAccess {
   RecentWrites writes();
 
   /** A client of a trusted server has logged in so. */
-  void onLogin(Credentials login);
+  void onLogin(Credentials login, SocketAddress server);
 }
