@@ -69,14 +69,13 @@ public final class FleetBench implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    if (sidecars < FleetLoad.FEWEST_SIDECARS
+    if (sidecars < 2
         || seconds < 1
         || rounds < 1
         || warmUpSeconds < 0
         || Collections.min(rates) < 0) {
-      System.err.printf(
-          "bench: --sidecars is at least %d, --seconds and --rounds 1, --rates and --warm-up 0%n",
-          FleetLoad.FEWEST_SIDECARS);
+      System.err.println(
+          "bench: --sidecars is at least 2, --seconds and --rounds 1, --rates and --warm-up 0");
       return 2;
     }
     try (RedisServer redis = RedisServer.start()) {

@@ -18,11 +18,7 @@ import org.jspecify.annotations.Nullable;
  * played on both, so their traffic is the same however busy the machine is.
  */
 final class FleetLoad implements AutoCloseable {
-  private static final int THREADS = 5;
   private static final int HOT_KEYS = 4;
-
-  /** With fewer, some thread's writer would be behind its loser's own sidecar. */
-  static final int FEWEST_SIDECARS = 2 * THREADS;
 
   /** One conflict in so many is on a key that has had none. */
   static final int NEW_KEY_EVERY = 100;
@@ -81,9 +77,11 @@ final class FleetLoad implements AutoCloseable {
   private final Side with;
   private final Side without;
   private final List<ConflictFeed> feeds;
+  private final int threads;
   private final AtomicLong serial = new AtomicLong();
 
   FleetLoad(int sidecars, String secret) {
+    threads = sidecars / 2;
     with = new Side(sidecars, secret);
     without = new Side(sidecars, null);
     feeds = with.all.sidecars.stream().map(ManySidecars.Sidecar::feed).toList();
@@ -94,7 +92,7 @@ final class FleetLoad implements AutoCloseable {
     long start = System.nanoTime();
     long end = start + leadIn.plus(length).toNanos();
     CompletableFuture<Void> load =
-        Threads.start(rate == 0 ? 0 : THREADS, thread -> conflicts(thread, rate, start, end));
+        Threads.start(rate == 0 ? 0 : threads, thread -> conflicts(thread, rate, start, end));
     CompletableFuture<List<ConflictFeed.Entry>> records =
         CompletableFuture.supplyAsync(
             () -> ConflictFeed.follow(feeds, load, POLL), Threads.EACH_ITS_OWN);
@@ -112,15 +110,15 @@ final class FleetLoad implements AutoCloseable {
         conflicts * 1e9 / nanos, 100 * busyWith / nanos, 100 * busyWithout / nanos, records.join());
   }
 
-  /** A thread has every fifth sidecar's client to itself. */
+  /** A thread has the clients of two or three sidecars to itself. */
   private void conflicts(int thread, int rate, long start, long end) {
-    int own = (feeds.size() - thread + THREADS - 1) / THREADS;
-    long pause = Duration.ofSeconds(THREADS).toNanos() / rate;
-    long due = start + pause * thread / THREADS;
+    int own = (feeds.size() - thread + threads - 1) / threads;
+    long pause = Duration.ofSeconds(threads).toNanos() / rate;
+    long due = start + pause * thread / threads;
     for (int turn = 0; due - end < 0 && System.nanoTime() - end < 0; turn++, due += pause) {
       Threads.pause(Duration.ofNanos(due - System.nanoTime()));
-      int losing = thread + THREADS * (turn % own);
-      int writing = thread + THREADS * ((turn + 1) % own);
+      int losing = thread + threads * (turn % own);
+      int writing = thread + threads * ((turn + 1) % own);
       long number = serial.incrementAndGet();
       ThreadLocalRandom random = ThreadLocalRandom.current();
       String key =
