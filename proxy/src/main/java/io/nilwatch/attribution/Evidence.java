@@ -17,6 +17,7 @@ final class Evidence {
       int database,
       Change change,
       boolean flush,
+      boolean watched,
       long sentAt,
       long answeredAt) {}
 

@@ -13,6 +13,8 @@ import java.util.function.Consumer;
 
 /** The evidence on the watches in the index, in which passing writes and reports are noted. */
 final class OpenEvidence {
+  private static final CommittedWatches NO_WATCHES = new CommittedWatches();
+
   private final WatchIndex index;
   private boolean anyHiddenWrite;
   private long hiddenWriteAt;
@@ -38,6 +40,16 @@ final class OpenEvidence {
   }
 
   void onRan(Request request, Header reply, Profile writer, long sentAt, long now) {
+    onRan(request, reply, writer, NO_WATCHES, sentAt, now);
+  }
+
+  void onRan(
+      Request request,
+      Header reply,
+      Profile writer,
+      CommittedWatches watches,
+      long sentAt,
+      long now) {
     if (index.isEmpty()) {
       return;
     }
@@ -48,7 +60,14 @@ final class OpenEvidence {
         String name = request.command().name();
         Write write =
             new Write(
-                writer.client(), name, database, Change.MAYBE, kind != Kind.SWAPDB, sentAt, now);
+                writer.client(),
+                name,
+                database,
+                Change.MAYBE,
+                kind != Kind.SWAPDB,
+                false,
+                sentAt,
+                now);
         forEach(evidence -> evidence.onWrite(write));
         forEach(evidence -> evidence.unreportable |= kind == Kind.SWAPDB);
       }
@@ -59,7 +78,7 @@ final class OpenEvidence {
       hiddenWriteAt = now;
     }
     if (request.command().writes() && index.namesWatchedKey(request)) {
-      noteWrite(request, request.change(reply), writer, sentAt, now);
+      noteWrite(request, request.change(reply), writer, watches, sentAt, now);
     }
   }
 
@@ -68,7 +87,13 @@ final class OpenEvidence {
     return anyHiddenWrite && hiddenWriteAt - time >= 0;
   }
 
-  private void noteWrite(Request request, Change change, Profile writer, long sentAt, long now) {
+  private void noteWrite(
+      Request request,
+      Change change,
+      Profile writer,
+      CommittedWatches watches,
+      long sentAt,
+      long now) {
     if (change == Change.NO) {
       return;
     }
@@ -79,7 +104,9 @@ final class OpenEvidence {
       Watch latest = request.mayWriteKey(i) ? index.latestOn(request, i) : null;
       if (latest != null) {
         Change ofKey = request.changeOfKey(i, change);
-        Write write = new Write(writer.client(), name, database, ofKey, false, sentAt, now);
+        boolean watched = watches.include(request, i, sentAt);
+        Write write =
+            new Write(writer.client(), name, database, ofKey, false, watched, sentAt, now);
         for (Watch at = latest; at != null; at = at.earlierOnKey()) {
           if (at.evidence instanceof Evidence evidence) {
             evidence.onWrite(write);

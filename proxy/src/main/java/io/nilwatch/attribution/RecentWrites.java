@@ -34,12 +34,13 @@ public final class RecentWrites {
   private static final int SENT_AT = 1;
   private static final int ANSWERED_AT = 2;
 
-  /** The source's number, and two flags below it. */
+  /** The source's number, and three flags below it. */
   private static final int SOURCE = 3;
 
   private static final int CHANGED = 1;
   private static final int ANY_DATABASE = 2;
-  private static final int FLAG_BITS = 2;
+  private static final int WATCHED = 4;
+  private static final int FLAG_BITS = 3;
 
   /** What a connection's writes have in common until one of these changes. */
   record Source(
@@ -77,7 +78,13 @@ public final class RecentWrites {
     return sourceCount - source < SOURCES / 2;
   }
 
-  void add(Request request, Change change, long source, long sentAt, long now) {
+  void add(
+      Request request,
+      Change change,
+      CommittedWatches watches,
+      long source,
+      long sentAt,
+      long now) {
     long common = source << FLAG_BITS | (request.mayWriteElsewhere() ? ANY_DATABASE : 0);
     for (int i = 0; i < request.keyCount(); i++) {
       if (request.mayWriteKey(i)) {
@@ -86,7 +93,10 @@ public final class RecentWrites {
         writes[at + DIGEST] = request.keyDigest(i, seed);
         writes[at + SENT_AT] = sentAt;
         writes[at + ANSWERED_AT] = now;
-        writes[at + SOURCE] = common | (request.changeOfKey(i, change) == Change.YES ? CHANGED : 0);
+        writes[at + SOURCE] =
+            common
+                | (request.changeOfKey(i, change) == Change.YES ? CHANGED : 0)
+                | (watches.include(request, i, sentAt) ? WATCHED : 0);
         commands[slot] = request.command();
       }
     }
@@ -184,7 +194,8 @@ public final class RecentWrites {
             answeredAt,
             proven ? Certainty.CONFIRMED : Certainty.PROBABLE,
             null,
-            source.traceparent);
+            source.traceparent,
+            (flags & WATCHED) != 0);
     Peers.Suspect suspect = new Peers.Suspect(writer, changed ? chance : MAYBE * chance);
     return suspect.beats(best) ? suspect : best;
   }

@@ -125,7 +125,15 @@ record Verdict(
       boolean proven = write.equals(key.provenWrite(facts.execSentAt));
       Certainty sure = proven ? Certainty.CONFIRMED : Certainty.PROBABLE;
       Writer writer =
-          new Writer(write.client(), write.command(), write.sentAt(), write.answeredAt(), sure);
+          new Writer(
+              write.client(),
+              write.command(),
+              write.sentAt(),
+              write.answeredAt(),
+              sure,
+              null,
+              null,
+              write.watched());
       return new Verdict(key, certainty, cause, writer);
     }
     Cause cause =

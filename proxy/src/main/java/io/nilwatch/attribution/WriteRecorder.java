@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class WriteRecorder implements SessionListener {
   private static final long MAX_PAUSE = RetryLoop.MAX_PAUSE.toNanos();
 
+  private final CommittedWatches committed = new CommittedWatches();
   private final RecentWrites writes;
   private final Session session;
   private final Supplier<ServerId> server;
@@ -46,7 +47,7 @@ public final class WriteRecorder implements SessionListener {
     if (request.command().writes()) {
       Change change = request.change(reply);
       if (change != Change.NO) {
-        writes.add(request, change, sourceAt(sentAt), sentAt, now);
+        writes.add(request, change, committed, sourceAt(sentAt), sentAt, now);
       }
     } else if (request.kind() == Kind.ECHO) {
       String echoed = RetryLoop.traceparentIn(request);
@@ -69,6 +70,7 @@ public final class WriteRecorder implements SessionListener {
   @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
     Window live = session.watches().live();
+    committed.onTransactionEnded(outcome, live, sentAt);
     if (traceparent != null
         && !traceUsed
         && live != null

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param certainty confirmed if its reply shows a change and it ran wholly inside the window
  * @param peer the sidecar that it went through, unless that is this one
  * @param traceparent what its client sent with {@code ECHO} before it, if it went through a peer
+ * @param watched whether a transaction committed it that had watched the key
  */
 public record Writer(
     Client client,
@@ -18,9 +19,22 @@ public record Writer(
     long answeredAt,
     Certainty certainty,
     @Nullable SidecarName peer,
-    @Nullable String traceparent) {
-  /** One through this proxy. */
+    @Nullable String traceparent,
+    boolean watched) {
+  /** One that is not known to have watched the key. */
+  public Writer(
+      Client client,
+      String command,
+      long sentAt,
+      long answeredAt,
+      Certainty certainty,
+      @Nullable SidecarName peer,
+      @Nullable String traceparent) {
+    this(client, command, sentAt, answeredAt, certainty, peer, traceparent, false);
+  }
+
+  /** A plain write through this proxy. */
   public Writer(Client client, String command, long sentAt, long answeredAt, Certainty certainty) {
-    this(client, command, sentAt, answeredAt, certainty, null, null);
+    this(client, command, sentAt, answeredAt, certainty, null, null, false);
   }
 }

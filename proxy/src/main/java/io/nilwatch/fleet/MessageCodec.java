@@ -147,7 +147,8 @@ final class MessageCodec {
           Writer writer = suspect.writer();
           out.writeShort(question).writeShort(sources.getOrDefault(textsOf(writer), 0));
           out.writeLong(writer.sentAt()).writeLong(writer.answeredAt());
-          out.writeBoolean(writer.certainty() == Certainty.CONFIRMED);
+          out.writeBoolean(writer.certainty() == Certainty.CONFIRMED)
+              .writeBoolean(writer.watched());
           out.writeFloat((float) suspect.likelihood());
         });
   }
@@ -178,7 +179,8 @@ final class MessageCodec {
               in.readLong(),
               in.readBoolean() ? Certainty.CONFIRMED : Certainty.PROBABLE,
               sender,
-              RetryLoop.isTraceparent(texts.get(3)) ? texts.get(3) : null);
+              RetryLoop.isTraceparent(texts.get(3)) ? texts.get(3) : null,
+              in.readBoolean());
       float likelihood = in.readFloat();
       suspects.put(
           question, new Peers.Suspect(writer, likelihood > 0 ? Math.min(likelihood, 1) : 0));
