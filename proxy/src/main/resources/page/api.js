@@ -17,7 +17,7 @@
  *   advice: Advice | null, traceId: string}} Conflict
  * @typedef {{rule: string, problem: string, keyPattern: string, count: number, refused: number,
  *   possible: boolean, innocentReading: string | null, example: string[], fix: string, client: Client,
- *   firstSeen: string, lastSeen: string}} Finding
+ *   suggestion: string | null, firstSeen: string, lastSeen: string}} Finding
  * @typedef {{cause: string, writer: string | null, command: string | null,
  *   peersHeard: string | null}} Culprit
  * @typedef {{loserService: string, writerService: string, keyPattern: string,
@@ -30,7 +30,14 @@
  *   spansExported: number, eventsDropped: number}} Totals
  * @typedef {{since: string, time: string, totals: Totals, intervalSeconds: number,
  *   history: Interval[], hotKeys: HotSpot[], hotPatterns: HotSpot[], advice: Advised[],
- *   contention: Contention[], healed: Healed[], findings: Finding[]}} Summary
+ *   contention: Contention[], healed: Healed[], findings: Finding[], turns: Turns}} Summary
+ * @typedef {{key: string, database: number, held: boolean, holder: Client | null, waiting: number,
+ *   waitingHere: number, longestWaitMillis: number, holdLimitMillis: number,
+ *   pausedForMillis: number}} Queue
+ * @typedef {{keyPattern: string, conflicts: number, byLoops: number, flag: string | null,
+ *   reason: string | null}} TurnAdvice
+ * @typedef {{enabled: boolean, queues: Queue[], advice: TurnAdvice[], totals: {waits: number,
+ *   waitedMillis: number, timeouts: number, lost: number, cutOff: number}}} Turns
  * @typedef {{version: string, listen: string, upstream: string, traceUi: string | null,
  *   redisAnswers: boolean, instance: string, fleet: boolean}} Status
  * @typedef {{instance: string, service: string, version: string, status: string,

@@ -1,6 +1,6 @@
-/** Findings, heal advice and what healing let through. Each row opens on the evidence. */
+/** Findings, advice on turns and healing, and what healing let through. Each row opens on the evidence. */
 
-/** @import {Advice, Advised, Finding, Healed, Summary} from "./api.js" */
+/** @import {Advice, Advised, Finding, Healed, Summary, TurnAdvice} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 import { el, keyed } from "./dom.js";
 import { clientText, clipped, clock, code, count, number, tag } from "./words.js";
@@ -9,8 +9,9 @@ import { clientText, clipped, clock, code, count, number, tag } from "./words.js
 const HINTS = ["false-conflict", "atomic-alternative"];
 
 /** @param {Summary} summary */
-export function fixes({ findings, advice }) {
-  if (findings.length + advice.length === 0) {
+export function fixes({ findings, advice, turns }) {
+  const suggested = turns.advice.filter(({ flag }) => flag !== null);
+  if (findings.length + advice.length + suggested.length === 0) {
     return el("p.empty", "No rule has found a mistake.");
   }
   const mistakes = findings.filter((item) => standing(item) === "mistake");
@@ -19,6 +20,7 @@ export function fixes({ findings, advice }) {
   return el(
     "div.rows.fixes",
     ...mistakes.map(findingRow),
+    ...suggested.map(turnRow),
     ...advice.map(adviceRow),
     ...possible.map(findingRow),
     ...hints.map(findingRow),
@@ -59,7 +61,41 @@ function findingRow(finding) {
           "dl.facts",
           ...fact("Latest client", clientText(finding.client)),
           ...fact("Seen", `${count(finding.count, "time")}, ${period}`, refused),
+          ...(finding.suggestion ? fact("Or", finding.suggestion) : []),
           ...(finding.innocentReading ? fact("May be fine", finding.innocentReading) : []),
+        ),
+      ),
+    ),
+  );
+}
+
+/** @param {TurnAdvice} advice */
+function turnRow({ keyPattern, conflicts, byLoops, flag, reason }) {
+  const seen = `${count(conflicts, "conflict")}, ${number(byLoops)} of them after another loop's commit`;
+  return keyed(
+    `turns ${keyPattern}`,
+    el(
+      "details",
+      heading(
+        "Take turns",
+        tag("suggestion", "good"),
+        keyPattern,
+        conflicts,
+        reason,
+        " Add ",
+        el("code.flag", flag),
+      ),
+      el(
+        "div.detail",
+        el(
+          "dl.facts",
+          ...fact("Seen", seen),
+          ...fact(
+            "Cost",
+            "On a contended key, a WATCH waits for the attempts ahead of it, up to ",
+            code("--turn-wait"),
+            ". It remains the only guard.",
+          ),
         ),
       ),
     ),

@@ -10,6 +10,7 @@ import { byId, el, show } from "./dom.js";
 import { fixes, healedList } from "./fixes.js";
 import { gaps, headCount, memberList } from "./members.js";
 import { hottest, isEmpty, verdict } from "./overview.js";
+import { queueTable, turnTotals } from "./turns.js";
 import { clock, code, count, duration, number } from "./words.js";
 
 const REFRESH_MILLIS = 2000;
@@ -93,6 +94,9 @@ function drawSections(snapshot) {
     "hot",
     hottest(byId("by-pattern").matches(":checked") ? summary.hotPatterns : summary.hotKeys),
   );
+  byId("turns-card").hidden = !summary.turns.enabled;
+  show("turn-totals", turnTotals(summary.turns));
+  show("turns", ...queueTable(summary.turns, ofFleet));
   show("fixes", fixes(summary));
   byId("healed-card").hidden = summary.healed.length === 0;
   show("healed", healedList(summary.healed));

@@ -78,6 +78,11 @@ final class Endpoints {
         scoped(
             request -> completedFuture(json(telemetry.summary())),
             all -> request -> named(LocalViews.SUMMARY, all.summary()).thenApply(Endpoints::json)));
+    paths.put(
+        "/api/turns",
+        scoped(
+            request -> completedFuture(json(telemetry.turns())),
+            all -> request -> named("turns", all.turns()).thenApply(Endpoints::json)));
     paths.put("/api/connections", ownOnly(limited(this::connections)));
     paths.put("/api/status", ownOnly(this::status));
     paths.put("/api/fleet", this::members);
@@ -135,7 +140,8 @@ final class Endpoints {
   private static Endpoint ownOnly(Endpoint ofInstance) {
     return byScope(
         ofInstance,
-        refusing("scope=fleet is only for /api/conflicts, /api/findings and /api/summary"));
+        refusing(
+            "scope=fleet is only for /api/conflicts, /api/findings, /api/summary and /api/turns"));
   }
 
   private static Endpoint byScope(Endpoint ofInstance, Endpoint ofFleet) {

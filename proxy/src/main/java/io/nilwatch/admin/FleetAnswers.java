@@ -14,6 +14,7 @@ import io.nilwatch.telemetry.FindingRecord;
 import io.nilwatch.telemetry.FleetMerge;
 import io.nilwatch.telemetry.MemberSummary;
 import io.nilwatch.telemetry.Summary;
+import io.nilwatch.telemetry.TurnSummary;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -67,6 +68,10 @@ final class FleetAnswers {
 
   CompletableFuture<Answer<Summary>> summary() {
     return summary.get();
+  }
+
+  CompletableFuture<Answer<TurnSummary>> turns() {
+    return summary.get().thenApply(all -> new Answer<>(all.fleet(), all.body().turns()));
   }
 
   private static <T> CompletableFuture<Answer<List<T>>> first(

@@ -31,6 +31,7 @@ final class Page {
     "main",
     "members",
     "overview",
+    "turns",
     "words"
   };
 

@@ -21,6 +21,7 @@ final class PartReader {
   private static final Gson STRICT = new GsonBuilder().setStrictness(Strictness.STRICT).create();
   private static final Set<String> TIMES =
       Set.of("time", "since", "start", "firstSeen", "lastSeen");
+  private static final Set<String> CLIENTS = Set.of("client", "holder");
   private static final Duration OLDEST = Duration.ofDays(100 * 365);
 
   /** The counts of the largest fleet add up to less than a long holds. */
@@ -66,7 +67,7 @@ final class PartReader {
       for (Map.Entry<String, JsonElement> field : object.entrySet()) {
         if (TIMES.contains(field.getKey())) {
           field.setValue(STRICT.toJsonTree(onOwnClock(field.getValue())));
-        } else if (field.getKey().equals("client") && field.getValue() instanceof JsonObject to) {
+        } else if (CLIENTS.contains(field.getKey()) && field.getValue() instanceof JsonObject to) {
           to.addProperty("instance", instance);
         } else {
           adapt(field.getValue());

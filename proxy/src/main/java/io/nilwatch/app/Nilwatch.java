@@ -49,7 +49,14 @@ public final class Nilwatch implements AutoCloseable {
     Network network = relay.network();
     shutdownTimeout = settings.shutdownTimeout();
     telemetry =
-        new Telemetry(settings.name(), settings.keyText(), environment, settings.logFormat(), log);
+        new Telemetry(
+            settings.name(),
+            settings.keyText(),
+            relay.turns().keys(),
+            relay.fleet() != null,
+            environment,
+            settings.logFormat(),
+            log);
 
     state = openState(settings.stateDirectory(), network.listen(), telemetry);
     try {
@@ -64,6 +71,7 @@ public final class Nilwatch implements AutoCloseable {
       closeState();
       throw e;
     }
+    telemetry.sampleQueuesFrom(proxy::turns);
     Fleet fleet = proxy.fleet();
     status =
         new ProxyStatus(

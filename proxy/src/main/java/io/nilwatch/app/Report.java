@@ -42,7 +42,8 @@ final class Report {
       if (response.statusCode() != 200
           || answer == null
           || summary == null
-          || summary.totals() == null) {
+          || summary.totals() == null
+          || summary.turns() == null) {
         throw notNilwatch(admin, response);
       }
       return json ? response.body() : SummaryText.of(summary, answer.fleet());

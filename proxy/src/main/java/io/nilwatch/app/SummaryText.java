@@ -15,6 +15,8 @@ import io.nilwatch.telemetry.Summary.Advised;
 import io.nilwatch.telemetry.Summary.Contention;
 import io.nilwatch.telemetry.Summary.Culprit;
 import io.nilwatch.telemetry.Summary.HotSpot;
+import io.nilwatch.telemetry.TurnAdvice;
+import io.nilwatch.telemetry.TurnSummary;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -48,6 +50,7 @@ final class SummaryText {
       text.coverage(fleet);
     }
     text.totals(summary);
+    text.turns(summary.turns());
     if (fleet != null) {
       text.contention(summary.contention());
     }
@@ -55,6 +58,7 @@ final class SummaryText {
     text.hottest("Hottest keys", summary.hotKeys());
     text.unnamedWriters(summary);
     text.findings(summary.findings());
+    text.turnAdvice(summary.turns().advice());
     text.advice(summary.advice());
     text.healed(summary.healed());
     // The proxy escapes what clients send, but the answer may have come from something else.
@@ -132,6 +136,38 @@ final class SummaryText {
     }
   }
 
+  private void turns(TurnSummary turns) {
+    if (!turns.enabled()) {
+      return;
+    }
+    TurnSummary.Counts totals = turns.totals();
+    line(
+        "Turns: %s, of %,.1f ms on average. Timed out: %,d; kept too long: %,d; paused: %,d.",
+        count(totals.waits(), "wait"),
+        (double) totals.waitedMillis() / Math.max(1, totals.waits()),
+        totals.timeouts(),
+        totals.lost(),
+        totals.pauses());
+    if (totals.cutOff() > 0) {
+      line("Taking turns apart from the fleet: %s.", count(totals.cutOff(), "sidecar"));
+    }
+  }
+
+  private void turnAdvice(List<TurnAdvice> advice) {
+    if (advice.stream().anyMatch(one -> one.flag() != null)) {
+      heading("Turns would help");
+    }
+    for (TurnAdvice one : advice) {
+      String flag = one.flag();
+      String reason = one.reason();
+      if (flag != null && reason != null) {
+        line("%,9d  %s", one.conflicts(), one.keyPattern());
+        detail("why", reason);
+        detail("flag", flag);
+      }
+    }
+  }
+
   private void hottest(String title, List<HotSpot> spots) {
     if (!spots.isEmpty()) {
       heading(title);
@@ -158,6 +194,10 @@ final class SummaryText {
       detail("client", client(finding.client()));
       detail("sent", String.join("; ", finding.example()));
       detail("fix", finding.fix());
+      String suggestion = finding.suggestion();
+      if (suggestion != null) {
+        detail("or", suggestion);
+      }
       String innocentReading = finding.innocentReading();
       if (innocentReading != null) {
         detail("but", innocentReading);

@@ -143,6 +143,6 @@ public record AdviceRecord(
   }
 
   private static String flagFor(List<String> globs) {
-    return globs.stream().map(glob -> HEAL + glob.replace("'", QUOTE) + "'").collect(joining(" "));
+    return globs.stream().map(glob -> "--heal " + Text.forShell(glob)).collect(joining(" "));
   }
 }

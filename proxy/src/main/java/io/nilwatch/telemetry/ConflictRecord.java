@@ -54,7 +54,8 @@ public record ConflictRecord(
   /**
    * The write that caused the abort.
    *
-   * @param afterMillis from the attempt's first {@code WATCH} to the write's reply
+   * @param afterMillis from the attempt's first {@code WATCH} to the write's reply, without any
+   *     wait for a turn
    * @param traceId the trace that the write was part of, if it went through a peer and had one
    */
   public record WriterRecord(
@@ -74,7 +75,10 @@ public record ConflictRecord(
           KeyText.printable(writer.client().address()),
           KeyText.printable(writer.command()),
           Text.of(writer.certainty()),
-          millis(writer.answeredAt() - attempt.watchedAt()),
+          millis(
+              writer.answeredAt()
+                  - attempt.watchedAt()
+                  - attempt.turnWait().within(attempt.watchedAt(), writer.answeredAt())),
           KeyText.printable(sidecar.instance()),
           KeyText.printable(sidecar.service()),
           traceparent == null ? null : traceparent.split("-", -1)[1]);
@@ -110,7 +114,7 @@ public record ConflictRecord(
         attempt.watched().size(),
         conflict.lingered(),
         attempt.number(),
-        millis(attempt.endedAt() - attempt.watchedAt()),
+        millis(attempt.length()),
         attempt.server(),
         attempt.database(),
         ClientRecord.of(attempt.client()),
@@ -168,7 +172,7 @@ public record ConflictRecord(
     return line.append(" trace=").append(traceId).toString();
   }
 
-  private static double millis(long nanos) {
+  static double millis(long nanos) {
     return Math.round(nanos / 1e3) / 1e3;
   }
 }

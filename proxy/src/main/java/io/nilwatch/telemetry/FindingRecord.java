@@ -1,5 +1,6 @@
 package io.nilwatch.telemetry;
 
+import io.nilwatch.rules.Rule;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param possible whether correct code can look the same as every sighting so far
  * @param certainty the same in a word: {@code possible} or {@code observed}
  * @param refused how many of the sightings were answered with an error
+ * @param suggestion for a retry storm that turns would cure, why and with which flag
  */
 public record FindingRecord(
     String rule,
@@ -24,11 +26,29 @@ public record FindingRecord(
     @Nullable String innocentReading,
     List<String> example,
     String fix,
+    @Nullable String suggestion,
     ClientRecord client,
     String firstSeen,
     String lastSeen) {
 
   FindingRecord under(String pattern) {
+    return with(pattern, suggestion);
+  }
+
+  FindingRecord advisedBy(List<TurnAdvice> advice) {
+    if (!rule.equals(Rule.RETRY_STORM.id())) {
+      return this;
+    }
+    return with(
+        keyPattern,
+        advice.stream()
+            .filter(one -> one.flag() != null && one.keyPattern().equals(keyPattern))
+            .map(one -> one.reason() + " Add " + one.flag())
+            .findFirst()
+            .orElse(null));
+  }
+
+  private FindingRecord with(String pattern, @Nullable String suggested) {
     return new FindingRecord(
         rule,
         problem,
@@ -40,6 +60,7 @@ public record FindingRecord(
         innocentReading,
         example,
         fix,
+        suggested,
         client,
         firstSeen,
         lastSeen);
@@ -60,6 +81,7 @@ public record FindingRecord(
         shown.innocentReading,
         shown.example,
         shown.fix,
+        suggestion == null ? other.suggestion : suggestion,
         shown.client,
         isBefore(other.firstSeen, firstSeen) ? other.firstSeen : firstSeen,
         later.lastSeen);
@@ -70,7 +92,7 @@ public record FindingRecord(
   }
 
   String logLine() {
-    return "%s (%s) pattern=%s count=%s client=%s example=%s fix: %s%s"
+    return "%s (%s) pattern=%s count=%s client=%s example=%s fix: %s%s%s"
         .formatted(
             rule,
             certainty,
@@ -79,6 +101,7 @@ public record FindingRecord(
             client.logText(),
             Text.quoted(String.join("; ", example)),
             fix,
-            innocentReading == null ? "" : " " + innocentReading);
+            innocentReading == null ? "" : " " + innocentReading,
+            suggestion == null ? "" : " " + suggestion);
   }
 }

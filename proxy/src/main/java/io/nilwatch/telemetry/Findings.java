@@ -56,6 +56,7 @@ final class Findings {
             finding.innocentReading(),
             finding.example().stream().limit(MAX_STEPS).map(this::stepText).toList(),
             finding.fix(),
+            null,
             ClientRecord.of(finding.client()),
             now,
             now);

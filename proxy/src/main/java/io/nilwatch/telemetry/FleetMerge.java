@@ -58,6 +58,7 @@ public final class FleetMerge {
   public static Summary summary(List<MemberSummary> members, boolean fromAll) {
     List<Summary> parts = members.stream().map(MemberSummary::summary).toList();
     Summary own = parts.get(0);
+    TurnSummary turns = TurnSummary.ofFleet(parts.stream().map(Summary::turns).toList());
     return new Summary(
         parts.stream().map(Summary::since).min(BY_TIME).orElseThrow(),
         own.time(),
@@ -79,7 +80,10 @@ public final class FleetMerge {
             HealedRecord::plus,
             comparing(HealedRecord::lastSeen, BY_TIME),
             MAX_GROUPS),
-        findings(parts.stream().map(Summary::findings).toList()));
+        findings(parts.stream().map(Summary::findings).toList()).stream()
+            .map(finding -> finding.advisedBy(turns.advice()))
+            .toList(),
+        turns);
   }
 
   /** Intervals are matched by their age, and a member's may begin at any point of this one's. */

@@ -33,6 +33,7 @@ final class Log {
     ADVICE("WARN"),
     HEALED("INFO"),
     FINDING("WARN"),
+    TURNS("INFO"),
     WARNING("WARN"),
     BUG("ERROR");
 

@@ -7,6 +7,7 @@ import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.session.TurnWait;
 import io.nilwatch.topology.Address;
 import io.opentelemetry.api.common.AttributeKey;
 import io.opentelemetry.api.trace.Span;
@@ -28,8 +29,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One trace for each retry loop: a span for the loop, under it one per attempt, and under an
- * attempt the write that spoiled it. For the telemetry thread only.
+ * One trace for each retry loop: a span for the loop, under it one per attempt and per wait for a
+ * turn, and under an attempt the write that spoiled it. For the telemetry thread only.
  */
 final class LoopTraces {
   static final int MAX_OPEN = 4096;
@@ -69,7 +70,7 @@ final class LoopTraces {
   SpanContext addConflict(Conflict conflict, ConflictRecord record) {
     Attempt attempt = conflict.attempt();
     Open loop = loopOf(attempt);
-    if (!isWorthMaking(conflict.writer() == null ? 1 : 2, loop)) {
+    if (!isWorthMaking(spansOf(attempt) + (conflict.writer() == null ? 0 : 1), loop)) {
       return loop.span.getSpanContext();
     }
     Span span = startAttempt("EXEC " + record.reply(), loop, attempt, record.watched());
@@ -109,7 +110,7 @@ final class LoopTraces {
 
   SpanContext commit(Attempt attempt) {
     Open loop = loopOf(attempt);
-    if (isWorthMaking(1, loop)) {
+    if (isWorthMaking(spansOf(attempt), loop)) {
       startAttempt("EXEC", loop, attempt, Text.ofKeys(attempt.watched(), keyText))
           .end(loop.epochOffset + attempt.endedAt(), NANOSECONDS);
     }
@@ -139,6 +140,10 @@ final class LoopTraces {
     endOldestWhile(loop -> true);
   }
 
+  private static int spansOf(Attempt attempt) {
+    return attempt.turnWait().length() > 0 ? 2 : 1;
+  }
+
   private boolean isWorthMaking(int spans, Open loop) {
     return loop.span.getSpanContext().isSampled() && accounting.offerRoomFor(spans);
   }
@@ -149,7 +154,7 @@ final class LoopTraces {
         && attempt.number() > loop.attempts
         && loop.attempts % ATTEMPTS_PER_TRACE == 0) {
       end(loop, "continued");
-      loop = startLoop(attempt.loop(), attempt.watchedAt());
+      loop = startLoop(attempt.loop(), WastedTime.startOf(attempt));
     } else if (loop == null) {
       endOldestWhile(oldest -> open.size() >= MAX_OPEN);
       loop = startLoop(attempt.loop(), attempt.loop().startedAt());
@@ -178,6 +183,17 @@ final class LoopTraces {
   }
 
   private Span startAttempt(String name, Open loop, Attempt attempt, List<String> watched) {
+    TurnWait wait = attempt.turnWait();
+    if (wait.length() > 0) {
+      tracer
+          .spanBuilder("wait for turn")
+          .setParent(Context.root().with(loop.span))
+          .setStartTimestamp(loop.epochOffset + wait.from(), NANOSECONDS)
+          .setAttribute(SpanKeys.ATTEMPT, (long) attempt.number())
+          .setAttribute(SpanKeys.WATCHED, watched)
+          .startSpan()
+          .end(loop.epochOffset + wait.until(), NANOSECONDS);
+    }
     Span span =
         command(name, "EXEC", loop.span, attempt)
             .setStartTimestamp(loop.epochOffset + attempt.watchedAt(), NANOSECONDS)

@@ -66,7 +66,8 @@ public record MemberSummary(
         first(whole.contention(), 4L * entries),
         first(whole.advice(), entries),
         first(whole.healed(), entries),
-        first(whole.findings(), entries));
+        first(whole.findings(), entries),
+        whole.turns().trimmedTo(entries));
   }
 
   private static List<HotSpot> cut(List<HotSpot> spots, int entries) {

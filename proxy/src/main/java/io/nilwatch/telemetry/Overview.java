@@ -63,7 +63,8 @@ final class Overview {
     services.fade();
   }
 
-  synchronized Summary summary(List<Advised> advice, List<FindingRecord> findings) {
+  synchronized Summary summary(
+      List<Advised> advice, List<FindingRecord> findings, TurnSummary turns) {
     List<HealedRecord> latestFirst = new ArrayList<>(healed.view().values());
     Collections.reverse(latestFirst);
     Summary.Totals totals = sample();
@@ -78,6 +79,7 @@ final class Overview {
         services.mostFrequent(),
         advice,
         latestFirst,
-        findings);
+        findings,
+        turns);
   }
 }

@@ -22,6 +22,7 @@ final class Reporter {
   /** The advice and healing logged in this half-life. The log's rate limit bounds it. */
   private final Set<List<Object>> logged = new HashSet<>();
 
+  private final WastedTime wasted = new WastedTime();
   private final SidecarName self;
   private final KeyText keyText;
   private final Metrics metrics;
@@ -31,6 +32,7 @@ final class Reporter {
   private final Overview overview;
   private final Adviser adviser;
   private final Findings findings;
+  private final TurnAdviser turnAdviser;
   private final Log log;
   private long fadedAt = System.nanoTime();
 
@@ -43,6 +45,7 @@ final class Reporter {
       Overview overview,
       Adviser adviser,
       Findings findings,
+      TurnAdviser turnAdviser,
       Log log) {
     this.self = self;
     this.keyText = keyText;
@@ -53,6 +56,7 @@ final class Reporter {
     this.overview = overview;
     this.adviser = adviser;
     this.findings = findings;
+    this.turnAdviser = turnAdviser;
     this.log = log;
   }
 
@@ -64,6 +68,8 @@ final class Reporter {
   }
 
   void conflict(Conflict conflict) {
+    wasted.onConflict(conflict.attempt());
+    turnAdviser.count(conflict);
     record(conflict, ConflictRecord.NIL);
   }
 
@@ -105,12 +111,14 @@ final class Reporter {
         traces.commit(attempt),
         () -> {
           metrics.attemptsPerCommit.record(attempt.number());
-          wastedUntil(attempt.watchedAt(), attempt);
+          metrics.wastedSeconds.increment(wasted.secondsBeforeCommit(attempt));
         });
   }
 
   void abandoned(Attempt last) {
-    Exemplars.within(traces.abandon(last), () -> wastedUntil(last.endedAt(), last));
+    Exemplars.within(
+        traces.abandon(last),
+        () -> metrics.wastedSeconds.increment(wasted.secondsOfAbandoned(last)));
   }
 
   /** Logs a group's 1st, 10th, 100th sighting and so on. */
@@ -121,7 +129,8 @@ final class Reporter {
       count /= 10;
     }
     if (count == 1) {
-      log.write(Log.Topic.FINDING, record::logLine, record);
+      FindingRecord advised = record.advisedBy(turnAdviser.current());
+      log.write(Log.Topic.FINDING, advised::logLine, advised);
     }
   }
 
@@ -138,15 +147,12 @@ final class Reporter {
       conflictMetrics.fade();
       overview.fade();
       findings.fade();
+      turnAdviser.fade();
       logged.clear();
     }
   }
 
   void finish() {
     traces.endAll();
-  }
-
-  private void wastedUntil(long nanoTime, Attempt attempt) {
-    metrics.wastedSeconds.increment((nanoTime - attempt.loop().startedAt()) / 1e9);
   }
 }

@@ -23,7 +23,8 @@ public record Summary(
     List<Contention> contention,
     List<Advised> advice,
     List<HealedRecord> healed,
-    List<FindingRecord> findings) {
+    List<FindingRecord> findings,
+    TurnSummary turns) {
 
   /**
    * Counts since the start.

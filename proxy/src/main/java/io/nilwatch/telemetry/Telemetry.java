@@ -8,6 +8,7 @@ import io.nilwatch.attribution.Attempt;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.SidecarName;
+import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.engine.CloseCause;
@@ -23,11 +24,15 @@ import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Step;
 import io.nilwatch.session.UnobservedReason;
+import io.nilwatch.turn.TurnView;
 import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,8 +59,13 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
 
   private final Map<String, String> environment;
   private final Findings findings;
+  private final boolean takesTurns;
+  private final TurnAdviser turnAdviser;
   private final Log log;
+  private final TurnLog turnLog;
   private final TelemetryThread worker;
+  private volatile @Nullable IntFunction<CompletableFuture<List<TurnView>>> queueSource;
+  private volatile List<TurnView> queues = List.of();
 
   // For the telemetry thread only.
   private @Nullable SdkTracerProvider tracing;
@@ -64,12 +74,15 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   /**
    * Events wait in the queue until {@link #start}.
    *
+   * @param takingTurns the globs of {@code --take-turns}
    * @param environment where the {@code OTEL_*} variables are
    * @param logLines called on the telemetry thread, so it may block
    */
   public Telemetry(
       SidecarName self,
       KeyText keyText,
+      List<Glob> takingTurns,
+      boolean inFleet,
       Map<String, String> environment,
       LogFormat logFormat,
       Consumer<String> logLines) {
@@ -80,11 +93,29 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
     this.adviser = new Adviser(usage, keyText);
     this.findings = new Findings(keyText);
     this.log = new Log(logFormat, logLines, System::nanoTime);
+    this.takesTurns = !takingTurns.isEmpty();
+    this.turnAdviser = new TurnAdviser(takingTurns, inFleet, keyText);
+    this.turnLog = new TurnLog(log, keyText, System.nanoTime());
     this.worker = new TelemetryThread(QUEUE_BYTES, metrics.eventsDropped, this::tick, this::fault);
   }
 
   public void start() {
     worker.start();
+  }
+
+  /**
+   * While turns are on, the queues are sampled at each tick, so that no reader waits for the relay.
+   */
+  public void sampleQueuesFrom(IntFunction<CompletableFuture<List<TurnView>>> source) {
+    queueSource = source;
+  }
+
+  public TurnSummary turns() {
+    return new TurnSummary(
+        takesTurns,
+        metrics.turns.totals(),
+        queues.stream().map(view -> QueueRecord.of(view, keyText)).toList(),
+        turnAdviser.current());
   }
 
   /** The latest conflicts, newest first. */
@@ -94,7 +125,8 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
 
   /** Findings by rule and key pattern, most frequent first. */
   public List<FindingRecord> findings(int limit) {
-    return findings.mostFrequent(limit);
+    List<TurnAdvice> advice = turnAdviser.current();
+    return findings.mostFrequent(limit).stream().map(one -> one.advisedBy(advice)).toList();
   }
 
   public List<ConnectionRecord> describe(List<ConnectionView> connections) {
@@ -102,7 +134,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   }
 
   public Summary summary() {
-    return overview.summary(adviser.current(), findings(Integer.MAX_VALUE));
+    return overview.summary(adviser.current(), findings(Integer.MAX_VALUE), turns());
   }
 
   public MemberSummary memberSummary() {
@@ -267,36 +299,31 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   }
 
   @Override
-  public void onTurnWaited(Key key, long nanos, WaitEnd end) {
+  public void onTurnWaited(long nanos, WaitEnd end) {
     metrics.turns.onWait(nanos, end);
   }
 
   @Override
-  public void onTurnSkipped(Key key) {
+  public void onTurnSkipped() {
     metrics.turns.skipped.incrementAndGet();
   }
 
   @Override
   public void onTurnLost(Key key, Client holder) {
     metrics.turns.lost.incrementAndGet();
+    worker.offer(EVENT_BYTES + key.latin1().length(), () -> turnLog.onLost(key, holder));
   }
 
   @Override
   public void onTurnsPaused(Key key, long nanos) {
     metrics.turns.pauses.incrementAndGet();
-    worker.offer(
-        EVENT_BYTES + key.latin1().length(),
-        () ->
-            log.write(
-                Log.Topic.INFO,
-                () ->
-                    "Turns are not helping %s, and pause on it for %s s."
-                        .formatted(keyText.show(key), NANOSECONDS.toSeconds(nanos))));
+    worker.offer(EVENT_BYTES + key.latin1().length(), () -> turnLog.onPaused(key, nanos));
   }
 
   @Override
   public void onTurnsShared(boolean shared) {
     metrics.turns.cutOff.set(shared ? 0 : 1);
+    worker.offer(EVENT_BYTES, () -> turnLog.onShared(shared, System.nanoTime()));
   }
 
   @Override
@@ -322,14 +349,38 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
       tracing = TraceExport.start(environment, accounting, this::onWarning);
       LoopTraces traces = new LoopTraces(tracing.get("nilwatch"), accounting, keyText);
       reporter =
-          new Reporter(self, keyText, metrics, traces, recent, overview, adviser, findings, log);
+          new Reporter(
+              self,
+              keyText,
+              metrics,
+              traces,
+              recent,
+              overview,
+              adviser,
+              findings,
+              turnAdviser,
+              log);
     }
     return reporter;
   }
 
   private void tick() {
     log.tick();
+    turnLog.tick(System.nanoTime());
+    sampleQueues();
     reporter().tick(System.nanoTime());
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void sampleQueues() {
+    IntFunction<CompletableFuture<List<TurnView>>> source = queueSource;
+    if (takesTurns && source != null) {
+      try {
+        source.apply(TurnSummary.MAX_QUEUES).thenAccept(views -> queues = views);
+      } catch (RejectedExecutionException relayHasStopped) {
+        queues = List.of();
+      }
+    }
   }
 
   private void fault(Throwable cause) {

@@ -78,6 +78,11 @@ final class Text {
     return '"' + escaped.replace("\"", "\\x22") + '"';
   }
 
+  /** One word of a POSIX shell. */
+  static String forShell(String text) {
+    return "'" + text.replace("'", "'\\''") + "'";
+  }
+
   static String ofNanoTime(long nanoTime) {
     long millis = Instant.now().plusNanos(nanoTime - System.nanoTime()).toEpochMilli();
     Stamp stamp = latest;

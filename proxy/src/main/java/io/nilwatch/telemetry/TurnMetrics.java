@@ -4,6 +4,7 @@ import io.micrometer.core.instrument.Timer;
 import io.nilwatch.turn.TurnEvents.WaitEnd;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -35,6 +36,21 @@ final class TurnMetrics {
     lost = metrics.counter("turns.lost", "Turns kept past their limit while others waited");
     pauses = metrics.counter("turns.paused", "Times that turns stopped on a key for not helping");
     cutOff = metrics.gauge("turns.cut.off", "1 while turns do not pass to and from the fleet");
+  }
+
+  TurnSummary.Counts totals() {
+    List<Timer> queued =
+        waits.entrySet().stream()
+            .filter(one -> one.getKey() != WaitEnd.FREE)
+            .map(Map.Entry::getValue)
+            .toList();
+    return new TurnSummary.Counts(
+        queued.stream().mapToLong(Timer::count).sum(),
+        Math.round(queued.stream().mapToDouble(one -> one.totalTime(TimeUnit.MILLISECONDS)).sum()),
+        Objects.requireNonNull(waits.get(WaitEnd.TIMEOUT)).count(),
+        lost.get(),
+        pauses.get(),
+        cutOff.get());
   }
 
   void onWait(long nanos, WaitEnd end) {

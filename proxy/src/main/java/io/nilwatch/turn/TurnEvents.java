@@ -17,11 +17,11 @@ public interface TurnEvents {
     LET_THROUGH
   }
 
-  /** Once for each {@code WATCH} that was held. The key is its first hot one. */
-  void onTurnWaited(Key key, long nanos, WaitEnd end);
+  /** Once for each {@code WATCH} that was held. */
+  void onTurnWaited(long nanos, WaitEnd end);
 
   /** A {@code WATCH} on a hot key was not held, because the queues are full. */
-  void onTurnSkipped(Key key);
+  void onTurnSkipped();
 
   /** A client of this sidecar has kept the turn past its limit while others waited. */
   void onTurnLost(Key key, Client holder);

@@ -19,7 +19,6 @@ import io.nilwatch.session.Window;
 import io.nilwatch.turn.TurnEvents.WaitEnd;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +45,6 @@ public final class TurnGate implements Gate, SessionListener {
   private @Nullable Turn turn;
   private Hold hold = Hold.NONE;
   private long heldFrom;
-  private @Nullable Key heldKey;
   private WaitEnd waitEnd = WaitEnd.FREE;
 
   private TurnGate(Session session, Link link, Turns turns, Supplier<ServerId> server) {
@@ -89,7 +87,6 @@ public final class TurnGate implements Gate, SessionListener {
     if (keys.isEmpty()) {
       return false;
     }
-    Key first = keys.get(0).knownName();
     if (!backlog.changesMoreThanWatches()) {
       // A window that grows never waits with a hot key in it: that key would be changed meanwhile,
       // and two such windows could wait for each other.
@@ -101,14 +98,13 @@ public final class TurnGate implements Gate, SessionListener {
       giveUpTurn();
       turn = turns.enter(keys, session.profile().client(), this::endHold);
       if (turn == null) {
-        turns.events.onTurnSkipped(first);
+        turns.events.onTurnSkipped();
         return false;
       }
     }
     if (hold == Hold.NONE) {
       hold = Hold.HELD;
       heldFrom = link.now();
-      heldKey = first;
       waitEnd = WaitEnd.FREE;
       session.watches().onWaitBegan();
       turns.onHeld(this);
@@ -182,7 +178,7 @@ public final class TurnGate implements Gate, SessionListener {
     session
         .watches()
         .onWaitEnded(waitEnd == WaitEnd.FREE ? TurnWait.NONE : new TurnWait(heldFrom, now), now);
-    turns.events.onTurnWaited(Objects.requireNonNull(heldKey), now - heldFrom, waitEnd);
+    turns.events.onTurnWaited(now - heldFrom, waitEnd);
   }
 
   @Override

@@ -18,6 +18,7 @@ import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.CommandLog.Owner;
 import io.nilwatch.session.Step;
+import io.nilwatch.session.TurnWait;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -33,6 +34,9 @@ public final class Events {
   static final Client CLIENT = new Client(1, "127.0.0.1:5001", "checkout", "jedis");
   static final Map<String, String> NO_EXPORT = Map.of("OTEL_TRACES_EXPORTER", "none");
 
+  static final TurnSummary NO_TURNS =
+      new TurnSummary(false, new TurnSummary.Counts(0, 0, 0, 0, 0, 0), List.of(), List.of());
+
   private Events() {}
 
   public static Telemetry start() {
@@ -40,7 +44,8 @@ public final class Events {
   }
 
   static Telemetry start(Map<String, String> environment, Consumer<String> log) {
-    Telemetry telemetry = new Telemetry(SELF, KEY_TEXT, environment, LogFormat.TEXT, log);
+    Telemetry telemetry =
+        new Telemetry(SELF, KEY_TEXT, List.of(), false, environment, LogFormat.TEXT, log);
 
     telemetry.start();
     return telemetry;
@@ -61,6 +66,21 @@ public final class Events {
         List.of(Key.utf8(key)),
         watchedAt,
         watchedAt + 4 * MILLI);
+  }
+
+  /** One on {@code cart:7}, with its times in milliseconds since the start of the loop. */
+  static Attempt waited(RetryLoop loop, int number, int from, int until, int watched, int ended) {
+    long zero = loop.startedAt();
+    return new Attempt(
+        loop,
+        number,
+        CLIENT,
+        "redis:6379",
+        3,
+        List.of(Key.utf8("cart:7")),
+        zero + watched * MILLI,
+        zero + ended * MILLI,
+        new TurnWait(zero + from * MILLI, zero + until * MILLI));
   }
 
   static Conflict conflict(Attempt attempt) {

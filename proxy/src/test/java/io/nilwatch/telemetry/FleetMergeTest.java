@@ -34,7 +34,8 @@ class FleetMergeTest {
     }
 
     MemberSummary part() {
-      return MemberSummary.of(overview.summary(adviser.current(), List.of()), adviser.unhealable());
+      return MemberSummary.of(
+          overview.summary(adviser.current(), List.of(), Events.NO_TURNS), adviser.unhealable());
     }
   }
 
@@ -120,7 +121,8 @@ class FleetMergeTest {
             List.of(),
             List.of(),
             List.of(),
-            List.of());
+            List.of(),
+            Events.NO_TURNS);
     return new MemberSummary(summary, List.of(counts), List.of(counts), List.of());
   }
 

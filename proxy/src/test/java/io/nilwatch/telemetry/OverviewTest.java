@@ -120,7 +120,7 @@ class OverviewTest {
   }
 
   private Summary summary() {
-    return overview.summary(adviser.current(), List.of());
+    return overview.summary(adviser.current(), List.of(), Events.NO_TURNS);
   }
 
   private static Client named(String name) {

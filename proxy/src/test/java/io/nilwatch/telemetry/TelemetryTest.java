@@ -75,6 +75,33 @@ class TelemetryTest {
   }
 
   @Test
+  void aFirstTryThatWaitedIsNeitherAConflictNorWaste() {
+    telemetry.onLoopCommitted(Events.waited(loop(null), 1, 0, 50, 51, 55));
+    drain();
+    assertThat(scrape().sum("nilwatch_retry_wasted_seconds_total")).isZero();
+    assertThat(scrape().text().lines())
+        .contains("nilwatch_attempts_per_commit_bucket{le=\"1.0\"} 1");
+    assertThat(telemetry.conflicts(1)).isEmpty();
+  }
+
+  @Test
+  void waitsAreLeftOutOfWindowsAndWaste() {
+    RetryLoop loop = loop(null);
+    telemetry.onConflict(conflict(Events.waited(loop, 1, 0, 50, 50, 54)));
+    telemetry.onConflict(conflict(Events.waited(loop, 2, 57, 97, 56, 100)));
+    telemetry.onLoopCommitted(Events.waited(loop, 3, 103, 200, 200, 204));
+    Attempt givenUp = Events.waited(loop(null), 1, 0, 500, 500, 504);
+    telemetry.onConflict(conflict(givenUp));
+    telemetry.onLoopAbandoned(givenUp);
+    drain();
+    assertThat(telemetry.conflicts(9))
+        .map(ConflictRecord::windowMillis)
+        .containsExactly(4.0, 4.0, 4.0);
+    // Three windows of 4 ms, and pauses of 2 and 3 ms.
+    assertThat(scrape().sum("nilwatch_retry_wasted_seconds_total")).isCloseTo(0.017, within(1e-9));
+  }
+
+  @Test
   void everyMetricIsDocumented() throws Exception {
     telemetry.onConflict(conflict("a"));
     drain();

@@ -100,6 +100,30 @@ class TracesTest {
   }
 
   @Test
+  void eachWaitForATurnIsASpanBesideItsAttempt() {
+    RetryLoop loop = loop(null);
+    try (Telemetry telemetry = Events.start(environment, log::add)) {
+      telemetry.onConflict(conflict(Events.waited(loop, 1, 0, 20, 20, 24)));
+      telemetry.onLoopCommitted(Events.waited(loop, 2, 31, 40, 30, 44));
+      collector.awaitSpan("WATCH loop");
+    }
+    Span root = collector.awaitSpan("WATCH loop");
+    long zero = root.getStartTimeUnixNano();
+    assertThat(collector.spans())
+        .filteredOn(span -> span.getParentSpanId().equals(root.getSpanId()))
+        .extracting(
+            span ->
+                "%s %s %s-%s"
+                    .formatted(
+                        span.getName(),
+                        attributes(span).get("nilwatch.attempt"),
+                        (span.getStartTimeUnixNano() - zero) / MILLI,
+                        (span.getEndTimeUnixNano() - zero) / MILLI))
+        .containsExactlyInAnyOrder(
+            "wait for turn 1 0-20", "EXEC nil 1 20-24", "wait for turn 2 31-40", "EXEC 2 30-44");
+  }
+
+  @Test
   void theStandardVariablesNameTheService() {
     environment.put("OTEL_RESOURCE_ATTRIBUTES", "service.name=shop,k8s.pod.name=shop-1");
     try (Telemetry telemetry = Events.start(environment, log::add)) {

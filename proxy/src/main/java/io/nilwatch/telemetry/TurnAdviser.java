@@ -1,0 +1,76 @@
+package io.nilwatch.telemetry;
+
+import static java.util.Comparator.comparingDouble;
+import static java.util.Comparator.comparingLong;
+
+import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.Writer;
+import io.nilwatch.command.Glob;
+import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyText;
+import java.util.List;
+
+/**
+ * Counts what causes the conflicts on keys that take no turns. Written by the telemetry thread,
+ * read by any.
+ */
+final class TurnAdviser {
+  static final int SHOWN = 10;
+  private static final int TRACKED = 256;
+
+  private static final class Tally {
+    final String pattern;
+    final Glob glob;
+    long conflicts;
+    long byLoops;
+    double heat;
+
+    Tally(String pattern) {
+      this.pattern = pattern;
+      glob = new Glob(pattern);
+    }
+  }
+
+  private final DecayingTopK<String, Tally> tallies =
+      new DecayingTopK<>(TRACKED, Tally::new, tally -> {});
+  private final List<Glob> takingTurns;
+  private final boolean inFleet;
+  private final KeyText keyText;
+
+  TurnAdviser(List<Glob> takingTurns, boolean inFleet, KeyText keyText) {
+    this.takingTurns = takingTurns;
+    this.inFleet = inFleet;
+    this.keyText = keyText;
+  }
+
+  synchronized void count(Conflict conflict) {
+    Key key = conflict.key();
+    if (key == null || Glob.anyMatches(takingTurns, key)) {
+      return;
+    }
+    Tally tally = tallies.hit(keyText.pattern(key));
+    if (tally != null) {
+      Writer writer = conflict.writer();
+      // A window that was left lying is no loop, and no turn would have lasted as long.
+      boolean raced = writer != null && writer.watched() && !conflict.lingered();
+      tally.conflicts++;
+      tally.heat++;
+      tally.byLoops += raced && tally.glob.matches(key) ? 1 : 0;
+    }
+  }
+
+  synchronized void fade() {
+    tallies.halve();
+    tallies.values().forEach(tally -> tally.heat /= 2);
+  }
+
+  /** Chosen by recent heat, and ordered by count. */
+  synchronized List<TurnAdvice> current() {
+    return tallies.values().stream()
+        .sorted(comparingDouble((Tally tally) -> -tally.heat).thenComparing(tally -> tally.pattern))
+        .limit(SHOWN)
+        .map(tally -> TurnAdvice.of(tally.pattern, tally.conflicts, tally.byLoops, inFleet))
+        .sorted(comparingLong(TurnAdvice::conflicts).reversed())
+        .toList();
+  }
+}

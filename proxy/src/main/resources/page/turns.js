@@ -1,0 +1,66 @@
+/** The queues of the keys that take turns. */
+
+/** @import {Queue, Turns} from "./api.js" */
+import { el, having, keyed } from "./dom.js";
+import { clientText, clipped, count, duration, number, tag } from "./words.js";
+
+const QUEUES_SHOWN = 8;
+
+/** @param {Turns} turns */
+export function turnTotals({ totals: { waits, waitedMillis, timeouts, lost } }) {
+  const mean = waits > 0 ? `, ${duration(waitedMillis / waits)} on average` : "";
+  return `${count(waits, "wait")}${mean} · ${number(timeouts)} timed out · ${number(lost)} kept too long`;
+}
+
+/**
+ * @param {Turns} turns
+ * @param {boolean} ofFleet
+ */
+export function queueTable({ queues, totals }, ofFleet) {
+  const who = ofFleet ? count(totals.cutOff, "sidecar") : "This sidecar";
+  const cutOff =
+    totals.cutOff > 0 &&
+    el("p.empty", tag("cut off", "warn"), ` ${who} cannot pass turns to the fleet.`);
+  if (queues.length === 0) {
+    return [cutOff, el("p.empty", "No key is contended now, so nobody waits.")];
+  }
+  const titles = ["Key", "Waiting", "Longest wait", "Has the turn"].map((title) => el("th", title));
+  const rows = queues.slice(0, QUEUES_SHOWN).map((queue) => row(queue, ofFleet));
+  return [cutOff, el("table", el("thead", el("tr", ...titles)), el("tbody", ...rows))];
+}
+
+/**
+ * @param {Queue} queue
+ * @param {boolean} ofFleet
+ */
+function row(queue, ofFleet) {
+  const { key, database, waiting, waitingHere, longestWaitMillis } = queue;
+  const here =
+    !ofFleet && waitingHere < waiting && el("span.note", ` (${number(waitingHere)} here)`);
+  return keyed(
+    `${database} ${key}`,
+    el(
+      "tr",
+      el("td.clip", clipped(key), database !== 0 && el("span.note", ` db ${database}`)),
+      el("td", number(waiting), here),
+      el("td", waiting > 0 ? duration(longestWaitMillis) : el("span.note", "none")),
+      el("td.clip", ...whoHasIt(queue)),
+    ),
+  );
+}
+
+/** @param {Queue} queue */
+function whoHasIt({ held, holder, holdLimitMillis, pausedForMillis }) {
+  if (pausedForMillis > 0) {
+    return [
+      tag("paused: not helping", "warn"),
+      el("span.note", ` ${duration(pausedForMillis)} left`),
+    ];
+  }
+  if (holder === null) {
+    return [el("span.note", held ? "a client of another sidecar" : "nobody")];
+  }
+  return [
+    having({ title: `For ${duration(holdLimitMillis)} at most` }, el("bdi", clientText(holder))),
+  ];
+}
