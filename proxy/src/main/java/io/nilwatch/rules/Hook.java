@@ -26,8 +26,8 @@ interface Hook {
   }
 
   /**
-   * The reply to a {@code WATCH}, {@code MULTI} or {@code EXEC}, or to anything inside {@code
-   * MULTI}, before the session sees it. Gives the error that takes its place, if any.
+   * The reply to a {@code WATCH} or {@code MULTI}, or to anything inside {@code MULTI}, its {@code
+   * EXEC} included, before the session sees it. Gives the error that takes its place, if any.
    */
   interface Reply {
     @Nullable String onReply(Request request, Header reply);

@@ -7,6 +7,7 @@ import io.nilwatch.session.Session;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +36,7 @@ abstract class RuleCheck {
     this.action = context.shared.policy.action(rule);
     this.context = context;
     this.session = context.session;
-    bit = 1 << context.checksMade++;
+    bit = 1 << Objects.checkIndex(context.checksMade++, Integer.SIZE);
     context.running |= action == Action.IGNORE ? 0 : bit;
   }
 
