@@ -38,6 +38,7 @@ final class AttributionListener implements SessionListener {
     }
   }
 
+  private final CommittedWatches committed = new CommittedWatches();
   private final Attribution attribution;
   private final Session session;
   private final EvidenceCollector collector;
@@ -93,12 +94,13 @@ final class AttributionListener implements SessionListener {
     } else if ((kind == Kind.AUTH || kind == Kind.HELLO) && !reply.isError()) {
       attribution.expect(session.profile().credentials());
     } else {
-      attribution.openEvidence.onRan(request, reply, session.profile(), sentAt, now);
+      attribution.openEvidence.onRan(request, reply, session.profile(), committed, sentAt, now);
     }
   }
 
   @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
+    committed.onTransactionEnded(outcome, session.watches().live(), sentAt);
     boolean guarded = !session.watches().isEmpty();
     attribution.events.onTransaction(outcome, guarded);
     if (outcome == Outcome.CONFLICT) {

@@ -13,7 +13,6 @@ import java.util.function.Consumer;
 
 /** The evidence on the watches in the index, in which passing writes and reports are noted. */
 final class OpenEvidence {
-  private static final CommittedWatches NO_WATCHES = new CommittedWatches();
 
   private final WatchIndex index;
   private boolean anyHiddenWrite;
@@ -37,10 +36,6 @@ final class OpenEvidence {
     if (watch.evidence instanceof Evidence evidence) {
       action.accept(evidence);
     }
-  }
-
-  void onRan(Request request, Header reply, Profile writer, long sentAt, long now) {
-    onRan(request, reply, writer, NO_WATCHES, sentAt, now);
   }
 
   void onRan(

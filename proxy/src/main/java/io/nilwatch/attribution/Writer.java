@@ -21,18 +21,6 @@ public record Writer(
     @Nullable SidecarName peer,
     @Nullable String traceparent,
     boolean watched) {
-  /** One that is not known to have watched the key. */
-  public Writer(
-      Client client,
-      String command,
-      long sentAt,
-      long answeredAt,
-      Certainty certainty,
-      @Nullable SidecarName peer,
-      @Nullable String traceparent) {
-    this(client, command, sentAt, answeredAt, certainty, peer, traceparent, false);
-  }
-
   /** A plain write through this proxy. */
   public Writer(Client client, String command, long sentAt, long answeredAt, Certainty certainty) {
     this(client, command, sentAt, answeredAt, certainty, null, null, false);

@@ -81,7 +81,8 @@ record WriterExchange(SharedClock clock, Scheduler scheduler) {
             time.applyAsLong(writer.answeredAt()),
             clock.isSteady(scheduler.now()) ? writer.certainty() : Certainty.PROBABLE,
             writer.peer(),
-            writer.traceparent()),
+            writer.traceparent(),
+            writer.watched()),
         suspect.likelihood());
   }
 }

@@ -17,6 +17,63 @@ class TurnsPageTest {
   @RegisterExtension final Pods pods = new Pods();
 
   @Test
+  void turnsAreSuggestedWhereLoopsRaceAndNotWherePlainWritesOrOtherGuardsDo()
+      throws InterruptedException {
+    Rig rig = pods.servers.start();
+    RawClient client = rig.connect();
+    RawClient rival = rig.connect();
+    for (int i = 0; i < 12; i++) {
+      loseTo(client, "stock:1", () -> Rig.win(rival, "stock:1"));
+      loseTo(
+          client,
+          "plain:1",
+          () -> {
+            Rig.win(rival, "plain:2");
+            Rig.run(rival, "SET plain:1 v");
+          });
+      loseTo(
+          client,
+          "aside:1",
+          () -> {
+            Rig.run(rival, "WATCH lock");
+            Rig.write(rival, "aside:1", "v");
+          });
+    }
+    rig.awaitList("/api/conflicts", 36);
+    assertThat(MainTest.run("report", "--admin", rig.admin()).out())
+        .contains("--take-turns 'stock:*'", "--fleet-secret")
+        .doesNotContain("'plain:*'", "'aside:*'");
+    BROWSER.open("http://" + rig.admin() + "/");
+    BROWSER.awaitText("#fixes", "--take-turns 'stock:*'");
+  }
+
+  @Test
+  void turnsAreSuggestedWhereLoopsRaceAcrossSidecars() {
+    Rig web = pods.start("web");
+    RawClient rival = pods.start("worker").connect();
+    RawClient client = web.connect();
+    patiently()
+        .untilAsserted(
+            () -> {
+              for (int i = 0; i < 4; i++) {
+                loseTo(client, "plain:1", () -> Rig.run(rival, "SET plain:1 v"));
+                loseTo(client, "stock:1", () -> Rig.win(rival, "stock:1"));
+              }
+              assertThat(MainTest.run("report", "--fleet", "--admin", web.admin()).out())
+                  .contains("--take-turns 'stock:*'");
+            });
+    assertThat(web.get("/api/turns"))
+        .contains("plain:*")
+        .doesNotContain("'plain:*'", "--fleet-secret");
+  }
+
+  private static void loseTo(RawClient client, String key, Runnable rival) {
+    client.call("WATCH", key);
+    rival.run();
+    assertThat(Rig.write(client, key, "v")).isEqualTo(Rig.NIL);
+  }
+
+  @Test
   void aProxyWithNoClientsShowsTheFleetsHotKeyWithoutItsSecret() throws InterruptedException {
     Rig web = pods.start("web", "--take-turns", "*");
     Rig dashboard = pods.start("dashboard");
