@@ -76,7 +76,8 @@ final class Parking {
       return CompletableFuture.completedFuture(SidePool.Loan.denied(Obstacle.CONNECTION_LIMIT));
     }
     Profile profile = session.profile();
-    return pool.borrow(profile.credentials(), profile.database(), why.keepsClientWaiting());
+    Urgency urgency = why == Release.AFTER_PAUSE ? Urgency.IN_BACKGROUND : Urgency.CLIENT_WAITS;
+    return pool.borrow(profile.credentials(), profile.database(), urgency);
   }
 
   /** For a release that the client waits for. */

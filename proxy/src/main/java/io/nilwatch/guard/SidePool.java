@@ -20,10 +20,8 @@ public interface SidePool {
 
   /**
    * A connection as this user in this database, on which every command that a release needs works.
-   *
-   * @param urgent whether a client is waiting, in which case it may use the reserve
    */
-  CompletableFuture<Loan> borrow(Credentials credentials, int database, boolean urgent);
+  CompletableFuture<Loan> borrow(Credentials credentials, int database, Urgency urgency);
 
   /** Whether this user may run every command that a release needs. */
   CompletableFuture<Boolean> mayInjectAs(Credentials credentials);

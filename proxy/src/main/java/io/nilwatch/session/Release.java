@@ -9,10 +9,6 @@ public enum Release {
   /** Its transaction may be queued again to heal another window, which would erase its watch. */
   BEFORE_MULTI;
 
-  public boolean keepsClientWaiting() {
-    return this != AFTER_PAUSE;
-  }
-
   /** A borrower's own watch may not share a dirty bit with the leak that it is to be rid of. */
   public boolean mayShareSideConnection() {
     return this != BEFORE_MULTI;

@@ -3,6 +3,7 @@ package io.nilwatch.upstream;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.SidePool;
+import io.nilwatch.guard.Urgency;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
@@ -38,19 +39,19 @@ final class SameServerPool implements SidePool {
   }
 
   /**
-   * Must be called at a moment when the client's connection accepts an injected command. If it is
-   * urgent, the client's commands must wait until it is over.
+   * Must be called at a moment when the client's connection accepts an injected command. A client
+   * that waits must do so until it is over.
    */
   @Override
-  public CompletableFuture<Loan> borrow(Credentials client, int database, boolean urgent) {
+  public CompletableFuture<Loan> borrow(Credentials client, int database, Urgency urgency) {
     Credentials side = dialer.loginFor(client);
-    Loan denied = sides.denialAtOnce(side, urgent);
+    Loan denied = sides.denialAtOnce(side, urgency);
     if (denied != null) {
       return CompletableFuture.completedFuture(denied);
     }
     return askRunId(client, side)
-        .thenCompose(asked -> askCommandOrder(client, side, urgent))
-        .thenCompose(asked -> borrowOnSameProcess(client, side, database, urgent));
+        .thenCompose(asked -> askCommandOrder(client, side, urgency))
+        .thenCompose(asked -> borrowOnSameProcess(client, side, database, urgency));
   }
 
   private boolean bothMayRun(Credentials client, Credentials side, String command) {
@@ -74,11 +75,11 @@ final class SameServerPool implements SidePool {
   }
 
   private CompletableFuture<?> askCommandOrder(
-      Credentials client, Credentials side, boolean urgent) {
+      Credentials client, Credentials side, Urgency urgency) {
     if (hasUsefulRunId(side)
         || server.hasCommandOrder()
         || !bothMayRun(client, side, "COMMAND")
-        || !(urgent || link.acceptsInjection())) {
+        || !(urgency == Urgency.CLIENT_WAITS || link.acceptsInjection())) {
       return CompletableFuture.completedFuture(true);
     }
     orderAskedAt = link.now();
@@ -91,19 +92,19 @@ final class SameServerPool implements SidePool {
   }
 
   private CompletableFuture<Loan> borrowOnSameProcess(
-      Credentials client, Credentials side, int database, boolean urgent) {
+      Credentials client, Credentials side, int database, Urgency urgency) {
     boolean byRunId = hasUsefulRunId(side);
     if (byRunId || (server.hasCommandOrder() && sides.rights().mayRun(side, "COMMAND"))) {
       return sides
-          .borrow(new SideConnectionPool.Target(side, address, server), database, urgent)
+          .borrow(new SideConnectionPool.Target(side, address, server), database, urgency)
           .thenCompose(
               loan -> {
                 if (loan.side() == null && link.now() - orderAskedAt > ORDER_TRUSTED) {
                   server = server.withCommandOrder(Reply.NIL);
                 }
                 boolean sideLacksInfo = byRunId && !hasUsefulRunId(side);
-                return loan.side() == null && sideLacksInfo && urgent
-                    ? borrow(client, database, true)
+                return loan.side() == null && sideLacksInfo && urgency == Urgency.CLIENT_WAITS
+                    ? borrow(client, database, urgency)
                     : CompletableFuture.completedFuture(loan);
               });
     }
@@ -121,7 +122,7 @@ final class SameServerPool implements SidePool {
       return CompletableFuture.completedFuture(true);
     }
     return sides
-        .borrow(new SideConnectionPool.Target(side, address, null), 0, true)
+        .borrow(new SideConnectionPool.Target(side, address, null), 0, Urgency.CLIENT_WAITS)
         .thenApply(
             loan -> {
               if (loan.side() != null) {

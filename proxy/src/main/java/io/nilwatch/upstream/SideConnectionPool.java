@@ -2,6 +2,7 @@ package io.nilwatch.upstream;
 
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.SidePool.Loan;
+import io.nilwatch.guard.Urgency;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
@@ -81,19 +82,21 @@ final class SideConnectionPool {
   }
 
   /** Null if it is worth trying to borrow. */
-  @Nullable Loan denialAtOnce(Credentials credentials, boolean urgent) {
+  @Nullable Loan denialAtOnce(Credentials credentials, Urgency urgency) {
     if (discovery.info().isTooOld() || rights.isRefused(credentials)) {
       return Loan.denied(Obstacle.REFUSED);
     }
 
     // A quarter is kept back for the transactions that healing has to see through.
-    boolean full = all.size() - idle.size() + opening >= (urgent ? limit : limit - limit / 4);
+    boolean full =
+        all.size() - idle.size() + opening
+            >= (urgency == Urgency.CLIENT_WAITS ? limit : limit - limit / 4);
     return full ? Loan.denied(Obstacle.NO_SIDE_CONNECTION) : null;
   }
 
-  CompletableFuture<Loan> borrow(Target target, int database, boolean urgent) {
+  CompletableFuture<Loan> borrow(Target target, int database, Urgency urgency) {
     Credentials credentials = target.credentials;
-    Loan denied = denialAtOnce(credentials, urgent);
+    Loan denied = denialAtOnce(credentials, urgency);
     if (denied != null) {
       return CompletableFuture.completedFuture(denied);
     }

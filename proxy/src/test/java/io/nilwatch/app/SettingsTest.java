@@ -114,6 +114,33 @@ class SettingsTest {
   }
 
   @Test
+  void aFleetsSecretIsTheSameFromAFileAndTheServiceFollowsTheInstance() throws IOException {
+    String secret = "0123456789abcdef";
+    Settings inline = read("--fleet-secret", secret, "--instance", "pod-1");
+    Settings saved = read("--fleet-secret-file", file(secret + "\r\n"), "--service", "shop");
+    assertThat(saved.proxy().fleet().secret().redactionSalt())
+        .isEqualTo(inline.proxy().fleet().secret().redactionSalt());
+    assertThat(List.of(inline.name().service(), saved.name().service()))
+        .containsExactly("pod-1", "shop");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "--fleet-secret hunter2, 16 characters or more",
+    "--fleet-secret hunter2hunter2hunter2 --fleet-secret-file secret, give only one",
+    "--fleet-secret-file /no/such/file, fleet-secret-file",
+    "--fleet-via redis://:hunter2@other, needs --fleet-secret",
+    "--turn-wait 5ms, between 20ms and 10s",
+    "--turn-wait 1m, between 20ms and 10s"
+  })
+  void badSettingsForTheFleetAndTurnsAreRefusedWithoutQuotingASecret(String flags, String why) {
+    assertThatThrownBy(() -> read(flags.split(" ")))
+        .isInstanceOf(SettingsException.class)
+        .hasMessageContaining(why)
+        .hasMessageNotContaining("hunter2");
+  }
+
+  @Test
   void aPasswordCanComeFromAFile() throws IOException {
     Settings settings =
         read("--upstream", "redis://app@db", "--upstream-password-file", file("pass word\r\n"));

@@ -20,6 +20,7 @@ import io.nilwatch.command.KeyText;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.SideConnection;
 import io.nilwatch.guard.SidePool;
+import io.nilwatch.guard.Urgency;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowCounts;
 import io.nilwatch.resp.Batch;
@@ -371,7 +372,7 @@ public final class MemoryProxy implements AfterEachCallback {
     }
 
     @Override
-    public CompletableFuture<Loan> borrow(Credentials credentials, int database, boolean urgent) {
+    public CompletableFuture<Loan> borrow(Credentials credentials, int database, Urgency urgency) {
       sides.add(new Side());
       return completedFuture(Loan.of(sides.get(sides.size() - 1)));
     }
