@@ -40,7 +40,10 @@ export function gaps(fleet, inFigures) {
   const { members, missing, problem, ageMillis, trimmed } = fleet;
   const names = members.filter(isAbsent).slice(0, NAMED);
   const more = missing > names.length && ` and ${number(missing - names.length)} more`;
-  const who = names.length > 0 && `: ${names.map((one) => one.instance).join(", ")}${more || ""}`;
+  const named = names.map(({ instance, service }) =>
+    service === instance ? instance : `${instance} of ${service}`,
+  );
+  const who = names.length > 0 && `: ${named.join(", ")}${more || ""}`;
   const shown =
     answered(fleet) > 1 ? ` Its answer is ${duration(ageMillis)} old.` : " Only this one is shown.";
   return [

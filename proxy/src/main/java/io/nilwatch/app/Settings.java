@@ -59,7 +59,7 @@ record Settings(
             Parse.count(raw.one(Setting.MAX_CONNECTIONS), 1, MAX_CONNECTIONS),
             guards,
             rules(raw, actions, guards.releaseAfter()),
-            turns(raw),
+            turns(raw, guards),
             new Node.Policy(
                 Parse.count(raw.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
                 Parse.bool(raw.one(Setting.ATTRIBUTION))),
@@ -149,13 +149,18 @@ record Settings(
         globs(raw, Setting.HEAL_AT_ONCE));
   }
 
-  private static TurnPolicy turns(RawSettings raw) {
+  private static TurnPolicy turns(RawSettings raw, GuardPolicy guards) {
     Value given = raw.one(Setting.TURN_WAIT);
     Duration wait = Parse.duration(given);
     if (wait.compareTo(SHORTEST_TURN_WAIT) < 0 || wait.compareTo(LONGEST_TURN_WAIT) > 0) {
       throw given.isNot("between 20ms and 10s");
     }
-    return new TurnPolicy(globs(raw, Setting.TAKE_TURNS), wait);
+    List<Glob> keys = globs(raw, Setting.TAKE_TURNS);
+    // The waiting thread's window on another connection would be taken for a leak, and dropped.
+    if (!keys.isEmpty() && !guards.heal().isEmpty() && wait.compareTo(guards.releaseAfter()) >= 0) {
+      throw given.refuse("with heal, this must be shorter than release-after");
+    }
+    return new TurnPolicy(keys, wait);
   }
 
   private static KeyText keyText(RawSettings raw, @Nullable FleetSettings fleet) {

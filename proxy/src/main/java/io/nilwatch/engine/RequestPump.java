@@ -243,10 +243,7 @@ final class RequestPump implements Gate.Incoming {
     return null;
   }
 
-  @Override
-  public void dateAt(long now) {
-    arrivedAt = now;
-  }
+  
 
   void stopObserving(UnobservedReason reason, long now) {
     matcher.stopObserving(reason, now);

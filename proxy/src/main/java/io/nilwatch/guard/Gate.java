@@ -29,9 +29,6 @@ public interface Gate {
 
     /** The first command of these kinds among the whole ones that have arrived behind it. */
     @Nullable Kind firstBehind(Set<Kind> kinds);
-
-    /** It, and all that has arrived behind it, counts as sent no earlier than this. */
-    void dateAt(long now);
   }
 
   Admission admit(Incoming command, long now);

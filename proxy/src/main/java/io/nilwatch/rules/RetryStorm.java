@@ -54,7 +54,7 @@ final class RetryStorm extends RuleCheck
   @Override
   public void onRan(Request request, Header reply) {
     if (run != null && !run.retrying && request.kind() == Kind.WATCH && watchOn(run.key) != null) {
-      long pause = session.watches().timeBetween(run.answeredAt, request.sentAt());
+      long pause = request.sentAt() - run.answeredAt;
       run.retrying = true;
       run.hastyRetries += pause < NO_PAUSE ? 1 : 0;
       run = pause > MAX_PAUSE ? null : run;

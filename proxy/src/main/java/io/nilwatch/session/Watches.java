@@ -1,5 +1,7 @@
 package io.nilwatch.session;
 
+import java.util.stream.Stream;
+
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
@@ -29,6 +31,8 @@ public final class Watches {
   private long reserved;
   private TurnWait turnWait = TurnWait.NONE;
   private boolean waiting;
+ private boolean hasWaited;
+ private long waitEndedAt;
 
   Watches(SessionListener listener, Budget budget) {
     this.listener = listener;
@@ -115,7 +119,9 @@ public final class Watches {
 
   public void onWaitEnded(TurnWait wait, long now) {
     waiting = false;
-    turnWait = wait;
+ hasWaited = true;
+ waitEndedAt = now;
+ turnWait = wait;
     if (live != null) {
       live.touch(now);
     }
@@ -136,10 +142,22 @@ public final class Watches {
     for (int i = 0; i < request.keyCount() && hasRoom(); i++) {
       Key key = request.key(i);
       spend(Budget.costOf(key));
-      sent.add(new Watch(key, request.sentAt()));
+      sent.add(new Watch(key, startOf(request)));
     }
     unanswered.addLast(sent);
     listener.onWatchSent(sent);
+  }
+
+  /** A request is dated by its arrival, but a watch starts only once its wait is over. */
+  private long startOf(Request watch) {
+    return hasWaited && watch.sentAt() - waitEndedAt < 0 ? waitEndedAt : watch.sentAt();
+  }
+
+  /** Those of the live window, and of the {@code WATCH}es that are on their way to it. */
+  public Stream<Watch> onConnection() {
+    return Stream.concat(
+        live == null ? Stream.empty() : live.watches().stream(),
+        unanswered.stream().flatMap(List::stream));
   }
 
   /** Takes memory from the budget until the watches are cleared. False if there is none. */
@@ -174,7 +192,7 @@ public final class Watches {
     Window window = live;
     if (window == null) {
       String user = profile.credentials().effectiveUser();
-      window = new Window(++windowsOpened, profile.database(), user, request.sentAt());
+      window = new Window(++windowsOpened, profile.database(), user, startOf(request));
       live = window;
       log.onOpened(window, profile.client());
     }

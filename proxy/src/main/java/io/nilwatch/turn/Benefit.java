@@ -7,30 +7,34 @@ import java.util.concurrent.TimeUnit;
  * that keeps others waiting for nothing costs all of it, so at most a third of the time is wasted.
  */
 final class Benefit {
-  private static final long AT_FIRST = TimeUnit.MILLISECONDS.toNanos(150);
-  private static final long MOST = TimeUnit.MILLISECONDS.toNanos(500);
-
-  /** One stalled holder must not undo a good record. */
-  private static final long LONGEST_COUNTED = MOST / 4;
-
-  private static final long FIRST_PAUSE = TimeUnit.SECONDS.toNanos(1);
   static final long LONGEST_PAUSE = TimeUnit.SECONDS.toNanos(60);
+  private static final long FIRST_PAUSE = TimeUnit.SECONDS.toNanos(1);
+  private static final long LEAST_SAVINGS = TimeUnit.MILLISECONDS.toNanos(500);
+  private static final double AT_FIRST = 0.3;
 
-  private long balance = AT_FIRST;
+  /** At most 1. */
+  private double balance = AT_FIRST;
+
   private long nextPause = FIRST_PAUSE;
 
-  void onUseful(long held) {
-    balance = Math.min(MOST, balance + Math.min(held, LONGEST_COUNTED) / 2);
-    nextPause = balance == MOST ? FIRST_PAUSE : nextPause;
+  /** The length of a turn, as a share of the most that can be saved up: two longest turns. */
+  static double weightOf(Ticket ticket, long now) {
+    long held = Math.min(now - ticket.grantedAt, ticket.terms.holdLimit());
+    return (double) held / Math.max(LEAST_SAVINGS, ticket.terms.longestWait());
   }
 
-  void onWasted(long held) {
-    balance -= Math.min(held, LONGEST_COUNTED);
+  void onUseful(double weight) {
+    balance = Math.min(1, balance + weight / 2);
+    nextPause = balance == 1 ? FIRST_PAUSE : nextPause;
+  }
+
+  void onWasted(double weight) {
+    balance -= weight;
   }
 
   /** Costs half: without turns, most of the waiters would have had the same nil. */
-  void onConflict(long held) {
-    balance -= Math.min(held, LONGEST_COUNTED) / 2;
+  void onConflict(double weight) {
+    balance -= weight / 2;
   }
 
   /** How long to pause for, or 0 to go on. */

@@ -45,6 +45,10 @@ public final class TurnGate implements Gate, SessionListener {
   private @Nullable Turn turn;
   private Hold hold = Hold.NONE;
   private long heldFrom;
+
+ /** The wait is limited from here, so that those of a pipeline do not add up. */
+ private long heldArrivedAt;
+
   private WaitEnd waitEnd = WaitEnd.FREE;
 
   private TurnGate(Session session, Link link, Turns turns, Supplier<ServerId> server) {
@@ -67,22 +71,23 @@ public final class TurnGate implements Gate, SessionListener {
     if (calm || hold == Hold.PASSED || command.request().kind() != Kind.WATCH) {
       return Admission.FORWARD;
     }
-    if (hold != Hold.OVER && ((turn != null && turn.isWaiting()) || mustWait(command))) {
+    if (hold != Hold.OVER && ((turn != null && turn.isWaiting()) || mustWait(command, arrivedAt))) {
       return Admission.WAIT;
     }
     if (hold != Hold.NONE) {
-      pass(command);
+      pass();
     }
     return Admission.FORWARD;
   }
 
-  private boolean mustWait(Incoming command) {
+  private boolean mustWait(Incoming command, long arrivedAt) {
     Backlog backlog = session.backlog();
     boolean plain =
         command.isWhole()
             && !session.isUnobserved()
             && !backlog.isMultiSent()
-            && !backlog.mayBeBlocked();
+            && !backlog.mayBeBlocked()
+ && !turns.isOverdue(arrivedAt, link.now());
     List<HotKey> keys = plain && turns.areOn() ? hotKeysOf(command.request()) : List.of();
     if (keys.isEmpty()) {
       return false;
@@ -105,6 +110,7 @@ public final class TurnGate implements Gate, SessionListener {
     if (hold == Hold.NONE) {
       hold = Hold.HELD;
       heldFrom = link.now();
+ heldArrivedAt = arrivedAt;
       waitEnd = WaitEnd.FREE;
       session.watches().onWaitBegan();
       turns.onHeld(this);
@@ -138,12 +144,10 @@ public final class TurnGate implements Gate, SessionListener {
   }
 
   private boolean watchesHotKey() {
-    Window live = session.watches().live();
     long seed = seed();
-    return live != null
-        && live.keys().stream()
+ return session.watches().onConnection()
             .limit(TurnMessage.MAX_KEYS)
-            .map(key -> turns.hotKeys.find(key.digest(seed)))
+            .map(watch -> turns.hotKeys.find(watch.key().digest(seed)))
             .anyMatch(key -> key != null && key.name != null && key.takesTurns(link.now()));
   }
 
@@ -151,9 +155,9 @@ public final class TurnGate implements Gate, SessionListener {
     return turns.seedOf(server.get(), session.profile().database());
   }
 
-  long heldFrom() {
-    return heldFrom;
-  }
+  long heldArrivedAt() {
+ return heldArrivedAt;
+ }
 
   /** The held {@code WATCH} goes ahead without its turn. */
   void letThrough(WaitEnd why) {
@@ -170,11 +174,11 @@ public final class TurnGate implements Gate, SessionListener {
     link.wake();
   }
 
-  private void pass(Incoming command) {
+  private void pass() {
     long now = link.now();
     hold = Hold.PASSED;
     turns.onHoldOver(this);
-    command.dateAt(now);
+    
     session
         .watches()
         .onWaitEnded(waitEnd == WaitEnd.FREE ? TurnWait.NONE : new TurnWait(heldFrom, now), now);

@@ -45,7 +45,7 @@ public final class Turns {
   /** By their tickets' numbers. */
   private final Map<Long, Turn> own = new LinkedHashMap<>();
 
-  /** The connections whose {@code WATCH} is held, longest first. */
+  /** The connections whose {@code WATCH} is held. */
   private final Set<TurnGate> held = new LinkedHashSet<>();
 
   /** When each sidecar with a ticket was last heard. */
@@ -114,6 +114,11 @@ public final class Turns {
 
   boolean matches(Key key) {
     return Glob.anyMatches(policy.keys(), key);
+  }
+
+  /** Whether a {@code WATCH} would have waited for too long by the next tick. */
+  boolean isOverdue(long arrivedAt, long now) {
+    return now + TICK - arrivedAt > longestWait;
   }
 
   void onHeld(TurnGate gate) {
@@ -195,7 +200,7 @@ public final class Turns {
     if (ticket.granted && leave.ending() != Ending.WITHDRAWN) {
       for (int i = 0; i < ticket.keys.size(); i++) {
         HotKey key = ticket.keys.get(i);
-        weigh(key, leave.ending(), (leave.changed() >> i & 1) != 0, now - ticket.grantedAt);
+        weigh(key, leave.ending(), (leave.changed() >> i & 1) != 0, Benefit.weightOf(ticket, now));
         // The holder's sidecar speaks for all, who have kept the same account.
         if (isOwn(ticket) && key.benefit.pauseDue() > 0) {
           say(new TurnMessage.Pause(key.digest, key.benefit.pauseDue()));
@@ -205,26 +210,28 @@ public final class Turns {
     queue.remove(ticket, now);
   }
 
-  private void weigh(HotKey key, Ending ending, boolean changed, long held) {
+  private void weigh(HotKey key, Ending ending, boolean changed, double weight) {
     if (changed) {
-      key.benefit.onUseful(held);
+      key.benefit.onUseful(weight);
     } else if (!key.waiting.isEmpty() && ending != Ending.CONFLICT) {
-      key.benefit.onWasted(held);
-    } else if (!key.waiting.isEmpty() && !order.isCutOff()) {
-      key.benefit.onConflict(held);
+      key.benefit.onWasted(weight);
+    } else if (!key.waiting.isEmpty()) {
+      // Cut off from the fleet, most nils are expected: the other sidecars' clients cause them.
+      key.benefit.onConflict(order.isCutOff() ? weight / 8 : weight);
     }
   }
 
   private void onPause(TurnMessage.Pause pause, long now) {
     HotKey key = hotKeys.findOrAdd(pause.key(), now);
-    if (key == null || key.pausedFor(now) > 0) {
-      return;
-    }
+    if (key == null) {
+ return;
+ }
     long length = Math.min(pause.length(), Benefit.LONGEST_PAUSE);
-    key.pause(length, now);
-    if (key.name != null) {
+    if (key.name != null && key.pausedFor(now) == 0) {
       events.onTurnsPaused(key.name, length);
     }
+    // The latest word holds. Sidecars that resumed one by one would each fail and pause again.
+    key.pause(length, now);
     List<Ticket> waiting = List.copyOf(key.waiting);
     waiting.forEach(ticket -> letThrough(ticket.id));
     queue.removeAll(waiting, now);
@@ -249,7 +256,7 @@ public final class Turns {
     long now = scheduler.now();
     order.checkEcho(now);
     held.stream()
-        .takeWhile(gate -> now + TICK - gate.heldFrom() > longestWait)
+        .filter(gate -> isOverdue(gate.heldArrivedAt(), now))
         .toList()
         .forEach(gate -> gate.letThrough(WaitEnd.TIMEOUT));
     List.copyOf(own.values()).forEach(turn -> turn.checkLimit(now));

@@ -130,7 +130,8 @@ class SettingsTest {
     "--fleet-secret hunter2hunter2hunter2 --fleet-secret-file secret, give only one",
     "--fleet-secret-file /no/such/file, fleet-secret-file",
     "--fleet-via redis://:hunter2@other, needs --fleet-secret",
-    "--turn-wait 5ms, between 20ms and 10s",
+    "--take-turns * --heal cart:* --turn-wait 1s, shorter than release-after",
+"--turn-wait 5ms, between 20ms and 10s",
     "--turn-wait 1m, between 20ms and 10s"
   })
   void badSettingsForTheFleetAndTurnsAreRefusedWithoutQuotingASecret(String flags, String why) {

@@ -58,7 +58,7 @@ import redis.clients.jedis.Connection;
 /** The real engine, with peers in memory and a clock that moves when told to. */
 public final class MemoryProxy implements AfterEachCallback {
   public static final Duration RELEASE_AFTER = Duration.ofSeconds(1);
-  public static final Duration TURN_WAIT = Duration.ofMillis(500);
+  
   private static final int[] NO_COUNTS = new int[WindowCounts.SIZE];
 
   // The settings, which count until the first client connects.
@@ -66,7 +66,8 @@ public final class MemoryProxy implements AfterEachCallback {
   public List<Glob> heal = List.of();
   public List<Glob> healAtOnce = List.of();
   public List<Glob> takeTurns = List.of();
-  public TurnChannel turnChannel;
+  public Duration turnWait = Duration.ofMillis(500);
+ public TurnChannel turnChannel;
   public Map<Rule, Action> actions = Map.of();
   public Duration orphanTimeout = Duration.ofSeconds(40);
 
@@ -170,7 +171,7 @@ public final class MemoryProxy implements AfterEachCallback {
             clock,
             () -> completedFuture(serverAnswers || otherNodesAnswer),
             sink),
-        new Turns(new TurnPolicy(takeTurns, TURN_WAIT), turnChannel, clock, sink),
+        new Turns(new TurnPolicy(takeTurns, turnWait), turnChannel, clock, sink),
         null,
         clock,
         buffers,

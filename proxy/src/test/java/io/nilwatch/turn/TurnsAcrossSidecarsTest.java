@@ -1,5 +1,9 @@
 package io.nilwatch.turn;
 
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.concurrent.TimeUnit;
+
 import static io.nilwatch.Rig.OK;
 import static io.nilwatch.turn.Racers.HELD;
 import static io.nilwatch.turn.Racers.commit;
@@ -162,6 +166,37 @@ class TurnsAcrossSidecarsTest {
     finish(watch(b, OK));
     watch(a, OK);
     watch(b, HELD);
+  }
+
+  @Test
+  void theLatestPauseHoldsSoThatAllResumeTogether() {
+    heat(a, "k");
+    long key = a.turns().hotKeys.all().iterator().next().digest;
+    for (long seconds : List.of(32L, 2L)) {
+      members.get(1).send(0, List.of(new TurnMessage.Pause(key, TimeUnit.SECONDS.toNanos(seconds))));
+      deliver();
+    }
+    assertThat(a.turns().views(1).get(0).pausedForNanos()).isBetween(1_900_000_000L, 2_000_000_000L);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"4, false", "50, true"})
+  void aSidecarThatIsCutOffPausesOnlyIfNearlyAllTurnsGetNil(int oneCommitIn, boolean pauses) {
+    heat(a, "k");
+    members.get(0).listener.onUnsent();
+    members.get(0).dead = true;
+    MemoryConnection holder = watch(a, OK);
+    for (int i = 1; i < 600 && !a.events.contains("onTurnsPaused"); i++) {
+      MemoryConnection next = watch(a, HELD);
+      a.pass(Duration.ofMillis(10));
+      if (i % oneCommitIn != 0) {
+        a.redis.write("k");
+      }
+      holder.transaction("SET k 1");
+      holder.engine.onClientClosed();
+      holder = next;
+    }
+    assertThat(a.events.contains("onTurnsPaused")).isEqualTo(pauses);
   }
 
   @Test

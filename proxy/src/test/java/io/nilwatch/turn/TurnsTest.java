@@ -1,5 +1,9 @@
 package io.nilwatch.turn;
 
+import io.nilwatch.rules.Action;
+import java.util.Map;
+import io.nilwatch.rules.Rule;
+
 import static io.nilwatch.Rig.NIL;
 import static io.nilwatch.Rig.OK;
 import static io.nilwatch.Rig.QUEUED;
@@ -228,6 +232,58 @@ class TurnsTest {
     pass(10);
     assertThat(queue.get(60).toClient.take()).isEqualTo(OK);
     assertThat(proxy.reported(WaitEnd.class)).contains(WaitEnd.TIMEOUT);
+  }
+
+  @Test
+  void theWaitsOfAPipelineDoNotAddUp() {
+    heat(proxy, "hot");
+    List<MemoryConnection> queue = new ArrayList<>(List.of(holding(proxy, "hot")));
+    for (int i = 0; i < 60; i++) {
+      queue.add(waiting(proxy, "hot"));
+    }
+    MemoryConnection piped = proxy.connect();
+    piped.call("WATCH hot, WATCH hot, UNWATCH, WATCH hot");
+    for (int i = 0; i < 49; i++) {
+      pass(10);
+      commit(queue.get(i), "hot");
+    }
+    pass(5);
+    waiting(proxy, "hot");
+    pass(5);
+    assertThat(piped.toClient.take()).isEqualTo(OK.repeat(4));
+  }
+
+  @Test
+  void aWaitDoesNotMakeAFailedWatchLookLikeAnEarlierAttempts() {
+    proxy.actions = Map.of(Rule.FAILED_WATCH, Action.ENFORCE);
+    heat(proxy, "hot");
+    proxy.answeredByHand = true;
+    MemoryConnection client = proxy.connect();
+    client.send("WATCH denied, WATCH hot, MULTI, SET hot 1, EXEC");
+    client.receive("-NOPERM no\r\n");
+    proxy.serve();
+    client.receive(OK + OK + QUEUED);
+    assertThat(client.toServer.take()).contains("DISCARD").doesNotContain("EXEC");
+  }
+
+  @Test
+  void leaksPauseTurnsHoweverLongAWatchMayWait() {
+    proxy.turnWait = Duration.ofSeconds(3);
+    heat(proxy, "hot");
+    MemoryConnection holder = holding(proxy, "hot");
+    for (int i = 1; i < 100 && !proxy.events.contains("onTurnsPaused"); i++) {
+      MemoryConnection next = proxy.connect();
+      next.send("WATCH hot");
+ pass(80);
+      if (i % 7 != 0) {
+        holder.transaction("SET hot 1");
+      }
+      while (next.toClient.take().isEmpty()) {
+        pass(10);
+      }
+      holder = next;
+    }
+    assertThat(proxy.events).contains("onTurnsPaused");
   }
 
   @Test
