@@ -12,6 +12,6 @@ redis = Redis.new(port: Integer(ENV.fetch("PORT")), timeout: 60)
     end
   end
   sleep(rand * 0.004)
-rescue Redis::BaseError
+rescue Redis::BaseError, SystemCallError # It lets a reset during connect through unwrapped.
   sleep(0.02)
 end

@@ -243,8 +243,6 @@ final class RequestPump implements Gate.Incoming {
     return null;
   }
 
-  
-
   void stopObserving(UnobservedReason reason, long now) {
     matcher.stopObserving(reason, now);
   }

@@ -1,7 +1,5 @@
 package io.nilwatch.session;
 
-import java.util.stream.Stream;
-
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
@@ -9,6 +7,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,8 +30,8 @@ public final class Watches {
   private long reserved;
   private TurnWait turnWait = TurnWait.NONE;
   private boolean waiting;
- private boolean hasWaited;
- private long waitEndedAt;
+  private boolean hasWaited;
+  private long waitEndedAt;
 
   Watches(SessionListener listener, Budget budget) {
     this.listener = listener;
@@ -119,9 +118,9 @@ public final class Watches {
 
   public void onWaitEnded(TurnWait wait, long now) {
     waiting = false;
- hasWaited = true;
- waitEndedAt = now;
- turnWait = wait;
+    hasWaited = true;
+    waitEndedAt = now;
+    turnWait = wait;
     if (live != null) {
       live.touch(now);
     }

@@ -46,8 +46,8 @@ public final class TurnGate implements Gate, SessionListener {
   private Hold hold = Hold.NONE;
   private long heldFrom;
 
- /** The wait is limited from here, so that those of a pipeline do not add up. */
- private long heldArrivedAt;
+  /** The wait is limited from here, so that those of a pipeline do not add up. */
+  private long heldArrivedAt;
 
   private WaitEnd waitEnd = WaitEnd.FREE;
 
@@ -87,7 +87,7 @@ public final class TurnGate implements Gate, SessionListener {
             && !session.isUnobserved()
             && !backlog.isMultiSent()
             && !backlog.mayBeBlocked()
- && !turns.isOverdue(arrivedAt, link.now());
+            && !turns.isOverdue(arrivedAt, link.now());
     List<HotKey> keys = plain && turns.areOn() ? hotKeysOf(command.request()) : List.of();
     if (keys.isEmpty()) {
       return false;
@@ -110,7 +110,7 @@ public final class TurnGate implements Gate, SessionListener {
     if (hold == Hold.NONE) {
       hold = Hold.HELD;
       heldFrom = link.now();
- heldArrivedAt = arrivedAt;
+      heldArrivedAt = arrivedAt;
       waitEnd = WaitEnd.FREE;
       session.watches().onWaitBegan();
       turns.onHeld(this);
@@ -145,10 +145,12 @@ public final class TurnGate implements Gate, SessionListener {
 
   private boolean watchesHotKey() {
     long seed = seed();
- return session.watches().onConnection()
-            .limit(TurnMessage.MAX_KEYS)
-            .map(watch -> turns.hotKeys.find(watch.key().digest(seed)))
-            .anyMatch(key -> key != null && key.name != null && key.takesTurns(link.now()));
+    return session
+        .watches()
+        .onConnection()
+        .limit(TurnMessage.MAX_KEYS)
+        .map(watch -> turns.hotKeys.find(watch.key().digest(seed)))
+        .anyMatch(key -> key != null && key.name != null && key.takesTurns(link.now()));
   }
 
   private long seed() {
@@ -156,8 +158,8 @@ public final class TurnGate implements Gate, SessionListener {
   }
 
   long heldArrivedAt() {
- return heldArrivedAt;
- }
+    return heldArrivedAt;
+  }
 
   /** The held {@code WATCH} goes ahead without its turn. */
   void letThrough(WaitEnd why) {
@@ -178,7 +180,7 @@ public final class TurnGate implements Gate, SessionListener {
     long now = link.now();
     hold = Hold.PASSED;
     turns.onHoldOver(this);
-    
+
     session
         .watches()
         .onWaitEnded(waitEnd == WaitEnd.FREE ? TurnWait.NONE : new TurnWait(heldFrom, now), now);

@@ -224,8 +224,8 @@ public final class Turns {
   private void onPause(TurnMessage.Pause pause, long now) {
     HotKey key = hotKeys.findOrAdd(pause.key(), now);
     if (key == null) {
- return;
- }
+      return;
+    }
     long length = Math.min(pause.length(), Benefit.LONGEST_PAUSE);
     if (key.name != null && key.pausedFor(now) == 0) {
       events.onTurnsPaused(key.name, length);

@@ -116,9 +116,9 @@ class ConflictReportingTest {
     }
     assertThat(rig.awaitList("/api/conflicts", 3).get(0).get("traceId").getAsString())
         .matches("(?!0+$)[0-9a-f]{32}");
- client.close();
- patiently().until(() -> rig.count("connections_closed_total") == 1);
- rig.stopProxy();
+    client.close();
+    patiently().until(() -> rig.count("connections_closed_total") == 1);
+    rig.stopProxy();
     assertThat(rig.log).filteredOn(line -> line.contains("collector")).hasSize(1);
     assertThat(rig.log).allMatch(line -> line.contains(" INFO "));
   }

@@ -131,7 +131,7 @@ class SettingsTest {
     "--fleet-secret-file /no/such/file, fleet-secret-file",
     "--fleet-via redis://:hunter2@other, needs --fleet-secret",
     "--take-turns * --heal cart:* --turn-wait 1s, shorter than release-after",
-"--turn-wait 5ms, between 20ms and 10s",
+    "--turn-wait 5ms, between 20ms and 10s",
     "--turn-wait 1m, between 20ms and 10s"
   })
   void badSettingsForTheFleetAndTurnsAreRefusedWithoutQuotingASecret(String flags, String why) {

@@ -1,7 +1,6 @@
 package io.nilwatch.engine;
 
 import static io.nilwatch.command.Requests.bytes;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.kit.RawClient;
@@ -91,6 +90,7 @@ public final class MemoryConnection {
 
     public boolean outputEnded;
     public boolean closed;
+    private final byte[] piece = new byte[4096];
     private boolean closing;
     private boolean unsent;
 
@@ -103,7 +103,14 @@ public final class MemoryConnection {
     @Override
     public void write(ByteBuf bytes, int from, int length) {
       if (length > 0 && !closing && !outputEnded) {
-        written.append(bytes.toString(from, length, ISO_8859_1));
+        // In pieces, since the leak detector records each read and a copy would allocate.
+        for (int at = 0; at < length; at += piece.length) {
+          int size = Math.min(piece.length, length - at);
+          bytes.getBytes(from + at, piece, 0, size);
+          for (int i = 0; i < size; i++) {
+            written.append((char) (piece[i] & 0xff));
+          }
+        }
         unsent = true;
       }
     }

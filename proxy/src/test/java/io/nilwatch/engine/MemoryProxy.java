@@ -58,7 +58,7 @@ import redis.clients.jedis.Connection;
 /** The real engine, with peers in memory and a clock that moves when told to. */
 public final class MemoryProxy implements AfterEachCallback {
   public static final Duration RELEASE_AFTER = Duration.ofSeconds(1);
-  
+
   private static final int[] NO_COUNTS = new int[WindowCounts.SIZE];
 
   // The settings, which count until the first client connects.
@@ -67,7 +67,7 @@ public final class MemoryProxy implements AfterEachCallback {
   public List<Glob> healAtOnce = List.of();
   public List<Glob> takeTurns = List.of();
   public Duration turnWait = Duration.ofMillis(500);
- public TurnChannel turnChannel;
+  public TurnChannel turnChannel;
   public Map<Rule, Action> actions = Map.of();
   public Duration orphanTimeout = Duration.ofSeconds(40);
 

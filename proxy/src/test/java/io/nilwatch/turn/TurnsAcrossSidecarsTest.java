@@ -1,9 +1,5 @@
 package io.nilwatch.turn;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.concurrent.TimeUnit;
-
 import static io.nilwatch.Rig.OK;
 import static io.nilwatch.turn.Racers.HELD;
 import static io.nilwatch.turn.Racers.commit;
@@ -20,8 +16,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class TurnsAcrossSidecarsTest {
   @RegisterExtension private final MemoryProxy a = takingTurns("*");
@@ -173,10 +172,13 @@ class TurnsAcrossSidecarsTest {
     heat(a, "k");
     long key = a.turns().hotKeys.all().iterator().next().digest;
     for (long seconds : List.of(32L, 2L)) {
-      members.get(1).send(0, List.of(new TurnMessage.Pause(key, TimeUnit.SECONDS.toNanos(seconds))));
+      members
+          .get(1)
+          .send(0, List.of(new TurnMessage.Pause(key, TimeUnit.SECONDS.toNanos(seconds))));
       deliver();
     }
-    assertThat(a.turns().views(1).get(0).pausedForNanos()).isBetween(1_900_000_000L, 2_000_000_000L);
+    assertThat(a.turns().views(1).get(0).pausedForNanos())
+        .isBetween(1_900_000_000L, 2_000_000_000L);
   }
 
   @ParameterizedTest

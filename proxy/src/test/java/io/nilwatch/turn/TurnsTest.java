@@ -1,9 +1,5 @@
 package io.nilwatch.turn;
 
-import io.nilwatch.rules.Action;
-import java.util.Map;
-import io.nilwatch.rules.Rule;
-
 import static io.nilwatch.Rig.NIL;
 import static io.nilwatch.Rig.OK;
 import static io.nilwatch.Rig.QUEUED;
@@ -20,10 +16,13 @@ import static org.assertj.core.api.Assertions.within;
 import io.nilwatch.attribution.Attempt;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.rules.Action;
+import io.nilwatch.rules.Rule;
 import io.nilwatch.turn.TurnEvents.WaitEnd;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -274,7 +273,7 @@ class TurnsTest {
     for (int i = 1; i < 100 && !proxy.events.contains("onTurnsPaused"); i++) {
       MemoryConnection next = proxy.connect();
       next.send("WATCH hot");
- pass(80);
+      pass(80);
       if (i % 7 != 0) {
         holder.transaction("SET hot 1");
       }
