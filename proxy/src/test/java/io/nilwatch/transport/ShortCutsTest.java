@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
@@ -13,6 +14,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -78,6 +80,17 @@ class ShortCutsTest {
   void aWriteGoesStraightToTheSocket() throws IOException {
     echo();
     assertThat(throughPipeline).doesNotContain("write");
+  }
+
+  @Test
+  void shortWritesWaitForTheEndOfTheTurn() throws Exception {
+    Callable<Integer> writeAndLook =
+        () -> {
+          peer.write(Unpooled.wrappedBuffer(new byte[] {7}), 0, 1);
+          return remote.getInputStream().available();
+        };
+    assertThat(loop.thread().submit(writeAndLook).get()).isZero();
+    assertThat(remote.getInputStream().read()).isEqualTo(7);
   }
 
   private final class Echo extends SocketPeer {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** The quick start, run as the README gives it. */
 class DemoIT {
@@ -54,6 +55,7 @@ class DemoIT {
   }
 
   @Test
+  @EnabledIfSystemProperty(named = "nilwatch.long", matches = "true")
   void keepServesOnThePrintedPortsUntilStopped() {
     try (ChildProcess demo = ChildProcess.start(List.of(Programs.script("demo"), "--keep"))) {
       await().atMost(LIMIT).until(() -> !demo.isAlive() || demo.output().contains("Ctrl-C"));

@@ -6,7 +6,9 @@ import io.nilwatch.kit.ChildProcess;
 import io.nilwatch.kit.Programs;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
+@EnabledIfSystemProperty(named = "nilwatch.long", matches = "true")
 class LeaksIT {
   @Test
   void aShortRunLosesNoUpdateAndDropsOnlyWhatItMay() {

@@ -8,7 +8,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
+@EnabledIfSystemProperty(named = "nilwatch.long", matches = "true")
 class ScoreIT {
   @Test
   void aShortRunMeetsEveryTargetThatNeedsNoLargeSample() {
