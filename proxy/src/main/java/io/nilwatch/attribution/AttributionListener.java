@@ -58,7 +58,7 @@ final class AttributionListener extends SessionListener {
 
   @Override
   public void onWatchAccepted(Window live, long now) {
-    collector.onWatchAccepted();
+    collector.onWatchAccepted(now);
     loop.onWatch(live, echoed.forWatch(session.watches(), now));
   }
 
@@ -158,7 +158,7 @@ final class AttributionListener extends SessionListener {
       Attempt attempt, Verdict verdict, List<Watch> suspects, @Nullable Sent sent) {
     Watch culprit = verdict.culprit() == null ? null : verdict.culprit().watch;
     if (culprit != null && (verdict.cause() == Cause.REMOVED || verdict.cause() == Cause.EXPIRED)) {
-      attribution.removedPatterns.add(culprit.key());
+      attribution.removedPatterns.add(culprit.key(), attempt.endedAt());
     }
     List<Watch> window = new ArrayList<>(suspects.size());
     boolean named = false;

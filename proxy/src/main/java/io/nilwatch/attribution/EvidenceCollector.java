@@ -111,8 +111,9 @@ final class EvidenceCollector {
             }));
   }
 
-  void onWatchAccepted() {
-    List<Evidence> mortal = attribution.removedPatterns.isEmpty() ? List.of() : acceptedAndMortal();
+  void onWatchAccepted(long now) {
+    List<Evidence> expiring =
+        attribution.removedPatterns.isEmpty(now) ? List.of() : acceptedThatMayExpire();
     // Replies come in order, so the accepted ones are first.
     int accepted = 0;
     while (accepted < fresh.size() && fresh.get(accepted).watch.isAccepted()) {
@@ -123,15 +124,15 @@ final class EvidenceCollector {
     } else {
       fresh.subList(0, accepted).clear();
     }
-    if (!mortal.isEmpty() && mortal.size() <= MAX_TRACKED_AT_ONCE) {
+    if (!expiring.isEmpty() && expiring.size() <= MAX_TRACKED_AT_ONCE) {
       Tracker tracker = tracker().getNow(null);
       if (tracker != null) {
-        ignore(tracker.readExpiry(mortal, session.profile().database(), this::onError));
+        ignore(tracker.readExpiry(expiring, session.profile().database(), this::onError));
       }
     }
   }
 
-  private List<Evidence> acceptedAndMortal() {
+  private List<Evidence> acceptedThatMayExpire() {
     return fresh.stream()
         .filter(
             key ->

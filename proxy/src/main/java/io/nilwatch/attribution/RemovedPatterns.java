@@ -10,6 +10,7 @@ import java.time.Duration;
 /** The patterns whose keys were lately gone after a nil, and whose expiry is worth reading. */
 final class RemovedPatterns {
   private static final int MAX_PATTERNS = 1024;
+  private static final Duration KEPT = Duration.ofMinutes(10);
 
   /** Each reading counts as a hit on the server. */
   private final TokenBucket readings = new TokenBucket(2_000, 10_000);
@@ -17,19 +18,31 @@ final class RemovedPatterns {
   private final Cache<Key, Boolean> removed =
       Caffeine.newBuilder()
           .maximumSize(MAX_PATTERNS)
-          .expireAfterWrite(Duration.ofMinutes(10))
+          .expireAfterWrite(KEPT)
           .executor(Runnable::run)
           .build();
 
-  void add(Key key) {
+  private boolean anyAdded;
+  private long addedAt;
+
+  /** A reading is taken ahead of need, so that past the rate no key is folded into its pattern. */
+  private boolean hasReading;
+
+  void add(Key key, long now) {
     removed.put(KeyPattern.of(key), true);
+    anyAdded = true;
+    addedAt = now;
   }
 
-  boolean isEmpty() {
-    return removed.estimatedSize() == 0;
+  /** Not the cache's size, which counts an expired pattern until that is looked up. */
+  boolean isEmpty(long now) {
+    return !anyAdded || now - addedAt > KEPT.toNanos();
   }
 
   boolean wantsExpiryOf(Key key, long now) {
-    return removed.getIfPresent(KeyPattern.of(key)) != null && readings.take(now);
+    hasReading = hasReading || readings.take(now);
+    boolean wanted = hasReading && removed.getIfPresent(KeyPattern.of(key)) != null;
+    hasReading &= !wanted;
+    return wanted;
   }
 }
