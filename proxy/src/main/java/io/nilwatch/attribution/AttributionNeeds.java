@@ -18,7 +18,7 @@ public final class AttributionNeeds {
 
   /** Takes the reply to {@code INFO commandstats}. */
   public static boolean countsSwaps(Reply statistics) {
-    return Tracker.ANY_COMMAND.matcher(statistics.text()).find();
+    return Tracker.swapsIn(statistics) >= 0;
   }
 
   public static boolean fieldsCanExpire(ServerInfo server) {
@@ -27,7 +27,7 @@ public final class AttributionNeeds {
 
   /** Takes the reply to {@code INFO stats}. */
   public static boolean countsFieldExpiry(ServerInfo server, Reply statistics) {
-    return FieldExpiry.isCountedIn(statistics, server);
+    return FieldExpiry.countIn(statistics, server) >= 0;
   }
 
   /** How many tracking entries there may be before the first keys go untracked. */

@@ -20,9 +20,7 @@ final class FieldExpiry {
   private static final String POSED = "redis 7.2.4";
 
   private static final Pattern NEVER = Pattern.compile("redis (6|7\\.[0-2])\\..*|valkey [78]\\..*");
-  private static final Pattern COUNT = Pattern.compile("expired_(?:subkeys|fields):(\\d{1,18})");
-  private static final Pattern OTHER_COUNT = Pattern.compile("expired_keys:");
-  private static final Pattern NOTHING = Pattern.compile("(?!)");
+
   private static final Set<String> WITHOUT_FIELDS =
       Set.of("string", "list", "set", "zset", "stream");
 
@@ -60,7 +58,7 @@ final class FieldExpiry {
   private @Nullable Statistic statisticFor(Reply hello) {
     ServerInfo server = ServerInfo.fromHello(hello);
     return canHappenOn(server)
-        ? new Statistic(commands, access, "stats", COUNT, zeroIfUnlisted(server))
+        ? new Statistic(commands, access, "stats", stats -> countIn(stats, server))
         : null;
   }
 
@@ -68,13 +66,12 @@ final class FieldExpiry {
     return release(server).equals(POSED) || !NEVER.matcher(release(server)).matches();
   }
 
-  static boolean isCountedIn(Reply stats, ServerInfo server) {
-    return COUNT.matcher(stats.text()).find()
-        || zeroIfUnlisted(server).matcher(stats.text()).find();
-  }
-
-  private static Pattern zeroIfUnlisted(ServerInfo server) {
-    return release(server).equals(POSED) ? OTHER_COUNT : NOTHING;
+  /** -1 if the server withholds it. One that may be a real Redis 7.2 has no such count. */
+  static long countIn(Reply stats, ServerInfo server) {
+    long count = ServerInfo.numberIn(stats, "expired_(?:subkeys|fields)");
+    return release(server).equals(POSED) && ServerInfo.numberIn(stats, "expired_keys") >= 0
+        ? Math.max(0, count)
+        : count;
   }
 
   private static String release(ServerInfo server) {

@@ -4,8 +4,7 @@ import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,27 +17,20 @@ final class Statistic {
   private final OptionalCommands commands;
   private final ServerAccess access;
   private final String section;
-  private final Pattern count;
-  private final Pattern zeroIfUnlisted;
+  private final ToLongFunction<Reply> count;
   private @Nullable CompletableFuture<Boolean> nextReading;
   private long latest;
   private long countedAt;
 
   /**
-   * @param count has the number as its first group
-   * @param zeroIfUnlisted finds the sign that a missing count is zero, and not merely withheld
+   * @param count finds it in the section, or gives -1 if the server withholds it
    */
   Statistic(
-      OptionalCommands commands,
-      ServerAccess access,
-      String section,
-      Pattern count,
-      Pattern zeroIfUnlisted) {
+      OptionalCommands commands, ServerAccess access, String section, ToLongFunction<Reply> count) {
     this.commands = commands;
     this.access = access;
     this.section = section;
     this.count = count;
-    this.zeroIfUnlisted = zeroIfUnlisted;
   }
 
   /** True only if it is certain that the count has not risen between then and now. */
@@ -60,12 +52,10 @@ final class Statistic {
   }
 
   private boolean note(Reply info) {
-    Matcher found = count.matcher(info.text());
-    boolean listed = found.find();
-    if (info.isError() || !(listed || zeroIfUnlisted.matcher(info.text()).find())) {
+    long now = count.applyAsLong(info);
+    if (now < 0) {
       return false;
     }
-    long now = listed ? Long.parseLong(found.group(1)) : 0;
     if (now != latest) {
       latest = now;
       countedAt = access.now();

@@ -5,6 +5,7 @@ import io.nilwatch.attribution.ServerAccess.Line;
 import io.nilwatch.command.Key;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
+import io.nilwatch.session.ServerInfo;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -14,7 +15,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 
 /**
  * Has the server report changes to watched keys, through client tracking on a connection of the
@@ -23,8 +23,6 @@ import java.util.regex.Pattern;
  */
 final class Tracker {
   private static final long KEEP_ALIVE = TimeUnit.MILLISECONDS.toNanos(750);
-  private static final Pattern SWAPS = Pattern.compile("cmdstat_swapdb:calls=(\\d{1,18})");
-  static final Pattern ANY_COMMAND = Pattern.compile("cmdstat_");
 
   private final Line line;
   private final KeyReads reads;
@@ -49,7 +47,7 @@ final class Tracker {
     this.trackingBudget = trackingBudget;
     this.access = access;
     this.optional = optional;
-    this.swaps = new Statistic(optional, access, "commandstats", SWAPS, ANY_COMMAND);
+    this.swaps = new Statistic(optional, access, "commandstats", Tracker::swapsIn);
     this.fieldExpiry = new FieldExpiry(optional, access);
   }
 
@@ -59,6 +57,13 @@ final class Tracker {
         .add("CLIENT", "CACHING", "NO")
         .add("TIME")
         .add("PING");
+  }
+
+  /** From {@code INFO commandstats}, which leaves out a command that has never run; or -1. */
+  static long swapsIn(Reply statistics) {
+    return ServerInfo.numberIn(statistics, "cmdstat_\\S+:calls") < 0
+        ? -1
+        : Math.max(0, ServerInfo.numberIn(statistics, "cmdstat_swapdb:calls"));
   }
 
   boolean isCongested() {

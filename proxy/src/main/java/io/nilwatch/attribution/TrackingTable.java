@@ -2,11 +2,10 @@ package io.nilwatch.attribution;
 
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
+import io.nilwatch.session.ServerInfo;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * How full the server's tracking table is. An entry outlives the connection that made it, so only
@@ -25,8 +24,6 @@ public final class TrackingTable {
   private static final long MAXMEMORY_PER_ENTRY = 20_000;
 
   private static final long REREAD_WHEN_FULL = TimeUnit.SECONDS.toNanos(10);
-  private static final Pattern ENTRIES = Pattern.compile("\\ntracking_total_items:(\\d{1,18})");
-  private static final Pattern MAXMEMORY = Pattern.compile("\\nmaxmemory:(\\d{1,18})");
 
   private final ServerAccess access;
   private final AttributionPolicy policy;
@@ -51,7 +48,7 @@ public final class TrackingTable {
 
   /** The server's count, or -1 if {@code INFO stats} does not give it. */
   public static long entriesIn(Reply stats) {
-    return numberIn(stats, ENTRIES);
+    return ServerInfo.numberIn(stats, "tracking_total_items");
   }
 
   /** The limit for a server that answers {@code INFO memory} so. */
@@ -59,13 +56,8 @@ public final class TrackingTable {
     if (policy.maxTrackingEntries() != null) {
       return policy.maxTrackingEntries();
     }
-    long maxmemory = numberIn(memory, MAXMEMORY);
+    long maxmemory = ServerInfo.numberIn(memory, "maxmemory");
     return maxmemory > 0 ? Math.min(DEFAULT_LIMIT, maxmemory / MAXMEMORY_PER_ENTRY) : DEFAULT_LIMIT;
-  }
-
-  private static long numberIn(Reply info, Pattern field) {
-    Matcher found = field.matcher(info.text());
-    return !info.isError() && found.find() ? Long.parseLong(found.group(1)) : -1;
   }
 
   boolean hasRoomFor(int weight, TrackingNeed need) {
@@ -96,16 +88,12 @@ public final class TrackingTable {
   CompletableFuture<Long> read(OptionalCommands commands) {
     reading = true;
     long included = growth;
-    return commands
-        .ask("INFO", Batch.of("INFO", "stats"))
-        .thenCompose(
-            stats ->
-                commands
-                    .ask("INFO", Batch.of("INFO", "memory"))
-                    .thenApply(memory -> onRead(entriesIn(stats), memory, included)));
+    // One reply has both sections, and only from Redis 7.0 can two be asked for by name.
+    return commands.ask("INFO", Batch.of("INFO")).thenApply(info -> onRead(info, included));
   }
 
-  private long onRead(long counted, Reply memory, long included) {
+  private long onRead(Reply info, long included) {
+    long counted = entriesIn(info);
     reading = false;
     readAt = access.now();
     refusedSinceReading = false;
@@ -114,7 +102,7 @@ public final class TrackingTable {
       entries += included;
     } else {
       entries = counted;
-      limit = limitFor(policy, memory);
+      limit = limitFor(policy, info);
     }
     return counted;
   }

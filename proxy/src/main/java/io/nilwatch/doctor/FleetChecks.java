@@ -37,7 +37,7 @@ final class FleetChecks {
     if (problem.isEmpty()) {
       return Feature.works(FLEET);
     }
-    if (server.version().matches("[0-6]\\..*")) {
+    if (server.isTooOldForFleet()) {
       return Feature.beyondAcl(FLEET, LOSS, "The server is older than Redis 7.0.")
           .saying(ELSEWHERE);
     }

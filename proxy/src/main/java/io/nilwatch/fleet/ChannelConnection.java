@@ -205,7 +205,7 @@ final class ChannelConnection implements Channels {
           .send(Batch.of("SENTINEL", "MASTERS"))
           .thenApply(all -> onlyMaster(all.get(0), as));
     }
-    if (server.version().matches("[0-6]\\..*")) {
+    if (server.isTooOldForFleet()) {
       throw new Problem(
           "its Redis is older than 7.0; name a newer one with --fleet-via", AFTER_REFUSAL);
     }

@@ -3,6 +3,7 @@ package io.nilwatch.session;
 import io.nilwatch.resp.Reply;
 import java.util.EnumSet;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -48,6 +49,16 @@ public record ServerInfo(String product, String version, String mode, Set<Featur
   }
 
   /**
+   * The number in a reply to {@code INFO}, or -1 if that does not give it.
+   *
+   * @param field a regular expression for all that comes before the last colon or equals sign
+   */
+  public static long numberIn(Reply info, String field) {
+    Matcher found = Pattern.compile("(?m)^" + field + "[:=](\\d{1,18})").matcher(info.text());
+    return !info.isError() && found.find() ? Long.parseLong(found.group(1)) : -1;
+  }
+
+  /**
    * Corrects the features by the reply to {@code COMMAND}, unless that is an error: a command can
    * be renamed away, and Valkey can pose as Redis 7.2.
    */
@@ -84,6 +95,11 @@ public record ServerInfo(String product, String version, String mode, Set<Featur
 
   public boolean sentinel() {
     return mode.equals("sentinel");
+  }
+
+  /** Sharded pub/sub came with Redis 7.0. */
+  public boolean isTooOldForFleet() {
+    return version.matches("[0-6]\\..*");
   }
 
   public boolean isKnown() {

@@ -4,9 +4,8 @@ import io.nilwatch.guard.Urgency;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.OperatorLog;
 import io.nilwatch.session.Scheduler;
+import io.nilwatch.session.ServerInfo;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * How many of a server's connections may be side connections. Other proxies and direct clients come
@@ -26,8 +25,6 @@ final class Headroom {
   private static final long AFTER_REFUSAL = TimeUnit.SECONDS.toNanos(5);
   private static final long AFTER_GIVING_WAY = TimeUnit.SECONDS.toNanos(30);
   private static final long CEILING_KEPT = TimeUnit.HOURS.toNanos(1);
-  private static final Pattern FIELD =
-      Pattern.compile("(?m)^(connected_clients|cluster_connections|maxclients):(\\d{1,12})");
 
   private final Scheduler clock;
   private final OperatorLog log;
@@ -59,17 +56,14 @@ final class Headroom {
 
   /** Takes the reply to {@code INFO clients}, and returns whether it gave the limit. */
   boolean onReading(Reply info) {
-    used = 0;
-    max = 0;
+    used = countIn(info, "connected_clients") + countIn(info, "cluster_connections");
+    max = countIn(info, "maxclients");
     readAt = clock.now();
-    for (Matcher field = FIELD.matcher(info.text()); field.find(); ) {
-      if (field.group(1).equals("maxclients")) {
-        max = Long.parseLong(field.group(2));
-      } else {
-        used += Long.parseLong(field.group(2));
-      }
-    }
     return max > 0;
+  }
+
+  private static long countIn(Reply info, String field) {
+    return Math.max(0, ServerInfo.numberIn(info, field));
   }
 
   /** The server has turned a connection away while the proxy had so many side connections. */
