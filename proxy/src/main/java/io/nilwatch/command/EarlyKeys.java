@@ -18,8 +18,7 @@ public final class EarlyKeys {
       if (!(spec instanceof KeySpec.Range range)) {
         return null;
       }
-      int last = range.last() < 0 ? request.argumentCount() + range.last() : range.last();
-      for (int index = range.first(); index <= last; index += range.step()) {
+      for (int index = range.first(); index <= range.last(request); index += range.step()) {
         String key = request.text(index);
         if (key == null) {
           return null;

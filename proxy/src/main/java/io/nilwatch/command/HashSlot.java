@@ -3,7 +3,7 @@ package io.nilwatch.command;
 /** A key's place in a cluster: CRC-16/XMODEM of its hash tag, or of all of it, modulo 16384. */
 public final class HashSlot {
   private static final int POLYNOMIAL = 0x1021;
-  private static final int SLOTS = 16384;
+  public static final int SLOTS = 16384;
   private static final char[] CRC_OF_BYTE = new char[256];
 
   static {

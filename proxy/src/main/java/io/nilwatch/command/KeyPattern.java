@@ -66,7 +66,7 @@ public final class KeyPattern {
     if (isWord(name, start, end)) {
       pattern.append(name, start, end);
     } else {
-      if (first >= 'a' && first <= 'z') {
+      if (Letters.isLower(first)) {
         Matcher stem = STEM.matcher(name).region(start, Math.min(end, start + 2 * LONGEST_WORD));
         pattern.append(name, start, stem.lookingAt() ? stem.end() : start);
       }
@@ -92,8 +92,8 @@ public final class KeyPattern {
     }
     for (int i = start; i < end; i++) {
       char c = name.charAt(i);
-      boolean letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-      if (!letter && c != '.' && c != '_' && c != '-') {
+
+      if (!Letters.isLetter(c) && c != '.' && c != '_' && c != '-') {
         return false;
       }
     }

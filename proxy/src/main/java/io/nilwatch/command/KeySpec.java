@@ -27,7 +27,7 @@ sealed interface KeySpec {
       request.markKeys(first, last(request), step, written);
     }
 
-    private int last(Request request) {
+    int last(Request request) {
       return last < 0 ? request.argumentCount() + last : last;
     }
   }

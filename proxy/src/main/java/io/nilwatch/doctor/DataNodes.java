@@ -1,5 +1,7 @@
 package io.nilwatch.doctor;
 
+import static io.nilwatch.command.HashSlot.SLOTS;
+
 import io.nilwatch.command.HashSlot;
 import io.nilwatch.command.Key;
 import io.nilwatch.resp.Reply;
@@ -19,7 +21,7 @@ import java.util.stream.IntStream;
 
 /** Finds the servers that hold the data, at the addresses that the proxy would dial. */
 final class DataNodes {
-  private static final int SLOTS = 16_384;
+
   private static final int MAX_MASTERS = 64;
 
   /** A server to check, and a range of slots that it serves. */

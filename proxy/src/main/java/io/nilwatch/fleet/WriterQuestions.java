@@ -7,9 +7,7 @@ import io.nilwatch.session.Scheduler;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -42,22 +40,21 @@ final class WriterQuestions implements Peers {
     CompletableFuture<Answer> ask(List<Question> questions);
   }
 
-  private record Waiting(List<Question> questions, long since, CompletableFuture<Answer> answer) {
+  /** A conflict, which is rare if one of its keys was not hot. */
+  private record Waiting(
+      List<Question> questions, long since, boolean rare, CompletableFuture<Answer> answer) {
     void giveUp(PeersHeard why) {
       answer.complete(unanswered(questions, why));
     }
   }
 
-  /** Oldest first. */
-  private final List<Waiting> waiting = new ArrayList<>();
+  /** The rare ones are oldest first, and so are the others. */
+  private List<Waiting> waiting = new ArrayList<>();
 
   /** The keys that have conflicted lately, each until a later one takes its slot. */
   private final long[] hotKeys = new long[HOT_SLOTS];
 
   private final long[] hotSince = new long[HOT_SLOTS];
-
-  /** The waiting conflicts with a key that was not hot. */
-  private final Set<Waiting> rare = Collections.newSetFromMap(new IdentityHashMap<>());
 
   private final long seed;
   private final LoadBudget budget;
@@ -86,11 +83,12 @@ final class WriterQuestions implements Peers {
   @Override
   public CompletableFuture<Answer> ask(List<Question> questions) {
     long now = relay.now();
-    Waiting conflict = new Waiting(questions, now, new CompletableFuture<>());
+
     boolean isRare = false;
     for (Question question : questions) {
       isRare |= !markHot(question.keyDigest(), now);
     }
+    Waiting conflict = new Waiting(questions, now, isRare, new CompletableFuture<>());
     if (waiting.size() >= (isRare ? MAX_WAITING : MAX_WAITING / 2)) {
       conflict.giveUp(PeersHeard.SAMPLED);
       return conflict.answer;
@@ -99,9 +97,7 @@ final class WriterQuestions implements Peers {
       askLater();
     }
     waiting.add(conflict);
-    if (isRare) {
-      rare.add(conflict);
-    }
+
     return conflict.answer;
   }
 
@@ -124,28 +120,22 @@ final class WriterQuestions implements Peers {
   private void askIfAllowed() {
     long now = relay.now();
     boolean roomForAll = budget.allows(LoadBudget.Priority.HOT_KEYS, now);
+    boolean roomForRare = roomForAll || budget.allows(LoadBudget.Priority.NEW_KEY, now);
+    List<Waiting> rareFirst = waiting;
+    rareFirst.sort(Comparator.comparing(conflict -> !conflict.rare));
+    waiting = new ArrayList<>();
     List<Waiting> batch = new ArrayList<>();
+    List<Waiting> late = new ArrayList<>();
     List<Question> questions = new ArrayList<>();
-    if (roomForAll || budget.allows(LoadBudget.Priority.NEW_KEY, now)) {
-      List<Waiting> rareFirst = new ArrayList<>(waiting);
-      rareFirst.sort(Comparator.comparing(conflict -> !rare.contains(conflict)));
-      for (Waiting conflict : rareFirst) {
-        if ((roomForAll || rare.contains(conflict))
-            && questions.size() + conflict.questions.size() <= MessageCodec.MAX_QUESTIONS) {
-          batch.add(conflict);
-          questions.addAll(conflict.questions);
-        }
+    for (Waiting conflict : rareFirst) {
+      if ((conflict.rare ? roomForRare : roomForAll)
+          && questions.size() + conflict.questions.size() <= MessageCodec.MAX_QUESTIONS) {
+        batch.add(conflict);
+        questions.addAll(conflict.questions);
+      } else {
+        (now - conflict.since > MAX_WAIT ? late : waiting).add(conflict);
       }
     }
-    Set<Waiting> taken = Collections.newSetFromMap(new IdentityHashMap<>());
-    taken.addAll(batch);
-    List<Waiting> late =
-        waiting.stream()
-            .filter(conflict -> !taken.contains(conflict) && now - conflict.since > MAX_WAIT)
-            .toList();
-    taken.addAll(late);
-    waiting.removeIf(taken::contains);
-    rare.removeIf(taken::contains);
     if (!waiting.isEmpty()) {
       askLater();
     }

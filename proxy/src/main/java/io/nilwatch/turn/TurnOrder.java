@@ -45,6 +45,11 @@ final class TurnOrder implements TurnChannel.Listener {
     shared = channel != null;
   }
 
+  /** Whether other sidecars are taking part. */
+  boolean isShared() {
+    return shared;
+  }
+
   /** Whether other sidecars should be taking part, and are not. */
   boolean isCutOff() {
     return channel != null && !shared;

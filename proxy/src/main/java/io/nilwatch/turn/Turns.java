@@ -260,7 +260,9 @@ public final class Turns {
         .toList()
         .forEach(gate -> gate.letThrough(WaitEnd.TIMEOUT));
     List.copyOf(own.values()).forEach(turn -> turn.checkLimit(now));
-    dropOverdue(now);
+    if (order.isShared()) {
+      dropOverdue(now);
+    }
     if (!held.isEmpty() || !own.isEmpty() || !queue.all().isEmpty() || order.awaitsEcho()) {
       tickLater();
     }
