@@ -20,9 +20,4 @@ public record Writer(
     Certainty certainty,
     @Nullable SidecarName peer,
     @Nullable String traceparent,
-    boolean watched) {
-  /** A plain write through this proxy. */
-  public Writer(Client client, String command, long sentAt, long answeredAt, Certainty certainty) {
-    this(client, command, sentAt, answeredAt, certainty, null, null, false);
-  }
-}
+    boolean watched) {}

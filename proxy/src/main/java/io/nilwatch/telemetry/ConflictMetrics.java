@@ -31,18 +31,19 @@ final class ConflictMetrics {
     this.services = new DecayingTopK<>(MAX_SERVICE_PAIRS, this::serviceCounter, registry::remove);
   }
 
-  void count(ConflictRecord record) {
-    Counter ofPair = services.hit(ServicePair.of(record));
-    (ofPair == null ? serviceCounter(new ServicePair(record.service(), OTHER)) : ofPair)
+  void count(ConflictKind kind) {
+    Counter ofPair = services.hit(kind.services());
+    (ofPair == null ? serviceCounter(new ServicePair(kind.services().loser(), OTHER)) : ofPair)
         .increment();
-    String key = record.key();
-    String pattern = record.keyPattern();
+    String key = kind.key();
+    String pattern = kind.pattern();
+    String cause = kind.change().cause();
     if (key == null || pattern == null) {
-      unknown.count(record.cause());
+      unknown.count(cause);
       return;
     }
     ByCause ofPattern = patterns.hit(pattern);
-    (ofPattern == null ? other : ofPattern).count(record.cause());
+    (ofPattern == null ? other : ofPattern).count(cause);
     Counter hotKey = hotKeys.hit(key);
     if (hotKey != null) {
       hotKey.increment();

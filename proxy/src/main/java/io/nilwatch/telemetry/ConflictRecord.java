@@ -71,7 +71,7 @@ public record ConflictRecord(
       String instance,
       String service,
       @Nullable String traceId) {
-    private static WriterRecord of(Writer writer, Attempt attempt, SidecarName self) {
+    static WriterRecord of(Writer writer, Attempt attempt, SidecarName self) {
       SidecarName sidecar = Objects.requireNonNullElse(writer.peer(), self);
       String traceparent = writer.traceparent();
       return new WriterRecord(

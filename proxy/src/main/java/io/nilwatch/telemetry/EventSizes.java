@@ -1,28 +1,71 @@
 package io.nilwatch.telemetry;
 
+import io.nilwatch.attribution.Advice;
+import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.Conflict;
 import io.nilwatch.command.Key;
+import io.nilwatch.guard.Healing;
+import io.nilwatch.rules.Finding;
 import io.nilwatch.session.Step;
 import java.util.List;
 
-/** Estimates of what an event's keys hold on the heap, by which the queue is bounded. */
+/** Estimates of what events hold on the heap, in bytes, by which the queue is bounded. */
 final class EventSizes {
-  private static final long KEY_BYTES = 64;
+  /** An event with no key and no text. */
+  static final long BARE = 512;
+
+  private static final long KEY = 64;
 
   private EventSizes() {}
 
-  static long bytesOfSteps(List<Step> steps) {
-    long bytes = 0;
-    for (Step step : steps) {
-      Key key = step.key();
-      bytes += KEY_BYTES + (key == null ? 0 : key.latin1().length());
+  static long of(Conflict conflict) {
+    Advice advice = conflict.advice();
+    long bytes = of(conflict.attempt());
+    return advice == null
+        ? bytes
+        : bytes
+            + ofKeys(advice.keys())
+            + ofSteps(advice.owner().commands())
+            + ofSteps(advice.transaction());
+  }
+
+  static long of(Attempt attempt) {
+    return BARE + ofKeys(attempt.watched());
+  }
+
+  static long of(Healing healing) {
+    return BARE + ofKeys(healing.keys()) + ofSteps(healing.transaction());
+  }
+
+  static long of(Finding finding) {
+    long bytes = BARE;
+    for (Finding.Step step : finding.example()) {
+      bytes += ofKeys(step.keys());
     }
     return bytes;
   }
 
-  static long bytes(List<Key> keys) {
+  static long of(Key key) {
+    return of(key.latin1());
+  }
+
+  static long of(String text) {
+    return BARE + text.length();
+  }
+
+  private static long ofSteps(List<Step> steps) {
+    long bytes = 0;
+    for (Step step : steps) {
+      Key key = step.key();
+      bytes += KEY + (key == null ? 0 : key.latin1().length());
+    }
+    return bytes;
+  }
+
+  private static long ofKeys(List<Key> keys) {
     long bytes = 0;
     for (Key key : keys) {
-      bytes += KEY_BYTES + key.latin1().length();
+      bytes += KEY + key.latin1().length();
     }
     return bytes;
   }

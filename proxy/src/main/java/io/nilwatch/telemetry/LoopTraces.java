@@ -9,6 +9,7 @@ import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.Withdrawal;
 import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.session.OperatorLog;
 import io.nilwatch.session.TurnWait;
 import io.nilwatch.topology.Address;
 import io.opentelemetry.api.common.AttributeKey;
@@ -20,6 +21,7 @@ import io.opentelemetry.api.trace.Tracer;
 import io.opentelemetry.api.trace.propagation.W3CTraceContextPropagator;
 import io.opentelemetry.context.Context;
 import io.opentelemetry.context.propagation.TextMapGetter;
+import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Iterator;
@@ -44,6 +46,11 @@ final class LoopTraces {
   /** By then the event that ends a loop must have been dropped. */
   private static final long STALE_NANOS = Duration.ofMinutes(5).toNanos();
 
+  private static final String NO_COLLECTOR =
+      "no collector is taking traces, so they are dropped; metrics, the log and the API still work."
+          + " Point OTEL_EXPORTER_OTLP_ENDPOINT at an OTLP/HTTP port, or set"
+          + " OTEL_TRACES_EXPORTER=none";
+
   private static final TextMapGetter<String> TRACEPARENT =
       (traceparent, header) -> header.equals("traceparent") ? traceparent : null;
 
@@ -55,13 +62,15 @@ final class LoopTraces {
   /** Least recently active first. */
   private final Map<Long, Open> open = new LinkedHashMap<>(16, 0.75f, true);
 
+  private final SdkTracerProvider provider;
   private final Tracer tracer;
   private final SpanAccounting accounting;
   private final KeyText keyText;
 
-  LoopTraces(Tracer tracer, SpanAccounting accounting, KeyText keyText) {
-    this.tracer = tracer;
-    this.accounting = accounting;
+  LoopTraces(Map<String, String> environment, Metrics metrics, KeyText keyText, OperatorLog log) {
+    this.accounting = new SpanAccounting(metrics, () -> log.onInfo(NO_COLLECTOR));
+    this.provider = TraceExport.start(environment, accounting, log::onWarning);
+    this.tracer = provider.get("nilwatch");
     this.keyText = keyText;
   }
 
@@ -163,8 +172,10 @@ final class LoopTraces {
     endOldestWhile(loop -> now - loop.lastEndedAt > STALE_NANOS);
   }
 
-  void endAll() {
+  /** Ends every loop, and waits no longer than this for the export. */
+  void flush(Duration patience) {
     endOldestWhile(loop -> true);
+    provider.shutdown().join(patience.toNanos(), NANOSECONDS);
   }
 
   private static int spansOf(Attempt attempt) {

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps what goes into the {@link Summary}. Written by the telemetry thread, read by any. */
 final class Overview {
@@ -32,11 +33,15 @@ final class Overview {
     periods = new Periods(latest);
   }
 
-  synchronized void add(ConflictRecord record) {
-    explained += record.reply().equals(ConflictRecord.NIL) ? 1 : 0;
+  /** A nil with no advice. */
+  void add(ConflictKind kind) {
+    add(kind, ConflictRecord.NIL, null);
+  }
+
+  synchronized void add(ConflictKind kind, String reply, @Nullable AdviceRecord advice) {
+    explained += reply.equals(ConflictRecord.NIL) ? 1 : 0;
     long now = eventTime();
-    periods.count(record, now);
-    AdviceRecord advice = record.advice();
+    periods.count(kind, now);
     if (advice != null) {
       periods.count(Row.of(advice), now);
     }

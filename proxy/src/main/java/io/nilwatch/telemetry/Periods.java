@@ -3,7 +3,6 @@ package io.nilwatch.telemetry;
 import static java.util.Comparator.comparingLong;
 
 import io.nilwatch.telemetry.Summary.Totals;
-import io.nilwatch.telemetry.Tallies.Kind;
 import io.nilwatch.telemetry.Tallies.Row;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -57,7 +56,7 @@ final class Periods {
   }
 
   /** A storm repeats itself, so a conflict costs one look-up here in place of one in each tally. */
-  private final Map<Kind, Pending> pending = new LinkedHashMap<>();
+  private final Map<ConflictKind, Pending> pending = new LinkedHashMap<>();
 
   private final List<Period> closed = new ArrayList<>();
 
@@ -73,11 +72,11 @@ final class Periods {
     this.startedAt = startedAt;
   }
 
-  void count(ConflictRecord record, long now) {
+  void count(ConflictKind kind, long now) {
     Period period = runningAt(now);
-    Pending kind = pending.computeIfAbsent(Kind.of(record), any -> new Pending());
-    kind.times++;
-    kind.lastSeen = now;
+    Pending count = pending.computeIfAbsent(kind, any -> new Pending());
+    count.times++;
+    count.lastSeen = now;
     if (pending.size() == MAX_PENDING) {
       filePending(period);
     }

@@ -5,11 +5,14 @@ import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.LoopEnd;
+import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.attribution.Withdrawal;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.guard.Healing;
 import io.nilwatch.rules.Finding;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.TurnWait;
 import io.nilwatch.telemetry.AdviceRecord.Aborted;
 import java.time.Duration;
 import java.util.HashSet;
@@ -62,46 +65,40 @@ final class Reporter {
     this.log = log;
   }
 
-  void orphanRefused(Attempt attempt) {
-    record(
+  void orphanRefused(Client client, String server, int database, long now) {
+    RetryLoop loop = RetryLoop.start(null, now);
+    Attempt attempt =
+        new Attempt(loop, 1, client, server, database, List.of(), now, now, TurnWait.NONE);
+    Conflict conflict =
         new Conflict(
-            attempt,
-            null,
-            Certainty.UNKNOWN,
-            Cause.GUARD_LOST,
-            null,
-            false,
-            null,
-            null,
-            attempt.watchedAt()),
-        ConflictRecord.REFUSED);
+            attempt, null, Certainty.UNKNOWN, Cause.GUARD_LOST, null, false, null, null, now);
+    record(conflict, ConflictKind.of(self, conflict, keyText), ConflictRecord.REFUSED);
     traces.endAt(attempt, "refused");
   }
 
   void conflict(Conflict conflict) {
     turnAdviser.count(conflict);
-    ConflictRecord shared = repeated.sharedRecord(conflict, traces.isTraced(conflict.attempt()));
-    if (shared == null) {
-      repeated.add(conflict, record(conflict, ConflictRecord.NIL));
+    ConflictKind kind = ConflictKind.of(self, conflict, keyText);
+    if (repeated.isRepeat(conflict, kind, traces.isTraced(conflict.attempt()))) {
+      conflictMetrics.count(kind);
+      overview.add(kind);
     } else {
-      conflictMetrics.count(shared);
-      overview.add(shared);
+      record(conflict, kind, ConflictRecord.NIL);
     }
   }
 
-  private ConflictRecord record(Conflict conflict, String reply) {
+  private void record(Conflict conflict, ConflictKind kind, String reply) {
     ConflictRecord record =
         ConflictRecord.of(
             self, conflict, reply, traces.traceId(conflict.attempt()), keyText, adviser);
-    Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(record));
+    Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(kind));
     recent.add(record);
-    overview.add(record);
+    overview.add(kind, reply, record.advice());
     log.write(Log.Topic.CONFLICT, record::logLine, record);
     AdviceRecord advice = record.advice();
     if (advice != null) {
       log(advice);
     }
-    return record;
   }
 
   private void log(AdviceRecord advice) {
@@ -171,7 +168,7 @@ final class Reporter {
     }
   }
 
-  void finish() {
-    traces.endAll();
+  void finish(Duration patience) {
+    traces.flush(patience);
   }
 }

@@ -3,8 +3,6 @@ package io.nilwatch.telemetry;
 import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNullElse;
 
-import io.nilwatch.attribution.Certainty;
-import io.nilwatch.telemetry.ConflictRecord.WriterRecord;
 import io.nilwatch.telemetry.Tally.Count;
 import java.util.Collections;
 import java.util.List;
@@ -26,22 +24,7 @@ final class Tallies {
       @Nullable String writer,
       @Nullable String command,
       @Nullable String service,
-      @Nullable String peersHeard) {
-    static Change of(ConflictRecord record) {
-      WriterRecord writer = record.writer();
-      if (writer == null) {
-        return new Change(record.cause(), null, null, null, record.peersHeard());
-      }
-      // A peer's clients are often named after their pod, and pods come and go.
-      String name = record.cause().equals("peer_write") ? writer.service() : writer.name();
-      return new Change(
-          record.cause(),
-          name == null ? ClientRecord.hostOf(writer.address()) : name,
-          writer.command(),
-          writer.service(),
-          null);
-    }
-  }
+      @Nullable String peersHeard) {}
 
   record SpotChange(Spot spot, Change change) implements Tally.Name {
     @Override
@@ -80,32 +63,6 @@ final class Tallies {
     }
   }
 
-  /** Equal for the conflicts that are counted alike in every tally. */
-  record Kind(
-      @Nullable String key,
-      @Nullable String pattern,
-      int database,
-      Change change,
-      @Nullable String instance,
-      ServicePair services,
-      boolean confirmed) {
-    static Kind of(ConflictRecord record) {
-      WriterRecord writer = record.writer();
-      return new Kind(
-          record.key(),
-          record.keyPattern(),
-          record.database(),
-          Change.of(record),
-          writer == null ? null : writer.instance(),
-          ServicePair.of(record),
-          isConfirmed(record.certainty()) && (writer == null || isConfirmed(writer.certainty())));
-    }
-
-    private static boolean isConfirmed(String certainty) {
-      return certainty.equals(Text.of(Certainty.CONFIRMED));
-    }
-  }
-
   final Tally<Spot> keys = new Tally<>();
   final Tally<Spot> patterns = new Tally<>();
   final Tally<SpotChange> keyChanges = new Tally<>();
@@ -116,22 +73,24 @@ final class Tallies {
       List.of(keyChanges, keys, patternChanges, patterns, contention, rows);
   private long conflicts;
 
-  void add(Kind kind, long times, long lastSeen) {
+  void add(ConflictKind kind, long times, long lastSeen) {
     conflicts += times;
-    Count count = new Count(times, kind.confirmed ? times : 0, lastSeen, List.of());
-    String pattern = requireNonNullElse(kind.pattern, ConflictMetrics.UNKNOWN_KEY);
-    contention.add(new Contenders(kind.services, pattern), count);
-    if (kind.key != null) {
+    Count count = new Count(times, kind.confirmed() ? times : 0, lastSeen, List.of());
+    String pattern = requireNonNullElse(kind.pattern(), ConflictMetrics.UNKNOWN_KEY);
+    contention.add(new Contenders(kind.services(), pattern), count);
+    String key = kind.key();
+    String instance = kind.instance();
+    if (key != null) {
       Count behind =
-          kind.instance == null
+          instance == null
               ? count
-              : new Count(times, count.confirmed(), lastSeen, List.of(kind.instance));
-      Spot ofKey = new Spot(kind.key, pattern, kind.database);
+              : new Count(times, count.confirmed(), lastSeen, List.of(instance));
+      Spot ofKey = new Spot(key, pattern, kind.database());
       keys.add(ofKey, count);
-      keyChanges.add(new SpotChange(ofKey, kind.change), behind);
-      Spot ofPattern = new Spot(pattern, pattern, kind.database);
+      keyChanges.add(new SpotChange(ofKey, kind.change()), behind);
+      Spot ofPattern = new Spot(pattern, pattern, kind.database());
       patterns.add(ofPattern, count);
-      patternChanges.add(new SpotChange(ofPattern, kind.change), behind);
+      patternChanges.add(new SpotChange(ofPattern, kind.change()), behind);
     }
   }
 

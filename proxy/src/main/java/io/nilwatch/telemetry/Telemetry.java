@@ -1,15 +1,9 @@
 package io.nilwatch.telemetry;
 
-import static io.nilwatch.telemetry.EventSizes.bytes;
-import static io.nilwatch.telemetry.EventSizes.bytesOfSteps;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.Attempt;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.LoopEnd;
-import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.attribution.Withdrawal;
 import io.nilwatch.command.Glob;
@@ -26,15 +20,12 @@ import io.nilwatch.rules.Rule;
 import io.nilwatch.server.ProxyEvents;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
-import io.nilwatch.session.TurnWait;
 import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.turn.TurnView;
-import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
@@ -46,18 +37,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Telemetry implements ProxyEvents, AutoCloseable {
   private static final long QUEUE_BYTES = 8 << 20;
-  private static final long EVENT_BYTES = 512;
 
   private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(4);
-  private static final String NO_COLLECTOR =
-      "no collector is taking traces, so they are dropped; metrics, the log and the API still work."
-          + " Point OTEL_EXPORTER_OTLP_ENDPOINT at an OTLP/HTTP port, or set"
-          + " OTEL_TRACES_EXPORTER=none";
 
   private final Metrics metrics = new Metrics();
   private final RecentConflicts recent = new RecentConflicts();
   private final Overview overview = new Overview(metrics, System::currentTimeMillis);
   private final KeyUsage usage = new KeyUsage();
+  private final QueueSamples queues = new QueueSamples();
   private final AtomicLong findingsIgnored = new AtomicLong();
   private final Adviser adviser;
   private final SidecarName self;
@@ -70,11 +57,8 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   private final Log log;
   private final TurnLog turnLog;
   private final TelemetryThread worker;
-  private volatile @Nullable IntFunction<CompletableFuture<List<TurnView>>> queueSource;
-  private volatile List<TurnView> queues = List.of();
 
-  // For the telemetry thread only.
-  private @Nullable SdkTracerProvider tracing;
+  /** For the telemetry thread only. */
   private @Nullable Reporter reporter;
 
   /**
@@ -109,19 +93,16 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
     worker.start();
   }
 
-  /**
-   * While turns are on, the queues are sampled at each tick, so that no reader waits for the relay.
-   */
+  /** The source gives up to so many of the queues for turns. */
   public void sampleQueuesFrom(IntFunction<CompletableFuture<List<TurnView>>> source) {
-    queueSource = source;
+    if (takesTurns) {
+      queues.takeFrom(source);
+    }
   }
 
   public TurnSummary turns() {
     return new TurnSummary(
-        takesTurns,
-        metrics.turns.totals(),
-        queues.stream().map(view -> QueueRecord.of(view, keyText)).toList(),
-        turnAdviser.current());
+        takesTurns, metrics.turns.totals(), queues.latest(keyText), turnAdviser.current());
   }
 
   /** The latest conflicts, newest first. */
@@ -193,21 +174,12 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
 
   @Override
   public void onConflict(Conflict conflict) {
-    Advice advice = conflict.advice();
-    long bytes = bytes(conflict.attempt().watched());
-    if (advice != null) {
-      bytes +=
-          bytes(advice.keys())
-              + bytesOfSteps(advice.owner().commands())
-              + bytesOfSteps(advice.transaction());
-    }
-    worker.offer(EVENT_BYTES + bytes, () -> reporter().conflict(conflict));
+    worker.offer(EventSizes.of(conflict), () -> reporter().conflict(conflict));
   }
 
   @Override
   public void onWithdrawal(Withdrawal withdrawal) {
-    long bytes = EVENT_BYTES + bytes(withdrawal.attempt().watched());
-    worker.offer(bytes, () -> reporter().withdrawal(withdrawal));
+    worker.offer(EventSizes.of(withdrawal.attempt()), () -> reporter().withdrawal(withdrawal));
   }
 
   @Override
@@ -215,7 +187,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
     if (end.result() == LoopEnd.Result.ABANDONED) {
       metrics.abandonedLoops.incrementAndGet();
     }
-    worker.offer(EVENT_BYTES + bytes(end.last().watched()), () -> reporter().loopEnded(end));
+    worker.offer(EventSizes.of(end.last()), () -> reporter().loopEnded(end));
   }
 
   @Override
@@ -245,8 +217,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
 
   @Override
   public void onLetThrough(Healing healing) {
-    long bytes = EVENT_BYTES + bytes(healing.keys()) + bytesOfSteps(healing.transaction());
-    worker.offer(bytes, () -> reporter().healed(healing));
+    worker.offer(EventSizes.of(healing), () -> reporter().healed(healing));
   }
 
   @Override
@@ -257,18 +228,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   @Override
   public void onOrphanRefused(Client client, String server, int database, long now) {
     metrics.guardsLost.incrementAndGet();
-    Attempt attempt =
-        new Attempt(
-            RetryLoop.start(null, now),
-            1,
-            client,
-            server,
-            database,
-            List.of(),
-            now,
-            now,
-            TurnWait.NONE);
-    worker.offer(EVENT_BYTES, () -> reporter().orphanRefused(attempt));
+    worker.offer(EventSizes.BARE, () -> reporter().orphanRefused(client, server, database, now));
   }
 
   @Override
@@ -284,11 +244,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
     if (finding.refused()) {
       metrics.refusals.count(rule);
     }
-    long bytes = EVENT_BYTES;
-    for (Finding.Step step : finding.example()) {
-      bytes += bytes(step.keys());
-    }
-    worker.offer(bytes, () -> reporter().finding(finding));
+    worker.offer(EventSizes.of(finding), () -> reporter().finding(finding));
   }
 
   @Override
@@ -311,7 +267,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
 
   @Override
   public void onFindingWithdrawn(Rule rule, Key key) {
-    worker.offer(EVENT_BYTES + key.latin1().length(), () -> findings.withdraw(rule, key));
+    worker.offer(EventSizes.of(key), () -> findings.withdraw(rule, key));
   }
 
   @Override
@@ -358,43 +314,41 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   @Override
   public void onTurnLost(Key key, Client holder) {
     metrics.turns.lost.incrementAndGet();
-    worker.offer(EVENT_BYTES + key.latin1().length(), () -> turnLog.onLost(key, holder));
+    worker.offer(EventSizes.of(key), () -> turnLog.onLost(key, holder));
   }
 
   @Override
   public void onTurnsPaused(Key key, long nanos) {
     metrics.turns.pauses.incrementAndGet();
-    worker.offer(EVENT_BYTES + key.latin1().length(), () -> turnLog.onPaused(key, nanos));
+    worker.offer(EventSizes.of(key), () -> turnLog.onPaused(key, nanos));
   }
 
   @Override
   public void onTurnsShared(boolean shared) {
     metrics.turns.cutOff.set(shared ? 0 : 1);
-    worker.offer(EVENT_BYTES, () -> turnLog.onShared(shared, System.nanoTime()));
+    worker.offer(EventSizes.BARE, () -> turnLog.onShared(shared, System.nanoTime()));
   }
 
   @Override
   public void onInfo(String message) {
-    worker.offer(EVENT_BYTES + message.length(), () -> log.write(Log.Topic.INFO, () -> message));
+    worker.offer(EventSizes.of(message), () -> log.write(Log.Topic.INFO, () -> message));
   }
 
   @Override
   public void onWarning(String message) {
-    worker.offer(EVENT_BYTES + message.length(), () -> log.write(Log.Topic.WARNING, () -> message));
+    worker.offer(EventSizes.of(message), () -> log.write(Log.Topic.WARNING, () -> message));
   }
 
   @Override
   public void onBug(Throwable cause) {
     metrics.bugs.incrementAndGet();
-    worker.offer(8 * EVENT_BYTES, () -> log.bug(cause));
+    worker.offer(8 * EventSizes.BARE, () -> log.bug(cause));
   }
 
   /** Made at the first tick or event, because loading the SDK would hold up the start. */
   private Reporter reporter() {
     if (reporter == null) {
-      SpanAccounting accounting = new SpanAccounting(metrics, () -> onInfo(NO_COLLECTOR));
-      tracing = TraceExport.start(environment, accounting, this::onWarning);
-      LoopTraces traces = new LoopTraces(tracing.get("nilwatch"), accounting, keyText);
+      LoopTraces traces = new LoopTraces(environment, metrics, keyText, this);
       reporter =
           new Reporter(
               self,
@@ -415,20 +369,8 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
     log.tick();
     usage.tick();
     turnLog.tick(System.nanoTime());
-    sampleQueues();
+    queues.tick();
     reporter().tick(System.nanoTime());
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored")
-  private void sampleQueues() {
-    IntFunction<CompletableFuture<List<TurnView>>> source = queueSource;
-    if (takesTurns && source != null) {
-      try {
-        source.apply(TurnSummary.MAX_QUEUES).thenAccept(views -> queues = views);
-      } catch (RejectedExecutionException relayHasStopped) {
-        queues = List.of();
-      }
-    }
   }
 
   private void fault(Throwable cause) {
@@ -437,9 +379,8 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   }
 
   private void flush() {
-    if (reporter != null && tracing != null) {
-      reporter.finish();
-      tracing.shutdown().join(FLUSH_PATIENCE.toMillis(), MILLISECONDS);
+    if (reporter != null) {
+      reporter.finish(FLUSH_PATIENCE);
     }
     log.endPeriod();
   }

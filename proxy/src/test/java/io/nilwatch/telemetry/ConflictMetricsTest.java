@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
@@ -65,7 +64,7 @@ class ConflictMetricsTest {
   @Test
   void writingServicesAreBoundedAndTheRestCountAsOther() {
     for (int i = 0; i < 1000; i++) {
-      metrics.count(Events.peerConflict("k", i % 2 == 0 ? "worker" : Events.word(i), "pod"));
+      metrics.count(Events.peerWrite("k", i % 2 == 0 ? "worker" : Events.word(i), "pod"));
     }
     String series = "nilwatch_service_conflicts_total{loser_service=\"shop\",writer_service=";
     assertThat(scrape().series(series)).hasSize(ConflictMetrics.MAX_SERVICE_PAIRS + 1);
@@ -78,10 +77,9 @@ class ConflictMetricsTest {
   }
 
   private void count(String name) {
+    Tallies.Change expiry = new Tallies.Change("expired", null, null, null, null);
     metrics.count(
-        new ConflictRecord(
-            "", "", "", "", "nil", name, name, "", "expired", null, null, List.of(), 0, false, 1, 0,
-            null, "", 0, null, null, ""));
+        new ConflictKind(name, name, 0, expiry, null, new ServicePair("", "(expiry)"), true));
   }
 
   private double conflicts(String pattern) {

@@ -97,18 +97,33 @@ public final class Events {
     return new LoopEnd(last, LoopEnd.Result.ABANDONED, last.number(), wasted);
   }
 
+  /** An outsider has written the attempt's key. */
   static Conflict conflict(Attempt attempt) {
+    return conflict(attempt, null, null);
+  }
+
+  /** With advice, the window has lingered. */
+  static Conflict conflict(Attempt attempt, Writer writer, Advice advice) {
+    Cause cause =
+        writer == null
+            ? Cause.EXTERNAL_WRITE
+            : writer.peer() == null ? Cause.LOCAL_WRITE : Cause.PEER_WRITE;
     Key key = attempt.watched().get(0);
     return new Conflict(
         attempt,
         key,
         Certainty.CONFIRMED,
-        Cause.EXTERNAL_WRITE,
-        null,
-        false,
-        null,
+        cause,
+        writer,
+        advice != null,
+        advice,
         null,
         attempt.watchedAt());
+  }
+
+  static Writer writer(Client client, String command, long sentAt) {
+    return new Writer(
+        client, command, sentAt, sentAt + MILLI, Certainty.CONFIRMED, null, null, false);
   }
 
   public static Conflict conflict(String key) {
@@ -131,7 +146,7 @@ public final class Events {
 
   /** Gives each list of a new telemetry's summary entries on so many key patterns. */
   public static void fill(Telemetry telemetry, int patterns) {
-    Writer writer = new Writer(CLIENT, "SET", 0, 0, Certainty.CONFIRMED);
+    Writer writer = writer(CLIENT, "SET", 0);
     for (int i = 0; i < patterns; i++) {
       String name = word(i) + ":1";
       Key key = Key.utf8(name);
@@ -141,19 +156,20 @@ public final class Events {
       telemetry.onFinding(
           new Finding(Rule.CROSS_SLOT, key, CLIENT, List.of(), "Tag.", null, false));
       telemetry.onLetThrough(healing("order:1", name, true));
-      telemetry.onConflict(
-          new Conflict(
-              attempt(loop(null), 1, name),
-              key,
-              Certainty.CONFIRMED,
-              Cause.LOCAL_WRITE,
-              writer,
-              true,
-              advice("order:1", name),
-              null,
-              System.nanoTime()));
+      telemetry.onConflict(conflict(attempt(loop(null), 1, name), writer, advice("order:1", name)));
     }
     Rig.patiently().until(() -> telemetry.summary().totals().explained() == patterns);
+  }
+
+  /** In database 0. The writing client is named after its pod. */
+  static ConflictKind peerWrite(String key, String service, String instance) {
+    Attempt attempt =
+        new Attempt(
+            loop(null), 1, CLIENT, "redis:6379", 0, List.of(Key.utf8(key)), 0, 0, TurnWait.NONE);
+    Client client = new Client(0, "127.0.0.1:1", "rq@" + instance, null);
+    SidecarName peer = new SidecarName(instance, service);
+    Writer writer = new Writer(client, "SET", 0, 0, Certainty.CONFIRMED, peer, null, false);
+    return ConflictKind.of(SELF, conflict(attempt, writer, null), KEY_TEXT);
   }
 
   /** The writing client is named after its pod. */

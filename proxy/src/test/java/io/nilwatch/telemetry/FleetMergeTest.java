@@ -93,7 +93,7 @@ class FleetMergeTest {
   @Test
   void aServicesWritesCountAsOneWhetherTheyWereLocalOrNot() {
     Pod first = new Pod();
-    first.overview.add(Events.peerConflict("cart:1", "worker", "worker-1"));
+    first.overview.add(Events.peerWrite("cart:1", "worker", "worker-1"));
     Gson gson = new Gson();
     String json =
         gson.toJson(first.part()).replace("peer_write", "local_write").replace("r-1", "r-2");
@@ -110,9 +110,9 @@ class FleetMergeTest {
     for (int member = 0; member < 3; member++) {
       Pod pod = new Pod();
       for (int i = 0; i < 40; i++) {
-        pod.overview.add(Events.peerConflict("own" + member + ":" + i / 2, "worker", "pod"));
+        pod.overview.add(Events.peerWrite("own" + member + ":" + i / 2, "worker", "pod"));
       }
-      pod.overview.add(Events.peerConflict("shared", "worker", "pod"));
+      pod.overview.add(Events.peerWrite("shared", "worker", "pod"));
       parts.add(pod.part());
     }
     Summary summary = FleetMerge.summary(parts, true);

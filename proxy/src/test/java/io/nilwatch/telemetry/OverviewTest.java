@@ -6,11 +6,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.nilwatch.attribution.Advice;
 import io.nilwatch.attribution.Attempt;
-import io.nilwatch.attribution.Cause;
-import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
-import io.nilwatch.attribution.Writer;
-import io.nilwatch.command.Key;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.telemetry.Summary.Culprit;
@@ -115,7 +111,7 @@ class OverviewTest {
   @Test
   void databasesAreKeptApart() {
     add("cart:1", named("a"), null);
-    overview.add(Events.peerConflict("cart:1", "worker", "pod"));
+    overview.add(Events.peerWrite("cart:1", "worker", "pod"));
     assertThat(summary().hotKeys()).extracting(HotSpot::database).containsExactlyInAnyOrder(0, 3);
     assertThat(summary().hotPatterns())
         .extracting(HotSpot::database)
@@ -167,10 +163,10 @@ class OverviewTest {
   void aFloodOfKeysIsBoundedAndCostsNeitherItsPatternNorASteadyKeyAnyCount() {
     Periods periods = new Periods(0);
     for (int second = 1; second <= 100; second++) {
-      periods.count(Events.peerConflict("stock:7", "worker", "pod"), second * 1000L);
+      periods.count(Events.peerWrite("stock:7", "worker", "pod"), second * 1000L);
       for (int i = 0; i < 300; i++) {
         periods.count(
-            Events.peerConflict("order:" + (second * 300 + i), "worker", "pod"), second * 1000L);
+            Events.peerWrite("order:" + (second * 300 + i), "worker", "pod"), second * 1000L);
       }
       periods.close(Summary.Totals.NONE, second * 1000L);
     }
@@ -190,7 +186,7 @@ class OverviewTest {
   @Test
   void aPeersWritesCountByServiceWhateverItsPodsAndClientsAreCalled() {
     for (int i = 0; i < 30; i++) {
-      overview.add(Events.peerConflict("cart:1", "worker", "worker-" + i));
+      overview.add(Events.peerWrite("cart:1", "worker", "worker-" + i));
     }
     assertThat(summary().hotKeys().get(0).culprits())
         .singleElement()
@@ -204,7 +200,7 @@ class OverviewTest {
   @Test
   void contentionIsBoundedAndStillAddsUp() {
     for (int i = 0; i < 5000; i++) {
-      overview.add(Events.peerConflict("cart:1", Events.word(i / 10), "pod"));
+      overview.add(Events.peerWrite("cart:1", Events.word(i / 10), "pod"));
     }
     assertThat(summary().contention()).hasSize(HotSpots.MAX_CONTENTION + 1);
     assertThat(summary().contention().stream().mapToLong(Summary.Contention::conflicts).sum())
@@ -247,19 +243,10 @@ class OverviewTest {
   private void add(String key, Client client, Advice advice) {
     metrics.guardedTransactions.count(Outcome.CONFLICT);
     Attempt attempt = Events.attempt(Events.loop(null), 1, key);
-    Writer writer = new Writer(client, "SET", 0, 0, Certainty.CONFIRMED);
-    Conflict conflict =
-        new Conflict(
-            attempt,
-            Key.utf8(key),
-            Certainty.CONFIRMED,
-            Cause.LOCAL_WRITE,
-            writer,
-            false,
-            advice,
-            null,
-            attempt.watchedAt());
+    Conflict conflict = Events.conflict(attempt, Events.writer(client, "SET", 0), advice);
     overview.add(
-        ConflictRecord.of(Events.SELF, conflict, "nil", "trace", Events.KEY_TEXT, adviser));
+        ConflictKind.of(Events.SELF, conflict, Events.KEY_TEXT),
+        ConflictRecord.NIL,
+        advice == null ? null : adviser.add(advice, Instant.ofEpochMilli(now).toString()));
   }
 }

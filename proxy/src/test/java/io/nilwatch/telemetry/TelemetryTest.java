@@ -18,12 +18,14 @@ import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.RetryLoop;
+import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
 import io.nilwatch.engine.CloseCause;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.Use;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
+import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -130,6 +132,21 @@ class TelemetryTest {
     Summary.Culprit culprit = telemetry.summary().hotKeys().get(0).culprits().get(0);
     assertThat(culprit.conflicts()).isEqualTo(nils + 1);
     assertThat(culprit.confirmed()).isEqualTo(nils);
+  }
+
+  @Test
+  void anotherClientOfTheSamePeerIsNoRepeat() {
+    long start = System.nanoTime();
+    for (int i = 0; i <= RepeatedConflicts.RECORDS_AT_ONCE + 10; i++) {
+      String name = i < RepeatedConflicts.RECORDS_AT_ONCE + 10 ? "usual" : "rare";
+      Client client = new Client(0, "127.0.0.1:1", name, null);
+      Writer writer =
+          new Writer(client, "SET", 0, 0, Certainty.CONFIRMED, Events.SELF, null, false);
+      telemetry.onConflict(conflict(attempt(RetryLoop.start(null, start), 1, "hot"), writer, null));
+    }
+    drain();
+
+    assertThat(telemetry.conflicts(1).get(0).writer().name()).isEqualTo("rare");
   }
 
   private static long serialOf(ConflictRecord record) {
@@ -244,18 +261,7 @@ class TelemetryTest {
       telemetry.onUse(key, Use.ORDINARY);
     }
     for (int i = 0; i < 3; i++) {
-      Attempt attempt = attempt(loop(null), 1, "cart:1");
-      telemetry.onConflict(
-          new Conflict(
-              attempt,
-              key,
-              Certainty.CONFIRMED,
-              Cause.EXTERNAL_WRITE,
-              null,
-              true,
-              advice,
-              null,
-              attempt.watchedAt()));
+      telemetry.onConflict(conflict(attempt(loop(null), 1, "cart:1"), null, advice));
     }
     drain();
     assertThat(telemetry.conflicts(3)).extracting("advice.flag").containsOnly("--heal 'cart:*'");

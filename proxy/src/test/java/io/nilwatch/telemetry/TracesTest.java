@@ -9,14 +9,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.nilwatch.attribution.Attempt;
-import io.nilwatch.attribution.Cause;
-import io.nilwatch.attribution.Certainty;
-import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.LoopEnd;
 import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.Withdrawal;
 import io.nilwatch.attribution.Writer;
-import io.nilwatch.command.Key;
 import io.nilwatch.session.Client;
 import io.opentelemetry.proto.trace.v1.Span;
 import java.io.IOException;
@@ -46,21 +42,9 @@ class TracesTest {
     RetryLoop loop = loop(null);
     Attempt first = attempt(loop, 1, "cart:7");
     Client rival = new Client(2, "127.0.0.1:5002", "pricing", null);
-    long start = loop.startedAt();
-    Writer writer =
-        new Writer(rival, "HSET", start + MILLI, start + 2 * MILLI, Certainty.CONFIRMED);
+    Writer writer = Events.writer(rival, "HSET", loop.startedAt() + MILLI);
     try (Telemetry telemetry = Events.start(environment, log::add)) {
-      telemetry.onConflict(
-          new Conflict(
-              first,
-              Key.utf8("cart:7"),
-              Certainty.CONFIRMED,
-              Cause.LOCAL_WRITE,
-              writer,
-              false,
-              null,
-              null,
-              first.watchedAt()));
+      telemetry.onConflict(conflict(first, writer, null));
       telemetry.onLoopEnded(Events.committed(attempt(loop, 2, "cart:7")));
       collector.awaitSpan("WATCH loop");
     }
@@ -143,21 +127,10 @@ class TracesTest {
   void aWithdrawalIsASpanOnlyInALoopThatHasATrace() {
     RetryLoop loop = loop(null);
     Client unnamed = new Client(2, "127.0.0.1:5002", null, null);
-    long start = loop.startedAt();
-    Writer writer = new Writer(unnamed, "SET", start, start + MILLI, Certainty.CONFIRMED);
+    Writer writer = Events.writer(unnamed, "SET", loop.startedAt());
     Attempt first = attempt(loop, 1, "k");
     try (Telemetry telemetry = Events.start(environment, log::add)) {
-      telemetry.onConflict(
-          new Conflict(
-              first,
-              Key.utf8("k"),
-              Certainty.CONFIRMED,
-              Cause.LOCAL_WRITE,
-              writer,
-              false,
-              null,
-              null,
-              first.watchedAt()));
+      telemetry.onConflict(conflict(first, writer, null));
       for (Attempt last : List.of(attempt(loop(null), 1, "k"), attempt(loop, 2, "k"))) {
         telemetry.onWithdrawal(new Withdrawal(last, Withdrawal.Way.UNWATCH, false));
         telemetry.onLoopEnded(new LoopEnd(last, LoopEnd.Result.WITHDRAWN, last.number(), 0));
