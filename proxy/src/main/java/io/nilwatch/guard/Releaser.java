@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Notices when a connection's window lingers, and releases it. */
@@ -144,7 +145,7 @@ final class Releaser {
   private CompletableFuture<@Nullable Batch> rehearsedReset(SidePool.Loan loan) {
     Credentials login = session.profile().credentials();
     boolean wanted = policy.releaseWith() == ReleaseWith.RESET && !login.equals(resetRefusedAs);
-    Batch reset = wanted && loan.side() != null ? session.profile().resetAndRestore() : null;
+    Batch reset = wanted && loan.side() != null ? session.profile().undoingReset() : null;
     if (reset == null) {
       return CompletableFuture.completedFuture(null);
     }
@@ -187,18 +188,18 @@ final class Releaser {
     events.onReleased();
     boolean safe =
         rehearsed != null
-            && rehearsed.isSameAs(session.profile().resetAndRestore())
+            && rehearsed.isSameAs(session.profile().undoingReset())
             && window.state() != Window.State.LOST
             && !session.backlog().hasClientRequests();
     return safe && rehearsed != null ? reset(rehearsed, RESTORE_TRIES) : Exchanges.done();
   }
 
   /** No command may run in a half-restored session, so this ends restored or closed. */
-  private CompletableFuture<@Nullable Void> reset(Batch batch, int triesLeft) {
-    return link.inject(batch)
+  private CompletableFuture<@Nullable Void> reset(Batch undoing, int triesLeft) {
+    return link.inject(Batch.of("RESET"))
+        .thenCompose(reset -> link.inject(undoing).thenApply(undone -> errorsIn(reset, undone)))
         .thenCompose(
-            replies -> {
-              List<Reply> errors = replies.stream().filter(Reply::isError).toList();
+            errors -> {
               if (errors.isEmpty()) {
                 return Exchanges.done();
               }
@@ -211,7 +212,11 @@ final class Releaser {
               }
               CompletableFuture<Boolean> pause = new CompletableFuture<>();
               link.schedule(() -> pause.complete(true), RESTORE_PAUSE);
-              return pause.thenCompose(over -> reset(batch, triesLeft - 1));
+              return pause.thenCompose(over -> reset(undoing, triesLeft - 1));
             });
+  }
+
+  private static List<Reply> errorsIn(List<Reply> some, List<Reply> more) {
+    return Stream.concat(some.stream(), more.stream()).filter(Reply::isError).toList();
   }
 }

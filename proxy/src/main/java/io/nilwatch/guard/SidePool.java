@@ -25,8 +25,8 @@ public interface SidePool {
   /** Whether this user may run every command that a release needs. */
   CompletableFuture<Boolean> mayInjectAs(Credentials credentials);
 
-  /** Whether a fresh connection gets through these commands without an error. */
-  CompletableFuture<Boolean> rehearse(Credentials client, Batch batch);
+  /** Whether a fresh connection gets through {@code RESET} and then these without an error. */
+  CompletableFuture<Boolean> rehearse(Credentials client, Batch undoingReset);
 
   boolean isCluster();
 }

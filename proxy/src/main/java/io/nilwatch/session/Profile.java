@@ -155,12 +155,15 @@ public final class Profile {
     cover();
   }
 
-  /** {@code RESET} and the commands that undo it, or null if it cannot be undone exactly. */
-  public @Nullable Batch resetAndRestore() {
+  /**
+   * The commands that undo a {@code RESET}, or null if it cannot be undone exactly. They must wait
+   * for its reply: Redis 8 does not answer a wrong password while it has another reply to send.
+   */
+  public @Nullable Batch undoingReset() {
     if (tracking || hasUnknownSetting) {
       return null;
     }
-    Batch batch = Batch.of("RESET");
+    Batch batch = new Batch();
     if (!credentials.equals(Credentials.NONE)) {
       batch.add("AUTH", credentials.user(), credentials.password());
     }

@@ -26,6 +26,8 @@ public final class OwnConnection {
   /** Stands for every reply that a closed connection still owed. */
   static final Reply LOST = new Reply('-', "LOST connection", List.of());
 
+  private static final Reply UNANSWERED_LOGIN = new Reply('-', "WRONGPASS", List.of());
+
   private static final long TIMEOUT = TimeUnit.SECONDS.toNanos(10);
   private static final int MAX_REPLY_BYTES = 16 * 1024 * 1024;
   private static final int MAX_UNANSWERED = 4096;
@@ -66,9 +68,23 @@ public final class OwnConnection {
     return Batch.of("AUTH", login.user(), login.password());
   }
 
-  /** Gives the reply to {@code AUTH}. */
+  /**
+   * Gives the reply to {@code AUTH}. Redis 8 does not answer a wrong password while it has another
+   * reply or a push to send, so a {@code HELLO} follows, whose reply shows that one is missing.
+   */
   public CompletableFuture<Reply> logInAgain(Credentials login) {
-    return sendPatiently(auth(login)).thenApply(replies -> replies.get(0));
+    CompletableFuture<Reply> verdict =
+        sendPatiently(auth(login)).thenApply(replies -> verdictIn(replies.get(0)));
+    sendPatiently(Batch.of("HELLO"));
+    return verdict;
+  }
+
+  private Reply verdictIn(Reply first) {
+    if (first.type() != '*' && first.type() != '%' && !first.isError("NOAUTH")) {
+      return first;
+    }
+    awaited.answer(first);
+    return UNANSWERED_LOGIN;
   }
 
   /** Never fails. If the server stays silent for too long, the connection is closed. */

@@ -162,11 +162,11 @@ final class SameServerPool implements SidePool {
   }
 
   @Override
-  public CompletableFuture<Boolean> rehearse(Credentials client, Batch batch) {
+  public CompletableFuture<Boolean> rehearse(Credentials client, Batch undoingReset) {
     // RESET would undo a login by certificate, and no command can make one again.
     return client.equals(Credentials.NONE) && dialer.showsCertificate()
         ? CompletableFuture.completedFuture(false)
-        : sides.rehearse(address, client, batch);
+        : sides.rehearse(address, client, undoingReset);
   }
 
   @Override

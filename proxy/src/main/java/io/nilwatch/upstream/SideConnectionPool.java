@@ -312,7 +312,12 @@ final class SideConnectionPool {
   }
 
   /** With the client's own password, since the client's connection is never given another's. */
-  CompletableFuture<Boolean> rehearse(SocketAddress address, Credentials client, Batch batch) {
+  CompletableFuture<Boolean> rehearse(
+      SocketAddress address, Credentials client, Batch undoingReset) {
+    List<Batch> steps =
+        client.equals(Credentials.NONE)
+            ? List.of(Batch.of("RESET"), undoingReset)
+            : List.of(OwnConnection.auth(client), Batch.of("RESET"), undoingReset);
     CompletableFuture<?> ahead =
         rehearsals.size() < MAX_REHEARSALS
             ? CompletableFuture.completedFuture(true)
@@ -323,25 +328,24 @@ final class SideConnectionPool {
             .thenApply(OwnConnection::new)
             .thenCompose(
                 connection ->
-                    sendAs(client, batch, connection)
-                        .whenComplete((all, failure) -> connection.close()))
-            .handle((replies, failure) -> failure == null && !Reply.anyError(replies));
+                    passes(connection, steps).whenComplete((all, failure) -> connection.close()))
+            .exceptionally(unreachable -> false);
     rehearsals.addLast(passed);
     return passed;
   }
 
-  private static CompletableFuture<List<Reply>> sendAs(
-      Credentials client, Batch batch, OwnConnection connection) {
-    if (client.equals(Credentials.NONE)) {
-      return connection.send(batch);
+  /** Each step waits for the last, as on the client's connection. */
+  private static CompletableFuture<Boolean> passes(OwnConnection connection, List<Batch> steps) {
+    CompletableFuture<Boolean> passed = CompletableFuture.completedFuture(true);
+    for (Batch step : steps) {
+      passed =
+          passed.thenCompose(
+              soFar ->
+                  soFar
+                      ? connection.send(step).thenApply(replies -> !Reply.anyError(replies))
+                      : CompletableFuture.completedFuture(false));
     }
-    return connection
-        .send(OwnConnection.auth(client))
-        .thenCompose(
-            login ->
-                Reply.anyError(login)
-                    ? CompletableFuture.completedFuture(login)
-                    : connection.send(batch));
+    return passed;
   }
 
   boolean mayBeCluster() {

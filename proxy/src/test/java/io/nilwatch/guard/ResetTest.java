@@ -2,15 +2,19 @@ package io.nilwatch.guard;
 
 import static io.nilwatch.Rig.COMMITTED;
 import static io.nilwatch.Rig.NIL;
+import static io.nilwatch.Rig.patiently;
 import static io.nilwatch.Rig.run;
 import static io.nilwatch.Rig.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.Forwarder;
 import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -76,5 +80,27 @@ class ResetTest {
     assertThat(client.text("ACL", "WHOAMI")).isEqualTo("ann");
     run(admin, "SET k 1");
     assertThat(transaction(client, "SET z 1")).isEqualTo(NIL);
+  }
+
+  /** The stand-in, like Redis 8, does not answer a wrong password behind another reply. */
+  @Test
+  void aPasswordThatIsRevokedAfterTheRehearsalClosesTheConnection() throws IOException {
+    RawClient admin = rig.direct("ACL SETUSER ann on >pw +@all ~* &*");
+    Forwarder wire = rig.closing(new Forwarder(rig.redis().port()));
+    AtomicInteger resets = new AtomicInteger();
+    wire.editRequests =
+        bytes -> {
+          if (bytes.contains(RawClient.encode("RESET")) && resets.incrementAndGet() == 2) {
+            run(admin, "ACL SETUSER ann resetpass >new");
+          }
+          return bytes;
+        };
+    wire.editReplies = bytes -> bytes.replaceFirst("(?<=\n)-WRONGPASS.*\r\n", "");
+    rig.unmonitored().startReleasing("--release-with", "reset", "--upstream", wire.address());
+
+    RawClient client = rig.connect("AUTH ann pw", "WATCH k");
+
+    assertThat(client.readToEnd()).isEmpty();
+    patiently().until(() -> rig.log.toString().contains("restored after RESET (WRONGPASS)"));
   }
 }
