@@ -91,7 +91,8 @@ public final class ConnectionEngine {
     reporter = new SessionReporter(session.profile(), server, events);
     session.addListener(reporter);
 
-    List<Gate> gates = new ArrayList<>(List.of(new ReplyGate(session), rules));
+    ReplyMatcher matcher = new ReplyMatcher(session, () -> server.info().mayBeCluster());
+    List<Gate> gates = new ArrayList<>(List.of(new ReplyGate(session, matcher), rules));
     if (common.orphans().exist()) {
       gates.add(OrphanGate.attach(session, link, guards, common.orphans(), server.name(), events));
     }
@@ -100,7 +101,7 @@ public final class ConnectionEngine {
     if (turnGate != null) {
       gates.add(turnGate);
     }
-    ReplyMatcher matcher = new ReplyMatcher(session, () -> server.info().mayBeCluster());
+
     RecentWrites writes = common.writes();
     WriteRecorder recorder =
         writes == null ? null : WriteRecorder.attach(writes, session, echoed, server::id);
@@ -116,13 +117,7 @@ public final class ConnectionEngine {
     replies = new ReplyPump(new Inbox(common.allocator()), route, link, followers);
     readAhead =
         new ReadAhead(
-            common.readAhead(),
-            toClient,
-            requests,
-            replies,
-            session.backlog(),
-            timers,
-            this::onStallChecked);
+            common.readAhead(), toClient, requests, replies, timers, this::onStallChecked);
   }
 
   /** Starts to read. */

@@ -1,6 +1,5 @@
 package io.nilwatch.engine;
 
-import io.nilwatch.session.Backlog;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -22,7 +21,7 @@ final class ReadAhead {
   private final Peer toClient;
   private final RequestPump requests;
   private final ReplyPump replies;
-  private final Backlog backlog;
+
   private final Timers timers;
   private final StallCheck stallCheck;
 
@@ -38,14 +37,13 @@ final class ReadAhead {
       Peer toClient,
       RequestPump requests,
       ReplyPump replies,
-      Backlog backlog,
       Timers timers,
       StallCheck stallCheck) {
     this.budget = budget;
     this.toClient = toClient;
     this.requests = requests;
     this.replies = replies;
-    this.backlog = backlog;
+
     this.timers = timers;
     this.stallCheck = stallCheck;
   }
@@ -64,7 +62,7 @@ final class ReadAhead {
   /** What was read ahead stays on the budget until it has gone out. */
   private void measure() {
     waitsForClient =
-        forwards && requests.isHolding() && !backlog.isEmpty() && !toClient.isWritable();
+        forwards && requests.isHolding() && replies.awaitsReply() && !toClient.isWritable();
     if (waitsForClient) {
       charge(requests.heldBytes(), toClient.bytesBeforeWritable());
     } else if (!isIdle()) {
@@ -97,10 +95,9 @@ final class ReadAhead {
   }
 
   boolean mayReadServer() {
-    boolean onlyOwnAreDue =
-        backlog.hasInjected() && !backlog.hasClientRequests() && !replies.isMidForward();
+
     return toClient.isWritable()
-        || onlyOwnAreDue
+        || replies.areOnlyOwnDue()
         || (waitsForClient && budget.hasRoomBeyond(replyBytes));
   }
 

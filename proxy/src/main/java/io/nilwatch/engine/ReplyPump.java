@@ -16,6 +16,7 @@ import io.nilwatch.resp.Inbox;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.resp.ReplyScanner;
 import io.nilwatch.rules.Rules;
+import io.nilwatch.session.Backlog;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.UnobservedReason;
@@ -49,6 +50,7 @@ final class ReplyPump {
   private final Peer client;
   private final Link link;
   private final Profile profile;
+  private final Backlog backlog;
   private final ReplyMatcher matcher;
   private final Rules rules;
   private final Rewriter rewriter;
@@ -72,6 +74,7 @@ final class ReplyPump {
     this.client = route.toClient();
     this.link = link;
     this.profile = followers.session().profile();
+    this.backlog = followers.session().backlog();
     this.matcher = followers.matcher();
     this.rules = followers.rules();
     this.rewriter = route.rewriter();
@@ -86,9 +89,14 @@ final class ReplyPump {
     return scanner.isBetweenReplies() && inbox.size() == 0;
   }
 
-  /** Whether the rest of a reply is still to be passed on. Its request has left the backlog. */
-  boolean isMidForward() {
-    return fate == Fate.FORWARD && !scanner.isBetweenReplies();
+  boolean awaitsReply() {
+    return matcher.awaitsReply();
+  }
+
+  /** Whether replies are due, and none of them, nor the rest of one, is for the client. */
+  boolean areOnlyOwnDue() {
+    boolean midForward = fate == Fate.FORWARD && !scanner.isBetweenReplies();
+    return backlog.hasInjected() && !backlog.hasClientRequests() && !midForward;
   }
 
   /** Returns false if the server sent something that is not RESP while the proxy awaits a reply. */

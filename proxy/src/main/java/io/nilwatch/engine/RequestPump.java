@@ -164,7 +164,8 @@ final class RequestPump implements Gate.Incoming {
   /** Returns whether there is enough of a command to act on. */
   private boolean scan() {
     if (!inbox.hasUnscanned()) {
-      return false;
+      // A long command that was held is asked about again, or it would not count as held.
+      return inbox.scanned() > inbox.cleared() && isLong();
     }
     if (streamed == null && inbox.scanned() == inbox.cleared()) {
       CommandTable commands = server.commands();
@@ -184,10 +185,12 @@ final class RequestPump implements Gate.Incoming {
       lease.end();
       request.complete();
     }
-    return step != RequestScanner.Step.INCOMPLETE
-        || streamed != null
-        || inbox.scanned() - inbox.cleared() + scanner.outstanding()
-            > Math.max(LONG_COMMAND, gates.bytesWantedWhole());
+    return step != RequestScanner.Step.INCOMPLETE || streamed != null || isLong();
+  }
+
+  private boolean isLong() {
+    return inbox.scanned() - inbox.cleared() + scanner.outstanding()
+        > Math.max(LONG_COMMAND, gates.bytesWantedWhole());
   }
 
   /**

@@ -11,13 +11,21 @@ import org.jspecify.annotations.Nullable;
  * the session stops being observed instead: nothing is ever guessed.
  */
 public final class ReplyMatcher {
+  /** What the server is in the middle of sending. */
+  private enum Frame {
+    NONE,
+    REPLY,
+    /** A push, a message or a confirmation. */
+    PUB_SUB
+  }
+
   private final Session session;
   private final Backlog backlog;
   private final BooleanSupplier isCluster;
 
   private boolean frameless;
   private boolean execHadArguments;
-  private boolean inPubSubFrame;
+  private Frame frame = Frame.NONE;
   private boolean frameIsReply;
   private int elementIndex;
   private @Nullable Kind confirmed;
@@ -75,7 +83,12 @@ public final class ReplyMatcher {
 
   /** The same for an element of the reply to {@code EXEC}. {@link #onElement} is next. */
   public @Nullable Request requestForElement() {
-    return inPubSubFrame ? null : session.nextQueued();
+    return frame == Frame.PUB_SUB ? null : session.nextQueued();
+  }
+
+  /** Whether any of a reply is still to come. A request leaves the backlog as its reply starts. */
+  public boolean awaitsReply() {
+    return !backlog.isEmpty() || frame == Frame.REPLY;
   }
 
   /** Whether the server still sends whole RESP replies, whatever they may answer. */
@@ -111,18 +124,18 @@ public final class ReplyMatcher {
   }
 
   public void onStart(Header start, long now) {
-    inPubSubFrame = isPubSubFrame(start);
-    if (inPubSubFrame) {
+    frame = isPubSubFrame(start) ? Frame.PUB_SUB : Frame.REPLY;
+    if (frame == Frame.PUB_SUB) {
       frameIsReply = start.type() == '*';
       elementIndex = 0;
       confirmed = null;
     } else if (backlog.isEmpty()) {
       stopObserving(UnobservedReason.PROTOCOL, now);
     } else {
+      Request request = backlog.removeFirst();
       if (!session.replyMode().isConfirmedBy(start)) {
         stopObserving(UnobservedReason.UNCOUNTABLE, now);
       }
-      Request request = backlog.removeFirst();
       if (request.kind() == Kind.INJECTED || session.isUnobserved()) {
         backlog.recycle(request);
       } else {
@@ -133,8 +146,9 @@ public final class ReplyMatcher {
   }
 
   public void onElement(Header element, long now) {
-    if (!inPubSubFrame) {
+    if (frame != Frame.PUB_SUB) {
       session.onElement(element, now);
+      dropUnmatchable();
       return;
     }
     if (elementIndex == 0) {
@@ -147,18 +161,23 @@ public final class ReplyMatcher {
   }
 
   public void onEnd(long now) {
-    if (!inPubSubFrame) {
-      return;
+    Frame ended = frame;
+    frame = Frame.NONE;
+    if (ended == Frame.PUB_SUB) {
+      onPubSubEnd(now);
     }
-    inPubSubFrame = false;
+  }
+
+  private void onPubSubEnd(long now) {
     Kind kind = confirmed;
     boolean answers = kind == null ? frameIsReply : onConfirmation(kind);
     if (answers && !backlog.isEmpty()) {
-      if (kind == null && backlog.first().kind().changesSession()) {
+      Request request = backlog.removeFirst();
+      if (kind == null && request.kind().changesSession()) {
         // Redis answers no such command with an array here, so its effect is not known.
         stopObserving(UnobservedReason.UNCOUNTABLE, now);
       }
-      backlog.recycle(backlog.removeFirst());
+      backlog.recycle(request);
       passSilentRequests(now);
     }
   }
@@ -186,6 +205,19 @@ public final class ReplyMatcher {
       } else {
         return;
       }
+    }
+    dropUnmatchable();
+  }
+
+  /**
+   * An unobserved session counts replies only as far as the proxy's own, ahead of which nothing but
+   * a blank line is silent. The other requests would keep their share of the pool until the close.
+   */
+  private void dropUnmatchable() {
+    while (session.isUnobserved()
+        && !backlog.isEmpty()
+        && (!backlog.hasInjected() || backlog.first().kind() == Kind.EMPTY)) {
+      backlog.recycle(backlog.removeFirst());
     }
   }
 
@@ -219,5 +251,6 @@ public final class ReplyMatcher {
   public void stopObserving(UnobservedReason reason, long now) {
     frameless |= reason == UnobservedReason.STREAM || reason == UnobservedReason.PROTOCOL;
     session.stopObserving(reason, now);
+    dropUnmatchable();
   }
 }

@@ -170,7 +170,7 @@ public final class Session {
     watches.clear(now);
   }
 
-  /** Stops following the connection for good. The backlog stays for whoever must see it drain. */
+  /** Stops following the connection for good. The {@link ReplyMatcher} empties the backlog. */
   void stopObserving(UnobservedReason reason, long now) {
     if (!unobserved) {
       unobserved = true;

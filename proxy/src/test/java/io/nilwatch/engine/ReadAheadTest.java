@@ -2,6 +2,7 @@ package io.nilwatch.engine;
 
 import static io.nilwatch.Rig.OK;
 import static io.nilwatch.Rig.QUEUED;
+import static io.nilwatch.command.Requests.bytes;
 import static io.nilwatch.engine.MemoryProxy.READ_AHEAD;
 import static io.nilwatch.engine.MemoryProxy.RELEASE_AFTER;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -114,5 +115,86 @@ class ReadAheadTest {
                 + OK);
     assertThat(proxy.reported(String.class))
         .contains("nilwatch aborted a transaction on connection 1 from peer: " + why + ".");
+  }
+
+  @Test
+  void aLongCommandThatIsHeldIsReadNoFurtherForEachReply() {
+    MemoryConnection client = proxy.connect();
+    client.call("WATCH k");
+    proxy.answeredByHand = true;
+    client.send("GET big");
+    proxy.pass(RELEASE_AFTER.plusMillis(1));
+    assertThat(client.toServer.written).isEmpty();
+    client.engine.onClientBytes(bytes("*3\r\n$3\r\nSET\r\n$1\r\nz\r\n$99999999\r\n"), proxy.now());
+    client.receive("$" + PIECES * PIECE.length() + "\r\n");
+
+    int read = 0;
+    for (int i = 0; i < PIECES; i++) {
+      for (; client.toClient.reading; read++) {
+        client.engine.onClientBytes(bytes(PIECE), proxy.now());
+      }
+      client.receive(PIECE);
+    }
+    assertThat(read).isEqualTo(2);
+
+    client.receive("\r\n" + OK + "*0\r\n" + OK);
+    assertThat(client.toServer.written).hasSizeGreaterThan(2 * PIECE.length());
+    assertThat(client.toClient.reading).isTrue();
+  }
+
+  @Test
+  void aLoginWaitsForTheEndOfAReplyThatItsClientIsNotReading() {
+    MemoryConnection client = proxy.connect();
+    client.toClient.full = true;
+    client.send("GET big, AUTH wrong");
+    client.receive("$" + PIECE.length() + "\r\n");
+    assertThat(client.toServer.take()).doesNotContain("AUTH");
+    assertThat(client.toServer.reading).isTrue();
+
+    client.receive(PIECE + "\r\n");
+    assertThat(client.toServer.take()).contains("AUTH");
+  }
+
+  @Test
+  void afterAStallABlankLineIsNotGivenAReplyOfTheProxys() {
+    MemoryConnection client = proxy.connect();
+    client.call("WATCH k");
+    proxy.answeredByHand = true;
+    client.send("GET big, GET small, ");
+    proxy.pass(RELEASE_AFTER.plusMillis(1));
+    client.toClient.full = true;
+    client.receive("$" + PIECES * PIECE.length() + "\r\n");
+    int pieces = fill(client);
+    proxy.pass(LONG);
+    assertThat(proxy.reported(UnobservedReason.class)).containsExactly(UnobservedReason.STALLED);
+
+    client.receive(PIECE.repeat(PIECES - pieces) + "\r\n");
+    client.toClient.take();
+    client.receive(":1\r\n" + "+probe\r\n*0\r\n+unwatch\r\n" + "+set\r\n");
+    assertThat(client.toClient.take()).isEqualTo(":1\r\n+set\r\n");
+  }
+
+  @Test
+  void aStalledConnectionGivesItsUnansweredRequestsBackForOthers() {
+    MemoryConnection client = proxy.connect();
+    proxy.answeredByHand = true;
+    client.toClient.full = true;
+    client.send("GET big, MULTI" + ", INCR n".repeat(5000));
+    client.receive("$" + PIECES * PIECE.length() + "\r\n");
+    fill(client);
+    assertThat(client.session().backlog().isFull()).isTrue();
+
+    proxy.pass(LONG);
+    assertThat(proxy.reported(UnobservedReason.class)).containsExactly(UnobservedReason.STALLED);
+    assertThat(client.session().backlog().size()).isZero();
+  }
+
+  @Test
+  void soDoesOneThatStopsBeingCountedInTheMiddleOfAPipeline() {
+    MemoryConnection client = proxy.connect();
+    client.exchange("GET a, MONITOR" + ", INCR n".repeat(100), ":1");
+
+    assertThat(proxy.reported(UnobservedReason.class)).containsExactly(UnobservedReason.STREAM);
+    assertThat(client.session().backlog().size()).isZero();
   }
 }
