@@ -37,7 +37,7 @@ public final class Discovery {
 
   private static final long FIRST_TRY_MILLIS = 1000;
   private static final String NAME = "nilwatch-discovery";
-  private static final long ID_TRUSTED = TimeUnit.SECONDS.toNanos(2);
+
   private static final long PING_TIMEOUT_MILLIS = 1500;
 
   private final Dialer dialer;
@@ -48,7 +48,7 @@ public final class Discovery {
   private final Runnable onOpenToAll;
   private final Survey survey;
   private final boolean identifies;
-  private final AclCache rights;
+  private final ServerIdentity identity;
   private final CompletableFuture<Boolean> firstTry = new CompletableFuture<>();
 
   private ServerInfo info = ServerInfo.UNKNOWN;
@@ -67,15 +67,6 @@ public final class Discovery {
   private boolean down;
   private boolean upToDate;
   private boolean learning;
-  private ServerId id;
-  private boolean identified;
-  private long identifiedAt;
-  private Credentials identifiedAs = Credentials.NONE;
-
-  /** What was found since the standing connection was made, if that was one process. */
-  private @Nullable ServerId firstId;
-
-  private boolean leadsToSeveral;
   private boolean discardsOnExecArgument;
   private boolean warnedUnreachable;
   private boolean warnedRefused;
@@ -95,8 +86,7 @@ public final class Discovery {
       Runnable onOpenToAll,
       Survey survey) {
     this.identifies = identifies;
-    this.rights = new AclCache(events);
-    this.id = ServerFingerprint.UNKNOWN.toId(dialer.toString());
+    this.identity = new ServerIdentity(dialer.toString(), events);
     this.survey = survey;
     this.dialer = dialer;
     this.logins = logins;
@@ -115,7 +105,7 @@ public final class Discovery {
   }
 
   ServerId id() {
-    return id;
+    return identity.id();
   }
 
   boolean discardsOnExecArgument() {
@@ -159,8 +149,8 @@ public final class Discovery {
               down = failure != null;
               if (failure == null) {
                 standing = connection;
-                boolean survived = connection.isOpen();
-                connection.onClose(() -> reconnect(greeted && !survived));
+                BackOff pauses = greeted && !connection.isOpen() ? hangUps : unreachable;
+                connection.onClose(() -> reconnect(pauses));
               } else {
                 onUnreachable(failure);
               }
@@ -179,20 +169,17 @@ public final class Discovery {
       String reason = Transport.reason(cause);
       events.onWarning("Cannot reach Redis at %s (%s); waiting for it.".formatted(dialer, reason));
     }
-    reconnect(false);
+    reconnect(unreachable);
   }
 
-  private void reconnect(boolean hungUp) {
+  private void reconnect(BackOff pauses) {
     standing = null;
-    // It may be another process next time.
-    identified = false;
-    firstId = null;
-    leadsToSeveral = false;
+    identity.onConnectionLost();
     if (!stopped && !loop.isShuttingDown()) {
-      if (!hungUp) {
+      if (pauses.equals(unreachable)) {
         hangUps.reset();
       }
-      long pause = (hungUp ? hangUps : unreachable).onFailure(System.nanoTime());
+      long pause = pauses.onFailure(System.nanoTime());
       loop.schedule(this::connect, pause, TimeUnit.NANOSECONDS);
     }
   }
@@ -206,15 +193,15 @@ public final class Discovery {
 
   /** A balancer may have sent the new connection to another server than it sent the last. */
   public void onClientConnected() {
-    if (identified && System.nanoTime() - identifiedAt > ID_TRUSTED) {
-      identified = false;
-      offer(identifiedAs);
+    Credentials as = identity.expire();
+    if (as != null) {
+      offer(as);
     }
   }
 
   /** A server with a password tells nothing until a client has shown how to log in. */
   void offer(Credentials ofClient) {
-    boolean wanted = !upToDate || (identifies && !identified);
+    boolean wanted = !upToDate || (identifies && identity.isDue());
     if (wanted
         && !learning
         && !hangUps.isPausing(System.nanoTime())
@@ -253,42 +240,10 @@ public final class Discovery {
             });
   }
 
-  /** In both ways, since another sidecar's user may have only one of the two rights. */
   private CompletableFuture<?> identify(OwnConnection connection, Credentials as) {
-    if (!identifies || info.sentinel()) {
-      return CompletableFuture.completedFuture(true);
-    }
-    return askIfAllowed(connection, as, "INFO", Batch.of("INFO", "server"))
-        .thenAcceptBoth(
-            askIfAllowed(connection, as, "COMMAND", ServerFingerprint.askCommandOrder(info)),
-            (server, order) -> {
-              identified = !server.isError("BUSY") && !order.equals(OwnConnection.LOST);
-              identifiedAs = as;
-              identifiedAt = System.nanoTime();
-              onIdentified(ServerFingerprint.UNKNOWN.withRunId(server).withCommandOrder(order));
-            });
-  }
-
-  /** Where one address leads to several servers, nothing tells which of them a client is on. */
-  private void onIdentified(ServerFingerprint found) {
-    ServerId foundId = found.toId(dialer.toString());
-    firstId = firstId == null ? foundId : firstId;
-    leadsToSeveral |= !foundId.mayBe(firstId);
-    id = leadsToSeveral ? ServerFingerprint.UNKNOWN.toId(dialer.toString()) : foundId;
-  }
-
-  private CompletableFuture<Reply> askIfAllowed(
-      OwnConnection connection, Credentials as, String right, Batch command) {
-    if (!rights.mayRun(as, right)) {
-      return CompletableFuture.completedFuture(Reply.NIL);
-    }
-    return connection
-        .send(command)
-        .thenApply(
-            replies -> {
-              rights.noteOptional(as, right, replies.get(0));
-              return replies.get(0);
-            });
+    return identifies && !info.sentinel()
+        ? identity.read(connection, as, info)
+        : CompletableFuture.completedFuture(true);
   }
 
   private void onRefused(Reply error, Credentials as) {
