@@ -9,28 +9,18 @@ import static io.nilwatch.engine.ConnectionState.SERVING;
 import static io.nilwatch.engine.ConnectionState.SPARED;
 
 import io.netty.buffer.ByteBuf;
-import io.nilwatch.attribution.EchoedTraceparent;
-import io.nilwatch.attribution.RecentWrites;
-import io.nilwatch.attribution.WriteRecorder;
-import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.Rewinder;
 import io.nilwatch.orphan.OpenWindow;
-import io.nilwatch.orphan.OrphanGate;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Inbox;
 import io.nilwatch.resp.Reply;
-import io.nilwatch.rules.Rules;
 import io.nilwatch.session.Backlog;
 import io.nilwatch.session.Client;
-import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.Session;
-import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.turn.TurnGate;
-import io.nilwatch.turn.Turns;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -82,42 +72,18 @@ public final class ConnectionEngine {
     timers = new Timers(scheduler, this::onFault);
     session = new Session(client, common.requests(), server.attribution()::namesWatchedKey);
     Link link = new EngineLink();
-    guards = Guards.attach(session, link, route.sides().apply(link), common.guards(), events);
-    Rules rules =
-        Rules.attach(
-            common.rules(), session, link, guards, server::info, server.attribution().watchIndex());
-    EchoedTraceparent echoed = server.attribution().follow(session, link);
-    openWindow = OpenWindow.attach(session, link, common.orphans());
+    Features features = Features.attach(session, link, route, common);
+    guards = features.guards();
+    openWindow = features.openWindow();
+    turnGate = features.turnGate();
     reporter = new SessionReporter(session.profile(), server, events);
     session.addListener(reporter);
 
-    ReplyMatcher matcher = new ReplyMatcher(session, () -> server.info().mayBeCluster());
-    List<Gate> gates = new ArrayList<>(List.of(new ReplyGate(session, matcher), rules));
-    if (common.orphans().exist()) {
-      gates.add(OrphanGate.attach(session, link, guards, common.orphans(), server.name(), events));
-    }
-    Turns turns = common.turns();
-    turnGate = turns.areOn() ? TurnGate.attach(session, link, turns, server::id) : null;
-    if (turnGate != null) {
-      gates.add(turnGate);
-    }
-
-    RecentWrites writes = common.writes();
-    WriteRecorder recorder =
-        writes == null ? null : WriteRecorder.attach(writes, session, echoed, server::id);
-    Followers followers = new Followers(session, matcher, guards, rules, openWindow, recorder);
-    requests =
-        new RequestPump(
-            new Inbox(common.allocator()),
-            route,
-            new Gates(gates, guards),
-            followers,
-            common.requests());
-
-    replies = new ReplyPump(new Inbox(common.allocator()), route, link, followers);
+    requests = new RequestPump(new Inbox(common.allocator()), route, features, common.requests());
+    replies = new ReplyPump(new Inbox(common.allocator()), route, link, features);
     readAhead =
         new ReadAhead(
-            common.readAhead(), toClient, requests, replies, timers, this::onStallChecked);
+            common.readAhead(), toClient, requests, replies, timers, scheduler, this::pump);
   }
 
   /** Starts to read. */
@@ -285,7 +251,7 @@ public final class ConnectionEngine {
     if (state == CLOSED) {
       return;
     }
-    readAhead.update(state.forwardsCommands());
+    readAhead.update(state);
     boolean readClient = toServer.isWritable() && readAhead.mayReadClient();
     boolean readServer = readAhead.mayReadServer();
     toClient.setReading(readClient);
@@ -308,14 +274,6 @@ public final class ConnectionEngine {
 
   private boolean isAllAnswered() {
     return !session.isUnobserved() && session.backlog().isEmpty() && replies.isBetweenReplies();
-  }
-
-  /** Holding on would leave the client unable ever to finish writing, so the proxy gives way. */
-  private void onStallChecked(boolean stalled) {
-    if (stalled) {
-      requests.stopObserving(UnobservedReason.STALLED, scheduler.now());
-    }
-    pump();
   }
 
   /**

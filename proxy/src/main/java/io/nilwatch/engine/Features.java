@@ -1,18 +1,59 @@
 package io.nilwatch.engine;
 
+import io.nilwatch.attribution.EchoedTraceparent;
+import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.attribution.WriteRecorder;
+import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
+import io.nilwatch.guard.Link;
 import io.nilwatch.orphan.OpenWindow;
+import io.nilwatch.orphan.OrphanGate;
 import io.nilwatch.rules.Rules;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.Session;
+import io.nilwatch.turn.TurnGate;
+import io.nilwatch.turn.Turns;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Those whom the two pumps tell of each command and reply. */
-record Followers(
+/** All that follows, holds or refuses one connection's commands. A new feature joins here. */
+record Features(
     Session session,
     ReplyMatcher matcher,
+    Gates gates,
     Guards guards,
     Rules rules,
     OpenWindow openWindow,
-    @Nullable WriteRecorder recorder) {}
+    @Nullable TurnGate turnGate,
+    @Nullable WriteRecorder recorder) {
+
+  static Features attach(
+      Session session, Link link, EngineFactory.Route route, EngineFactory common) {
+    Server server = route.server();
+    EngineEvents events = common.events();
+    ReplyMatcher matcher = new ReplyMatcher(session, () -> server.info().mayBeCluster());
+    Guards guards =
+        Guards.attach(session, link, route.sides().apply(link), common.guards(), events);
+    Rules rules =
+        Rules.attach(
+            common.rules(), session, link, guards, server::info, server.attribution().watchIndex());
+    EchoedTraceparent echoed = server.attribution().follow(session, link);
+    OpenWindow openWindow = OpenWindow.attach(session, link, common.orphans());
+
+    List<Gate> gates = new ArrayList<>(List.of(new ReplyGate(session, matcher), rules));
+    if (common.orphans().exist()) {
+      gates.add(OrphanGate.attach(session, link, guards, common.orphans(), server.name(), events));
+    }
+    Turns turns = common.turns();
+    TurnGate turnGate = turns.areOn() ? TurnGate.attach(session, link, turns, server::id) : null;
+    if (turnGate != null) {
+      gates.add(turnGate);
+    }
+    RecentWrites writes = common.writes();
+    WriteRecorder recorder =
+        writes == null ? null : WriteRecorder.attach(writes, session, echoed, server::id);
+    return new Features(
+        session, matcher, new Gates(gates, guards), guards, rules, openWindow, turnGate, recorder);
+  }
+}

@@ -1,5 +1,7 @@
 package io.nilwatch.engine;
 
+import io.nilwatch.session.Scheduler;
+import io.nilwatch.session.UnobservedReason;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -12,18 +14,14 @@ final class ReadAhead {
   private static final int MAX_HELD = 64 * 1024;
   private static final long STALL = TimeUnit.SECONDS.toNanos(1);
 
-  /** Told a while after neither side could be read any more. */
-  interface StallCheck {
-    void onChecked(boolean stalled);
-  }
-
   private final ReadAheadBudget budget;
   private final Peer toClient;
   private final RequestPump requests;
   private final ReplyPump replies;
 
   private final Timers timers;
-  private final StallCheck stallCheck;
+  private final Scheduler clock;
+  private final Runnable pump;
 
   private long requestBytes;
   private long replyBytes;
@@ -38,19 +36,21 @@ final class ReadAhead {
       RequestPump requests,
       ReplyPump replies,
       Timers timers,
-      StallCheck stallCheck) {
+      Scheduler clock,
+      Runnable pump) {
     this.budget = budget;
     this.toClient = toClient;
     this.requests = requests;
     this.replies = replies;
 
     this.timers = timers;
-    this.stallCheck = stallCheck;
+    this.clock = clock;
+    this.pump = pump;
   }
 
   /** Comes before the questions below, after anything that could change their answers. */
-  void update(boolean forwardsCommands) {
-    forwards = forwardsCommands;
+  void update(ConnectionState state) {
+    forwards = state.forwardsCommands();
     measure();
     if (!checking && isStuck()) {
       checking = true;
@@ -82,7 +82,11 @@ final class ReadAhead {
   private void check() {
     checking = false;
     measure();
-    stallCheck.onChecked(isStuck() && !progressed);
+    if (isStuck() && !progressed) {
+      // Holding on would leave the client unable ever to finish writing.
+      requests.stopObserving(UnobservedReason.STALLED, clock.now());
+    }
+    pump.run();
   }
 
   private boolean isStuck() {

@@ -30,10 +30,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries the server's replies to the client. All but a few pass through untouched. */
 final class ReplyPump {
-  private static final int MAX_REWRITTEN = 16 * 1024 * 1024;
+  /** What is held whole to be rewritten. Past its limit it is forwarded unchanged. */
+  private enum Part {
+    REPLY(16 * 1024 * 1024),
+    /** Of a commit. */
+    ELEMENT(16 * 1024 * 1024),
+    /** An event or notification is short; a longer push is somebody's message. */
+    PUSH(256 * 1024);
 
-  /** An event or notification is short; a longer push is somebody's message. */
-  private static final int MAX_REWRITTEN_PUSH = 256 * 1024;
+    final int maxBytes;
+
+    Part(int maxBytes) {
+      this.maxBytes = maxBytes;
+    }
+  }
+
+  private record Rewrite(Part part, UnaryOperator<Reply> change) {}
 
   /** What becomes of the current reply. */
   private enum Fate {
@@ -58,25 +70,21 @@ final class ReplyPump {
 
   private Fate fate = Fate.FORWARD;
 
-  /** For the reply, or element of a commit, that is being held until it is whole. */
-  private @Nullable UnaryOperator<Reply> rewrite;
-
-  private boolean rewritingElement;
-  private int rewriteLimit;
+  private @Nullable Rewrite rewrite;
   private boolean delaying;
 
   /** Takes the place of the error that the server is about to give the proxy's aborting EXEC. */
   private @Nullable String abortError;
 
-  ReplyPump(Inbox inbox, EngineFactory.Route route, Link link, Followers followers) {
-    this.recorder = followers.recorder();
+  ReplyPump(Inbox inbox, EngineFactory.Route route, Link link, Features features) {
+    this.recorder = features.recorder();
     this.inbox = inbox;
     this.client = route.toClient();
     this.link = link;
-    this.profile = followers.session().profile();
-    this.backlog = followers.session().backlog();
-    this.matcher = followers.matcher();
-    this.rules = followers.rules();
+    this.profile = features.session().profile();
+    this.backlog = features.session().backlog();
+    this.matcher = features.matcher();
+    this.rules = features.rules();
     this.rewriter = route.rewriter();
   }
 
@@ -106,8 +114,7 @@ final class ReplyPump {
     if (malformed) {
       matcher.stopObserving(UnobservedReason.PROTOCOL, now);
     }
-    if (malformed || inbox.size() > rewriteLimit) {
-      rewritingElement = false;
+    if (rewrite != null && (malformed || inbox.size() > rewrite.part.maxBytes)) {
       rewrite = null;
     }
     if (!isScanning()) {
@@ -190,14 +197,14 @@ final class ReplyPump {
     Request request = matcher.requestFor(header);
     String refusal = request == null ? null : rules.onReply(request, header, now);
     if (request == null) {
-      startRewrite(rewriter.forPush(profile.isNotified()), false, MAX_REWRITTEN_PUSH);
+      startRewrite(Part.PUSH, rewriter.forPush(profile.isNotified()));
     } else if (request.kind() == Kind.INJECTED) {
       holdFromHeader();
       fate = Fate.KEEP;
     } else if (refusal != null) {
       replaceWithError(refusal);
     } else {
-      startRewrite(rewriter.forReply(request, header), false, MAX_REWRITTEN);
+      startRewrite(Part.REPLY, rewriter.forReply(request, header));
     }
     matcher.onStart(header, now);
   }
@@ -209,7 +216,7 @@ final class ReplyPump {
       replaceWithError(abortError);
       abortError = null;
     } else {
-      startRewrite(rewriter.forReply(null, header), false, MAX_REWRITTEN);
+      startRewrite(Part.REPLY, rewriter.forReply(null, header));
     }
   }
 
@@ -224,12 +231,12 @@ final class ReplyPump {
   }
 
   private void onElement(Header header, long now) {
-    if (rewritingElement) {
+    if (rewrite != null && rewrite.part == Part.ELEMENT) {
       finishRewrite();
     }
     Request queued = matcher.requestForElement();
     if (queued != null && queued.kind() == Kind.TOPOLOGY) {
-      startRewrite(rewriter.forReply(queued, header), true, MAX_REWRITTEN);
+      startRewrite(Part.ELEMENT, rewriter.forReply(queued, header));
     }
     if (queued != null && header.isError()) {
       rules.onFailedInCommit(queued, header, now);
@@ -256,30 +263,27 @@ final class ReplyPump {
     inbox.forwardTo(client);
   }
 
-  private void startRewrite(@Nullable UnaryOperator<Reply> change, boolean element, int limit) {
+  private void startRewrite(Part part, @Nullable UnaryOperator<Reply> change) {
     if (change != null) {
       holdFromHeader();
-      rewrite = change;
-      rewritingElement = element;
-      rewriteLimit = limit;
+      rewrite = new Rewrite(part, change);
     }
   }
 
   private void finishRewrite() {
-    UnaryOperator<Reply> change = rewrite;
-    if (change == null) {
+    Rewrite whole = rewrite;
+    if (whole == null) {
       return;
     }
     rewrite = null;
-    rewritingElement = false;
     ByteBuf held = inbox.buffer().duplicate();
     Reply original = Reply.decode(held);
     Reply rewritten;
     try {
-      rewritten = change.apply(original);
+      rewritten = whole.change.apply(original);
     } catch (NoPortException e) {
       // An error in place of a push would be taken for the next command's reply.
-      boolean answers = rewriteLimit == MAX_REWRITTEN;
+      boolean answers = whole.part != Part.PUSH;
       rewritten = answers ? new Reply('-', "ERR " + e.getMessage(), List.of()) : null;
     }
     if (!original.equals(rewritten)) {

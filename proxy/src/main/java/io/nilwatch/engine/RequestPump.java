@@ -68,18 +68,17 @@ final class RequestPump implements Gate.Incoming {
 
   private boolean askedToClose;
 
-  RequestPump(
-      Inbox inbox, EngineFactory.Route route, Gates gates, Followers followers, RequestPool pool) {
+  RequestPump(Inbox inbox, EngineFactory.Route route, Features features, RequestPool pool) {
     this.inbox = inbox;
     this.toServer = route.toServer();
     this.server = route.server();
-    this.gates = gates;
-    this.session = followers.session();
-    this.matcher = followers.matcher();
-    this.guards = followers.guards();
-    this.rules = followers.rules();
-    this.openWindow = followers.openWindow();
-    this.recorder = followers.recorder();
+    this.gates = features.gates();
+    this.session = features.session();
+    this.matcher = features.matcher();
+    this.guards = features.guards();
+    this.rules = features.rules();
+    this.openWindow = features.openWindow();
+    this.recorder = features.recorder();
     this.pool = pool;
     lease = new RequestMemoryLease(pool);
   }

@@ -33,6 +33,18 @@ final class Exchanges {
         });
   }
 
+  /** For an exchange after which the current command is to be asked about again. */
+  Admission holdFor(CompletableFuture<?> exchange) {
+    run(exchange);
+    return Admission.WAIT;
+  }
+
+  /** For an exchange that answers the client in the current command's place. */
+  Admission replaceWith(CompletableFuture<?> exchange) {
+    run(exchange);
+    return Admission.REPLACED;
+  }
+
   /** A failure is expected only once the connection has closed or stopped being observed. */
   @SuppressWarnings("FutureReturnValueIgnored")
   void whenOver(CompletableFuture<?> work, Runnable then) {

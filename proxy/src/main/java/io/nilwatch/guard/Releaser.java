@@ -74,6 +74,11 @@ final class Releaser {
     }
   }
 
+  /** Every parked window goes back on the client's connection, where it may linger again. */
+  CompletableFuture<?> resumeParked() {
+    return parking.resume(parking.parked()).thenRun(this::arm);
+  }
+
   private void checkIn(long delay) {
     active = true;
     link.schedule(this::check, delay);

@@ -165,7 +165,7 @@ public final class Session {
    * transaction in place of forwarding its {@code EXEC}.
    */
   public void endTransaction(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
-    transaction.end(outcome == Outcome.COMMITTED);
+    transaction.end(outcome);
     listeners.onTransactionEnded(outcome, outcome == Outcome.CONFLICT ? guilty : null, sentAt, now);
     watches.clear(now);
   }
@@ -189,7 +189,7 @@ public final class Session {
 
   private void forgetAll(long now) {
     watches.abandon(now);
-    transaction.end(false);
+    transaction.end(Outcome.DISCARDED);
   }
 
   /** Whether a command put on the wire now would run alone, as itself, and be answered once. */

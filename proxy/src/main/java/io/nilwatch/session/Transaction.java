@@ -50,11 +50,11 @@ final class Transaction {
   }
 
   /** The queued commands stay, for a commit's elements to be matched against. */
-  void end(boolean committed) {
+  void end(Outcome outcome) {
     open = false;
     failed = false;
     uncountable = false;
-    if (!committed) {
+    if (outcome != Outcome.COMMITTED) {
       queued.clear();
     }
   }

@@ -182,7 +182,7 @@ class HealTest {
 
   @Test
   void aTransactionTooLargeToCopyKeepsItsGuardsAndItsCommands() {
-    String value = "v".repeat(Guards.MAX_COPY / 2);
+    String value = "v".repeat(Healer.MAX_COPY / 2);
     for (boolean conflict : List.of(false, true)) {
       leak("cart:1");
       run(
@@ -197,6 +197,6 @@ class HealTest {
       assertThat(client.call("EXEC"))
           .isEqualTo(conflict ? NIL : "*4\r\n:1\r\n+OK\r\n+OK\r\n+OK\r\n");
     }
-    assertThat(other.text("STRLEN", "b")).isEqualTo(Integer.toString(Guards.MAX_COPY));
+    assertThat(other.text("STRLEN", "b")).isEqualTo(Integer.toString(Healer.MAX_COPY));
   }
 }
