@@ -52,6 +52,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -82,6 +83,9 @@ public final class MemoryProxy implements AfterEachCallback {
 
   /** Whether the model leaves the clients' connections to the test. */
   public boolean answeredByHand;
+
+  /** Asked whenever the model could answer a client's connection, or the side connections. */
+  public BooleanSupplier answersNow = () -> true;
 
   /** What the model has run: a line for all that was in flight together. */
   public final List<String> roundTrips = new ArrayList<>();
@@ -226,10 +230,13 @@ public final class MemoryProxy implements AfterEachCallback {
       clock.endTurn();
       connections.forEach(MemoryConnection::flush);
       clock.endTurn();
-      List<Runnable> work = new ArrayList<>(sideWork);
-      sideWork.clear();
+      List<Runnable> work = new ArrayList<>();
+      if (answersNow.getAsBoolean()) {
+        work.addAll(sideWork);
+        sideWork.clear();
+      }
       for (MemoryConnection connection : connections) {
-        String sent = connection.toServer.take();
+        String sent = answersNow.getAsBoolean() ? connection.toServer.take() : "";
         if (!sent.isEmpty() && !answeredByHand) {
           work.add(
               () -> connection.receive(String.join("", run("client", connection.redis, sent))));
@@ -275,7 +282,13 @@ public final class MemoryProxy implements AfterEachCallback {
   public final class Side implements SideConnection {
     private final ModelRedis.Connection connection = redis.new Connection();
     private Consumer<Window.State> onEnd = state -> {};
+    private Runnable putBack = () -> {};
     private boolean lost;
+
+    /** As when the server needs the room. */
+    public void recall() {
+      putBack.run();
+    }
 
     public void lose() {
       lost = true;
@@ -303,6 +316,7 @@ public final class MemoryProxy implements AfterEachCallback {
     @Override
     public void hold(Key watched, Consumer<Window.State> onEnd, Runnable putBack) {
       this.onEnd = onEnd;
+      this.putBack = putBack;
     }
 
     @Override
