@@ -117,6 +117,8 @@ class ShutdownTest {
       client.sendRaw("WATCH n\r\nGET large\r\nMULTI\r\nINCR n\r\nEXEC\r\n");
       patiently().until(() -> outsider.text("EXISTS", "n").equals("1"));
 
+      // A process's first scrape is slow, and the proxy lingers for only three seconds.
+      assertThat(proxy.count("connections_closed_total")).isZero();
       terminate(proxy);
       patiently().until(() -> proxy.count("connections_closed_total") == 1);
       for (int i = 0; i < 3; i++) {

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -74,6 +75,7 @@ class NetworkFaultsTest {
   }
 
   @Test
+  @Timeout(600)
   void cutsAtRandomBytesOfAnyConnectionLoseNoUpdate() throws IOException {
     Forwarder network = startBehindForwarder("--release-after", "10ms");
     Counters counters = rig.closing(new Counters(rig.port()));
