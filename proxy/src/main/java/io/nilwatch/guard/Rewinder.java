@@ -56,9 +56,10 @@ public final class Rewinder {
         .thenAccept(
             tried -> {
               String line = tried.isError() ? "-" + tried.text() : answer;
-              link.answer(line + "\r\n");
               Outcome outcome = line.startsWith("-") ? Outcome.FAILED : Outcome.CONFLICT;
+              // First, as for the server's replies: the answer can be with the socket at once.
               session.endTransaction(outcome, guilty, sentAt, link.now());
+              link.answer(line + "\r\n");
             });
   }
 

@@ -91,6 +91,9 @@ public final class MemoryConnection {
     /** While set, it is not writable until all that it was written has been taken. */
     public boolean full;
 
+    /** While set, it takes each write at once and tells this, as when a turn's stage is full. */
+    public Runnable onSentAtOnce;
+
     public boolean reading;
     public boolean outputEnded;
     public boolean closed;
@@ -115,7 +118,10 @@ public final class MemoryConnection {
             written.append((char) (piece[i] & 0xff));
           }
         }
-        unsent = true;
+        unsent = onSentAtOnce == null;
+        if (!unsent) {
+          onSentAtOnce.run();
+        }
       }
     }
 

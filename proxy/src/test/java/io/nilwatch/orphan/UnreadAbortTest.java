@@ -97,4 +97,17 @@ class UnreadAbortTest {
     assertThat(proxy.connect().transaction("SET n 1"))
         .startsWith(closes ? COMMITTED : "-EXECABORT");
   }
+
+  @Test
+  void aNilOfTheProxysThatGoesOutAtOnceTimesOutToo() {
+    MemoryConnection doomed = proxy.connect();
+    doomed.call("WATCH k, SET k own");
+    proxy.pass(MemoryProxy.RELEASE_AFTER.plusMillis(1));
+    doomed.toClient.onSentAtOnce = doomed.engine::onRepliesSent;
+
+    assertThat(doomed.transaction("SET k 1")).isEqualTo(NIL);
+    assertThat(proxy.counts().anyOpen()).isTrue();
+    proxy.pass(proxy.orphanTimeout.plusMillis(1));
+    assertThat(proxy.counts().anyOpen()).isFalse();
+  }
 }
