@@ -14,6 +14,11 @@ public final class Info {
     return number(redis, "stats", "total_commands_processed:");
   }
 
+  /** Any of the default sections' numbers. */
+  public static long field(RawClient redis, String name) {
+    return number(redis, "default", name + ":");
+  }
+
   /** Of a command, in lower case, that has run at least once. */
   public static long calls(RawClient redis, String command) {
     return number(redis, "commandstats", "cmdstat_" + command + ":calls=");

@@ -5,6 +5,7 @@ import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.lab.Launcher;
+import io.nilwatch.lab.SetUp;
 import io.nilwatch.lab.SpanSink;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -126,21 +127,20 @@ public final class Bench implements Callable<Integer> {
                     workload,
                     Objects.requireNonNull(targets.get(route)),
                     Duration.ofMillis(millis)));
-    return new Measured(workload, samples.results().stream().map(Round::new).toList());
+    return new Measured(workload, samples.results());
   }
 
   private void printSetUp(RedisServer redis, OtherProxy haproxy, OtherProxy twemproxy) {
     System.out.printf(
         Locale.ROOT,
-        "%s %s, HAProxy %s, twemproxy %s and JDK %s on %d %s cores, at a load average of %.1f.%n",
-        redis.isValkey() ? "Valkey" : "Redis",
-        redis.version(),
+        "%s, HAProxy %s, twemproxy %s and JDK %s on %d %s cores, at a load average of %.1f.%n",
+        SetUp.release(redis),
         haproxy.version(),
         twemproxy.version(),
         System.getProperty("java.version"),
         Runtime.getRuntime().availableProcessors(),
         System.getProperty("os.arch"),
-        ManagementFactory.getOperatingSystemMXBean().getSystemLoadAverage());
+        SetUp.loadAverage());
     System.out.printf(
         "Medians of %d rounds of %d ms; ratios are median (lowest–highest).%n", rounds, millis);
     if (connections < Workload.MOST_CONNECTIONS && names.contains("get-c10000")) {

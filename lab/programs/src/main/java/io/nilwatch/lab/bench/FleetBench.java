@@ -8,7 +8,6 @@ import io.nilwatch.lab.Launcher;
 import io.nilwatch.lab.SetUp;
 import io.nilwatch.lab.bench.load.Plain;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -74,16 +73,15 @@ public final class FleetBench implements Callable<Integer> {
         || rounds < 1
         || warmUpSeconds < 0
         || Collections.min(rates) < 0) {
-      System.err.println(
-          "bench: --sidecars is at least 2, --seconds and --rounds 1, --rates and --warm-up 0");
-      return 2;
+      return Bench.refuse(
+          "--sidecars is at least 2, --seconds and --rounds 1, --rates and --warm-up 0");
     }
     try (RedisServer redis = RedisServer.start()) {
       System.out.printf(
           Locale.ROOT,
           "%s, at a load average of %.1f. Figures are median (lowest–highest).%n",
           SetUp.describe(redis),
-          ManagementFactory.getOperatingSystemMXBean().getSystemLoadAverage());
+          SetUp.loadAverage());
       if (parts.contains(Part.REDIS)) {
         measureRedis();
       }
@@ -154,21 +152,6 @@ public final class FleetBench implements Callable<Integer> {
         : Markdown.number(100.0 * (double) count / records.size(), 0) + "%";
   }
 
-  private record Pair<T>(T with, T without) {}
-
-  /** Each goes first in every other round, so that neither gains from its place. */
-  private List<Pair<Sample>> interleave(Meter meter, Workload workload, Pair<Target> targets)
-      throws IOException {
-    List<Pair<Sample>> results = new ArrayList<>();
-    for (int round = 0; round < 5 * rounds; round++) {
-      boolean withFirst = round % 2 == 0;
-      Sample first = meter.measure(workload, withFirst ? targets.with : targets.without, SET_RUN);
-      Sample second = meter.measure(workload, withFirst ? targets.without : targets.with, SET_RUN);
-      results.add(withFirst ? new Pair<>(first, second) : new Pair<>(second, first));
-    }
-    return results;
-  }
-
   private void measureProxy(RedisServer redis) throws IOException {
     Plain set = Plain.set(50, 16, 64);
     List<Workload> workloads =
@@ -181,12 +164,11 @@ public final class FleetBench implements Callable<Integer> {
         ProxyProcess without = ProxyProcess.start(redis.port());
         Allocations ofWith = Allocations.attach(with.pid());
         Allocations ofWithout = Allocations.attach(without.pid())) {
-      Pair<Target> targets =
-          new Pair<>(
-              new Target(Route.NILWATCH, with.port(), new Proc(with.pid()), ofWith),
-              new Target(Route.NILWATCH, without.port(), new Proc(without.pid()), ofWithout));
+      Target member = new Target(Route.NILWATCH, with.port(), new Proc(with.pid()), ofWith);
+      Target alone = new Target(Route.NILWATCH, without.port(), new Proc(without.pid()), ofWithout);
+      List<Target> targets = List.of(member, alone);
       Meter meter = new Meter(control);
-      for (Target target : List.of(targets.with, targets.without)) {
+      for (Target target : targets) {
         new WarmUp(meter, target, Duration.ofSeconds(warmUpSeconds)).mixed(workloads);
       }
       out.table(
@@ -197,14 +179,14 @@ public final class FleetBench implements Callable<Integer> {
           "Bytes allocated with",
           "Without");
       for (Workload workload : workloads) {
-        List<Pair<Sample>> runs = interleave(meter, workload, targets);
+        Rounds<Target, Sample> runs =
+            Rounds.run(5 * rounds, targets, target -> meter.measure(workload, target, SET_RUN));
         out.row(
             "`" + workload.name() + "`",
-            Markdown.number(1000 * Spread.of(runs, run -> run.without.get(Figure.CPU)).median(), 0),
-            Markdown.spread(
-                Spread.of(runs, run -> run.with.get(Figure.CPU) / run.without.get(Figure.CPU))),
-            Markdown.number(Spread.of(runs, run -> run.with.get(Figure.ALLOCATED)).median(), 2),
-            Markdown.number(Spread.of(runs, run -> run.without.get(Figure.ALLOCATED)).median(), 2));
+            Markdown.number(1000 * runs.median(alone, run -> run.get(Figure.CPU)), 0),
+            Markdown.spread(runs.ratio(member, alone, run -> run.get(Figure.CPU))),
+            Markdown.number(runs.median(member, run -> run.get(Figure.ALLOCATED)), 2),
+            Markdown.number(runs.median(alone, run -> run.get(Figure.ALLOCATED)), 2));
       }
     }
   }

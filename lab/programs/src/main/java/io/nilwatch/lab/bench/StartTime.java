@@ -6,9 +6,9 @@ import io.nilwatch.kit.Programs;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.lab.Launcher;
+import io.nilwatch.lab.SetUp;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -107,10 +107,7 @@ public final class StartTime implements Callable<Integer> {
   private static void print(Map<String, List<Start>> starts) {
     System.out.printf(
         "Median (lowest-highest), at a load average of %.1f%n%-26s %-22s %s%n",
-        ManagementFactory.getOperatingSystemMXBean().getSystemLoadAverage(),
-        "",
-        "seconds",
-        "CPU seconds");
+        SetUp.loadAverage(), "", "seconds", "CPU seconds");
     starts.forEach(
         (name, all) ->
             System.out.printf(

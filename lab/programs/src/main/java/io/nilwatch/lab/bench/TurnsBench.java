@@ -11,7 +11,6 @@ import io.nilwatch.lab.race.CounterRace;
 import io.nilwatch.lab.race.Deployment;
 import io.nilwatch.lab.race.Outcome;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -101,7 +100,7 @@ public final class TurnsBench implements Callable<Integer> {
         "%s, at a load average of %.1f.%n%d rounds of %d ms. Commits a second are medians, ratios"
             + " median (lowest–highest), and the rest is over all rounds.%n",
         SetUp.describe(deployment(TurnsRoute.DIRECT).redis()),
-        ManagementFactory.getOperatingSystemMXBean().getSystemLoadAverage(),
+        SetUp.loadAverage(),
         rounds,
         millis);
   }

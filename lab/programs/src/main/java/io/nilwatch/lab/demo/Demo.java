@@ -2,6 +2,8 @@ package io.nilwatch.lab.demo;
 
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.lab.Launcher;
+import io.nilwatch.lab.SetUp;
+import io.nilwatch.lab.Threads;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -29,9 +31,7 @@ public final class Demo implements Callable<Integer> {
     System.err.println("Starting Redis and nilwatch...");
     List<Route> standalone = openRoutes(RedisServer::start);
     RedisServer redis = standalone.get(0).redis();
-    System.out.printf(
-        "%nThe same application, run three ways on %s %s.%n",
-        redis.isValkey() ? "Valkey" : "Redis", redis.version());
+    System.out.printf("%nThe same application, run three ways on %s.%n", SetUp.release(redis));
     play(new ConflictScene(), standalone);
     play(new LeakScene(), standalone);
     play(new SlowOwnerScene(), standalone);
@@ -89,12 +89,9 @@ public final class Demo implements Callable<Integer> {
   private static <T, R> List<R> inParallel(List<T> items, Function<T, R> work) {
     List<CompletableFuture<R>> results =
         items.stream()
-            .map(item -> CompletableFuture.supplyAsync(() -> work.apply(item), Demo::onNewThread))
+            .map(
+                item -> CompletableFuture.supplyAsync(() -> work.apply(item), Threads.EACH_ITS_OWN))
             .toList();
     return results.stream().map(CompletableFuture::join).toList();
-  }
-
-  private static void onNewThread(Runnable task) {
-    new Thread(task).start();
   }
 }

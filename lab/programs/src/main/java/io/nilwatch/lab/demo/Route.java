@@ -4,13 +4,13 @@ import com.google.gson.Gson;
 import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
+import io.nilwatch.lab.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -117,15 +117,12 @@ final class Route implements AutoCloseable {
 
   /** How many watches the proxy has released. */
   long releases() {
-    if (proxy == null) {
-      return 0;
-    }
-    return proxy.count("windows_released_total");
+    return proxy == null ? 0 : proxy.count("windows_released_total");
   }
 
   /** Pauses for as long as makes a watch linger, and until the proxy has released this many. */
   void pauseUntilReleases(long total) {
-    LockSupport.parkNanos(RELEASE_AFTER.toNanos());
+    Threads.pause(RELEASE_AFTER);
     await(() -> releases() >= total);
   }
 
@@ -151,7 +148,7 @@ final class Route implements AutoCloseable {
     while (!isDirect()
         && !proxyIsDone.getAsBoolean()
         && System.nanoTime() - start < PATIENCE.toNanos()) {
-      LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+      Threads.pause(Duration.ofMillis(20));
     }
   }
 }

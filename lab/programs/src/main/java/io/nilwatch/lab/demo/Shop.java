@@ -1,6 +1,8 @@
 package io.nilwatch.lab.demo;
 
 import io.nilwatch.lab.Launcher;
+import io.nilwatch.lab.Threads;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -95,11 +97,6 @@ public final class Shop implements Callable<Integer> {
   }
 
   private static void pauseAbout(int millis) {
-    try {
-      Thread.sleep(millis / 2 + ThreadLocalRandom.current().nextInt(millis));
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new IllegalStateException(e);
-    }
+    Threads.pause(Duration.ofMillis(millis / 2 + ThreadLocalRandom.current().nextInt(millis)));
   }
 }

@@ -64,8 +64,7 @@ public final class Leaks implements Callable<Integer> {
     if (route == Route.DIRECT) {
       return runEachLoad(redis, route, redis.port());
     }
-    try (ProxyProcess proxy =
-        ProxyProcess.start(redis.port(), Map.of("OTEL_TRACES_EXPORTER", "none"), route.flags())) {
+    try (ProxyProcess proxy = ProxyProcess.start(redis.port(), route.flags())) {
       return runEachLoad(redis, route, proxy.port());
     }
   }

@@ -8,15 +8,8 @@ import java.util.List;
 import java.util.Map;
 
 /** Threads of one Python process that call redis-py's {@code Redis.transaction}. */
-public final class RedisPyRace implements Race {
+public final class RedisPyRace implements LibraryRace {
   private static final String SCRIPT = "lab/programs/src/main/python/transaction_race.py";
-  private static final int THREADS = 16;
-  private static final String KEY = "counter";
-
-  @Override
-  public List<String> keys() {
-    return List.of(KEY);
-  }
 
   @Override
   public List<Operation> run(List<Integer> ports, Duration length) {

@@ -17,7 +17,7 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.support.atomic.RedisAtomicLong;
 
 /** Threads that raise a counter with Spring Data Redis, on pooled Lettuce. */
-public enum SpringRace implements Race {
+public enum SpringRace implements LibraryRace {
   /**
    * {@code RedisAtomicLong.updateAndGet}. A try is a call of the function. Spring calls it before
    * WATCH, and inside the window only reads again and compares, so a try can fail without a nil.
@@ -25,14 +25,6 @@ public enum SpringRace implements Race {
   UPDATE_AND_GET,
   /** A {@code SessionCallback} that reads and works inside the window. */
   SESSION_CALLBACK;
-
-  private static final int THREADS = 16;
-  private static final String KEY = "counter";
-
-  @Override
-  public List<String> keys() {
-    return List.of(KEY);
-  }
 
   @Override
   public List<Operation> run(List<Integer> ports, Duration length) {

@@ -14,6 +14,11 @@ final class Application implements AutoCloseable {
   private final List<String> replies = new ArrayList<>();
   private int commands;
 
+  /** Speaks RESP2, and waits for each reply. */
+  Application(RawClient client) {
+    this(client, false, false);
+  }
+
   Application(RawClient client, boolean resp3, boolean pipelined) {
     this.client = client;
     this.pipelined = pipelined;

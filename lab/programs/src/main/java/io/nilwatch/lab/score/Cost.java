@@ -1,5 +1,6 @@
 package io.nilwatch.lab.score;
 
+import io.nilwatch.lab.Info;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -10,7 +11,6 @@ import java.util.stream.IntStream;
 final class Cost {
   private static final int TRANSACTIONS = 500;
   private static final int KEYS_PER_WATCH = 100;
-  private static final String COMMANDS = "total_commands_processed";
 
   private final Stage stage;
   long extraForOneKeyCommits;
@@ -21,8 +21,8 @@ final class Cost {
   }
 
   void run(int idleKeys) {
-    try (Application proxied = new Application(stage.connect(Application.NAME), false, false);
-        Application direct = new Application(stage.redis.connect(), false, false)) {
+    try (Application proxied = new Application(stage.connect(Application.NAME));
+        Application direct = new Application(stage.redis.connect())) {
       System.out.printf("%nExtra commands per transaction%19s%9s%n", "commit", "nil");
       for (int keys : List.of(1, 2, 4)) {
         long commits = count(proxied, keys, false) - count(direct, keys, false);
@@ -43,7 +43,7 @@ final class Cost {
   /** The commands that the server runs for so many transactions. */
   private long count(Application application, int keys, boolean spoiled) {
     List<String> window = IntStream.range(0, keys).mapToObj(number -> "cost:" + number).toList();
-    long before = stage.info(COMMANDS);
+    long before = Info.commandsRun(stage.outsider);
     for (int i = 0; i < TRANSACTIONS; i++) {
       application.begin(stage.nextSerial());
       application.watchAndRead(window);
@@ -52,7 +52,7 @@ final class Cost {
       }
       application.commit(List.of(List.of("INCR", window.get(0))));
     }
-    return stage.info(COMMANDS) - before;
+    return Info.commandsRun(stage.outsider) - before;
   }
 
   private void flood(String label, Application application, int keys, IntFunction<String> name) {
@@ -66,7 +66,7 @@ final class Cost {
       application.commit();
     }
     long bytes = dataBytes() - before;
-    long entries = stage.info("tracking_total_keys");
+    long entries = Info.field(stage.outsider, "tracking_total_keys");
     mostEntries = Math.max(mostEntries, entries);
     long serial = stage.nextSerial();
     List<String> window = List.of("cart:" + serial, name.apply(keys + KEYS_PER_WATCH));
@@ -76,7 +76,8 @@ final class Cost {
   }
 
   private long dataBytes() {
-    return stage.info("used_memory") - stage.info("mem_clients_normal");
+    return Info.field(stage.outsider, "used_memory")
+        - Info.field(stage.outsider, "mem_clients_normal");
   }
 
   private String conflict(Application application, List<String> window) {

@@ -5,36 +5,23 @@ import io.nilwatch.lab.SetUp;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** Grades the writers that a fleet names against the order that {@code MONITOR} shows. */
 @Command(
     name = "score --fleet",
     showDefaultValues = true,
     description = "Grades the writers that five sidecars name. Exits 1 on a missed target.")
-public final class FleetScore implements Callable<Integer> {
+public final class FleetScore extends Scorer {
   private static final int CONTENDED_PERCENT = 95;
   private static final int FAULTS_SHOWN = 5;
-
-  @Option(names = "--percent", description = "The share of the planted cases to run.")
-  int percent = 100;
 
   @Option(names = "--contended", description = "Aborts to collect for each kind of contention.")
   int contended = 2000;
 
   @Option(names = "--conditions", split = ",", description = "Any of ${COMPLETION-CANDIDATES}.")
   List<Conditions> conditions = List.of(Conditions.values());
-
-  @Option(names = "--seed", description = "Picks the planted cases' order and keys.")
-  long seed = 1;
-
-  @Parameters(paramLabel = "FLAG", description = "Flags for nilwatch, after --.")
-  List<String> proxyFlags = List.of();
-
-  private boolean missed;
 
   public static void main(String[] args) {
     Launcher.run(new FleetScore(), args);
@@ -54,7 +41,7 @@ public final class FleetScore implements Callable<Integer> {
         grade(stage, these);
       }
     }
-    return missed ? 1 : 0;
+    return exitStatus();
   }
 
   private void grade(FleetStage stage, Conditions these) {
@@ -87,10 +74,5 @@ public final class FleetScore implements Callable<Integer> {
   private void target(String text, List<FleetStage.Outcome> faults) {
     target(text, faults.isEmpty());
     faults.stream().limit(FAULTS_SHOWN).forEach(fault -> System.out.println("    " + fault));
-  }
-
-  private void target(String text, boolean met) {
-    System.out.printf("  %-8s%s%n", met ? "met" : "MISSED", text);
-    missed |= !met;
   }
 }

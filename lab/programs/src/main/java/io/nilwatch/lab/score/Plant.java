@@ -57,7 +57,7 @@ enum Plant {
     }
   }
 
-  void strike(Stage stage, Application application, String key) {
+  void apply(Stage stage, Application application, String key) {
     if (this != OWN_WRITE && this != OWN_SCRIPT) {
       application.sync();
     }

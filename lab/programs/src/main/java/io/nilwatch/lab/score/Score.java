@@ -4,10 +4,8 @@ import io.nilwatch.lab.Launcher;
 import io.nilwatch.lab.SetUp;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** Grades the proxy's conflict records against what really happened. */
 @Command(
@@ -16,27 +14,16 @@ import picocli.CommandLine.Parameters;
     description =
         "Grades the key, cause and writer that nilwatch names. Exits 1 on a missed target.",
     footer = "score --fleet grades five sidecars instead, and has its own --help.")
-public final class Score implements Callable<Integer> {
+public final class Score extends Scorer {
   private static final int CONTENDED_PERCENT = 97;
   private static final int MOST_ENTRIES = 50_000;
   private static final int FAULTS_SHOWN = 10;
-
-  @Option(names = "--percent", description = "The share of the planted cases to run.")
-  int percent = 100;
 
   @Option(names = "--contended", description = "Aborts to collect under heavy contention.")
   int contended = 18_000;
 
   @Option(names = "--idle-keys", description = "Keys to watch and never write.")
   int idleKeys = 1_000_000;
-
-  @Option(names = "--seed", description = "Picks the planted cases' order and keys.")
-  long seed = 1;
-
-  @Parameters(paramLabel = "FLAG", description = "Flags for nilwatch, after --.")
-  List<String> proxyFlags = List.of();
-
-  private boolean missed;
 
   public static void main(String[] args) {
     Launcher.run(new Score(), args);
@@ -67,7 +54,7 @@ public final class Score implements Callable<Integer> {
       judge(planted, contention.all, cost);
     }
     planted.faults().stream().limit(FAULTS_SHOWN).forEach(System.out::println);
-    return missed ? 1 : 0;
+    return exitStatus();
   }
 
   private void judge(Planted planted, Tally busy, Cost cost) {
@@ -90,10 +77,5 @@ public final class Score implements Callable<Integer> {
             && plain.causes(Grade.MISSED) + decoyed.causes(Grade.MISSED) == 0);
     target("no extra command for a one-key commit", cost.extraForOneKeyCommits == 0);
     target("at most " + MOST_ENTRIES + " tracking entries", cost.mostEntries <= MOST_ENTRIES);
-  }
-
-  private void target(String text, boolean met) {
-    System.out.printf("  %-8s%s%n", met ? "met" : "MISSED", text);
-    missed |= !met;
   }
 }

@@ -40,16 +40,14 @@ final class Stage implements AutoCloseable {
     outsider.text("CONFIG", "SET", "maxmemory-policy", "volatile-ttl");
     List<String> flags = new ArrayList<>(List.of("--release-after", "1h"));
     flags.addAll(proxyFlags);
-    proxy =
-        ProxyProcess.start(
-            redis.port(), Map.of("OTEL_TRACES_EXPORTER", "none"), flags.toArray(String[]::new));
+    proxy = ProxyProcess.start(redis.port(), flags.toArray(String[]::new));
     rival = connect(RIVAL);
     warmUp();
   }
 
   /** A record is made only once the proxy's own connection for this user is open. */
   private void warmUp() {
-    try (Application application = new Application(connect("warm-up"), false, false)) {
+    try (Application application = new Application(connect("warm-up"))) {
       String trace = application.begin(nextSerial());
       application.run("WATCH", "warm-up");
       outsider.text("INCR", "warm-up");
@@ -84,17 +82,6 @@ final class Stage implements AutoCloseable {
       }
     }
     return records;
-  }
-
-  /** A number from the server's {@code INFO}. */
-  long info(String field) {
-    return outsider
-        .text("INFO")
-        .lines()
-        .filter(line -> line.startsWith(field + ":"))
-        .mapToLong(line -> Long.parseLong(line.substring(field.length() + 1)))
-        .findFirst()
-        .orElseThrow();
   }
 
   @Override

@@ -47,14 +47,14 @@ record Trial(Shape shape, Plant plant, Decoy decoy, boolean resp3, boolean pipel
     String trace = application.begin(serial);
     application.watchAndRead(shape == Shape.ONE_WATCH ? keys : keys.subList(0, 1));
     if (shape == Shape.FIRST_KEY_EARLY) {
-      plant.strike(stage, application, key);
+      plant.apply(stage, application, key);
     }
     if (shape != Shape.ONE_KEY && shape != Shape.ONE_WATCH) {
       application.watchAndRead(keys.subList(1, 3));
     }
     decoy.insideWindow(application, baiter, bait);
     if (shape != Shape.FIRST_KEY_EARLY) {
-      plant.strike(stage, application, key);
+      plant.apply(stage, application, key);
     }
     int exec = application.transact(List.of(List.of("SET", key, "0")));
     decoy.afterExec(application, baiter, bait, shape);
