@@ -12,11 +12,11 @@ record IgnoredKeys(Rule rule, Glob keys) {
 
   static IgnoredKeys of(Value value) {
     String[] parts = value.text().split(":", 2);
-    Rule rule = Parse.rule(new Value(parts[0], value.source(), value.place()));
+    Rule rule = Parse.rule(value.with(parts[0]));
     String glob = parts[1].stripLeading();
     if (glob.isEmpty()) {
       throw value.isNot("RULE or RULE:GLOB, as in lost-watch:cart:*");
     }
-    return new IgnoredKeys(rule, Parse.glob(new Value(glob, value.source(), value.place())));
+    return new IgnoredKeys(rule, Parse.glob(value.with(glob)));
   }
 }

@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 /** The settings for addresses and TLS, checked against each other. */
 final class NetworkSettings {
   private static final Pattern PORT_RANGE = Pattern.compile("(\\d{1,5}) ?- ?(\\d{1,5})");
-  private static final int MAX_PORT = 65_535;
 
   private enum SideUser {
     CLIENT,
@@ -75,7 +74,7 @@ final class NetworkSettings {
     Matcher range = PORT_RANGE.matcher(ports.text());
     int first = range.matches() ? Integer.parseInt(range.group(1)) : 0;
     int last = first > 0 ? Integer.parseInt(range.group(2)) : 0;
-    if (first == 0 || last < first || last > MAX_PORT) {
+    if (first == 0 || last < first || last > Parse.MAX_PORT) {
       throw ports.isNot("FIRST-LAST, as in 20000-20999");
     }
     return new Network(

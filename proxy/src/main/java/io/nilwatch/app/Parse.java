@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * From a setting's text to its value, or to a refusal that names the place and what is expected.
  */
 final class Parse {
-  private static final int MAX_PORT = 65_535;
+  static final int MAX_PORT = 65_535;
   private static final Pattern HOST_PORT =
       Pattern.compile("(?:\\[([0-9a-fA-F:.]+(?:%\\w+)?)]|([\\w.-]+)):(\\d{1,5})");
   private static final Pattern UNIX_SOCKET =
@@ -86,6 +86,16 @@ final class Parse {
           default -> 3600e9;
         };
     return Duration.ofNanos(Math.round(Double.parseDouble(parts.group(1)) * unitNanos));
+  }
+
+  /** The limits are written as a setting's value is, and the refusal quotes them. */
+  static Duration duration(Value value, String shortest, String longest) {
+    Duration duration = duration(value);
+    if (duration.compareTo(duration(value.with(shortest))) < 0
+        || duration.compareTo(duration(value.with(longest))) > 0) {
+      throw value.isNot("between " + shortest + " and " + longest);
+    }
+    return duration;
   }
 
   static int count(Value value, int min, int max) {

@@ -43,10 +43,6 @@ record Settings(
     @Nullable InetSocketAddress probes,
     @Nullable String traceUi) {
 
-  private static final Duration SHORTEST_RELEASE = Duration.ofMillis(10);
-  private static final Duration LONGEST_RELEASE = Duration.ofHours(24);
-  private static final Duration SHORTEST_TURN_WAIT = Duration.ofMillis(20);
-  private static final Duration LONGEST_TURN_WAIT = Duration.ofSeconds(10);
   private static final int MAX_CONNECTIONS = 1_000_000;
   private static final int MAX_ATTEMPTS = 1_000_000;
   private static final int MAX_TRACKING_ENTRIES = 100_000_000;
@@ -159,12 +155,7 @@ record Settings(
             .refuse("healing needs lingering-watch to be enforced, not reported or ignored");
       }
     }
-    Value after = raw.one(Setting.RELEASE_AFTER);
-    Duration releaseAfter = Parse.duration(after);
-    if (releaseAfter.compareTo(SHORTEST_RELEASE) < 0
-        || releaseAfter.compareTo(LONGEST_RELEASE) > 0) {
-      throw after.isNot("between 10ms and 24h");
-    }
+    Duration releaseAfter = Parse.duration(raw.one(Setting.RELEASE_AFTER), "10ms", "24h");
     return new GuardPolicy(
         lingering,
         releaseAfter,
@@ -175,10 +166,7 @@ record Settings(
 
   private static TurnPolicy turns(RawSettings raw, GuardPolicy guards) {
     Value given = raw.one(Setting.TURN_WAIT);
-    Duration wait = Parse.duration(given);
-    if (wait.compareTo(SHORTEST_TURN_WAIT) < 0 || wait.compareTo(LONGEST_TURN_WAIT) > 0) {
-      throw given.isNot("between 20ms and 10s");
-    }
+    Duration wait = Parse.duration(given, "20ms", "10s");
     List<Glob> keys = globs(raw, Setting.TAKE_TURNS);
     // The waiting thread's window on another connection would be taken for a leak, and dropped.
     if (!keys.isEmpty() && !guards.heal().isEmpty() && wait.compareTo(guards.releaseAfter()) >= 0) {

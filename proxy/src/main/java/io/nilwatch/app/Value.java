@@ -14,6 +14,11 @@ record Value(String text, Source source, String place) {
     FLAG
   }
 
+  /** Another text from the same place. */
+  Value with(String other) {
+    return new Value(other, source, place);
+  }
+
   SettingsException refuse(String problem) {
     return new SettingsException(place + ": " + problem);
   }
