@@ -118,9 +118,10 @@ class ShutdownTest {
       patiently().until(() -> outsider.text("EXISTS", "n").equals("1"));
 
       // A process's first scrape is slow, and the proxy lingers for only three seconds.
-      assertThat(proxy.count("connections_closed_total")).isZero();
+      assertThat(proxy.count("connections ")).isOne();
       terminate(proxy);
-      patiently().until(() -> proxy.count("connections_closed_total") == 1);
+      // Not the count of closes, which may take in a probe of the listener.
+      patiently().until(() -> proxy.count("connections ") == 0);
       for (int i = 0; i < 3; i++) {
         client.send("INCR", "n");
         Thread.sleep(20);
