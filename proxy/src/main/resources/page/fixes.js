@@ -16,8 +16,7 @@ import { clientText, code, count, fact, isPattern, number, tag } from "./words.j
  *   facts: HTMLElement[]}} Item
  */
 
-/** These tell of wasted work, not of a mistake. */
-const HINTS = ["retry-storm", "false-conflict", "atomic-alternative"];
+/** @typedef {Finding & {severity: "mistake" | "possible" | "hint"}} RatedFinding */
 
 /** A mistake that goes on at its usual rate is seldom absent for this many times its usual gap. */
 const TELLING_GAPS = 5;
@@ -28,9 +27,10 @@ const TELLING_GAPS = 5;
  * @param {string} period
  */
 export function fixes(summary, view, period) {
-  const { findings, advice, turns, hotPatterns } = summary;
+  const { advice, turns, hotPatterns } = summary;
+  const findings = /** @type {RatedFinding[]} */ (summary.findings);
   /** @type {(label: string) => Item[]} */
-  const found = (label) => findings.filter((one) => standing(one) === label).map(findingItem);
+  const found = (label) => findings.filter((one) => one.severity === label).map(findingItem);
   /** @param {TurnAdvice} one */
   const isCalm = (one) =>
     hotPatterns.length < PATTERNS_SENT && !hotPatterns.some(({ name }) => name === one.keyPattern);
@@ -131,20 +131,12 @@ function lastSeen(time, times, summary) {
   ];
 }
 
-/** @param {Finding} finding */
-function standing({ rule, possible }) {
-  if (HINTS.includes(rule)) {
-    return "hint";
-  }
-  return possible ? "possible" : "mistake";
-}
-
 /**
- * @param {Finding} finding
+ * @param {RatedFinding} finding
  * @returns {Item}
  */
 function findingItem(finding) {
-  const label = standing(finding);
+  const label = finding.severity;
   const tone = /** @type {const} */ ({ mistake: "bad", possible: "warn", hint: "plain" })[label];
   const refused = finding.refused > 0 && `, ${number(finding.refused)} refused`;
   return {

@@ -1,6 +1,7 @@
 package io.nilwatch.app;
 
 import io.nilwatch.telemetry.FindingRecord;
+import io.nilwatch.telemetry.Severity;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -40,6 +41,6 @@ final class FailOn {
   boolean covers(FindingRecord finding) {
     return chosen.contains(ALL)
         || chosen.contains(finding.rule())
-        || (chosen.contains(MISTAKES) && Severity.of(finding) == Severity.MISTAKE);
+        || (chosen.contains(MISTAKES) && finding.severity() == Severity.MISTAKE);
   }
 }

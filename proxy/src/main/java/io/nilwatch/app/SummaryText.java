@@ -197,13 +197,14 @@ final class SummaryText {
 
   private void findings(List<FindingRecord> findings) {
     heading(findings.isEmpty() ? "No findings." : "Findings");
-    for (FindingRecord finding : findings.stream().sorted(comparing(Severity::of)).toList()) {
+    for (FindingRecord finding :
+        findings.stream().sorted(comparing(FindingRecord::severity)).toList()) {
       line(
           "%,9d  %s on %s (%s%s)",
           finding.inRange(),
           finding.rule(),
           finding.keyPattern(),
-          Severity.of(finding).word(),
+          finding.severity().word(),
           finding.refused() == 0 ? "" : "; " + finding.refused() + " refused");
       detail("what", finding.problem());
       detail("client", client(finding.client()));

@@ -3,6 +3,7 @@ package io.nilwatch.telemetry;
 import io.nilwatch.rules.Rule;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,7 @@ public record FindingRecord(
     long refused,
     boolean possible,
     String certainty,
+    Severity severity,
     @Nullable String innocentReading,
     List<String> example,
     String fix,
@@ -32,6 +34,11 @@ public record FindingRecord(
     ClientRecord client,
     String firstSeen,
     String lastSeen) {
+
+  /** An older proxy sends no severity. */
+  public FindingRecord {
+    severity = Objects.requireNonNullElse(severity, Severity.of(rule, possible));
+  }
 
   FindingRecord under(String pattern) {
     return with(pattern, inRange, suggestion);
@@ -65,6 +72,7 @@ public record FindingRecord(
         refused,
         possible,
         certainty,
+        severity,
         innocentReading,
         example,
         fix,
@@ -98,6 +106,7 @@ public record FindingRecord(
         refused + other.refused,
         shown.possible,
         shown.certainty,
+        shown.severity,
         shown.innocentReading,
         shown.example,
         shown.fix,

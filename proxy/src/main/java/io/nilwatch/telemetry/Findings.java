@@ -54,6 +54,7 @@ final class Findings {
             finding.refused() ? 1 : 0,
             finding.isPossible(),
             finding.isPossible() ? "possible" : "observed",
+            Severity.of(finding.rule().id(), finding.isPossible()),
             finding.innocentReading(),
             finding.example().stream().limit(MAX_STEPS).map(this::stepText).toList(),
             finding.fix(),

@@ -3,6 +3,7 @@ package io.nilwatch.telemetry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.google.gson.Gson;
 import io.nilwatch.command.Key;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
@@ -32,6 +33,30 @@ class FindingsTest {
         .filteredOn(record -> !record.possible())
         .extracting("keyPattern", "fix")
         .containsExactly(tuple("(other)", "cart:1"));
+  }
+
+  @Test
+  void aFleetsFindingIsAsSevereAsItsWorstSightingEvenFromAnOlderProxy() {
+    see(Rule.LOST_WATCH, "a", "Only slow.");
+    see(Rule.LOST_WATCH, "b", "Only slow.");
+    see(Rule.RETRY_STORM, "c", null);
+    List<FindingRecord> own = findings.mostFrequent(9);
+    see(Rule.LOST_WATCH, "a", null);
+    Gson gson = new Gson();
+    String json = gson.toJson(findings.mostFrequent(9));
+    assertThat(json)
+        .contains("\"severity\":\"mistake\"", "\"severity\":\"possible\"", "\"severity\":\"hint\"");
+
+    String older = json.replaceAll("\"severity\":\"\\w+\",", "");
+    List<FindingRecord> theirs = List.of(gson.fromJson(older, FindingRecord[].class));
+    for (var parts : List.of(List.of(own, theirs), List.of(theirs, own))) {
+      assertThat(FleetMerge.findings(parts))
+          .extracting("keyPattern", "severity")
+          .containsExactlyInAnyOrder(
+              tuple("a", Severity.MISTAKE),
+              tuple("b", Severity.POSSIBLE),
+              tuple("c", Severity.HINT));
+    }
   }
 
   @Test
