@@ -23,7 +23,7 @@ final class AbandonedMulti extends RuleCheck implements Hook.Reply, Hook.Transac
       "The client may only have been slow to queue its commands, and have gone on to EXEC.";
 
   private long openedAt;
-  private boolean timing;
+  private final Runnable checkTask = this::check;
   private boolean reported;
   private boolean discarded;
 
@@ -40,7 +40,7 @@ final class AbandonedMulti extends RuleCheck implements Hook.Reply, Hook.Transac
   public @Nullable String onReply(Request request, Header reply) {
     if (!session.isInMulti() && request.kind() == Kind.MULTI) {
       openedAt = context.now;
-      checkIn(releaseAfter());
+      later(checkTask, releaseAfter());
     }
     if (!discarded || !reply.isQueued()) {
       return null;
@@ -49,22 +49,13 @@ final class AbandonedMulti extends RuleCheck implements Hook.Reply, Hook.Transac
     return "ERR Command refused by " + refusal(key, FIX);
   }
 
-  /** One timer serves block after block, so a prompt transaction rarely sets one. */
-  private void checkIn(long delay) {
-    if (!timing) {
-      timing = true;
-      later(this::check, delay);
-    }
-  }
-
   private void check() {
-    timing = false;
     if (!session.isInMulti() || reported) {
       return;
     }
     long remaining = openedAt + releaseAfter() - context.now;
     if (remaining > 0 || isEnding()) {
-      checkIn(remaining > 0 ? remaining : releaseAfter());
+      later(checkTask, remaining > 0 ? remaining : releaseAfter());
       return;
     }
     reported = true;

@@ -61,7 +61,7 @@ final class BrokenMulti extends RuleCheck
           "PEXPIREAT");
 
   /** A write that ran under a watch, to a key that is not watched. */
-  private record Early(Step watch, String command, Key key, long at) {}
+  private record Early(Step watch, String command, Key key, boolean conditional, long at) {}
 
   private @Nullable Early early;
 
@@ -191,7 +191,8 @@ final class BrokenMulti extends RuleCheck
     Early first = early == null || !isRecent(early.at) ? null : early;
     if (first == null || (stores && COUNTING.contains(first.command))) {
       Step watch = watchOf(session.watches().all().get(0));
-      early = new Early(watch, command, context.keyToShow(write, keyIndex), write.sentAt());
+      Key key = context.keyToShow(write, keyIndex);
+      early = new Early(watch, command, key, Writes.isConditional(write), write.sentAt());
       storedSeveral = false;
     } else {
       storedSeveral |= stores && !write.keyIs(keyIndex, first.key);
@@ -244,8 +245,9 @@ final class BrokenMulti extends RuleCheck
     if (write == null || wroteWatchedKey || !executed || !isRecent(write.at)) {
       return;
     }
-    // A read-only attempt may keep a result in a scratch key, and PUBLISH names no key.
-    boolean scratch = context.reads.latestBetween(write.key, write.at, context.now) != null;
+    // A read-only attempt may take a lock or use a scratch key, and PUBLISH names no key.
+    boolean scratch =
+        write.conditional || context.reads.latestBetween(write.key, write.at, context.now) != null;
     report(
         write.key,
         FIX_EARLY,

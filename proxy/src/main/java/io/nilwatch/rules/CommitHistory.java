@@ -12,6 +12,9 @@ final class CommitHistory {
   /** One such commit may only have set a key up. */
   private static final int HABIT = 2;
 
+  /** Fewer may be the fixtures of a test. */
+  private static final int USUAL = 10;
+
   /** A kind that loses its place starts again. */
   static final class Table {
     private static final int KINDS = 1024;
@@ -50,8 +53,8 @@ final class CommitHistory {
     withNoWatchInSight += suspicions.isAsked() ? 0 : 1;
   }
 
-  long unguarded() {
-    return unguarded;
+  boolean isUsuallyUnguarded() {
+    return unguarded >= USUAL && unguarded > underWatch;
   }
 
   boolean isAlwaysUnderWatch() {

@@ -14,44 +14,31 @@ import org.jspecify.annotations.Nullable;
  * connection. If none comes, either a leak has dropped the write or a guard has done its job.
  */
 final class DroppedWrites {
-  /** A transaction that runs this often with no watch at all does not ask for one. */
-  static final int UNGUARDED_BY_HABIT = 10;
-
   private static final String GUARD =
       "The key may be meant to guard this transaction, and the client may have chosen to give up.";
 
-  /** What the code that watched the key did with it. */
-  enum Reading {
-    /** As with a leak, and with a lock, a version or a flag, which need only stay unchanged. */
-    NONE,
-    /** A hash with no read, or of one field on another connection: {@code DefaultRedisMap}. */
-    LIKE_SPRINGS_MAP,
-    OTHER
-  }
-
-  /** One aborted transaction. */
+  /**
+   * One aborted transaction.
+   *
+   * @param likeSpringsMap whether the key is a hash that this connection did not read
+   * @param unread whether no other did
+   */
   record Abort(
       Client client,
       Key watched,
       boolean lingered,
-      Reading reading,
+      boolean likeSpringsMap,
+      boolean unread,
       Step firstWrite,
       QueuedWrites writes,
       CommitHistory history,
-      long at) {}
-
-  private static final class Waiting {
-    final Abort abort;
-
-    /** Whether the key was watched again by code that then wrote less, or thought better of it. */
-    boolean followedUp;
-
-    Waiting(Abort abort) {
-      this.abort = abort;
+      long at) {
+    private boolean isWatchedAgainBy(Window window) {
+      return window.openedAt() - at >= 0 && window.watchOn(watched) != null;
     }
   }
 
-  private final Undecided<Waiting> waiting;
+  private final Undecided<Abort> waiting;
   private final Consumer<Finding> findings;
 
   DroppedWrites(Scheduler scheduler, Consumer<Finding> findings) {
@@ -64,28 +51,21 @@ final class DroppedWrites {
   }
 
   void add(Abort abort) {
-    waiting.add(new Waiting(abort));
+    waiting.add(abort);
   }
 
-  /** A retry writes the same keys, whatever else it does and wherever it runs. */
+  /** A retry writes the same keys, wherever it runs, or some of them under a new watch. */
   void onAttempt(QueuedWrites writes, List<Window> windows) {
-    waiting.removeIf(one -> writes.hasAllOf(one.abort.writes));
-    waiting.forEach(
-        one -> {
-          if (writes.hasAnyOf(one.abort.writes)) {
-            windows.forEach(window -> followUp(one, window));
-          }
-        });
+    waiting.removeIf(
+        abort ->
+            writes.hasAllOf(abort.writes)
+                || (writes.hasAnyOf(abort.writes)
+                    && windows.stream().anyMatch(abort::isWatchedAgainBy)));
   }
 
-  /** The client has ended a window without running a transaction. */
+  /** A retry may also think better of it, and end its window with no transaction. */
   void onDeclined(Window window) {
-    waiting.forEach(one -> followUp(one, window));
-  }
-
-  private static void followUp(Waiting one, Window window) {
-    one.followedUp |=
-        window.openedAt() - one.abort.at >= 0 && window.watchOn(one.abort.watched) != null;
+    waiting.removeIf(abort -> abort.isWatchedAgainBy(window));
   }
 
   /** No retry can come any more. */
@@ -93,37 +73,28 @@ final class DroppedWrites {
     waiting.settle();
   }
 
-  private void judge(Waiting one) {
-    Abort abort = one.abort;
+  private void judge(Abort abort) {
     CommitHistory history = abort.history;
-    boolean actsAsGuard = history.isAlwaysUnderWatch();
-    boolean unrelated = !Resemblance.mayGuard(abort.watched, abort.firstWrite.keys().get(0));
-    if (unrelated && history.unguarded() >= UNGUARDED_BY_HABIT) {
-      report(abort, "elsewhere this transaction runs with no WATCH", null);
-    } else if (one.followedUp) {
-      return;
-    } else if (abort.reading == Reading.LIKE_SPRINGS_MAP) {
-      String innocent = unrelated && !actsAsGuard ? null : GUARD;
-      report(abort, "DefaultRedisMap's replace and remove in Spring leak like this", innocent);
-    } else if (abort.reading == Reading.NONE && !actsAsGuard) {
-      String innocent = unrelated && history.unguarded() > 0 ? null : GUARD;
-      report(abort, "nobody read the watched key", innocent);
-    } else if (!actsAsGuard) {
-      report(abort, "the watched key was read", GUARD);
+    boolean leak =
+        history.isUsuallyUnguarded()
+            || (abort.likeSpringsMap && abort.unread && !history.isAlwaysUnderWatch());
+    if (leak && !Resemblance.mayGuard(abort.watched, abort.firstWrite.keys().get(0))) {
+      report(abort, null);
+    } else if (!abort.lingered && (abort.likeSpringsMap || !history.isAlwaysUnderWatch())) {
+      // A watch that lingered was reported as possible then.
+      report(abort, GUARD);
     }
   }
 
-  private void report(Abort abort, String evidence, @Nullable String innocent) {
-    if (innocent != null && abort.lingered) {
-      return; // It was reported as possible when it lingered.
-    }
+  private void report(Abort abort, @Nullable String innocent) {
+    String source = abort.likeSpringsMap ? "; Spring's DefaultRedisMap leaks like this" : "";
     List<Step> example =
         List.of(
             Step.of("WATCH", abort.watched),
             Step.MULTI,
             abort.firstWrite,
             Step.NIL,
-            Step.remark("nobody retried, so the write was dropped; " + evidence));
+            Step.remark("nobody retried, so the write was dropped" + source));
     findings.accept(
         new Finding(
             Rule.LINGERING_WATCH,

@@ -3,7 +3,6 @@ package io.nilwatch.rules;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
 import io.nilwatch.rules.DroppedWrites.Abort;
-import io.nilwatch.rules.DroppedWrites.Reading;
 import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Watch;
@@ -67,7 +66,7 @@ final class LingeringWatch extends RuleCheck
 
     for (int i = 0; i < request.keyCount(); i++) {
       if (!request.mayWriteKey(i)) {
-        context.shared.watchedKeys.onRead(request.keyHash(i), request.command(), context.now);
+        context.shared.watchedKeys.onRead(request.keyHash(i), context.now);
         continue;
       }
       writes.add(request.keyHash(i));
@@ -116,19 +115,22 @@ final class LingeringWatch extends RuleCheck
       return;
     }
     Key changed = watches.get(0).key();
+    boolean hash = false;
     for (Watch watch : watches) {
       WatchedKeys.Write write = context.shared.watchedKeys.writeSince(watch, watch.acceptedAt());
       if (write != null && isOwn(write)) {
         return; // That is for write-in-window to tell.
       }
       changed = write == null ? changed : watch.key();
+      hash |= write != null && SETTING_FIELDS.contains(write.command());
     }
     dropped.add(
         new Abort(
             session.profile().client(),
             changed,
             watches.get(0).lingered(),
-            readingOf(watches),
+            hash && watches.stream().noneMatch(this::wasReadHere),
+            watches.stream().allMatch(context.shared.watchedKeys::isUnread),
             Step.of(firstCommand, written),
             writes.first(KEYS_OF_A_RETRY),
             context.shared.commits.of(context.queued.latestShape(), written),
@@ -153,22 +155,6 @@ final class LingeringWatch extends RuleCheck
       return List.of();
     }
     return guilty.watches().stream().limit(MAX_KEYS).toList();
-  }
-
-  private Reading readingOf(List<Watch> watches) {
-    WatchedKeys keys = context.shared.watchedKeys;
-    Reading reading = Reading.NONE;
-    for (Watch watch : watches) {
-      boolean unread = keys.isUnread(watch);
-      if (!unread && (!"HGET".equals(keys.latestRead(watch)) || wasReadHere(watch))) {
-        return Reading.OTHER;
-      }
-      WatchedKeys.Write write = keys.writeSince(watch, watch.acceptedAt());
-      if (!unread || (write != null && SETTING_FIELDS.contains(write.command()))) {
-        reading = Reading.LIKE_SPRINGS_MAP;
-      }
-    }
-    return reading;
   }
 
   @Override

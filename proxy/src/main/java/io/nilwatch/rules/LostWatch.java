@@ -62,7 +62,8 @@ final class LostWatch extends RuleCheck
   /** The first in the open transaction, if that runs under a watch. */
   private @Nullable Foreign foreign;
 
-  private boolean timing;
+  /** A client that reconnects inside a window sends the rest before any other transaction. */
+  private boolean hadTransaction;
 
   LostWatch(RuleContext context) {
     super(Rule.LOST_WATCH, context);
@@ -133,8 +134,12 @@ final class LostWatch extends RuleCheck
             Step.remark("the connection closes; then on another"),
             Step.MULTI,
             Step.of(write.command().name(), key));
-    boolean reconnected = lost.read() && connectedAt - lost.watch().acceptedAt() > 0;
-    reportWhenRun(finding, lost.watch(), overwritten -> reconnected && !isOwn(overwritten));
+    boolean reconnected =
+        lost.read() && !hadTransaction && connectedAt - lost.watch().acceptedAt() > 0;
+    context.overwrites.askAfterLoss(
+        this,
+        lost.watch(),
+        overwritten -> reportUnlessBlind(finding, reconnected ? ofAnother(overwritten) : null));
   }
 
   private void checkSibling(Request write, int keyIndex, boolean unguarded) {
@@ -171,7 +176,9 @@ final class LostWatch extends RuleCheck
           write.watch,
           overwritten -> {
             CommitHistory history = crossed ? null : context.overwrites.history;
-            if (overwritten != null && write.watch.owner() != null) {
+            if (overwritten != null
+                && (crossed || !isOwn(overwritten))
+                && write.watch.owner() != null) {
               watcher.onOverwrite(
                   new Stray(write.watch, writer, write.command, at, overwritten, history), crossed);
             }
@@ -189,7 +196,8 @@ final class LostWatch extends RuleCheck
 
   /**
    * In a pool that lends a connection per command, a transaction runs under another caller's watch
-   * on a like key, while its own watch is elsewhere.
+   * on a like key, while its own watch is elsewhere. A caller that holds its connection reads there
+   * too.
    */
   private void checkCrossed(Foreign write) {
     List<Window> windows = session.watches().all();
@@ -198,9 +206,9 @@ final class LostWatch extends RuleCheck
     }
     Key pattern = KeyPattern.of(write.watch.key());
     if (windows.stream()
-        .flatMap(window -> window.keys().stream())
+        .flatMap(window -> window.watches().stream())
         .limit(MAX_KEYS)
-        .noneMatch(key -> KeyPattern.of(key).equals(pattern))) {
+        .noneMatch(watch -> KeyPattern.of(watch.key()).equals(pattern) && !wasReadHere(watch))) {
       return;
     }
     reportStray();
@@ -216,25 +224,17 @@ final class LostWatch extends RuleCheck
   public void onStrayWrite(Watch watch, Client writer, String command, long at) {
     if (stray == null) {
       stray = new Stray(watch, writer, command, at, null, null);
-      checkStrayIn(releaseAfter());
-    }
-  }
-
-  private void checkStrayIn(long delay) {
-    if (!timing) {
-      timing = true;
-      later(this::checkStray, delay);
+      later(this::checkStray, releaseAfter());
     }
   }
 
   private void checkStray() {
-    timing = false;
     if (stray == null) {
       return;
     }
     long remaining = stray.at + releaseAfter() - context.now;
     if (remaining > 0 || session.backlog().isMultiSent() || session.backlog().changesSession()) {
-      checkStrayIn(remaining > 0 ? remaining : releaseAfter());
+      later(this::checkStray, remaining > 0 ? remaining : releaseAfter());
     } else {
       report(stray);
       stray = null;
@@ -278,6 +278,7 @@ final class LostWatch extends RuleCheck
       checkCrossed(foreign);
     }
     foreign = null;
+    hadTransaction = true;
     usedUp.onTransactionEnded(outcome);
   }
 

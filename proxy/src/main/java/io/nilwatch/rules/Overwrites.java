@@ -1,6 +1,5 @@
 package io.nilwatch.rules;
 
-import io.nilwatch.command.Change;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
@@ -10,7 +9,6 @@ import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Watch;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,12 +17,6 @@ import org.jspecify.annotations.Nullable;
  * That shows only when the transaction runs, so the rules ask ahead and are told then.
  */
 final class Overwrites {
-  /** After {@code INCR}, {@code SADD} and the like, the earlier write still counts. */
-  private static final Set<String> REPLACING =
-      Set.of(
-          "SET", "SETEX", "PSETEX", "GETSET", "MSET", "HSET", "HMSET", "LSET", "RESTORE", "DEL",
-          "UNLINK");
-
   private record Question(RuleCheck asker, Watch watch, Consumer<@Nullable Write> answer) {}
 
   private final List<Question> questions = new ArrayList<>(0);
@@ -81,7 +73,9 @@ final class Overwrites {
       for (int i = questions.size() - 1; i >= 0; i--) {
         if (RuleCheck.writes(request, questions.get(i).watch.key())) {
           Question question = questions.remove(i);
-          answer(question, replaces(request, reply) ? unseenWrite(question.watch, sentAt) : null);
+          boolean replaces =
+              Writes.replaces(request, reply) && !Writes.onlyAddsFields(request, reply);
+          answer(question, replaces ? unseenWrite(question.watch, sentAt) : null);
         }
       }
       context.shared.watchedKeys.onWrite(request, reply, context.session.profile(), now);
@@ -92,10 +86,6 @@ final class Overwrites {
     while (outcome != Outcome.COMMITTED && !questions.isEmpty()) {
       answer(questions.remove(0), null);
     }
-  }
-
-  private static boolean replaces(Request request, Header reply) {
-    return REPLACING.contains(request.command().name()) && request.change(reply) == Change.YES;
   }
 
   /** A client that has read the key again knows of the writes before that. */

@@ -1,5 +1,6 @@
 package io.nilwatch.rules;
 
+import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
 import io.nilwatch.rules.Finding.Step;
@@ -7,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What the server has queued since it accepted the connection's latest {@code MULTI}. */
 final class QueuedCommands {
+  private static final int MAX_DIGESTED = 128;
+
   private boolean any;
   private boolean writes;
   private int effects;
@@ -14,6 +17,24 @@ final class QueuedCommands {
   private String firstCommand = "";
   private int openShape;
   private int latestShape;
+  private long digest;
+
+  void onMultiSent() {
+    digest = 0;
+  }
+
+  /** A command behind the {@code MULTI}. The length is negative if it was streamed. */
+  void onSent(ByteBuf bytes, int offset, int length) {
+    digest = 31 * digest + length;
+    for (int end = length; end >= Math.max(Long.BYTES, length - MAX_DIGESTED); end -= Long.BYTES) {
+      digest = 31 * digest + bytes.getLong(offset + end - Long.BYTES);
+    }
+  }
+
+  /** A hash of how the commands sent since then end, by which the same values are known again. */
+  long digest() {
+    return digest;
+  }
 
   void onMulti() {
     any = false;

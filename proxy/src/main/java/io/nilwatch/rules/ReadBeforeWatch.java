@@ -1,6 +1,7 @@
 package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
 import io.nilwatch.rules.Finding.Step;
@@ -14,12 +15,13 @@ import java.util.List;
  */
 final class ReadBeforeWatch extends RuleCheck
     implements Hook.WatchSent, Hook.WatchEndedWhenAlert, Hook.RanWhenAlert, Hook.QueuedWhenAlert {
+
   private static final String FIX = "Send WATCH first and read the key after it, on every attempt.";
   private static final String INDEPENDENT =
       "What is written may not depend on that read, or the key may be read again without passing"
           + " this proxy.";
 
-  private record Suspect(Watch watch, String read, int mark) {}
+  private record Suspect(Watch watch, String read, long readsBefore) {}
 
   private final List<Suspect> suspects = new ArrayList<>(0);
 
@@ -30,10 +32,10 @@ final class ReadBeforeWatch extends RuleCheck
   @Override
   public void onWatchSent(List<Watch> watches) {
     for (int i = 0; i < watches.size() && suspects.size() < MAX_KEYS; i++) {
-      Key key = watches.get(i).key();
-      RecentReads.Read read = context.reads.latestOf(key);
+      Watch watch = watches.get(i);
+      RecentReads.Read read = context.reads.latestOf(watch.key());
       if (read != null && isRecent(read.sentAt())) {
-        suspects.add(new Suspect(watches.get(i), read.command(), context.shared.rereads.mark(key)));
+        suspects.add(new Suspect(watch, read.command(), context.shared.watchedKeys.readsOf(watch)));
         setAlert(true);
       }
     }
@@ -50,7 +52,14 @@ final class ReadBeforeWatch extends RuleCheck
   public void onRan(Request request, Header reply) {
     if (request.hasHiddenKeys()) {
       suspects.clear();
+    } else if (request.kind() == Kind.MULTI) {
+      suspects.removeIf(this::mayBeReread);
     }
+  }
+
+  private boolean mayBeReread(Suspect suspect) {
+    return suspect.readsBefore < 0
+        || context.shared.watchedKeys.readsOf(suspect.watch) != suspect.readsBefore;
   }
 
   @Override
@@ -65,16 +74,14 @@ final class ReadBeforeWatch extends RuleCheck
 
   private void onWritten(Suspect suspect, Request write) {
     Key key = suspect.watch.key();
-    if (!context.shared.rereads.isReadSince(key, suspect.mark)) {
-      report(
-          key,
-          FIX,
-          INDEPENDENT,
-          false,
-          Step.of(suspect.read, key),
-          Step.of("WATCH", key),
-          Step.MULTI,
-          Step.of(write.command().name(), key));
-    }
+    report(
+        key,
+        FIX,
+        INDEPENDENT,
+        false,
+        Step.of(suspect.read, key),
+        Step.of("WATCH", key),
+        Step.MULTI,
+        Step.of(write.command().name(), key));
   }
 }

@@ -20,7 +20,6 @@ final class RecentReads {
   private final long[] times = new long[SIZE];
   private final Command[] commands = new Command[SIZE];
   private final int[] databases = new int[SIZE];
-  private final Rereads rereads;
   private final WatchedKeys watchedKeys;
   private final DatabaseReads databaseReads;
   private final Session session;
@@ -28,7 +27,6 @@ final class RecentReads {
   private int count;
 
   RecentReads(SharedRuleState shared, Session session) {
-    rereads = shared.rereads;
     watchedKeys = shared.watchedKeys;
     databaseReads = shared.databaseReads;
     this.session = session;
@@ -47,8 +45,7 @@ final class RecentReads {
   }
 
   private void note(Request request, int hash, long now) {
-    rereads.onRead(hash);
-    watchedKeys.onRead(hash, request.command(), now);
+    watchedKeys.onRead(hash, now);
     if (databaseReads.isInUse()) {
       boolean inDoubt = session.backlog().changesMoreThanWatches();
       databases[next] = inDoubt ? Watch.ANY_DATABASE : session.profile().database();

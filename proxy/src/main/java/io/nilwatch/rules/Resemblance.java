@@ -28,6 +28,7 @@ enum Resemblance {
   private static final Pattern GUARD_WORD =
       Pattern.compile(
           "(?i)(?<![a-z])((red)?lock(s|ed)?|mutex|lease|guard|sem(aphore)?|watch|fence|owner"
+              + "|leader|heartbeat"
               + "|v|ver(sions?)?|rev(ision)?|gen(eration)?|epoch|etag|seq)(?![a-z0-9])");
 
   /** A cache is filled, with no race that matters, for as long as its source stays unchanged. */

@@ -47,6 +47,7 @@ final class RetryWithoutWatch extends RuleCheck
   private List<Watch> watched = List.of();
 
   private int abortedShape;
+  private long abortedDigest;
   private boolean wroteWatchedKey;
   private boolean reported;
   private int database;
@@ -54,6 +55,9 @@ final class RetryWithoutWatch extends RuleCheck
 
   /** How a watched key was read between the nil and the latest {@code MULTI}. */
   private @Nullable Step reread;
+
+  /** Whether that was the aborted attempt's read again, as far as is known. */
+  private boolean sameRead;
 
   RetryWithoutWatch(RuleContext context) {
     super(Rule.RETRY_WITHOUT_WATCH, context);
@@ -69,9 +73,15 @@ final class RetryWithoutWatch extends RuleCheck
     if (request.kind() == Kind.MULTI && !watched.isEmpty() && !session.backlog().isWatchSent()) {
       suspectExec();
       reread = null;
+      sameRead = false;
       for (Watch watch : watched) {
         RecentReads.Read read = context.reads.latestOf(watch.key());
-        reread = read == null ? reread : Step.of(read.command(), watch.key());
+        if (read != null) {
+          RecentReads.Read first =
+              context.reads.latestBetween(watch.key(), watch.sentAt(), nilAt - 1);
+          reread = Step.of(read.command(), watch.key());
+          sameRead |= first == null || first.command().equals(read.command());
+        }
       }
     }
   }
@@ -129,7 +139,7 @@ final class RetryWithoutWatch extends RuleCheck
         finding(
             guard,
             FIX,
-            innocentReading(),
+            innocentReading(request),
             refused,
             Step.of("WATCH", guard),
             Step.MULTI,
@@ -141,15 +151,23 @@ final class RetryWithoutWatch extends RuleCheck
     if (own == null) {
       context.shared.report(finding);
     } else {
-      // Other commands suggest another caller, whose write never had a guard.
-      reportWhenRun(
-          finding, own, lost -> context.queued.latestShape() == abortedShape && !isOwn(lost));
+      context.overwrites.askAfterLoss(this, own, lost -> reportRun(finding, ofAnother(lost)));
     }
   }
 
-  private @Nullable String innocentReading() {
+  /** A retry has the same commands, and either the same read or the same values. */
+  private void reportRun(Finding finding, WatchedKeys.@Nullable Write overwritten) {
+    QueuedCommands queued = context.queued;
+    if (queued.latestShape() == abortedShape && (sameRead || queued.digest() == abortedDigest)) {
+      reportUnlessBlind(finding, overwritten);
+    } else {
+      context.shared.report(finding.explainedBy(OVERWRITES));
+    }
+  }
+
+  private @Nullable String innocentReading(Request write) {
     if (wroteWatchedKey) {
-      return reread == null ? OVERWRITES : null;
+      return sameRead && !Writes.isConditional(write) ? null : OVERWRITES;
     }
     return reread == null ? VICTIM : GAVE_UP;
   }
@@ -170,6 +188,7 @@ final class RetryWithoutWatch extends RuleCheck
       }
       database = session.profile().database();
       abortedShape = context.queued.latestShape();
+      abortedDigest = context.queued.digest();
       nilAt = context.now;
       remember(costOf(watched));
       setAlert(true);
@@ -196,5 +215,6 @@ final class RetryWithoutWatch extends RuleCheck
   void forget() {
     watched = List.of();
     reread = null;
+    sameRead = false;
   }
 }

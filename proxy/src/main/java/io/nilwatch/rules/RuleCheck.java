@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +48,8 @@ abstract class RuleCheck {
   int remembered;
   boolean rememberedLately;
 
+  private boolean timing;
+
   RuleCheck(Rule rule, RuleContext context) {
     this.rule = rule;
     this.action = context.shared.policy.action(rule);
@@ -78,6 +79,11 @@ abstract class RuleCheck {
     return context.shared.policy.releaseAfter().toNanos();
   }
 
+  /** An old watch may be a leak, and no concern of the connection's present borrower. */
+  final boolean isStale(Watch watch) {
+    return watch.lingered() || context.now - watch.acceptedAt() > releaseAfter();
+  }
+
   /** Makes the next {@code EXEC} wait for every reply before it, if the rule is enforced. */
   final void suspectExec() {
     context.suspectsExec |= isEnforced();
@@ -104,18 +110,6 @@ abstract class RuleCheck {
       @Nullable Key key, String fix, @Nullable String innocent, boolean refused, Step... example) {
     Client client = session.profile().client();
     return new Finding(rule, key, client, List.of(example), fix, innocent, refused);
-  }
-
-  /**
-   * Reports a queued write that has lost this watch, once it is known what the write replaces.
-   *
-   * @param proves whether the loss of that earlier write rules out the innocent reading
-   */
-  final void reportWhenRun(Finding finding, Watch watch, Predicate<WatchedKeys.Write> proves) {
-    context.overwrites.askAfterLoss(
-        this,
-        watch,
-        lost -> reportUnlessBlind(finding, lost != null && proves.test(lost) ? lost : null));
   }
 
   /**
@@ -148,20 +142,31 @@ abstract class RuleCheck {
     return write.connection() == session.profile().client().id();
   }
 
-  /** The task does not run once the connection has closed or is no longer followed. */
+  final WatchedKeys.@Nullable Write ofAnother(WatchedKeys.@Nullable Write write) {
+    return write == null || isOwn(write) ? null : write;
+  }
+
+  /**
+   * Does nothing while an earlier task waits, so one timer serves many events. The task does not
+   * run once the connection has closed or is no longer followed.
+   */
   final void later(Runnable task, long delayNanos) {
-    context.link.schedule(
-        () -> {
-          try {
-            if (isRunning() && !session.isUnobserved()) {
-              context.now = context.link.now();
-              task.run();
-            }
-          } catch (RuntimeException bug) {
-            onBug(bug);
-          }
-        },
-        delayNanos);
+    if (!timing) {
+      timing = true;
+      context.link.schedule(() -> runTask(task), delayNanos);
+    }
+  }
+
+  private void runTask(Runnable task) {
+    timing = false;
+    try {
+      if (isRunning() && !session.isUnobserved()) {
+        context.now = context.link.now();
+        task.run();
+      }
+    } catch (RuntimeException bug) {
+      onBug(bug);
+    }
   }
 
   /** A connection outlives a rule that reports, but not one that is relied on to refuse. */

@@ -141,7 +141,12 @@ public final class Rules extends SessionListener implements Gate {
         // Its MULTI has been refused, or still can be.
         context.write.onSentBehindMulti(request, now);
       }
-      context.multiSentAt = kind == Kind.MULTI && !inMulti ? now : context.multiSentAt;
+      if (kind == Kind.MULTI && !inMulti) {
+        context.multiSentAt = now;
+        context.queued.onMultiSent();
+      } else if (kind == Kind.PLAIN) {
+        context.queued.onSent(bytes, offset, length);
+      }
       each(hooks.sent, hooks.sent.due(context, kind), Hook.Sent::onSent, request);
       if (endsWork(kind, inMulti)) {
         context.suspectsExec = false;

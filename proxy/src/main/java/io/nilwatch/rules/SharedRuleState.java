@@ -12,10 +12,10 @@ public final class SharedRuleState {
   final KeyText keyText;
   final RuleEvents events;
   final RuleMemory memory = new RuleMemory(Runtime.getRuntime().maxMemory() / 32);
-  final Rereads rereads = new Rereads();
   final WatchedKeys watchedKeys = new WatchedKeys();
   final DroppedWrites droppedWrites;
   final Undecided<Supplier<Finding>> unprovenOverwrites;
+  final Undecided<WriteInWindow.Abort> selfAborts;
   final CommitHistory.Table commits = new CommitHistory.Table();
   final DatabaseReads databaseReads = new DatabaseReads();
   final LostWatches lostWatches = new LostWatches();
@@ -34,12 +34,14 @@ public final class SharedRuleState {
     this.events = events;
     droppedWrites = new DroppedWrites(scheduler, this::report);
     unprovenOverwrites = new Undecided<>(scheduler, finding -> report(finding.get()));
+    selfAborts = new Undecided<>(scheduler, abort -> report(abort.finding()));
   }
 
   /** Makes the findings that wait for later traffic, when there will be none. */
   public void settle() {
     droppedWrites.settle();
     unprovenOverwrites.settle();
+    selfAborts.settle();
   }
 
   void report(Finding finding) {

@@ -24,8 +24,10 @@ final class UsedUpWatches {
   private enum Sign {
     /** The transaction did not write the key. */
     UNWRITTEN,
-    /** The same, and the connection had read it. */
+    /** The same, and the connection had read it, as it would a key that guards others. */
     READ_AND_UNWRITTEN,
+    /** The transaction only read the key, and nothing before it did. */
+    READ_INSIDE,
     /** The key was watched twice, as it is by two callers. */
     WATCHED_TWICE,
     /** The {@code EXEC} went out before the key's read was answered, so did not depend on it. */
@@ -118,9 +120,13 @@ final class UsedUpWatches {
   /** Whether the transaction that has just run looks like the one that the watch was sent for. */
   private boolean seemsMeantForLatest(UsedUp one, Write overwritten) {
     int shape = context.queued.latestShape();
-    return one.sign == Sign.ALSO_UNGUARDED
-        ? shape != usedUpBy && commits().isMostlyGuarded(shape)
-        : one.sign == Sign.READ_AND_UNWRITTEN && !check.isOwn(overwritten);
+    return switch (one.sign) {
+      case ALSO_UNGUARDED -> shape != usedUpBy && commits().isMostlyGuarded(shape);
+      case READ_INSIDE -> !check.isOwn(overwritten);
+      case READ_AND_UNWRITTEN ->
+          !check.isOwn(overwritten) && context.shared.watchedKeys.isGuardedIn(one.watch, shape);
+      default -> false;
+    };
   }
 
   void onTransactionEnded(Outcome outcome) {
@@ -146,6 +152,9 @@ final class UsedUpWatches {
     usedUpBy = context.queued.latestShape();
     for (int i = 0; i < live.watches().size() && watches.size() < RuleCheck.MAX_KEYS; i++) {
       Watch watch = live.watches().get(i);
+      if (watch.isNamed() && anyWrite) {
+        context.shared.watchedKeys.onGuardedWrite(watch, usedUpBy);
+      }
       Sign sign = signOf(watch, live, committed);
       if (sign == null) {
         continue;
@@ -161,7 +170,12 @@ final class UsedUpWatches {
 
   private @Nullable Sign signOf(Watch watch, Window live, boolean committed) {
     if (!watch.isNamed() || !anyWrite) {
-      return watch.isNamed() || check.wasReadHere(watch) ? Sign.READ_AND_UNWRITTEN : Sign.UNWRITTEN;
+      if (!check.wasReadHere(watch)) {
+        return watch.isNamed() ? Sign.READ_INSIDE : Sign.UNWRITTEN;
+      }
+      return anyWrite && isReadOvertaken(watch, live)
+          ? Sign.READ_OVERTAKEN
+          : Sign.READ_AND_UNWRITTEN;
     }
     if (!committed) {
       return null;

@@ -33,12 +33,18 @@ final class WatchedKeys {
   private static final class Entry {
     int hash;
     long since;
-    @Nullable Command read;
+
+    /** Of this key alone; two reads can have one time. */
+    long reads;
+
     long readAt;
     @Nullable Command write;
     long writtenAt;
     long writer;
     int database;
+
+    /** The shape of the latest transaction that wrote the key under a watch on it, or 0. */
+    int guardedShape;
   }
 
   private final @Nullable Entry[] entries = new Entry[SIZE];
@@ -56,8 +62,9 @@ final class WatchedKeys {
       Entry entry = old == null ? new Entry() : old;
       entry.hash = hash;
       entry.since = watch.sentAt();
-      entry.read = null;
+      entry.reads = 0;
       entry.write = null;
+      entry.guardedShape = 0;
       entries[Key.slot(hash, SIZE)] = entry;
     }
   }
@@ -87,10 +94,10 @@ final class WatchedKeys {
     }
   }
 
-  void onRead(int keyHash, Command command, long now) {
+  void onRead(int keyHash, long now) {
     Entry entry = entryOf(keyHash);
     if (entry != null) {
-      entry.read = command;
+      entry.reads++;
       entry.readAt = now;
     }
   }
@@ -134,15 +141,34 @@ final class WatchedKeys {
   /** Whether no connection has read the key since its {@code WATCH} was sent, for certain. */
   boolean isUnread(Watch watch) {
     Entry entry = entryOf(watch.keyHash());
-    return entry != null && watch.sentAt() - entry.since >= 0 && latestRead(watch) == null;
+    return entry != null
+        && watch.sentAt() - entry.since >= 0
+        && (entry.reads == 0 || entry.readAt - watch.sentAt() < 0);
   }
 
-  /** The command that last read the key, if one is known to have since its {@code WATCH}. */
-  @Nullable String latestRead(Watch watch) {
+  /** How often the key has been read since it was first watched, or -1 if that is not known. */
+  long readsOf(Watch watch) {
     Entry entry = entryOf(watch.keyHash());
-    return entry == null || entry.read == null || entry.readAt - watch.sentAt() < 0
-        ? null
-        : entry.read.name();
+    return entry == null || watch.sentAt() - entry.since < 0 ? -1 : entry.reads;
+  }
+
+  /** Whether the key has been read or written since it was first watched. */
+  boolean isInUse(Watch watch) {
+    Entry entry = entryOf(watch.keyHash());
+    return entry != null && (entry.reads > 0 || entry.write != null);
+  }
+
+  void onGuardedWrite(Watch watch, int shape) {
+    Entry entry = entryOf(watch.keyHash());
+    if (entry != null) {
+      entry.guardedShape = shape;
+    }
+  }
+
+  /** Whether commands of this shape were the last to write the key under a watch on it. */
+  boolean isGuardedIn(Watch watch, int shape) {
+    Entry entry = entryOf(watch.keyHash());
+    return entry != null && entry.guardedShape == shape;
   }
 
   private @Nullable Entry entryOf(int hash) {

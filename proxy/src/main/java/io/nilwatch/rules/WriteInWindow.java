@@ -11,16 +11,18 @@ import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A connection's own write aborts its transaction like anyone else's. */
+/**
+ * A connection's own write aborts its transaction like anyone else's. One that replaces the key is
+ * a mistake at once. Any other is atomic by itself, and does harm only if that abort is for good.
+ */
 final class WriteInWindow extends RuleCheck
     implements Hook.AdmitWrite,
         Hook.SentWhenAlert,
         Hook.Ran,
         Hook.TransactionEndedWhenAlert,
-        Hook.WindowEndedWhenAlert {
+        Hook.WindowEnded {
   private static final String FIX =
       "Queue the write after MULTI. If it is another caller's, end the watch with UNWATCH before the"
           + " connection is used for anything else.";
@@ -29,18 +31,25 @@ final class WriteInWindow extends RuleCheck
   private static final String NO_CHANGE =
       "The reply does not show whether this command changed the key; another client may have.";
 
-  private static final String ONLY_CREATES =
-      "This write only creates what is missing, so it needs no guard, and the client may start again.";
-
-  private static final Set<String> CREATING = Set.of("SETNX", "HSETNX", "MSETNX");
+  private static final String NEEDS_NO_GUARD =
+      "This write replaces nothing, so it may need no guard, and no transaction was lost to it.";
 
   private record Write(String command, Key key) {}
+
+  /** A nil that a connection has brought on itself, while it waits for a retry on any. */
+  record Abort(Finding finding, Key key, long at) {}
 
   /** Redis would have aborted the transaction behind this write, so it must not commit. */
   private @Nullable Key refused;
 
   /** A script, say. It is reported only if a nil follows. */
   private @Nullable Write doubtful;
+
+  /** The first that changed a watched key and replaced nothing. Its verdict waits for the end. */
+  private @Nullable Write atomic;
+
+  /** Whether the open windows have had a write, and so make no earlier abort good. */
+  private boolean wrote;
 
   WriteInWindow(RuleContext context) {
     super(Rule.WRITE_IN_WINDOW, context);
@@ -71,11 +80,6 @@ final class WriteInWindow extends RuleCheck
     return context.guards.refuse("ERR Write refused by " + refusal(watch.key(), FIX));
   }
 
-  /** An old watch may be a leak, which must not lock later borrowers out of the key. */
-  private boolean isStale(Watch watch) {
-    return watch.lingered() || context.now - watch.acceptedAt() > releaseAfter();
-  }
-
   private @Nullable Watch watchWrittenBy(Request request) {
     for (int i = 0; i < request.keyCount(); i++) {
       if (request.mayWriteKey(i) && session.watches().mayHave(request.keyHash(i))) {
@@ -104,13 +108,17 @@ final class WriteInWindow extends RuleCheck
     if (watch != null) {
       Write write = new Write(request.command().name(), watch.key());
       Change change = request.change(reply);
-      if (change == Change.YES) {
-        String innocent = CREATING.contains(write.command) ? ONLY_CREATES : null;
-        report(write, isStale(watch) ? NEXT_BORROWER : innocent, false);
-      } else if (change == Change.MAYBE) {
+      wrote |= change == Change.YES;
+      if (change == Change.MAYBE) {
         doubtful = write;
-        setAlert(true);
+      } else if (change == Change.YES && isStale(watch)) {
+        report(write, NEXT_BORROWER, false);
+      } else if (Writes.replaces(request, reply)) {
+        report(write, null, false);
+      } else if (change == Change.YES && atomic == null) {
+        atomic = write;
       }
+      setAlert(true);
     }
   }
 
@@ -133,24 +141,50 @@ final class WriteInWindow extends RuleCheck
 
   @Override
   public void onTransactionEnded(Outcome outcome) {
-    if (outcome == Outcome.CONFLICT && doubtful != null) {
+    if (outcome != Outcome.CONFLICT) {
+      return;
+    }
+    if (atomic != null) {
+      Abort abort = new Abort(finding(atomic, null, false), atomic.key, context.now);
+      atomic = context.shared.selfAborts.add(abort) ? null : atomic;
+    } else if (doubtful != null) {
       report(doubtful, NO_CHANGE, false);
     }
   }
 
   @Override
   public void onWindowEnded(Window window) {
-    if (session.watches().isEmpty()) {
-      doubtful = null;
+    if (!wrote && !session.isUnobserved() && !context.shared.selfAborts.isEmpty()) {
+      context.shared.selfAborts.removeIf(abort -> reportIfRetried(abort, window));
+    }
+    if (atomic != null && window.watchOn(atomic.key) != null) {
+      report(atomic, NEEDS_NO_GUARD, false);
+      atomic = null;
     }
     if (refused != null && window.watchOn(refused) != null) {
       refused = null;
     }
-    setAlert(refused != null || doubtful != null);
+    if (session.watches().isEmpty()) {
+      doubtful = null;
+      wrote = false;
+    }
+    setAlert(refused != null || doubtful != null || atomic != null);
+  }
+
+  private boolean reportIfRetried(Abort abort, Window window) {
+    boolean retried = window.openedAt() - abort.at >= 0 && window.watchOn(abort.key) != null;
+    if (retried) {
+      context.shared.report(abort.finding.explainedBy(NEEDS_NO_GUARD));
+    }
+    return retried;
   }
 
   private void report(Write write, @Nullable String innocent, boolean wasRefused) {
-    report(
+    context.shared.report(finding(write, innocent, wasRefused));
+  }
+
+  private Finding finding(Write write, @Nullable String innocent, boolean wasRefused) {
+    return finding(
         write.key,
         FIX,
         innocent,

@@ -139,7 +139,8 @@ final class WrongKey extends RuleCheck
         resemblance == Resemblance.GLOB
             ? watch.key().latin1().contains("*")
             : resemblance == Resemblance.PREFIX && read != null;
-    String innocent = !proven ? STANDS_GUARD : watch.lingered() ? LEAK : null;
+    boolean inUse = context.shared.watchedKeys.isInUse(watch);
+    String innocent = !proven || inUse ? STANDS_GUARD : isStale(watch) ? LEAK : null;
     List<Step> example = new ArrayList<>(List.of(Step.of("WATCH", watch.key())));
     if (read != null) {
       example.add(Step.of(read.command(), key));

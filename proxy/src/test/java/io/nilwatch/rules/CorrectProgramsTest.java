@@ -3,6 +3,7 @@ package io.nilwatch.rules;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.Rig;
+import io.nilwatch.engine.MemoryProxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -57,6 +58,8 @@ class CorrectProgramsTest {
         A GET k, WATCH k; B GET k; A TX SET k 1 = commit
       other keys written before MULTI (rq), and a health check |
         A WATCH k, SET y 1, PING, ECHO x, GET k; A TX SET k 1 = commit
+      each document is copied to the next under its own watch |
+        A WATCH doc:1, GET doc:1; B WATCH doc:2, GET doc:2; C WATCH doc:3, GET doc:3; D SET doc:2 e; A TX SET doc:2 1 = commit; B TX SET doc:3 1 = nil; C UNWATCH; B WATCH doc:2, GET doc:2; B TX SET doc:3 2 = commit
       the same name written in another database |
         A WATCH k, SELECT 1, SET k 1, SELECT 0; A TX SET k 1 = commit
       a script that only reads the watched key |
@@ -129,11 +132,61 @@ class CorrectProgramsTest {
         A WATCH item:1, GET cache:item:1; A TX SET cache:item:1 1 = commit
       a transaction that only publishes | broken-multi tries?
         A WATCH k, GET k, INCR tries; A TX PUBLISH news 1 = commit
+      a lease that is taken when its renewal finds none | write-in-window lease?
+        A WATCH lease, GET lease, SET lease a PX 9000 nx = ok; A UNWATCH
+      a lock that gets its missing expiry | write-in-window lock?
+        B SETNX lock b; A WATCH lock, TTL lock, EXPIRE lock 10, UNWATCH
+      a sliding window that is pruned, and retried on another connection | write-in-window hits?
+        B ZADD hits 1 a; A WATCH hits, ZREMRANGEBYSCORE hits 0 5, ZCARD hits; A TX ZADD hits 9 b = nil; B WATCH hits, ZREMRANGEBYSCORE hits 0 5, ZCARD hits; B TX ZADD hits 9 b = commit
+      a session that is only touched after its save has lost | retry-without-watch visit?
+        A WATCH visit, HGETALL visit; B HSET visit a 1; A TX HSET visit a 2, EXPIRE visit 60 = nil; A HGETALL visit; A TX HSET visit seen 9
+      a worker that loses a claim, counts the jobs and acknowledges another | retry-without-watch jobs?
+        B ZADD jobs 1 a 2 b; A WATCH jobs, ZRANGE jobs 0 0; B ZADD jobs 3 c; A TX ZREM jobs a = nil; A ZCARD jobs; A TX ZREM jobs b
+      a default that is set after a nil | retry-without-watch k?
+        A WATCH k, GET k; B SET k 1; A TX SET k 2 = nil; A GET k; A TX SET k 2 NX
+      a read-only attempt under a mutex | broken-multi mutex?
+        A WATCH k, SET mutex a NX, GET k, RPUSH trace x, DEL mutex, MULTI, EXEC = *0
+      a child that is written while its parent stays unchanged | wrong-key ship:order:*?
+        B WATCH order:1, GET order:1; B TX SET order:1 1; A WATCH order:1, GET ship:order:1; A TX SET ship:order:1 1 = commit
       a client that is slow to queue | abandoned-multi k?
         A PIPE MULTI, SET k 1; ~ abandoned-multi; A EXEC = commit
       """;
 
+  /** Each of these could become a mistake only after the wait for a retry or a habit. */
+  private static final String JUDGED_LATER =
+      """
+      a field guards a write that has never committed (Spring) | lingering-watch settings?
+        A WATCH settings; C HGET settings open; B HSET settings open 0; A TX SET order 1
+      a flag guards a write that a fixture has made | lingering-watch paused?
+        B TX SET report 0; A WATCH paused; B SET paused 1; A TX SET report 1
+      a cache that is mostly filled under a watch, and sometimes forced | lingering-watch catalog?
+        10x B TX SET home 0; 10x A WATCH catalog, GET catalog, MULTI, SET home 1, EXEC; A WATCH catalog, GET catalog; B SET catalog 1; A TX SET home 1
+      a retry finds the campaign closed, while other mail needs no guard |
+        10x B TX INCR mail; A WATCH campaign; C GET campaign; B SET campaign 0; A TX INCR mail; A WATCH campaign; C GET campaign; A UNWATCH
+      a reaper requeues a job unless its worker is back, beside producers | lingering-watch heartbeat?
+        10x B TX INCR mail; A WATCH heartbeat, GET heartbeat; B SET heartbeat 1; A TX INCR mail
+      a missing key is created in the window, and the loop retries | write-in-window k?
+        A WATCH k, SET k 0 NX, GET k; A TX SET k 1; A WATCH k, GET k; A TX SET k 1
+      a loop shares its client with a counter | write-in-window k?
+        A WATCH k, GET k, INCR k; A TX SET k 5; A WATCH k, GET k; A TX SET k 6
+      a look at the key, and then a slow loop | lingering-watch k?
+        A GET k, WATCH k, GET k; ~; A TX SET k 1
+      a blind writer that only follows a nil | retry-without-watch k?
+        A WATCH k, GET k; B SET k 1; A TX SET k 2; A TX SET k 3
+      or a transaction that the key guarded | lost-watch price?
+        A WATCH price, GET price; A TX SET quote 1; B SET price 2; A TX SET price 3
+      or a read-only attempt | lost-watch k?, lost-watch j?
+        A PIPE WATCH k, GET k, MULTI, EXEC; B SET k 1; A TX SET k 2; A WATCH j, GET j; A TX GET j; B SET j 1; A TX SET j 2
+      or a fresh start after a disconnect | lost-watch k?
+        A WATCH k, GET k; A drops; B WATCH k, GET k; B TX SET k 1; C SET k 2; B TX SET k 3
+      a blind writer that adds a field | lost-watch user?
+        A WATCH user, HGET user plan; A drops; C HSET user name n; B TX HSET user seen 1
+      one that replaces its own write, while a watcher times out | lost-watch k?
+        A WATCH k, GET k; B TX SET k 1; B TX SET k 2; A drops
+      """;
+
   @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final MemoryProxy memory = new MemoryProxy();
 
   static Stream<Arguments> corpus() {
     return Stage.corpus(CORPUS);
@@ -155,6 +208,25 @@ class CorrectProgramsTest {
     Stage stage = Stage.play(rig, program);
     assertThat(stage.summary()).containsExactly(findings);
     assertThat(stage.findings().get(0).get("innocentReading").getAsString()).contains(" may ");
+  }
+
+  static Stream<Arguments> judgedLater() {
+    return Stage.corpus(JUDGED_LATER);
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("judgedLater")
+  void isNoMistakeOnceEveryVerdictIsIn(String habit, String[] findings, String program) {
+    MemoryStage stage = new MemoryStage(memory);
+    stage.play(program);
+    memory.pass(Duration.ofSeconds(6));
+    assertThat(stage.summary()).containsExactly(findings);
+  }
+
+  @Test
+  void aWriteInTheWindowThatChangesNothingRaisesNothing() {
+    String program = "B SET k 0; A WATCH k, SET k 1 NX, GET k; A TX SET k 2 = commit";
+    assertThat(Stage.play(rig, program).findings()).isEmpty();
   }
 
   @Test

@@ -2,10 +2,8 @@ package io.nilwatch.rules;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -15,13 +13,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/**
- * Which lost updates and dropped writes are certain. Programs are written as for {@link Stage}, and
- * a lone {@code ~} is a pause past release-after.
- */
+/** Which lost updates and dropped writes are certain. */
 class HarmTest {
   private static final List<Rule> RULES =
-      List.of(Rule.LOST_WATCH, Rule.RETRY_WITHOUT_WATCH, Rule.LINGERING_WATCH);
+      List.of(
+          Rule.LOST_WATCH, Rule.RETRY_WITHOUT_WATCH, Rule.LINGERING_WATCH, Rule.WRITE_IN_WINDOW);
 
   private static final String OVERWRITES =
       """
@@ -50,7 +46,9 @@ class HarmTest {
       a write from before the WATCH | lost-watch k?
         C WATCH k; B SET k 1; C UNWATCH; A WATCH k; A TX GET k; A TX SET k 2
       another caller's EXEC uses the watch up (ioredis) | lost-watch k
-        A WATCH k, GET k; A TX SET z 1; B SET k 1; A TX SET k 2
+        A WATCH k, GET k; A TX SET z 1; B WATCH k, GET k; B TX SET k 1; A TX SET k 2
+      it goes out behind the unanswered read | lost-watch k
+        A WATCH k; A PIPE GET k, MULTI, SET z 1, EXEC; B SET k 1; A TX SET k 2
       it writes the key too, behind the unanswered read (node-resque) | lost-watch k
         A WATCH k; A PIPE GET k, MULTI, INCR k, EXEC; A TX SET k 2
       two kinds of transaction that have changed places (node-resque) | lost-watch k
@@ -81,6 +79,8 @@ class HarmTest {
         A WATCH k, GET k; B SET k 1; A TX SET k 2; A TX SET k 3, INCR n
       or with the same commands, which never have a watch | retry-without-watch k?
         C TX SET k 1; C TX SET k 1; A WATCH k, GET k; B SET k 1; A TX SET k 2; A GET k; A TX SET k 3
+      a retry computes its values from a new read | retry-without-watch k
+        A WATCH k, GET k; B SET k 1; A TX SET k 2; A GET k; A TX SET k 3
       retries do not pass for such a writer, nor does setting the key up | retry-without-watch k?, retry-without-watch k?, retry-without-watch k
         C TX SET k 0; A WATCH k; X SET k 1; A TX SET k 2; A TX SET k 2; A WATCH k; X SET k 1; A TX SET k 2; A TX SET k 2; A WATCH k; B SET k 1; A TX SET k 2; A TX SET k 2
       a watcher declines by closing, beside such a writer | lost-watch k?
@@ -109,22 +109,26 @@ class HarmTest {
         A WATCH k; B HSET k f v; A TX SET z 1
       after a pause, it is still a mistake | lingering-watch k?, lingering-watch k
         A WATCH k; ~; B HSET k f v; A TX SET z 1
+      one that usually has no watch, whatever was read | lingering-watch k
+        A WATCH k, GET k; B SET k 1; A TX SET order:1 1; 10x B TX SET order:2 1
+      a cache that is mostly written through, and filled under its source's watch | lingering-watch user:77?
+        10x B TX SET page:1 1; A WATCH user:77, GET user:77; B SET user:77 1; A TX SET page:77 1
       one that has run with no watch | lingering-watch k
-        A TX SET z 1; A WATCH k; B SET k 1; A TX SET z 1
+        10x A TX SET z 1; A WATCH k; B SET k 1; A TX SET z 1
       a flag or a lock that need only stay unchanged | lingering-watch k?
         A WATCH k; B SET k 1; A TX SET z 1
       the same, once it has let such a transaction through |
         A WATCH k; A TX SET z 1; A WATCH k; B SET k 1; A TX SET z 1
       a cache that is written through, and filled under a version | lingering-watch app:version?
-        A TX SET z 1; A WATCH app:version; B SET app:version 1; A TX SET z 1
-      a field that guards a key with the same id | lingering-watch order:31?
-        A WATCH order:31; C HGET order:31 f; B HSET order:31 f v; A TX SET parcel:31 1
+        10x A TX SET z 1; A WATCH app:version; B SET app:version 1; A TX SET z 1
+      a hash that guards a key with the same id | lingering-watch order:31?
+        A WATCH order:31; B HSET order:31 f v; A TX SET parcel:31 1
       the same with an outside writer, and the connection closes | lingering-watch k
-        A TX SET z 1; A WATCH k; X SET k 1; A TX SET z 1; A drops
+        10x A TX SET z 1; A WATCH k; X SET k 1; A TX SET z 1; A drops
       the changed key is named | lingering-watch k
         A WATCH j k; B HSET k f v; A TX SET z 1
       Spring's map reads a field on its shared connection | lingering-watch k
-        A WATCH k; C HGET k f; B SET k 1; A TX SET z 1
+        A WATCH k; C HGET k f; C HSET k f v; A TX SET z:1 1; 10x B TX SET z:2 1
       the same code again is no retry | lingering-watch k, lingering-watch k
         A WATCH k; B HSET k f v; A TX SET z:1 1; A WATCH k; B HSET k f v; A TX SET z:2 1
       a retry on another connection (rq) |
@@ -144,17 +148,23 @@ class HarmTest {
       a guard that has let such a transaction through |
         A WATCH k; C GET k; A TX SET z:1 1; A WATCH k; C GET k; B SET k 1; A TX SET z:2 1
       the same, where Spring's map could be behind it | lingering-watch k?
-        A WATCH k; C HGET k f; A TX SET z:1 1; A WATCH k; C HGET k f; B SET k 1; A TX SET z:2 1
+        A WATCH k; C HGET k f; A TX SET z:1 1; A WATCH k; C HGET k f; B HSET k f v; A TX SET z:2 1
       giving up on a key that the transaction names |
         A WATCH j k; B SET j 1; A TX SET k 1
       a transaction that writes nothing |
         A WATCH k; B SET k 1; A MULTI, EXEC; A WATCH k; B SET k 1; A TX GET z
-      a write in the window |
+      a write in the window | write-in-window k
         A WATCH k, SET k 1; A TX SET z 1
+      one that replaces nothing, and costs the transaction | write-in-window k
+        A WATCH k, INCR k; A TX SET z 1
+      it does so in every attempt | write-in-window k, write-in-window k
+        A WATCH k, INCR k; A TX SET k 1; A WATCH k, INCR k; A TX SET k 1
+      a window that was open already is no retry | write-in-window k
+        B WATCH k; A WATCH k, INCR k; A TX SET k 1; B UNWATCH
       """;
 
   @RegisterExtension final MemoryProxy proxy = new MemoryProxy();
-  private final Map<String, MemoryConnection> clients = new HashMap<>();
+  private final MemoryStage stage = new MemoryStage(proxy);
 
   static Stream<Arguments> programs() {
     return Stage.corpus(OVERWRITES + DROPS);
@@ -163,7 +173,7 @@ class HarmTest {
   @ParameterizedTest(name = "{0}")
   @MethodSource("programs")
   void isCertainOnlyWithEvidence(String name, String[] findings, String program) {
-    play(program);
+    stage.play(program);
     proxy.pass(Duration.ofSeconds(6));
     assertThat(findings()).containsExactlyInAnyOrder(findings);
   }
@@ -188,66 +198,20 @@ class HarmTest {
   }
 
   @Test
-  void aTransactionThatUsuallyHasNoWatchIsDroppedByALeakWhateverWasRead() {
-    play("A WATCH k, GET k; B SET k 1; A TX SET order:0 1");
-    for (int i = 1; i <= DroppedWrites.UNGUARDED_BY_HABIT; i++) {
-      play("B TX SET order:" + i + " 1");
-    }
-    proxy.pass(Duration.ofSeconds(6));
-    assertThat(findings()).containsExactly("lingering-watch k");
-  }
-
-  @Test
-  void aCacheThatIsMostlyWrittenThroughMayStillBeFilledUnderItsSourcesWatch() {
-    for (int i = 1; i <= DroppedWrites.UNGUARDED_BY_HABIT; i++) {
-      play("B TX SET page:" + i + " 1");
-    }
-    play("A WATCH user:77, GET user:77; B SET user:77 1; A TX SET page:77 1");
-    proxy.pass(Duration.ofSeconds(6));
-    assertThat(findings()).containsExactly("lingering-watch user:77?");
-  }
-
-  @Test
   void eachNilWaitsItsOwnTimeForARetry() {
-    play("A WATCH k; B HSET k f v; A TX SET y 1");
+    stage.play("A WATCH k; B HSET k f v; A TX SET y 1");
     proxy.pass(Duration.ofSeconds(3));
-    play("A WATCH j; B SET j 1; A TX SET z 1");
+    stage.play("A WATCH j; B SET j 1; A TX SET z 1");
     assertThat(findings()).isEmpty();
     proxy.pass(Duration.ofSeconds(3));
-    play("B TX SET z 1");
+    stage.play("B TX SET z 1");
     proxy.pass(Duration.ofSeconds(6));
     assertThat(findings()).containsExactly("lingering-watch k");
-  }
-
-  private void play(String program) {
-    for (String step : program.strip().split("; ")) {
-      if (step.equals("~")) {
-        proxy.pass(MemoryProxy.RELEASE_AFTER.multipliedBy(2));
-      } else if (step.startsWith("X ")) {
-        proxy.redis.write(step.split(" ")[2]);
-      } else {
-        perform(
-            clients.computeIfAbsent(step.substring(0, 1), any -> proxy.connect()),
-            step.substring(2));
-      }
-    }
-  }
-
-  private void perform(MemoryConnection client, String what) {
-    if (what.equals("drops")) {
-      client.engine.onClientClosed();
-      proxy.serve();
-    } else if (what.startsWith("PIPE ")) {
-      client.call(what.substring("PIPE ".length()));
-    } else {
-      Stream.of(what.replaceFirst("^TX (.*)", "MULTI, $1, EXEC").split(", ")).forEach(client::call);
-    }
   }
 
   private List<String> findings() {
-    return proxy.reported(Finding.class).stream()
-        .filter(one -> RULES.contains(one.rule()))
-        .map(one -> one.rule().id() + " " + one.key().latin1() + (one.isPossible() ? "?" : ""))
+    return stage.summary().stream()
+        .filter(one -> RULES.stream().anyMatch(rule -> one.startsWith(rule.id())))
         .toList();
   }
 }
