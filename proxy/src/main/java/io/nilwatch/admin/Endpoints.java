@@ -26,6 +26,16 @@ final class Endpoints {
   private static final List<String> OF_CONFLICTS =
       Stream.concat(ConflictFilter.PARAMETERS.stream(), Stream.of("before", "limit", "scope"))
           .toList();
+
+  /** Any other is refused: if it were ignored, the whole would pass for the part asked for. */
+  private static final Map<String, List<String>> PARAMETERS =
+      Map.of(
+          "/api/conflicts", OF_CONFLICTS,
+          "/api/findings", List.of("limit", "scope"),
+          "/api/connections", List.of("limit", "scope"),
+          "/api/summary", List.of("range", "since", "scope"),
+          "/api/turns", List.of("scope"));
+
   private static final String DEFAULT_RANGE = "5m";
   private static final int MAX_CONNECTIONS_LISTED = 1000;
   private static final String NO_FLEET =
@@ -88,6 +98,8 @@ final class Endpoints {
     paths.put("/api/connections", ownOnly(limited(this::connections)));
     paths.put("/api/status", ownOnly(this::status));
     paths.put("/api/fleet", this::members);
+    PARAMETERS.forEach(
+        (path, known) -> paths.computeIfPresent(path, (any, all) -> allowing(known, all)));
     paths.replaceAll((path, endpoint) -> onlyFor(hosts, refusingBadQueries(endpoint)));
     paths.putAll(probes());
     if (loopback) {
@@ -97,7 +109,7 @@ final class Endpoints {
   }
 
   private CompletableFuture<Response> conflicts(HttpRequest request) {
-    Query query = Query.of(request.uri()).allowing(OF_CONFLICTS);
+    Query query = Query.of(request.uri());
     Cursor before = Cursor.of(query);
     return completedFuture(
         json(
@@ -109,15 +121,14 @@ final class Endpoints {
   }
 
   private static CompletableFuture<Response> conflicts(HttpRequest request, FleetAnswers fleet) {
-    Query query = Query.of(request.uri()).allowing(OF_CONFLICTS);
+    Query query = Query.of(request.uri());
     Query filters = query.with("scope", null).with("limit", null).with("before", null);
     return named(LocalViews.CONFLICTS, fleet.conflicts(filters, Cursor.of(query), query.limit()))
         .thenApply(Endpoints::json);
   }
 
   private static Query rangeOf(HttpRequest request) {
-    Query range =
-        Query.of(request.uri()).allowing(List.of("range", "since", "scope")).with("scope", null);
+    Query range = Query.of(request.uri()).with("scope", null);
     return range.isEmpty() ? range.with("range", DEFAULT_RANGE) : range;
   }
 
@@ -196,6 +207,13 @@ final class Endpoints {
 
   private static Endpoint limited(IntFunction<CompletableFuture<?>> items) {
     return request -> items.apply(Query.of(request.uri()).limit()).thenApply(Endpoints::json);
+  }
+
+  private static Endpoint allowing(List<String> parameters, Endpoint endpoint) {
+    return request -> {
+      Query.of(request.uri()).allowing(parameters);
+      return endpoint.answer(request);
+    };
   }
 
   private static Endpoint refusingBadQueries(Endpoint endpoint) {
