@@ -55,14 +55,16 @@ import { DEFAULT_RANGE, FILTERS, queryOf } from "./view.js";
  * @typedef {{id: number, client: Client, server: string, database: number, inMulti: boolean,
  *   observed: boolean, windows: WatchWindow[]}} Connection
  * @typedef {{conflicts: Conflict[], hasOlder: boolean, linked: Conflict | null,
- *   refusal: string | null}} Found
+ *   refusal: string | null, searched: Fleet | null}} Found
  * @typedef {Found & {status: Status, summary: Summary, summaryPath: string,
  *   connections: Connection[], fleet: Fleet | null, ofFleet: boolean}} Snapshot
  */
 
 const PATIENCE_MILLIS = 5000;
 const CONFLICTS = 15;
-const CONNECTIONS = 25;
+
+/** A list with fewer connections than this has all of them. */
+export const CONNECTIONS_SENT = 25;
 
 /** A summary with fewer hot patterns than this has all of them. */
 export const PATTERNS_SENT = 10;
@@ -73,10 +75,9 @@ export class Refusal extends Error {}
 /**
  * A sidecar of a fleet shows all of it, unless the view says otherwise.
  * @param {View} view
- * @param {boolean} withLinked whether to look for the view's open conflict beyond its page
  * @returns {Promise<Snapshot>}
  */
-export async function load(view, withLinked) {
+export async function load(view) {
   const status = await get("api/status");
   const ofFleet = status.fleet && view.scope !== "instance";
   const scope = ofFleet ? "fleet" : "";
@@ -84,9 +85,9 @@ export async function load(view, withLinked) {
   const summaryPath = `api/summary?${queryOf({ scope, range, since: view.since })}`;
   const [answer, found, members, connections] = await Promise.all([
     get(summaryPath),
-    search(view, scope, withLinked),
+    search(view, scope),
     status.fleet && !ofFleet ? get("api/fleet") : null,
-    ofFleet ? [] : get(`api/connections?limit=${CONNECTIONS}`),
+    ofFleet ? [] : get(`api/connections?limit=${CONNECTIONS_SENT}`),
   ]);
   const { fleet, summary } = ofFleet ? answer : { fleet: members, summary: answer };
   return { ...found, status, ofFleet, fleet, summary, summaryPath, connections };
@@ -96,26 +97,35 @@ export async function load(view, withLinked) {
  * The time range does not narrow a search, or a link would find less with each minute.
  * @param {View} view
  * @param {string} scope
- * @param {boolean} withLinked
  * @returns {Promise<Found>}
  */
-async function search(view, scope, withLinked) {
-  /** @type {(query: Record<string, string | undefined>) => Promise<Conflict[]>} */
+async function search(view, scope) {
+  /**
+   * @param {Record<string, string | undefined>} query
+   * @returns {Promise<{conflicts: Conflict[], fleet: Fleet | null}>}
+   */
   const find = async (query) => {
     const answer = await get(`api/conflicts?${queryOf({ scope, ...query })}`);
-    return scope ? answer.conflicts : answer;
+    return scope ? answer : { conflicts: answer, fleet: null };
   };
   const filters = Object.fromEntries(FILTERS.map((name) => [name, view[name]]));
   const { since, before, conflict: id } = view;
   try {
     const found = await find({ ...filters, since, before, limit: String(CONFLICTS + 1) });
-    const conflicts = found.slice(0, CONFLICTS);
-    const elsewhere = withLinked && id && !conflicts.some((conflict) => conflict.id === id);
-    const [linked = null] = elsewhere ? await find({ id, limit: "1" }) : [];
-    return { conflicts, hasOlder: found.length > CONFLICTS, linked, refusal: null };
+    const conflicts = found.conflicts.slice(0, CONFLICTS);
+    const hasOlder = found.conflicts.length > CONFLICTS || found.fleet?.trimmed === true;
+    const elsewhere = id && !conflicts.some((conflict) => conflict.id === id);
+    const [linked = null] = elsewhere ? (await find({ id, limit: "1" })).conflicts : [];
+    return { conflicts, hasOlder, linked, refusal: null, searched: found.fleet };
   } catch (error) {
     if (error instanceof Refusal) {
-      return { conflicts: [], hasOlder: false, linked: null, refusal: error.message };
+      return {
+        conflicts: [],
+        hasOlder: false,
+        linked: null,
+        refusal: error.message,
+        searched: null,
+      };
     }
     throw error;
   }

@@ -5,6 +5,7 @@
 /** @import {View} from "./view.js" */
 import { el, having, keyed, openable } from "./dom.js";
 import { inDatabase } from "./hottest.js";
+import { searchGap } from "./members.js";
 import { nothingFound } from "./search.js";
 import { clock, day, stamp, zone } from "./time.js";
 import { culprit, timeline, track } from "./timeline.js";
@@ -24,17 +25,18 @@ const UNHEARD = {
  * @returns {Child[]}
  */
 export function conflictList(snapshot, view) {
-  const { conflicts, linked, refusal, summary } = snapshot;
+  const { conflicts, refusal, searched, summary } = snapshot;
   if (refusal !== null) {
     return [el("p.empty.refusal", `This search cannot run: ${refusal}.`)];
   }
-  const all = linked ? [linked, ...conflicts] : conflicts;
+  // Its row may have been closed since the question was asked.
+  const linked = snapshot.linked?.id === view.conflict ? snapshot.linked : null;
+  const gap = searched && searchGap(searched);
+  const fate = gap ? "was not found" : "is no longer kept";
   const gone =
-    "conflict" in view &&
-    !all.some(({ id }) => id === view.conflict) &&
-    el("p.empty", "The conflict that this link opens is no longer kept.");
-  if (all.length === 0) {
-    return [gone, el("p.empty", nothingFound(view))];
+    lacksLinked(snapshot, view) && el("p.empty", `The conflict that this link opens ${fate}.`);
+  if (conflicts.length === 0 && !linked) {
+    return [gap, gone, el("p.empty", nothingFound(view))];
   }
   const titles = [`Time, ${zone(summary.time)}`, "Key", "Aborted", "By", "WATCH, write, nil"];
   /** @type {(conflict: Conflict) => HTMLElement} */
@@ -48,7 +50,16 @@ export function conflictList(snapshot, view) {
     linked && conflicts.length > 0 && keyed("others", el("p.divider", "Others")),
     ...conflicts.map(rowOf),
   );
-  return [gone, rows];
+  return [gap, gone, rows];
+}
+
+/**
+ * Whether the view opens a conflict that the answer does not have.
+ * @param {Snapshot} snapshot
+ * @param {View} view
+ */
+export function lacksLinked({ conflicts, linked }, view) {
+  return "conflict" in view && ![linked, ...conflicts].some((one) => one?.id === view.conflict);
 }
 
 /**

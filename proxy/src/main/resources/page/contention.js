@@ -17,6 +17,12 @@ const NO_SERVICE = new Map([
   [OTHER, "others"],
 ]);
 
+/** @type {Map<string, string>} */
+const CAUSE_OF = new Map([
+  ["(outside)", "external_write"],
+  ["(expiry)", "expired"],
+]);
+
 /**
  * @param {Contention[]} all most conflicts first
  * @param {string | null} chosen the pair whose arrows alone are shown
@@ -145,7 +151,8 @@ function grid(writers, losers, pairs, chosen) {
 function arrow({ writerService, loserService, keyPattern, conflicts }, most) {
   const times = `${number(conflicts)}×`;
   const writer = NO_SERVICE.has(writerService) ? "" : writerService;
-  const search = searchFor({ pattern: keyPattern, service: loserService, writer });
+  const cause = CAUSE_OF.get(writerService) ?? "";
+  const search = searchFor({ pattern: keyPattern, service: loserService, writer, cause });
   return keyed(
     JSON.stringify([writerService, loserService, keyPattern]),
     el(

@@ -29,7 +29,8 @@ export function hottest({ hotKeys, hotPatterns, range, time }, view) {
   if (most === undefined) {
     return el("p.empty", "No key caused a conflict in this time range.");
   }
-  const atLeast = !range.exact || (ofWriters && hotPatterns.length >= PATTERNS_SENT);
+  const lacksWriters = hotPatterns.length >= PATTERNS_SENT || hotPatterns.some(lacksCulprits);
+  const atLeast = !range.exact || (ofWriters && lacksWriters);
   const items = rows.map(({ name, detail, conflicts, lastSeen, filters }) => {
     const row = link(
       searchFor(filters),
@@ -51,13 +52,25 @@ export function hottest({ hotKeys, hotPatterns, range, time }, view) {
  */
 function spots(all, filter) {
   const manyDatabases = all.slice(0, ROWS).some(({ database }) => database);
-  return all.map(({ name, database, conflicts, culprits, lastSeen }) => ({
-    name: [code(name), manyDatabases && database !== null && inDatabase(database)],
-    detail: [...(culprits[0] ? blame(culprits[0]) : []), andOthers(culprits.length)],
-    conflicts,
-    lastSeen,
-    filters: { [filter]: name, database: database?.toString() },
-  }));
+  return all.map((spot) => {
+    const { name, database, conflicts, culprits, lastSeen } = spot;
+    const others = lacksCulprits(spot) ? ", and others" : andOthers(culprits.length);
+    return {
+      name: [code(name), manyDatabases && database !== null && inDatabase(database)],
+      detail: culprits[0] ? [...blame(culprits[0]), others] : [],
+      conflicts,
+      lastSeen,
+      filters: { [filter]: name, database: database?.toString() },
+    };
+  });
+}
+
+/**
+ * Only the most frequent ones are sent.
+ * @param {HotSpot} spot
+ */
+function lacksCulprits({ conflicts, culprits }) {
+  return culprits.reduce((sum, culprit) => sum + culprit.conflicts, 0) < conflicts;
 }
 
 /**
@@ -68,7 +81,7 @@ function writers(patterns) {
   const writes = patterns
     .flatMap((spot) => spot.culprits.map((culprit) => ({ ...culprit, spot })))
     .sort((a, b) => b.conflicts - a.conflicts);
-  return [...Map.groupBy(writes, (write) => JSON.stringify(filtersOf(write))).values()]
+  return [...Map.groupBy(writes, rowOf).values()]
     .flatMap((all) => {
       const [top] = all;
       const times = all.map((write) => Date.parse(write.lastSeen ?? write.spot.lastSeen));
@@ -81,15 +94,18 @@ function writers(patterns) {
         detail: [...command, "on ", code(top.spot.name), andOthers(all.length)],
         conflicts: all.reduce((sum, write) => sum + write.conflicts, 0),
         lastSeen: new Date(Math.max(...times)).toISOString(),
-        filters: filtersOf(top),
+        filters: top.writer === null ? { cause: top.cause } : { writer: top.writer },
       };
     })
     .sort((a, b) => b.conflicts - a.conflicts);
 }
 
-/** @param {Culprit} culprit */
-function filtersOf({ writer, cause }) {
-  return writer === null || writer === "(other)" ? { cause } : { writer };
+/**
+ * By its title, since one cause can have two: a write that a sidecar may have made is no outsider's.
+ * @param {Culprit} culprit
+ */
+function rowOf(culprit) {
+  return culprit.writer ?? blame(culprit).join("");
 }
 
 /** @param {number} all */

@@ -2,6 +2,7 @@
 
 /** @import {Snapshot} from "./api.js" */
 import { load, Refusal } from "./api.js";
+import { lacksLinked } from "./conflicts.js";
 import { listenToControls, revealConflicts, setControls } from "./controls.js";
 import { listenForCopying } from "./copy.js";
 import { byId, el, having, show } from "./dom.js";
@@ -29,11 +30,12 @@ async function refresh() {
   const view = currentView();
   /** @type {unknown} */
   let error = null;
-  const snapshot = await load(view, asked).catch((thrown) => {
+  const snapshot = await load(view).catch((thrown) => {
     error = thrown;
     return null;
   });
-  if (question === questions && !paused) {
+  // A pause must not keep another view's figures on the page.
+  if (question === questions && (asked || !paused)) {
     failure = error;
     if (snapshot) {
       accept(snapshot);
@@ -66,19 +68,18 @@ function accept(snapshot) {
 }
 
 /**
- * A proxy that a test suite embeds restarts within one process. A fleet's start is its oldest member's.
+ * A fleet outlasts the member that answers for it, so there only the loss of the open conflict counts.
+ * A proxy that a test suite embeds restarts within one process.
  * @param {Snapshot} before
  * @param {Snapshot} now
  */
 function hasRestarted(before, now) {
-  const ownFigures = !before.ofFleet && !now.ofFleet;
-  return (
-    before.status.process !== now.status.process ||
-    (ownFigures && before.summary.since !== now.summary.since)
-  );
+  const newProcess = before.status.process !== now.status.process;
+  return now.ofFleet
+    ? newProcess && lacksLinked(now, currentView())
+    : newProcess || (!before.ofFleet && before.summary.since !== now.summary.since);
 }
 
-/** A pause must not keep another view's figures on the page. */
 function showNewView() {
   paused = false;
   asked = true;

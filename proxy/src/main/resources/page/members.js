@@ -21,7 +21,7 @@ function isAbsent({ status }) {
 }
 
 /** @param {Fleet} fleet */
-export function answered({ members }) {
+function answered({ members }) {
   return members.filter((member) => !isAbsent(member)).length;
 }
 
@@ -37,26 +37,10 @@ export function headCount(fleet) {
  * @returns {Child[]}
  */
 export function gaps(fleet, inFigures) {
-  const { members, missing, problem, ageMillis, trimmed } = fleet;
-  const names = members.filter(isAbsent).slice(0, NAMED);
-  const more = missing > names.length && ` and ${number(missing - names.length)} more`;
-  const named = names.map(({ instance, service }) =>
-    service === instance ? instance : `${instance} of ${service}`,
-  );
-  const who = names.length > 0 && `: ${named.join(", ")}${more || ""}`;
-  const shown =
-    answered(fleet) > 1 ? ` Its answer is ${duration(ageMillis)} old.` : " Only this one is shown.";
+  const { members, trimmed } = fleet;
   return [
-    problem !== null &&
-      el("p.gap.caution", el("b", "The fleet cannot be asked"), `: ${problem}.`, shown),
-    inFigures &&
-      missing > 0 &&
-      el(
-        "p.gap.caution",
-        el("b", `These figures leave out ${count(missing, "sidecar")}`),
-        who,
-        ".",
-      ),
+    unasked(fleet),
+    inFigures && leftOut(fleet, "These figures leave out"),
     inFigures &&
       members.some(({ status }) => status === "outdated") &&
       el(
@@ -70,6 +54,41 @@ export function gaps(fleet, inFigures) {
         "Some sidecars sent only their most frequent entries. The totals are whole.",
       ),
   ];
+}
+
+/**
+ * A search is a question of its own, which can fail while the summary is whole.
+ * @param {Fleet} fleet
+ */
+export function searchGap(fleet) {
+  return unasked(fleet) || leftOut(fleet, "This list leaves out");
+}
+
+/** @param {Fleet} fleet */
+function unasked(fleet) {
+  const { problem, ageMillis } = fleet;
+  const shown =
+    answered(fleet) > 1 ? ` Its answer is ${duration(ageMillis)} old.` : " Only this one is shown.";
+  return (
+    problem !== null &&
+    el("p.gap.caution", el("b", "The fleet cannot be asked"), `: ${problem}.`, shown)
+  );
+}
+
+/**
+ * @param {Fleet} fleet
+ * @param {string} opening
+ */
+function leftOut({ members, missing }, opening) {
+  const names = members.filter(isAbsent).slice(0, NAMED);
+  const more = missing > names.length && ` and ${number(missing - names.length)} more`;
+  const named = names.map(({ instance, service }) =>
+    service === instance ? instance : `${instance} of ${service}`,
+  );
+  const who = names.length > 0 && `: ${named.join(", ")}${more || ""}`;
+  return (
+    missing > 0 && el("p.gap.caution", el("b", `${opening} ${count(missing, "sidecar")}`), who, ".")
+  );
 }
 
 /** @param {Fleet} fleet */

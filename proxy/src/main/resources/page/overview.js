@@ -53,7 +53,7 @@ export function verdict(snapshot, view) {
       "dl.totals",
       total("Guarded", guarded, "Transactions that ran under a WATCH"),
       total("Got nil", conflicts, "Aborted, as a watched key was touched"),
-      total("Gave up", abandonedLoops, "Got nil, no retry via its sidecar in 2 s"),
+      total("Gave up", abandonedLoops, "Got nil and no retry; a lower bound"),
       total("Lingered", lingering, "Watches left open and unused"),
       summary.totals.healed > 0 && total("Healed", healed, "Leaked watches that were dropped"),
     ),

@@ -4,7 +4,6 @@
 /** @import {Child} from "./dom.js" */
 /** @import {View} from "./view.js" */
 import { byId, el, having, keyed } from "./dom.js";
-import { stamp } from "./time.js";
 import { amend, currentView, go, isSearching, link, searchFor, unlinked } from "./view.js";
 import { count } from "./words.js";
 
@@ -58,7 +57,7 @@ export function linkWhatWasFound(found) {
  * @param {Conflict[]} found
  */
 function redactedName(glob, found) {
-  const literals = glob.split(/[*?]/);
+  const literals = glob.replaceAll("\\", "").split(/[*?]/);
   const keys = found.map(({ key }) => key ?? "");
   const byRealName = keys.every(
     (key) => key.includes("[redacted:") && !literals.every((text) => key.includes(text)),
@@ -84,7 +83,7 @@ export function narrowing(view) {
 
 /** @param {View} view */
 export function nothingFound(view) {
-  const period = view.since ? ` since ${stamp(view.since)}` : "";
+  const period = view.since ? " since the fresh start" : "";
   if (view.before) {
     return "No older conflict is kept.";
   }

@@ -3,6 +3,7 @@
 /** @import {Snapshot} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 /** @import {View} from "./view.js" */
+import { CONNECTIONS_SENT } from "./api.js";
 import { chart } from "./chart.js";
 import { conflictList } from "./conflicts.js";
 import { connectionTable } from "./connections.js";
@@ -16,6 +17,7 @@ import { lateMember, period } from "./range.js";
 import { narrowing, pager } from "./search.js";
 import { ago, stamp } from "./time.js";
 import { queueTable, turnTotals } from "./turns.js";
+import { isSearching } from "./view.js";
 import { code, count, number } from "./words.js";
 
 /**
@@ -35,9 +37,10 @@ export function drawSections(snapshot, view, unasked) {
     }
   };
   byId("main").hidden = false;
-  for (const id of ["period", "activity", "fixes-card", "conflicts-card"]) {
+  for (const id of ["period", "activity", "fixes-card"]) {
     byId(id).hidden = isEmpty(summary);
   }
+  byId("conflicts-card").hidden = isEmpty(summary) && !isSearching(view);
   show("route", code(status.listen), " → ", code(status.upstream));
   show("version", `nilwatch ${status.version}`);
   show("counted", `Counted from ${stamp(summary.range.since)}`);
@@ -65,20 +68,22 @@ export function drawSections(snapshot, view, unasked) {
   byId("turns-card").hidden = !summary.turns.enabled;
   show("turn-totals", turnTotals(summary.turns));
   showList("turns", ...queueTable(summary.turns, ofFleet));
-  show("fixes", fixes(summary, view, period(snapshot, view)));
+  const when = period(snapshot, view);
+  show("fixes", fixes(summary, view, when));
   byId("healed-card").hidden = !summary.healed.some((one) => !view.since || isCurrent(one, view));
-  show("healed", healedList(summary, view, period(snapshot, view)));
+  show("healed", healedList(summary, view, when));
 
   show("searched", view.since ? "Since the fresh start" : "All that are kept, newest first");
   show("narrowing", ...narrowing(view));
   showList("conflicts", ...conflictList(snapshot, view), el("nav.pager", ...pager(snapshot, view)));
 
-  const cut = openConnections > connections.length;
+  // The total was taken at another moment than the list, so it only tells what a full list omits.
+  const open = connections.length < CONNECTIONS_SENT ? connections.length : openConnections;
   byId("connections-card").hidden = ofFleet;
   show(
     "connection-count",
-    `${number(openConnections)} open`,
-    cut && `; the ${connections.length} with the oldest watches are shown`,
+    `${number(Math.max(open, connections.length))} open`,
+    open > connections.length && `; the ${connections.length} with the oldest watches are shown`,
   );
   showList("connections", connectionTable(connections));
 }

@@ -2,6 +2,7 @@
 
 /** @import {Queue, Turns} from "./api.js" */
 import { el, keyed } from "./dom.js";
+import { inDatabase } from "./hottest.js";
 import { clientText, code, count, duration, number, tag } from "./words.js";
 
 const QUEUES_SHOWN = 8;
@@ -9,7 +10,7 @@ const QUEUES_SHOWN = 8;
 /** @param {Turns} turns */
 export function turnTotals({ totals: { waits, waitedMillis, timeouts, lost } }) {
   const mean = waits > 0 ? `, ${duration(waitedMillis / waits)} on average` : "";
-  return `${count(waits, "wait")}${mean} · ${number(timeouts)} timed out · ${number(lost)} kept too long`;
+  return `In all: ${count(waits, "wait")}${mean} · ${number(timeouts)} timed out · ${number(lost)} kept too long`;
 }
 
 /**
@@ -41,7 +42,7 @@ function row(queue, ofFleet) {
     `${database} ${key}`,
     el(
       "tr",
-      el("td", code(key), database !== 0 && el("span.note", ` db ${database}`)),
+      el("td", code(key), database !== 0 && inDatabase(database)),
       el("td", number(waiting), here),
       el("td", waiting > 0 ? duration(longestWaitMillis) : el("span.note", "none")),
       el("td", ...whoHasIt(queue)),

@@ -68,6 +68,20 @@ final class Browser implements AutoCloseable {
       }));
       """;
 
+  private static final String EDIT =
+      """
+      const ask = (globalThis.realFetch ??= fetch);
+      globalThis.fetch = async (path, options) => {
+        const response = await ask(path, options);
+        if (!path.startsWith("%s")) {
+          return response;
+        }
+        const answer = await response.json();
+        %s;
+        return Response.json(answer);
+      };
+      """;
+
   /** Warns that Selenium's typed DevTools bindings are missing; only raw commands are used. */
   private static final Logger CDP_BINDINGS = Logger.getLogger("org.openqa.selenium");
 
@@ -165,6 +179,15 @@ final class Browser implements AutoCloseable {
     WebElement field = find(selector);
     field.sendKeys(Keys.chord(Keys.CONTROL, "v"));
     return field.getDomProperty("value");
+  }
+
+  /**
+   * For a state that only a race or a large fleet brings about. It replaces any earlier edit.
+   *
+   * @param statement changes the proxy's {@code answer} before the page reads it
+   */
+  void editAnswers(String path, String statement) {
+    driver.executeScript(EDIT.formatted(path, statement));
   }
 
   Object evaluate(String expression) {

@@ -85,6 +85,8 @@ class FleetPageTest {
     BROWSER.awaitText("#verdict", "These figures leave out 1 sidecar: worker-1");
     BROWSER.awaitText("#members", "missing");
     awaitFleetReport(web, "1 of 2 sidecars", "Left out: worker-1 of worker (missing)");
+    BROWSER.open("http://" + web.admin() + "/?key=k&conflict=0-0");
+    BROWSER.awaitText("#conflicts", "This list leaves out 1 sidecar: worker-1", "was not found");
 
     RawClient outsider = worker.direct();
     Pods.lose(worker, worker.connect(), "k", () -> run(outsider, "SET k v"));
@@ -92,6 +94,56 @@ class FleetPageTest {
     BROWSER.awaitText("#verdict", "The fleet cannot be asked");
     BROWSER.find("#conflicts summary").click();
     BROWSER.awaitText("#conflicts [open]", "an unnamed write", "cut off from the fleet");
+  }
+
+  @Test
+  void aSearchThatTheFleetAnswersInPartSaysSoAndGoesOnLooking() {
+    Rig web = pods.start("web");
+    Rig.lose(web.connect(), web.connect(), "cart:1", "v");
+    String id = web.lastConflict().get("id").getAsString();
+    BROWSER.open("http://" + web.admin() + "/");
+    BROWSER.awaitText("#conflicts", "1 conflict kept");
+    BROWSER.editAnswers("api/conflicts", "answer.fleet.trimmed = true");
+    BROWSER.awaitText(".pager", "Older");
+
+    BROWSER.editAnswers("api/conflicts", "answer.fleet.problem = 'busy'; answer.conflicts = []");
+    BROWSER.evaluate("history.pushState(null, '', '?key=other&conflict=" + id + "')");
+    BROWSER.evaluate("dispatchEvent(new Event('popstate'))");
+    BROWSER.awaitText("#conflicts", "The fleet cannot be asked: busy", "was not found");
+    BROWSER.editAnswers("api/conflicts", "");
+    BROWSER.awaitText("#conflicts [open]", "cart:1");
+
+    BROWSER.editAnswers("api/status", "answer.process = 'another'");
+    BROWSER.awaitRefresh();
+    assertThat(BROWSER.address()).as("its record outlasts the restart").contains(id);
+    assertThat(BROWSER.text("#conflicts [open]")).contains("cart:1");
+  }
+
+  @Test
+  void whatIsNoServiceKeepsItsOwnFiguresAndConflicts() {
+    Rig web = pods.start("web");
+    RawClient client = web.connect();
+    RawClient outsider = web.direct();
+    Rig.lose(client, web.connect(), "cart:1", "v");
+    web.awaitList("/api/conflicts", 1);
+    Pods.eventually(
+        "cart:2 external_write all",
+        () -> Pods.lose(web, client, "cart:2", () -> run(outsider, "SET cart:2 v")));
+    BROWSER.open("http://" + web.admin() + "/?scope=instance&hottest=writers");
+    BROWSER.click(".arrows [data-key*='(outside)'] a");
+    patiently()
+        .untilAsserted(
+            () ->
+                assertThat(BROWSER.text("#conflicts")).contains("cart:2").doesNotContain("cart:1"));
+
+    BROWSER.editAnswers(
+        "api/summary",
+        """
+        const of = (peersHeard, conflicts) =>
+            ({cause: "external_write", writer: null, command: null, peersHeard, conflicts});
+        Object.assign(answer.hotPatterns[0], {conflicts: 70, culprits: [of("all", 40), of("some", 30)]})""");
+    BROWSER.awaitText("#hot li", "a write from outside the fleet", "40");
+    BROWSER.awaitText("#hot li:last-child", "an unnamed write", "30");
   }
 
   @Test

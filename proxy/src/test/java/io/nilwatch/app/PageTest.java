@@ -120,7 +120,17 @@ class PageTest {
     }
     rig.connect("WATCH cart:7");
     BROWSER.awaitText("#connections tbody tr", "unnamed 127.0.0.1:", "released", "cart:7");
-    BROWSER.awaitText("#connection-count", "31 open");
+    BROWSER.awaitText("#connection-count", "31 open; the 25 with the oldest watches");
+  }
+
+  @Test
+  void aConnectionThatClosesBetweenTwoAnswersIsNotSaidToBeLeftOut() {
+    open();
+    named("web");
+    BROWSER.awaitText("#connections", "web");
+    BROWSER.editAnswers("api/summary", "answer.totals.openConnections++");
+    BROWSER.awaitRefresh();
+    assertThat(BROWSER.text("#connection-count")).isEqualTo("1 open");
   }
 
   @Test

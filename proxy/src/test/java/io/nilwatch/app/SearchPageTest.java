@@ -41,7 +41,7 @@ class SearchPageTest {
     }
     win(client, "order:1");
     open("");
-    BROWSER.awaitText("#verdict", "99.7% of", "ran under a WATCH", "no retry", "left open");
+    BROWSER.awaitText("#verdict", "99.7% of", "ran under a WATCH", "a lower bound", "left open");
     BROWSER.awaitText("#conflicts", "order:296");
     search("key", "cart:42");
     BROWSER.awaitCount(ROWS, 2);
@@ -129,6 +129,10 @@ class SearchPageTest {
     search("key", "session:*");
     BROWSER.awaitCount(ROWS, 2);
     assertThat(BROWSER.address()).endsWith("key=session:*");
+
+    search("key", "*\\[redacted*");
+    patiently().until(() -> BROWSER.address().endsWith("key=*%5C%5Bredacted*"));
+    assertThat(BROWSER.count(ROWS)).isEqualTo(2);
   }
 
   @Test
@@ -156,6 +160,31 @@ class SearchPageTest {
     BROWSER.click("#fixes [open] a");
     BROWSER.awaitCount(ROWS, 1);
     assertThat(BROWSER.text(ROWS)).contains("cart:1");
+  }
+
+  @Test
+  void writersThatWereNotSentAreNotCounted() {
+    for (int i = 0; i < 12; i++) {
+      lose(client, rig.connect("CLIENT SETNAME worker-" + i), "stock:1", "v");
+    }
+    lose(client, rival, "cart:1", "v");
+    lose(client, client, "cart:1", "v");
+    open("");
+    BROWSER.awaitText("#hot li:last-child", "cart:1", "and 1 other");
+    BROWSER.awaitText("#hot li", "stock:1", "12", ", and others");
+    BROWSER.click("#grouping label:last-child");
+    BROWSER.awaitText("#hot li", "≥ 1");
+  }
+
+  @Test
+  void aPauseRightAfterAChoiceShowsWhatWasChosen() {
+    loseOften("cart:1", 2);
+    loseOften("stock:1", 1);
+    open("");
+    BROWSER.awaitCount(ROWS, 3);
+    BROWSER.evaluate("['#hot a', '#pause'].forEach(one => document.querySelector(one).click())");
+    BROWSER.awaitCount(ROWS, 2);
+    assertThat(BROWSER.text("#state")).isEqualTo("Paused");
   }
 
   @Test
@@ -229,6 +258,8 @@ class SearchPageTest {
     loseOften("k", 1);
     open("?cause=gremlins");
     BROWSER.awaitText("#conflicts", "This search cannot run", "cause");
+    open("?since=9999-12-30T23:59:60Z");
+    BROWSER.awaitText("#conflicts", "No EXEC has returned nil since the fresh start");
     open("?range=soon");
     BROWSER.awaitText("#alert", "This view cannot be shown", "range");
     BROWSER.click("#alert a");
