@@ -85,18 +85,24 @@ public final class KeyPattern {
     return c == ':' || c == '/' || c == '|' || c == '#' || c == '{' || c == '}';
   }
 
-  /** Letters with {@code . _ -} between them, or a version such as {@code v2}. */
+  /**
+   * Letters with {@code . _ -} between them, or a version such as {@code v2}. Text beyond ASCII is
+   * a word only as the key's namespace; anywhere else it is more often somebody's name.
+   */
   private static boolean isWord(String name, int start, int end) {
     if (end - start == 2 && name.charAt(start) == 'v' && Character.isDigit(name.charAt(end - 1))) {
       return true;
     }
+    boolean namespace = start == 0 && end < name.length();
+    int length = 0;
     for (int i = start; i < end; i++) {
       char c = name.charAt(i);
-
-      if (!Letters.isLetter(c) && c != '.' && c != '_' && c != '-') {
+      if (c > 0x7f ? !namespace : !Letters.isLetter(c) && c != '.' && c != '_' && c != '-') {
         return false;
       }
+      boolean continuesLetter = (c & 0xc0) == 0x80;
+      length += continuesLetter ? 0 : 1;
     }
-    return end - start <= LONGEST_WORD;
+    return length <= LONGEST_WORD && end - start <= 4 * length;
   }
 }

@@ -18,10 +18,14 @@ class KeyPatternTest {
     "order17, order*",
     "daily_report-2026-01-01, daily_report-*",
     "lock:abcdefab-1234-4bbb-8ccc-0123456789ab, lock:*",
-    "12345, *"
+    "12345, *",
+    "зарегистрированный:42:корзина, зарегистрированный:*:*",
+    "订单:7, 订单:*",
+    "user:José, user:*",
+    "José, *"
   })
   void foldsIdsIntoAGlobThatMatchesTheKey(String key, String pattern) {
-    assertThat(KeyPattern.of(Key.utf8(key)).latin1()).isEqualTo(pattern);
+    assertThat(KeyPattern.of(Key.utf8(key))).isEqualTo(Key.utf8(pattern));
     assertThat(new Glob(pattern).matches(Key.utf8(key))).isTrue();
   }
 
@@ -30,5 +34,6 @@ class KeyPatternTest {
     assertThat(KeyPattern.of(Key.utf8("a:".repeat(4000))).latin1())
         .hasSizeLessThan(130)
         .endsWith("*");
+    assertThat(KeyPattern.of(new Key("\u0080".repeat(4000) + ":a")).latin1()).isEqualTo("*:a");
   }
 }
