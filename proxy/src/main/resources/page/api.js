@@ -20,6 +20,7 @@ import { DEFAULT_RANGE, FILTERS, queryOf } from "./view.js";
  *   keyWatchedMillis: number | null, keyPattern: string | null, advice: Advice | null, traceId: string}} Conflict
  * @typedef {{rule: string, problem: string, keyPattern: string, count: number, refused: number,
  *   possible: boolean, innocentReading: string | null, example: string[], fix: string, client: Client,
+ *   severity: "mistake" | "possible" | "hint",
  *   suggestion: string | null, firstSeen: string, lastSeen: string, inRange: number}} Finding
  * @typedef {{cause: string, writer: string | null, command: string | null,
  *   peersHeard: string | null}} Change

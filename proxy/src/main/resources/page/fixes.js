@@ -16,8 +16,6 @@ import { clientText, code, count, fact, isPattern, number, tag } from "./words.j
  *   facts: HTMLElement[]}} Item
  */
 
-/** @typedef {Finding & {severity: "mistake" | "possible" | "hint"}} RatedFinding */
-
 /** A mistake that goes on at its usual rate is seldom absent for this many times its usual gap. */
 const TELLING_GAPS = 5;
 
@@ -27,17 +25,19 @@ const TELLING_GAPS = 5;
  * @param {string} period
  */
 export function fixes(summary, view, period) {
-  const { advice, turns, hotPatterns } = summary;
-  const findings = /** @type {RatedFinding[]} */ (summary.findings);
+  const { advice, findings, turns, hotPatterns } = summary;
   /** @type {(label: string) => Item[]} */
   const found = (label) => findings.filter((one) => one.severity === label).map(findingItem);
   /** @param {TurnAdvice} one */
-  const isCalm = (one) =>
-    hotPatterns.length < PATTERNS_SENT && !hotPatterns.some(({ name }) => name === one.keyPattern);
+  const conflictsInRange = (one) => {
+    const listed = hotPatterns.filter(({ name }) => name === one.keyPattern);
+    const cutOff = listed.length === 0 && hotPatterns.length >= PATTERNS_SENT;
+    return cutOff ? one.conflicts : listed.reduce((sum, { conflicts }) => sum + conflicts, 0);
+  };
   const items = [
     ...found("mistake"),
-    ...turns.advice.flatMap((one) => turnItem(one, isCalm(one))),
     ...advice.map(adviceItem),
+    ...turns.advice.flatMap((one) => turnItem(one, conflictsInRange(one))),
     ...found("possible"),
     ...found("hint"),
   ];
@@ -91,6 +91,7 @@ function list(items, summary, view, period) {
  */
 function row({ key, title, badge, pattern, text, times, seen, steps, facts }, summary, view) {
   const conflicts = link(searchFor({ pattern }), "Conflicts on ", code(pattern));
+  const shown = isCurrent(seen, view) ? Math.max(1, seen.inRange) : times;
   return openable(
     key,
     view.fix,
@@ -100,7 +101,7 @@ function row({ key, title, badge, pattern, text, times, seen, steps, facts }, su
       el("span.fix", ...text),
       el(
         "span.seen",
-        el("span", `${number(seen.inRange || times)}×`),
+        el("span", `${number(shown)}×`),
         ...(seen.lastSeen ? lastSeen(seen.lastSeen, times, summary) : []),
       ),
     ),
@@ -132,7 +133,7 @@ function lastSeen(time, times, summary) {
 }
 
 /**
- * @param {RatedFinding} finding
+ * @param {Finding} finding
  * @returns {Item}
  */
 function findingItem(finding) {
@@ -164,10 +165,10 @@ function findingItem(finding) {
 
 /**
  * @param {TurnAdvice} advice
- * @param {boolean} calm whether the pattern had no conflict in the time range
+ * @param {number} inRange
  * @returns {Item[]}
  */
-function turnItem({ keyPattern, conflicts, byLoops, flag, reason }, calm) {
+function turnItem({ keyPattern, conflicts, byLoops, flag, reason }, inRange) {
   if (flag === null) {
     return [];
   }
@@ -179,7 +180,7 @@ function turnItem({ keyPattern, conflicts, byLoops, flag, reason }, calm) {
     pattern: keyPattern,
     text: [reason, " Add ", flagToCopy(flag)],
     times: conflicts,
-    seen: { lastSeen: null, inRange: calm ? 0 : conflicts },
+    seen: { lastSeen: null, inRange },
     steps: [],
     facts: [
       ...fact("Seen", seen),

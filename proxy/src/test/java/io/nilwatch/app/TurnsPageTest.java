@@ -47,6 +47,11 @@ class TurnsPageTest {
     BROWSER.awaitText("#fixes", "--take-turns 'stock:*'");
     BROWSER.click("#fixes .copy");
     assertThat(BROWSER.pasteInto("#search-key")).isEqualTo("--take-turns 'stock:*'");
+
+    BROWSER.click("#afresh");
+    BROWSER.awaitText("#fixes", "since the fresh start");
+    loseTo(client, "stock:1", () -> Rig.win(rival, "stock:1"));
+    BROWSER.awaitText("#fixes", "Take turns", "1×");
   }
 
   @Test
