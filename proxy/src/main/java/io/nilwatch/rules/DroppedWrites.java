@@ -17,18 +17,12 @@ final class DroppedWrites {
   private static final String GUARD =
       "The key may be meant to guard this transaction, and the client may have chosen to give up.";
 
-  /**
-   * One aborted transaction.
-   *
-   * @param likeSpringsMap whether the key is a hash that this connection did not read
-   * @param unread whether no other did
-   */
+  /** One aborted transaction. */
   record Abort(
       Client client,
       Key watched,
       boolean lingered,
       boolean likeSpringsMap,
-      boolean unread,
       Step firstWrite,
       QueuedWrites writes,
       CommitHistory history,
@@ -76,8 +70,7 @@ final class DroppedWrites {
   private void judge(Abort abort) {
     CommitHistory history = abort.history;
     boolean leak =
-        history.isUsuallyUnguarded()
-            || (abort.likeSpringsMap && abort.unread && !history.isAlwaysUnderWatch());
+        history.isUsuallyUnguarded() || (abort.likeSpringsMap && !history.isAlwaysUnderWatch());
     if (leak && !Resemblance.mayGuard(abort.watched, abort.firstWrite.keys().get(0))) {
       report(abort, null);
     } else if (!abort.lingered && (abort.likeSpringsMap || !history.isAlwaysUnderWatch())) {

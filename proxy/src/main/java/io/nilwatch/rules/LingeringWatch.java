@@ -66,7 +66,7 @@ final class LingeringWatch extends RuleCheck
 
     for (int i = 0; i < request.keyCount(); i++) {
       if (!request.mayWriteKey(i)) {
-        context.shared.watchedKeys.onRead(request.keyHash(i), context.now);
+        context.shared.watchedKeys.onRead(request.keyHash(i), request.command(), context.now);
         continue;
       }
       writes.add(request.keyHash(i));
@@ -115,22 +115,20 @@ final class LingeringWatch extends RuleCheck
       return;
     }
     Key changed = watches.get(0).key();
-    boolean hash = false;
+
     for (Watch watch : watches) {
       WatchedKeys.Write write = context.shared.watchedKeys.writeSince(watch, watch.acceptedAt());
       if (write != null && isOwn(write)) {
         return; // That is for write-in-window to tell.
       }
       changed = write == null ? changed : watch.key();
-      hash |= write != null && SETTING_FIELDS.contains(write.command());
     }
     dropped.add(
         new Abort(
             session.profile().client(),
             changed,
             watches.get(0).lingered(),
-            hash && watches.stream().noneMatch(this::wasReadHere),
-            watches.stream().allMatch(context.shared.watchedKeys::isUnread),
+            isLikeSpringsMap(watches),
             Step.of(firstCommand, written),
             writes.first(KEYS_OF_A_RETRY),
             context.shared.commits.of(context.queued.latestShape(), written),
@@ -155,6 +153,21 @@ final class LingeringWatch extends RuleCheck
       return List.of();
     }
     return guilty.watches().stream().limit(MAX_KEYS).toList();
+  }
+
+  /** {@code DefaultRedisMap} watches a hash, and reads at most a field, on another connection. */
+  private boolean isLikeSpringsMap(List<Watch> watches) {
+    WatchedKeys keys = context.shared.watchedKeys;
+    boolean hash = false;
+    for (Watch watch : watches) {
+      boolean field = keys.isReadByHget(watch) && !wasReadHere(watch);
+      if (!field && !keys.isUnread(watch)) {
+        return false;
+      }
+      WatchedKeys.Write write = keys.writeSince(watch, watch.acceptedAt());
+      hash |= field || (write != null && SETTING_FIELDS.contains(write.command()));
+    }
+    return hash;
   }
 
   @Override

@@ -45,7 +45,7 @@ final class RecentReads {
   }
 
   private void note(Request request, int hash, long now) {
-    watchedKeys.onRead(hash, now);
+    watchedKeys.onRead(hash, request.command(), now);
     if (databaseReads.isInUse()) {
       boolean inDoubt = session.backlog().changesMoreThanWatches();
       databases[next] = inDoubt ? Watch.ANY_DATABASE : session.profile().database();

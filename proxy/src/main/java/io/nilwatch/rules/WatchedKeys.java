@@ -38,6 +38,7 @@ final class WatchedKeys {
     long reads;
 
     long readAt;
+    boolean readByHget;
     @Nullable Command write;
     long writtenAt;
     long writer;
@@ -94,11 +95,12 @@ final class WatchedKeys {
     }
   }
 
-  void onRead(int keyHash, long now) {
+  void onRead(int keyHash, Command command, long now) {
     Entry entry = entryOf(keyHash);
     if (entry != null) {
       entry.reads++;
       entry.readAt = now;
+      entry.readByHget = command.name().equals("HGET");
     }
   }
 
@@ -144,6 +146,15 @@ final class WatchedKeys {
     return entry != null
         && watch.sentAt() - entry.since >= 0
         && (entry.reads == 0 || entry.readAt - watch.sentAt() < 0);
+  }
+
+  /** Whether the key has been read since its {@code WATCH} was sent, and last by {@code HGET}. */
+  boolean isReadByHget(Watch watch) {
+    Entry entry = entryOf(watch.keyHash());
+    return entry != null
+        && entry.reads > 0
+        && entry.readByHget
+        && entry.readAt - watch.sentAt() >= 0;
   }
 
   /** How often the key has been read since it was first watched, or -1 if that is not known. */

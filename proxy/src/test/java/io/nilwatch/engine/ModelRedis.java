@@ -59,7 +59,7 @@ public final class ModelRedis {
           write(command.get(1));
           return ":1\r\n";
         }
-        case "GET", "HGET" -> {
+        case "GET", "HGET", "HGETALL" -> {
           return "$-1\r\n";
         }
         case "SETNX" -> {

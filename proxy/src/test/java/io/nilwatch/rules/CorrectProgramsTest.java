@@ -155,8 +155,8 @@ class CorrectProgramsTest {
   /** Each of these could become a mistake only after the wait for a retry or a habit. */
   private static final String JUDGED_LATER =
       """
-      a field guards a write that has never committed (Spring) | lingering-watch settings?
-        A WATCH settings; C HGET settings open; B HSET settings open 0; A TX SET order 1
+      a hash guards a write that has never committed (Spring) | lingering-watch settings?
+        A WATCH settings; C HGETALL settings; B HSET settings open 0; A TX SET order 1
       a flag guards a write that a fixture has made | lingering-watch paused?
         B TX SET report 0; A WATCH paused; B SET paused 1; A TX SET report 1
       a cache that is mostly filled under a watch, and sometimes forced | lingering-watch catalog?

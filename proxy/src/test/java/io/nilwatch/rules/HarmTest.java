@@ -128,7 +128,9 @@ class HarmTest {
       the changed key is named | lingering-watch k
         A WATCH j k; B HSET k f v; A TX SET z 1
       Spring's map reads a field on its shared connection | lingering-watch k
-        A WATCH k; C HGET k f; C HSET k f v; A TX SET z:1 1; 10x B TX SET z:2 1
+        A WATCH k; C HGET k f; C HSET k f v; A TX SET z 1
+      and an outsider writes the hash | lingering-watch k
+        A WATCH k; C HGET k f; X HSET k f v; A TX SET z 1
       the same code again is no retry | lingering-watch k, lingering-watch k
         A WATCH k; B HSET k f v; A TX SET z:1 1; A WATCH k; B HSET k f v; A TX SET z:2 1
       a retry on another connection (rq) |
