@@ -8,6 +8,7 @@ import static io.nilwatch.fleet.Pods.lose;
 import static io.nilwatch.fleet.Pods.verdict;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.gson.JsonObject;
@@ -68,6 +69,8 @@ class FleetFaultsTest {
 
   @Test
   void aWriteTooDeepInAPipelineToBeFollowedIsNotBlamedOnAnOutsider() {
+    assumeFalse(
+        pods.servers.redis().isValkey(), "Valkey 9.1 stalls on this pipeline, also with no proxy");
     RawClient writer = pods.start("stock").connect();
     String filler = RawClient.encode("SET", "other", "1").repeat(1500);
     Runnable spoil =

@@ -3,6 +3,7 @@ package io.nilwatch.rules;
 import static io.nilwatch.Rig.OK;
 import static io.nilwatch.Rig.run;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
@@ -122,6 +123,7 @@ class EnforcementTest {
 
   @Test
   void theFirstRuleToObjectChoosesTheReplyAndNothingAppliesEitherWay() {
+    assumeFalse(rig.redis().isValkey(), "Valkey itself discards a transaction with a WATCH in it");
     String program =
         """
         A WATCH k; A drops; B TX SET k 1, WATCH j, SET z 1 = nil;
