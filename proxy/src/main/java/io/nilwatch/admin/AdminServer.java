@@ -12,7 +12,8 @@ import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.util.concurrent.Future;
 import io.nilwatch.admin.Endpoints.Endpoint;
-import io.nilwatch.telemetry.Telemetry;
+import io.nilwatch.session.OperatorLog;
+import io.nilwatch.telemetry.TelemetryStore;
 import io.nilwatch.transport.AcceptFailures;
 import io.nilwatch.transport.Transport;
 import java.io.IOException;
@@ -33,12 +34,12 @@ public final class AdminServer implements AutoCloseable {
 
   private final EventLoopGroup loop = Transport.newLoop("nilwatch-admin");
   private final List<Channel> listeners = new CopyOnWriteArrayList<>();
-  private final Telemetry telemetry;
+  private final OperatorLog log;
   private final Endpoints endpoints;
 
-  public AdminServer(Telemetry telemetry, ProxyStatus proxy) {
-    this.telemetry = telemetry;
-    this.endpoints = new Endpoints(telemetry, proxy, loop);
+  public AdminServer(TelemetryStore store, ProxyStatus proxy, OperatorLog log) {
+    this.log = log;
+    this.endpoints = new Endpoints(store, proxy, loop);
   }
 
   /**
@@ -73,7 +74,7 @@ public final class AdminServer implements AutoCloseable {
         new ServerBootstrap()
             .group(loop)
             .channel(Transport.serverChannel())
-            .handler(new AcceptFailures(telemetry::onWarning))
+            .handler(new AcceptFailures(log::onWarning))
             .childHandler(new Connections(paths))
             .bind(address)
             .awaitUninterruptibly();
@@ -113,7 +114,7 @@ public final class AdminServer implements AutoCloseable {
           .addLast(
               new HttpServerCodec(),
               new HttpObjectAggregator(MAX_BODY_BYTES),
-              new Exchange(paths, telemetry::onBug));
+              new Exchange(paths, log::onBug));
     }
   }
 }

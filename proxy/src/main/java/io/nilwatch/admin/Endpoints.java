@@ -9,7 +9,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.nilwatch.admin.SharedAnswer.Answer;
-import io.nilwatch.telemetry.Telemetry;
+import io.nilwatch.telemetry.TelemetryStore;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,20 +49,20 @@ final class Endpoints {
     CompletableFuture<Response> answer(HttpRequest request);
   }
 
-  private final Telemetry telemetry;
+  private final TelemetryStore store;
   private final ProxyStatus proxy;
   private final Executor adminLoop;
   private final @Nullable FleetAnswers fleet;
 
-  Endpoints(Telemetry telemetry, ProxyStatus proxy, Executor adminLoop) {
-    this.telemetry = telemetry;
+  Endpoints(TelemetryStore store, ProxyStatus proxy, Executor adminLoop) {
+    this.store = store;
     this.proxy = proxy;
     this.adminLoop = adminLoop;
     ProxyStatus.Peers peers = proxy.fleet();
     fleet =
         peers == null
             ? null
-            : new FleetAnswers(peers, new LocalViews(telemetry), adminLoop, System::nanoTime);
+            : new FleetAnswers(peers, new LocalViews(store), adminLoop, System::nanoTime);
   }
 
   Map<String, Endpoint> probes() {
@@ -80,12 +80,12 @@ final class Endpoints {
     paths.put(
         "/api/findings",
         scoped(
-            limited(limit -> completedFuture(telemetry.findings(limit))),
+            limited(limit -> completedFuture(store.findings(limit))),
             all -> limited(limit -> named(LocalViews.FINDINGS, all.findings(limit)))));
     paths.put(
         "/api/summary",
         scoped(
-            request -> completedFuture(json(telemetry.summary(rangeOf(request).range()))),
+            request -> completedFuture(json(store.summary(rangeOf(request).range()))),
             all ->
                 request ->
                     named(LocalViews.SUMMARY, all.summary(rangeOf(request)))
@@ -93,7 +93,7 @@ final class Endpoints {
     paths.put(
         "/api/turns",
         scoped(
-            request -> completedFuture(json(telemetry.turns())),
+            request -> completedFuture(json(store.turns())),
             all -> request -> named("turns", all.turns()).thenApply(Endpoints::json)));
     paths.put("/api/connections", ownOnly(limited(this::connections)));
     paths.put("/api/status", ownOnly(this::status));
@@ -113,7 +113,7 @@ final class Endpoints {
     Cursor before = Cursor.of(query);
     return completedFuture(
         json(
-            new LocalViews(telemetry)
+            new LocalViews(store)
                 .matching(query)
                 .filter(record -> before == null || before.wasMadeAfter(record))
                 .limit(query.limit())
@@ -135,7 +135,7 @@ final class Endpoints {
   private CompletableFuture<Response> metrics(HttpRequest request) {
     String accepted = request.headers().get(HttpHeaderNames.ACCEPT, "");
     String type = accepted.contains("application/openmetrics-text") ? OPEN_METRICS : PROMETHEUS;
-    return completedFuture(new Response(OK, type, telemetry.scrape(type)));
+    return completedFuture(new Response(OK, type, store.scrape(type)));
   }
 
   private CompletableFuture<Response> health(HttpRequest request) {
@@ -158,16 +158,16 @@ final class Endpoints {
     return proxy
         .connections()
         .apply(Math.min(limit, MAX_CONNECTIONS_LISTED))
-        .thenApplyAsync(telemetry::describe, adminLoop);
+        .thenApplyAsync(store::describe, adminLoop);
   }
 
   private CompletableFuture<Response> status(HttpRequest request) {
-    return proxy.status(telemetry.name()).thenApplyAsync(Endpoints::json, adminLoop);
+    return proxy.status(store.name()).thenApplyAsync(Endpoints::json, adminLoop);
   }
 
   private CompletableFuture<Response> members(HttpRequest request) {
     return fleet == null
-        ? completedFuture(json(FleetRecord.alone(telemetry.name(), proxy.version())))
+        ? completedFuture(json(FleetRecord.alone(store.name(), proxy.version())))
         : fleet.members().thenApply(Endpoints::json);
   }
 

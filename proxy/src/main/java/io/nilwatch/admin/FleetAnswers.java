@@ -76,7 +76,7 @@ final class FleetAnswers {
 
   CompletableFuture<Answer<List<ConflictRecord>>> conflicts(
       Query filters, @Nullable Cursor before, int limit) {
-    Query search = ConflictFilter.redacted(filters, own.telemetry().keyText());
+    Query search = ConflictFilter.redacted(filters, own.store().keyText());
     int rounded = LIMITS.stream().filter(step -> step >= limit).findFirst().orElse(MAX_LIMIT);
     return first(
         limit,
@@ -105,7 +105,7 @@ final class FleetAnswers {
 
   private CompletableFuture<Answer<List<ConflictRecord>>> askConflicts(
       Query search, @Nullable Cursor before, int limit) {
-    ConflictFilter filter = new ConflictFilter(search, own.telemetry().keyText());
+    ConflictFilter filter = new ConflictFilter(search, own.store().keyText());
     Query question = search;
     if (before != null) {
       Instant from = before.time().plus(MemberClocks.SLACK);

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.telemetry.ConflictRecord;
 import io.nilwatch.telemetry.MemberSummary;
-import io.nilwatch.telemetry.Telemetry;
+import io.nilwatch.telemetry.TelemetryStore;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
@@ -15,7 +15,7 @@ import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
 /** This sidecar's parts of the API, as it gives them to the members of its fleet. */
-public record LocalViews(Telemetry telemetry) implements FleetView.Source {
+public record LocalViews(TelemetryStore store) implements FleetView.Source {
   static final String CONFLICTS = "conflicts";
   static final String FINDINGS = "findings";
   static final String SUMMARY = "summary";
@@ -42,10 +42,10 @@ public record LocalViews(Telemetry telemetry) implements FleetView.Source {
                   .map(Map.Entry::getValue)
                   .toList(),
               maxBytes);
-      case FINDINGS -> fit(telemetry.findings(limit), maxBytes);
+      case FINDINGS -> fit(store.findings(limit), maxBytes);
       case SUMMARY -> {
         MemberSummary summary =
-            telemetry.memberSummary(query.allowing(List.of("range", "since")).range());
+            store.memberSummary(query.allowing(List.of("range", "since")).range());
         yield fit(summary, summary.longestList(), summary::trimmedTo, maxBytes);
       }
       default -> "";
@@ -54,8 +54,8 @@ public record LocalViews(Telemetry telemetry) implements FleetView.Source {
 
   /** Newest first. */
   Stream<ConflictRecord> matching(Query filters) {
-    ConflictFilter filter = new ConflictFilter(filters, telemetry.keyText());
-    return telemetry.conflicts(Integer.MAX_VALUE).stream().filter(filter);
+    ConflictFilter filter = new ConflictFilter(filters, store.keyText());
+    return store.conflicts(Integer.MAX_VALUE).stream().filter(filter);
   }
 
   private static String fit(List<?> list, int maxBytes) {

@@ -12,6 +12,7 @@ import io.nilwatch.session.OperatorLog;
 import io.nilwatch.state.StateDirectory;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Telemetry;
+import io.nilwatch.telemetry.TelemetryStore;
 import io.nilwatch.transport.Network;
 import io.nilwatch.transport.Transport;
 import java.io.IOException;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A running proxy with its telemetry and its HTTP addresses. */
 public final class Nilwatch implements AutoCloseable {
+  private final TelemetryStore store;
   private final Telemetry telemetry;
   private final @Nullable StateDirectory state;
   private final Proxy proxy;
@@ -48,16 +50,10 @@ public final class Nilwatch implements AutoCloseable {
     ProxySettings relay = settings.proxy();
     Network network = relay.network();
     shutdownTimeout = settings.shutdownTimeout();
-    telemetry =
-        new Telemetry(
-            settings.name(),
-            settings.keyText(),
-            relay.turns().keys(),
-            relay.fleet() != null,
-            environment,
-            settings.logFormat(),
-            log);
-
+    store =
+        new TelemetryStore(
+            settings.name(), settings.keyText(), relay.turns().keys(), relay.fleet() != null);
+    telemetry = new Telemetry(store, environment, settings.logFormat(), log);
     state = openState(settings.stateDirectory(), network.listen(), telemetry);
     try {
       proxy =
@@ -65,13 +61,12 @@ public final class Nilwatch implements AutoCloseable {
               Setting.LISTEN,
               network.listen(),
               () ->
-                  Proxy.start(
-                      relay, state, settings.keyText(), new LocalViews(telemetry), telemetry));
+                  Proxy.start(relay, state, settings.keyText(), new LocalViews(store), telemetry));
     } catch (IOException e) {
       closeState();
       throw e;
     }
-    telemetry.sampleQueuesFrom(proxy::turns);
+    store.sampleQueuesFrom(proxy::turns);
     Fleet fleet = proxy.fleet();
     status =
         new ProxyStatus(
@@ -82,7 +77,7 @@ public final class Nilwatch implements AutoCloseable {
             proxy::isServerReachable,
             proxy::connections,
             fleet == null ? null : fleet::ask);
-    admin = new AdminServer(telemetry, status);
+    admin = new AdminServer(store, status, telemetry);
     try {
       adminAddress =
           bind(
@@ -158,11 +153,11 @@ public final class Nilwatch implements AutoCloseable {
   }
 
   Summary summary() {
-    return telemetry.summary();
+    return store.summary();
   }
 
   long findingsIgnored() {
-    return telemetry.findingsIgnored();
+    return store.findingsIgnored();
   }
 
   /** Ends all traffic, so that the findings which wait for more can be made. */

@@ -5,6 +5,7 @@ import io.nilwatch.command.Request;
 import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Watched keys that share one dirty bit in the server. */
@@ -135,29 +136,30 @@ public final class Window {
    * command can reach another database, and a false match errs towards keeping the guard.
    */
   public boolean isNamedBy(Request request) {
-    return match(request, false);
+    return anyNamed(request, watch -> !watch.superseded);
   }
 
   void onQueued(Request request) {
-    named |= match(request, true);
+    named |= anyNamed(request, Window::markNamed);
   }
 
-  private boolean match(Request request, boolean mark) {
+  /** Puts every watch that the command names to the test, even after one has passed. */
+  private boolean anyNamed(Request request, Predicate<Watch> test) {
     boolean found = incomplete;
     if (request.hasHiddenKeys()) {
       for (Watch watch : watches) {
-        found |= matchOne(watch, mark);
+        found |= test.test(watch);
       }
     }
     for (int i = 0; i < request.keyCount(); i++) {
       Watch watch = watchOn(request, i);
-      found |= watch != null && matchOne(watch, mark);
+      found |= watch != null && test.test(watch);
     }
     return found;
   }
 
-  private static boolean matchOne(Watch watch, boolean mark) {
-    watch.named |= mark;
+  private static boolean markNamed(Watch watch) {
+    watch.named = true;
     return !watch.superseded;
   }
 

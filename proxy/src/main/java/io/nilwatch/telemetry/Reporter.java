@@ -41,27 +41,17 @@ final class Reporter {
   private final Log log;
   private long fadedAt = System.nanoTime();
 
-  Reporter(
-      SidecarName self,
-      KeyText keyText,
-      Metrics metrics,
-      LoopTraces traces,
-      RecentConflicts recent,
-      Overview overview,
-      Adviser adviser,
-      Findings findings,
-      TurnAdviser turnAdviser,
-      Log log) {
-    this.self = self;
-    this.keyText = keyText;
-    this.metrics = metrics;
+  Reporter(TelemetryStore store, LoopTraces traces, Log log) {
+    this.self = store.name();
+    this.keyText = store.keyText();
+    this.metrics = store.metrics;
     this.conflictMetrics = new ConflictMetrics(metrics.registry);
     this.traces = traces;
-    this.recent = recent;
-    this.overview = overview;
-    this.adviser = adviser;
-    this.findings = findings;
-    this.turnAdviser = turnAdviser;
+    this.recent = store.recent;
+    this.overview = store.overview;
+    this.adviser = store.adviser;
+    this.findings = store.findings;
+    this.turnAdviser = store.turnAdviser;
     this.log = log;
   }
 
@@ -161,7 +151,6 @@ final class Reporter {
     if (now - fadedAt >= HALF_LIFE_NANOS) {
       fadedAt = now;
       conflictMetrics.fade();
-
       findings.fade();
       turnAdviser.fade();
       logged.clear();

@@ -4,13 +4,9 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.LoopEnd;
-import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.attribution.Withdrawal;
-import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyText;
 import io.nilwatch.engine.CloseCause;
-import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.fleet.FleetEvents;
 import io.nilwatch.guard.Healing;
 import io.nilwatch.guard.Obstacle;
@@ -21,14 +17,10 @@ import io.nilwatch.server.ProxyEvents;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.UnobservedReason;
-import io.nilwatch.turn.TurnView;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,20 +32,9 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
 
   private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(4);
 
-  private final Metrics metrics = new Metrics();
-  private final RecentConflicts recent = new RecentConflicts();
-  private final Overview overview = new Overview(metrics, System::currentTimeMillis);
-  private final KeyUsage usage = new KeyUsage();
-  private final QueueSamples queues = new QueueSamples();
-  private final AtomicLong findingsIgnored = new AtomicLong();
-  private final Adviser adviser;
-  private final SidecarName self;
-  private final KeyText keyText;
-
+  private final TelemetryStore store;
+  private final Metrics metrics;
   private final Map<String, String> environment;
-  private final Findings findings;
-  private final boolean takesTurns;
-  private final TurnAdviser turnAdviser;
   private final Log log;
   private final TurnLog turnLog;
   private final TelemetryThread worker;
@@ -64,28 +45,19 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   /**
    * Events wait in the queue until {@link #start}.
    *
-   * @param takingTurns the globs of {@code --take-turns}
    * @param environment where the {@code OTEL_*} variables are
    * @param logLines called on the telemetry thread, so it may block
    */
   public Telemetry(
-      SidecarName self,
-      KeyText keyText,
-      List<Glob> takingTurns,
-      boolean inFleet,
+      TelemetryStore store,
       Map<String, String> environment,
       LogFormat logFormat,
       Consumer<String> logLines) {
-    this.self = self;
-    this.keyText = keyText;
-
+    this.store = store;
+    this.metrics = store.metrics;
     this.environment = environment;
-    this.adviser = new Adviser(usage, keyText);
-    this.findings = new Findings(keyText);
     this.log = new Log(logFormat, logLines, System::nanoTime);
-    this.takesTurns = !takingTurns.isEmpty();
-    this.turnAdviser = new TurnAdviser(takingTurns, inFleet, keyText);
-    this.turnLog = new TurnLog(log, keyText, System.nanoTime());
+    this.turnLog = new TurnLog(log, store.keyText(), System.nanoTime());
     this.worker = new TelemetryThread(QUEUE_BYTES, metrics.eventsDropped, this::tick, this::fault);
   }
 
@@ -93,62 +65,8 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
     worker.start();
   }
 
-  /** The source gives up to so many of the queues for turns. */
-  public void sampleQueuesFrom(IntFunction<CompletableFuture<List<TurnView>>> source) {
-    if (takesTurns) {
-      queues.takeFrom(source);
-    }
-  }
-
-  public TurnSummary turns() {
-    return new TurnSummary(
-        takesTurns, metrics.turns.totals(), queues.latest(keyText), turnAdviser.current());
-  }
-
-  /** The latest conflicts, newest first. */
-  public List<ConflictRecord> conflicts(int limit) {
-    return recent.newest(limit);
-  }
-
-  /** Findings by rule and key pattern, most frequent first. */
-  public List<FindingRecord> findings(int limit) {
-    List<TurnAdvice> advice = turnAdviser.current();
-    return findings.mostFrequent(limit).stream().map(one -> one.advisedBy(advice)).toList();
-  }
-
-  public List<ConnectionRecord> describe(List<ConnectionView> connections) {
-    return connections.stream().map(view -> ConnectionRecord.of(view, keyText)).toList();
-  }
-
-  /** Of the whole run. */
-  public Summary summary() {
-    return summary(TimeRange.ALL);
-  }
-
-  public Summary summary(TimeRange range) {
-    return summary(range, HotSpots.SHOWN);
-  }
-
-  public MemberSummary memberSummary(TimeRange range) {
-    return MemberSummary.of(summary(range, HotSpots.SENT_TO_FLEET + 1), adviser.unhealable());
-  }
-
-  private Summary summary(TimeRange range, int hottest) {
-    return overview.summary(
-        range, hottest, adviser.current(), findings(Integer.MAX_VALUE), turns());
-  }
-
-  public KeyText keyText() {
-    return keyText;
-  }
-
-  public SidecarName name() {
-    return self;
-  }
-
-  /** The metrics in the Prometheus or OpenMetrics text format; only the latter has exemplars. */
-  public String scrape(String contentType) {
-    return metrics.registry.scrape(contentType);
+  public TelemetryStore store() {
+    return store;
   }
 
   /** Works off the queue and flushes spans, but gives up on a stuck log or collector. */
@@ -222,7 +140,7 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
 
   @Override
   public void onUse(Key key, Use use) {
-    usage.count(key, use);
+    store.usage.count(key, use);
   }
 
   @Override
@@ -249,25 +167,21 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
 
   @Override
   public void onFindingIgnored(Finding finding) {
-    findingsIgnored.incrementAndGet();
+    store.findingsIgnored.incrementAndGet();
     countUse(finding);
-  }
-
-  public long findingsIgnored() {
-    return findingsIgnored.get();
   }
 
   /** A lost watch speaks against healing, whether or not anyone wants to hear of it. */
   private void countUse(Finding finding) {
     Key key = finding.key();
     if (finding.rule() == Rule.LOST_WATCH && key != null) {
-      usage.count(key, Use.LOST_WATCH);
+      store.usage.count(key, Use.LOST_WATCH);
     }
   }
 
   @Override
   public void onFindingWithdrawn(Rule rule, Key key) {
-    worker.offer(EventSizes.of(key), () -> findings.withdraw(rule, key));
+    worker.offer(EventSizes.of(key), () -> store.findings.withdraw(rule, key));
   }
 
   @Override
@@ -348,28 +262,17 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   /** Made at the first tick or event, because loading the SDK would hold up the start. */
   private Reporter reporter() {
     if (reporter == null) {
-      LoopTraces traces = new LoopTraces(environment, metrics, keyText, this);
-      reporter =
-          new Reporter(
-              self,
-              keyText,
-              metrics,
-              traces,
-              recent,
-              overview,
-              adviser,
-              findings,
-              turnAdviser,
-              log);
+      LoopTraces traces = new LoopTraces(environment, metrics, store.keyText(), this);
+      reporter = new Reporter(store, traces, log);
     }
     return reporter;
   }
 
   private void tick() {
     log.tick();
-    usage.tick();
+    store.usage.tick();
     turnLog.tick(System.nanoTime());
-    queues.tick();
+    store.queues.tick();
     reporter().tick(System.nanoTime());
   }
 

@@ -33,24 +33,29 @@ public final class Tls {
     }
   }
 
+  private enum Side {
+    LISTENER,
+    UPSTREAM
+  }
+
   private final PemFiles files;
-  private final boolean listener;
+  private final Side side;
   private final @Nullable String serverName;
   private volatile SslContext context;
   private Contents lastSeen;
   private Contents lastTried;
 
-  private Tls(PemFiles files, boolean listener, @Nullable String serverName) throws IOException {
+  private Tls(PemFiles files, Side side, @Nullable String serverName) throws IOException {
     this.files = files;
-    this.listener = listener;
+    this.side = side;
     this.serverName = serverName;
     lastSeen = read(files);
     lastTried = lastSeen;
-    context = build(lastSeen, listener);
+    context = build(lastSeen);
   }
 
   public static Tls forListener(PemFiles files) throws IOException {
-    return new Tls(files, true, null);
+    return new Tls(files, Side.LISTENER, null);
   }
 
   /**
@@ -59,7 +64,7 @@ public final class Tls {
    * @param serverName the name to send and verify, in place of the host that is dialed
    */
   public static Tls forUpstream(PemFiles files, @Nullable String serverName) throws IOException {
-    return new Tls(files, false, serverName);
+    return new Tls(files, Side.UPSTREAM, serverName);
   }
 
   private static Contents read(PemFiles files) throws IOException {
@@ -74,7 +79,8 @@ public final class Tls {
     return text;
   }
 
-  private static SslContext build(Contents pem, boolean listener) throws IOException {
+  private SslContext build(Contents pem) throws IOException {
+    boolean listener = side == Side.LISTENER;
     try {
       SslContextBuilder builder =
           listener
@@ -105,7 +111,7 @@ public final class Tls {
    * because a certificate and its key are not replaced at the same instant.
    */
   public void refresh(OperatorLog log) {
-    String side = listener ? "the listener" : "Redis";
+    String whose = side == Side.LISTENER ? "the listener" : "Redis";
     Contents now;
     try {
       now = read(files);
@@ -117,10 +123,10 @@ public final class Tls {
     if (settled && !now.equals(lastTried)) {
       lastTried = now;
       try {
-        context = build(now, listener);
-        log.onInfo("Loaded new TLS files for " + side + ".");
+        context = build(now);
+        log.onInfo("Loaded new TLS files for " + whose + ".");
       } catch (IOException e) {
-        log.onWarning("Keeping the old TLS files for " + side + ": " + e.getMessage());
+        log.onWarning("Keeping the old TLS files for " + whose + ": " + e.getMessage());
       }
     }
   }

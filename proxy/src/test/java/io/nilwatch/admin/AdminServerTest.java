@@ -32,7 +32,7 @@ class AdminServerTest {
   @AutoClose
   private final AdminServer server =
       new AdminServer(
-          telemetry,
+          telemetry.store(),
           new ProxyStatus(
               "1.0",
               "proxy:6380",
@@ -40,7 +40,8 @@ class AdminServerTest {
               null,
               () -> reachable,
               limit -> CompletableFuture.completedFuture(List.of()),
-              null));
+              null),
+          telemetry);
 
   private final int admin = server.serveAdmin(ANY_PORT, List.of("nilwatch")).getPort();
   private final int probes = server.serveProbes(ANY_PORT).getPort();
@@ -125,7 +126,7 @@ class AdminServerTest {
   @Test
   void pagesStayTheSameWhileConflictsArrive() {
     Events.lose(telemetry, 12, i -> "k:" + i);
-    ConflictRecord last = telemetry.conflicts(2).get(1);
+    ConflictRecord last = telemetry.store().conflicts(2).get(1);
     Events.lose(telemetry, 3, i -> "k:new");
     String page =
         send(
@@ -140,13 +141,13 @@ class AdminServerTest {
   @Test
   void aViewerStartsAfreshWithTheTimeOfASummary() {
     Events.fill(telemetry, 1);
-    String path = "GET /api/summary?since=" + telemetry.summary().time();
+    String path = "GET /api/summary?since=" + telemetry.store().summary().time();
     Events.lose(telemetry, 2, i -> "new");
     Summary afresh = Json.GSON.fromJson(send(admin, path, "").split("\r\n\r\n")[1], Summary.class);
     assertThat(afresh.hotKeys()).extracting(Summary.HotSpot::name).containsExactly("new");
     assertThat(afresh.range().totals().conflicts()).isEqualTo(2);
     assertThat(afresh.findings()).extracting(FindingRecord::inRange).containsExactly(0L);
-    assertThat(telemetry.summary().findings())
+    assertThat(telemetry.store().summary().findings())
         .extracting(FindingRecord::inRange)
         .containsExactly(1L);
     assertThat(send(admin, "GET /api/status", ""))
@@ -156,7 +157,7 @@ class AdminServerTest {
   @Test
   void exemplarsComeWithOpenMetricsOnly() {
     recordConflicts("a");
-    String traceId = telemetry.conflicts(1).get(0).traceId();
+    String traceId = telemetry.store().conflicts(1).get(0).traceId();
     assertThat(send(admin, "GET /metrics", "Accept: application/openmetrics-text;version=1.0.0"))
         .contains("content-type: application/openmetrics-text")
         .containsPattern("nilwatch_conflicts_total\\{.*} 1.0 # \\{.*trace_id=\"" + traceId)
@@ -228,7 +229,9 @@ class AdminServerTest {
     for (String key : keys) {
       telemetry.onConflict(Events.conflict(key));
     }
-    await().atMost(Duration.ofMinutes(1)).until(() -> telemetry.conflicts(9).size() == keys.length);
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> telemetry.store().conflicts(9).size() == keys.length);
   }
 
   private static String send(int port, String request, String header) {

@@ -54,7 +54,7 @@ class FleetAnswersTest {
   private long now;
 
   private final FleetAnswers answers =
-      new FleetAnswers(this::ask, new LocalViews(own), Runnable::run, () -> now);
+      new FleetAnswers(this::ask, new LocalViews(own.store()), Runnable::run, () -> now);
 
   @ParameterizedTest
   @ValueSource(ints = {-420, 420})
@@ -73,7 +73,7 @@ class FleetAnswersTest {
     Summary summary = answers.summary(ALL).join().body();
     assertThat(summary.history().stream().mapToLong(Summary.Interval::conflicts).sum())
         .isEqualTo(4);
-    assertThat(summary.history()).hasSizeLessThan(own.summary().history().size() + 2);
+    assertThat(summary.history()).hasSizeLessThan(own.store().summary().history().size() + 2);
     assertThat(summary.hotKeys())
         .allMatch(spot -> !Instant.parse(spot.lastSeen()).isAfter(Instant.parse(summary.time())));
   }
@@ -95,7 +95,8 @@ class FleetAnswersTest {
     lose(own, "k", 0);
     String wrong = "[null, -1, 0, 1e400, 'NaN', '', [], [null], {}, '-999999999-01-01T00:00:00Z']";
     for (String view : List.of(LocalViews.SUMMARY, LocalViews.CONFLICTS, LocalViews.FINDINGS)) {
-      JsonElement part = JsonParser.parseString(new LocalViews(peer).render(view, 9, maxBytes));
+      JsonElement part =
+          JsonParser.parseString(new LocalViews(peer.store()).render(view, 9, maxBytes));
       edit = any -> part.toString();
       assertThat(askAnew(view).fleet().missing()).as(view).isZero();
       for (JsonObject object : objectsIn(part)) {
@@ -260,10 +261,10 @@ class FleetAnswersTest {
     lose(peer, "old", 600);
     lose(peer, "new", 0);
     String question = "conflicts?since=2001-01-01T00:00:00Z&now=2001-01-01T00:05:00Z";
-    assertThat(new LocalViews(peer).render(question, 9, maxBytes))
+    assertThat(new LocalViews(peer.store()).render(question, 9, maxBytes))
         .contains("\"new\"")
         .doesNotContain("\"old\"");
-    assertThat(new LocalViews(peer).render("conflicts?later=1", 9, maxBytes)).isEmpty();
+    assertThat(new LocalViews(peer.store()).render("conflicts?later=1", 9, maxBytes)).isEmpty();
   }
 
   @Test
@@ -306,10 +307,10 @@ class FleetAnswersTest {
   }
 
   private static void lose(Telemetry telemetry, String key, int secondsAgo) {
-    int before = telemetry.conflicts(99).size();
+    int before = telemetry.store().conflicts(99).size();
     telemetry.onTransaction(Outcome.CONFLICT, true);
     telemetry.onConflict(Events.conflict(key, SECONDS.toNanos(secondsAgo)));
-    patiently().until(() -> telemetry.summary().totals().explained() > before);
+    patiently().until(() -> telemetry.store().summary().totals().explained() > before);
   }
 
   private CompletableFuture<FleetView> ask(String view, int limit) {
@@ -317,12 +318,12 @@ class FleetAnswersTest {
     questions.add(view);
     List<Member> members = new ArrayList<>();
     List<FleetView.Part> parts = new ArrayList<>();
-    members.add(new Member(own.name(), "1", Member.Status.SELF, 0));
+    members.add(new Member(own.store().name(), "1", Member.Status.SELF, 0));
     for (int i = 0; i < peers; i++) {
       SidecarName name = new SidecarName("peer-" + i, "peer");
       members.add(new Member(name, "1", Member.Status.PRESENT, 0));
       if (problem == null && !(outdated && view.contains("?"))) {
-        String json = new LocalViews(peer).render(view, limit, maxBytes);
+        String json = new LocalViews(peer.store()).render(view, limit, maxBytes);
         parts.add(new FleetView.Part(name, edit.apply(json)));
       }
     }

@@ -48,8 +48,8 @@ public final class Events {
 
   static Telemetry start(Map<String, String> environment, Consumer<String> log) {
     Telemetry telemetry =
-        new Telemetry(SELF, KEY_TEXT, List.of(), false, environment, LogFormat.TEXT, log);
-
+        new Telemetry(
+            new TelemetryStore(SELF, KEY_TEXT, List.of(), false), environment, LogFormat.TEXT, log);
     telemetry.start();
     return telemetry;
   }
@@ -136,12 +136,12 @@ public final class Events {
 
   /** Has so many conflicts recorded, on the key that each one's number gives. */
   public static void lose(Telemetry telemetry, int times, IntFunction<String> key) {
-    long before = telemetry.summary().totals().explained();
+    long before = telemetry.store().summary().totals().explained();
     for (int i = 0; i < times; i++) {
       telemetry.onTransaction(Outcome.CONFLICT, true);
       telemetry.onConflict(conflict(key.apply(i), 5 * MILLI));
     }
-    Rig.patiently().until(() -> telemetry.summary().totals().explained() == before + times);
+    Rig.patiently().until(() -> telemetry.store().summary().totals().explained() == before + times);
   }
 
   /** Gives each list of a new telemetry's summary entries on so many key patterns. */
@@ -158,7 +158,7 @@ public final class Events {
       telemetry.onLetThrough(healing("order:1", name, true));
       telemetry.onConflict(conflict(attempt(loop(null), 1, name), writer, advice("order:1", name)));
     }
-    Rig.patiently().until(() -> telemetry.summary().totals().explained() == patterns);
+    Rig.patiently().until(() -> telemetry.store().summary().totals().explained() == patterns);
   }
 
   /** In database 0. The writing client is named after its pod. */

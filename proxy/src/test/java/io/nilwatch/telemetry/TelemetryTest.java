@@ -91,7 +91,7 @@ class TelemetryTest {
     long start = System.nanoTime();
     telemetry.onConflict(conflict(attempt(RetryLoop.start(null, start), 1, "hot")));
     drain();
-    long before = serialOf(telemetry.conflicts(1).get(0)) - 1;
+    long before = serialOf(telemetry.store().conflicts(1).get(0)) - 1;
     for (int i = 1; i < nils; i++) {
       telemetry.onConflict(conflict(attempt(RetryLoop.start(null, start), 1, "hot")));
     }
@@ -101,8 +101,8 @@ class TelemetryTest {
     drain();
 
     assertThat(scrape().sum("nilwatch_hot_key_conflicts_total{key=\"hot\"")).isEqualTo(nils + 1);
-    assertThat(telemetry.summary().hotKeys().get(0).conflicts()).isEqualTo(nils + 1);
-    List<ConflictRecord> records = telemetry.conflicts(1000);
+    assertThat(telemetry.store().summary().hotKeys().get(0).conflicts()).isEqualTo(nils + 1);
+    List<ConflictRecord> records = telemetry.store().conflicts(1000);
     assertThat(records.get(0).key()).isEqualTo("rare");
     assertThat(records.get(1).traceId()).isEqualTo("a".repeat(32));
 
@@ -129,7 +129,7 @@ class TelemetryTest {
               start));
     }
     drain();
-    Summary.Culprit culprit = telemetry.summary().hotKeys().get(0).culprits().get(0);
+    Summary.Culprit culprit = telemetry.store().summary().hotKeys().get(0).culprits().get(0);
     assertThat(culprit.conflicts()).isEqualTo(nils + 1);
     assertThat(culprit.confirmed()).isEqualTo(nils);
   }
@@ -146,7 +146,7 @@ class TelemetryTest {
     }
     drain();
 
-    assertThat(telemetry.conflicts(1).get(0).writer().name()).isEqualTo("rare");
+    assertThat(telemetry.store().conflicts(1).get(0).writer().name()).isEqualTo("rare");
   }
 
   private static long serialOf(ConflictRecord record) {
@@ -160,7 +160,7 @@ class TelemetryTest {
     assertThat(scrape().sum("nilwatch_retry_wasted_seconds_total")).isZero();
     assertThat(scrape().text().lines())
         .contains("nilwatch_attempts_per_commit_bucket{le=\"1.0\"} 1");
-    assertThat(telemetry.conflicts(1)).isEmpty();
+    assertThat(telemetry.store().conflicts(1)).isEmpty();
   }
 
   @Test
@@ -170,7 +170,7 @@ class TelemetryTest {
     telemetry.onConflict(conflict(Events.waited(loop, 2, 57, 97, 56, 100)));
     telemetry.onConflict(conflict(Events.waited(loop(null), 1, 0, 500, 500, 504)));
     drain();
-    assertThat(telemetry.conflicts(9))
+    assertThat(telemetry.store().conflicts(9))
         .map(ConflictRecord::windowMillis)
         .containsExactly(4.0, 4.0, 4.0);
   }
@@ -211,7 +211,7 @@ class TelemetryTest {
             true));
     drain();
 
-    List<FindingRecord> findings = telemetry.findings(10);
+    List<FindingRecord> findings = telemetry.store().findings(10);
     assertThat(findings)
         .extracting("rule", "keyPattern", "count", "refused", "certainty")
         .containsExactly(
@@ -231,7 +231,7 @@ class TelemetryTest {
     telemetry.onFindingWithdrawn(Rule.LINGERING_WATCH, Key.utf8("cart:3"));
     telemetry.onFindingWithdrawn(Rule.LINGERING_WATCH, Key.utf8("stock:3"));
     drain();
-    assertThat(telemetry.findings(10))
+    assertThat(telemetry.store().findings(10))
         .extracting("keyPattern", "count", "possible")
         .containsExactly(tuple("cart:*", 2L, false));
   }
@@ -247,8 +247,8 @@ class TelemetryTest {
       telemetry.onFinding(lingering(Events.word(i), "Only slow."));
     }
     drain();
-    assertThat(telemetry.findings(1000)).hasSize(Findings.MAX_GROUPS + 1);
-    assertThat(telemetry.findings(1))
+    assertThat(telemetry.store().findings(1000)).hasSize(Findings.MAX_GROUPS + 1);
+    assertThat(telemetry.store().findings(1))
         .extracting("keyPattern", "count")
         .contains(tuple("(other)", 50L));
   }
@@ -264,7 +264,9 @@ class TelemetryTest {
       telemetry.onConflict(conflict(attempt(loop(null), 1, "cart:1"), null, advice));
     }
     drain();
-    assertThat(telemetry.conflicts(3)).extracting("advice.flag").containsOnly("--heal 'cart:*'");
+    assertThat(telemetry.store().conflicts(3))
+        .extracting("advice.flag")
+        .containsOnly("--heal 'cart:*'");
     assertThat(log).filteredOn(line -> line.endsWith("--heal 'cart:*'")).hasSize(1);
   }
 
@@ -274,7 +276,7 @@ class TelemetryTest {
       telemetry.onLetThrough(Events.healing("order:" + i, "cart:" + i, i >= 60));
     }
     drain();
-    assertThat(telemetry.summary().healed())
+    assertThat(telemetry.store().summary().healed())
         .extracting("keyPattern", "transaction", "count", "knownChanged", "keys")
         .containsExactly(tuple("cart:*", "SET order:*", 100L, 40L, List.of("cart:99")));
     assertThat(log)
@@ -307,7 +309,7 @@ class TelemetryTest {
     telemetry.onConflict(conflict("b"));
     drain();
     assertThat(scrape().sum("nilwatch_internal_errors_total")).isEqualTo(1);
-    assertThat(telemetry.conflicts(5)).extracting(ConflictRecord::key).containsExactly("b");
+    assertThat(telemetry.store().conflicts(5)).extracting(ConflictRecord::key).containsExactly("b");
   }
 
   @Test
@@ -320,10 +322,10 @@ class TelemetryTest {
         stuck.onConflict(large);
       }
       double dropped =
-          new Scrape(stuck.scrape("text/plain")).sum("nilwatch_telemetry_events_dropped");
+          new Scrape(stuck.store().scrape("text/plain")).sum("nilwatch_telemetry_events_dropped");
       unstuck.complete(null);
       assertThat(dropped).isBetween(900.0, 999.0);
-      await().atMost(PATIENCE).until(() -> stuck.conflicts(1000).size() == 1000 - dropped);
+      await().atMost(PATIENCE).until(() -> stuck.store().conflicts(1000).size() == 1000 - dropped);
     }
   }
 
@@ -334,6 +336,6 @@ class TelemetryTest {
   }
 
   private Scrape scrape() {
-    return new Scrape(telemetry.scrape("text/plain"));
+    return new Scrape(telemetry.store().scrape("text/plain"));
   }
 }

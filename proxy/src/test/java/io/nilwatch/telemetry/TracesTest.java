@@ -155,7 +155,7 @@ class TracesTest {
       telemetry.onLoopEnded(Events.abandoned(givenUp));
       assertThat(attributes(collector.awaitSpan("WATCH loop")))
           .containsEntry("nilwatch.loop.outcome", "abandoned");
-      assertThat(telemetry.conflicts(2).get(1).traceId()).isEqualTo(unsampled);
+      assertThat(telemetry.store().conflicts(2).get(1).traceId()).isEqualTo(unsampled);
       assertThat(collector.spans()).extracting(Collector::traceId).doesNotContain(unsampled);
     }
   }
@@ -182,8 +182,10 @@ class TracesTest {
       }
       Span first = collector.awaitSpan("WATCH loop");
       assertThat(attributes(first)).containsEntry("nilwatch.loop.outcome", "continued");
-      await().atMost(PATIENCE).until(() -> telemetry.conflicts(1).get(0).attempt() == attempts);
-      assertThat(telemetry.conflicts(3))
+      await()
+          .atMost(PATIENCE)
+          .until(() -> telemetry.store().conflicts(1).get(0).attempt() == attempts);
+      assertThat(telemetry.store().conflicts(3))
           .map(record -> record.traceId().equals(Collector.traceId(first)))
           .containsExactly(false, false, true);
     }
@@ -201,7 +203,7 @@ class TracesTest {
       for (int i = 0; i < 100; i++) {
         telemetry.onConflict(conflict("a"));
       }
-      await().atMost(PATIENCE).until(() -> telemetry.conflicts(100).size() == 100);
+      await().atMost(PATIENCE).until(() -> telemetry.store().conflicts(100).size() == 100);
       collector.resume();
       await().atMost(PATIENCE).until(() -> scrape(telemetry).sum("nilwatch_spans_") == 100);
       assertThat(scrape(telemetry).sum("nilwatch_spans_exported_total"))
@@ -224,7 +226,7 @@ class TracesTest {
     try (Telemetry telemetry = Events.start(environment, log::add)) {
       telemetry.onConflict(conflict("a"));
       await().atMost(PATIENCE).until(() -> log.size() == 2);
-      assertThat(telemetry.conflicts(1).get(0).traceId()).matches("(?!0+$)[0-9a-f]{32}");
+      assertThat(telemetry.store().conflicts(1).get(0).traceId()).matches("(?!0+$)[0-9a-f]{32}");
     }
     assertThat(log)
         .filteredOn(line -> line.contains("WARN"))
@@ -240,6 +242,6 @@ class TracesTest {
   }
 
   private static Scrape scrape(Telemetry telemetry) {
-    return new Scrape(telemetry.scrape("text/plain"));
+    return new Scrape(telemetry.store().scrape("text/plain"));
   }
 }
