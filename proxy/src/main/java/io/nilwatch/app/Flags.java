@@ -256,7 +256,8 @@ final class Flags {
         .paramLabel(label)
         .arity("1")
         .type(String.class)
-        .description(description);
+        // picocli takes it for a format string.
+        .description(description.replace("%", "%%"));
   }
 
   private static OptionSpec.Builder toggle(String description, String... names) {

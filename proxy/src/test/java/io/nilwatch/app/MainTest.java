@@ -3,10 +3,15 @@ package io.nilwatch.app;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.kit.ChildProcess;
+import io.nilwatch.kit.ProxyProcess;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -93,6 +98,16 @@ class MainTest {
     String help = run("--help").out;
     assertThat(Setting.values()).allMatch(setting -> help.contains(setting.flag() + "="));
     assertThat(run("--version").out).startsWith("nilwatch ");
+  }
+
+  @Test
+  void helpPrintsAPercentSignWithNoWarning() {
+    List<String> command = new ArrayList<>(ProxyProcess.command());
+    command.add("--help");
+    try (ChildProcess process = ChildProcess.start(command)) {
+      assertThat(process.awaitExit(Duration.ofMinutes(1))).isZero();
+      assertThat(process.output()).containsPattern("1%\\s").doesNotContain("WARN");
+    }
   }
 
   static Run run(String... arguments) throws InterruptedException {
