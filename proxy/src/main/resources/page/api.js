@@ -24,10 +24,10 @@ import { DEFAULT_RANGE, FILTERS, queryOf } from "./view.js";
  *   suggestion: string | null, firstSeen: string, lastSeen: string, inRange: number}} Finding
  * @typedef {{cause: string, writer: string | null, command: string | null,
  *   peersHeard: string | null}} Change
- * @typedef {Change & {conflicts: number, lastSeen: string | null}} Culprit
+ * @typedef {Change & {conflicts: number, lastSeen: string}} Culprit
  * @typedef {{loserService: string, writerService: string, keyPattern: string,
  *   conflicts: number}} Contention
- * @typedef {{name: string, database: number | null, conflicts: number, culprits: Culprit[],
+ * @typedef {{name: string, database: number, conflicts: number, culprits: Culprit[],
  *   lastSeen: string}} HotSpot
  * @typedef {{latest: Advice, conflicts: number, lastSeen: string, inRange: number}} Advised
  * @typedef {{start: string, guarded: number, conflicts: number}} Interval

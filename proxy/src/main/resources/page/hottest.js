@@ -56,11 +56,11 @@ function spots(all, filter) {
     const { name, database, conflicts, culprits, lastSeen } = spot;
     const others = lacksCulprits(spot) ? ", and others" : andOthers(culprits.length);
     return {
-      name: [code(name), manyDatabases && database !== null && inDatabase(database)],
+      name: [code(name), manyDatabases && inDatabase(database)],
       detail: culprits[0] ? [...blame(culprits[0]), others] : [],
       conflicts,
       lastSeen,
-      filters: { [filter]: name, database: database?.toString() },
+      filters: { [filter]: name, database: String(database) },
     };
   });
 }
@@ -84,7 +84,7 @@ function writers(patterns) {
   return [...Map.groupBy(writes, rowOf).values()]
     .flatMap((all) => {
       const [top] = all;
-      const times = all.map((write) => Date.parse(write.lastSeen ?? write.spot.lastSeen));
+      const times = all.map((write) => Date.parse(write.lastSeen));
       if (!top) {
         return [];
       }

@@ -17,7 +17,7 @@ const ABSENT = {
 
 /** @param {Member} member */
 function isAbsent({ status }) {
-  return !["self", "present", "outdated"].includes(status);
+  return !["self", "present"].includes(status);
 }
 
 /** @param {Fleet} fleet */
@@ -37,18 +37,10 @@ export function headCount(fleet) {
  * @returns {Child[]}
  */
 export function gaps(fleet, inFigures) {
-  const { members, trimmed } = fleet;
   return [
     unasked(fleet),
     inFigures && leftOut(fleet, "These figures leave out"),
-    inFigures &&
-      members.some(({ status }) => status === "outdated") &&
-      el(
-        "p.gap.caution",
-        el("b", "An older sidecar cannot count by time range"),
-        ". Its figures are only in All, and a search sees only its latest conflicts.",
-      ),
-    trimmed &&
+    fleet.trimmed &&
       el(
         "p.note.gap",
         "Some sidecars sent only their most frequent entries. The totals are whole.",
@@ -132,7 +124,6 @@ function line(member, own) {
     absent ? "div.member.absent" : "div.member",
     el("span", instance),
     status === "self" && tag("this one"),
-    status === "outdated" && tag("outdated", "warn"),
     absent && tag(ABSENT[status] ?? status, "bad"),
     status === "missing" && el("span.note", `heard ${duration(silentMillis)} ago`),
     version !== own?.version && el("span.note", version),

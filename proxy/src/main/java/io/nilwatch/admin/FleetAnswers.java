@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.gson.reflect.TypeToken;
-import io.nilwatch.admin.FleetQuestions.Replies;
 import io.nilwatch.admin.PartReader.Read;
 import io.nilwatch.admin.SharedAnswer.Answer;
 import io.nilwatch.attribution.SidecarName;
@@ -29,8 +28,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The API's answers for all sidecars. For the admin thread only. */
@@ -105,7 +102,6 @@ final class FleetAnswers {
 
   private CompletableFuture<Answer<List<ConflictRecord>>> askConflicts(
       Query search, @Nullable Cursor before, int limit) {
-    ConflictFilter filter = new ConflictFilter(search, own.store().keyText());
     Query question = search;
     if (before != null) {
       Instant from = before.time().plus(MemberClocks.SLACK);
@@ -113,12 +109,7 @@ final class FleetAnswers {
       question = until != null && until.isBefore(from) ? search : search.with("until", "" + from);
     }
     int asked = before == null ? limit : limit + PAGING_MARGIN;
-    return ask(
-            LocalViews.CONFLICTS,
-            question,
-            asked,
-            new TypeToken<List<ConflictRecord>>() {},
-            whole -> whole.stream().filter(filter).toList())
+    return ask(LocalViews.CONFLICTS, question, asked, new TypeToken<List<ConflictRecord>>() {})
         .thenApply(parts -> page(parts, before, asked, limit));
   }
 
@@ -150,27 +141,16 @@ final class FleetAnswers {
 
   /** All of them, since one that is rare on each member may be the fleet's most frequent. */
   private CompletableFuture<Answer<List<FindingRecord>>> askFindings() {
-    return ask(
-            LocalViews.FINDINGS,
-            WHOLE,
-            MAX_LIMIT,
-            new TypeToken<List<FindingRecord>>() {},
-            whole -> whole)
+    return ask(LocalViews.FINDINGS, WHOLE, MAX_LIMIT, new TypeToken<List<FindingRecord>>() {})
         .thenApply(parts -> new Answer<>(parts.fleet, FleetMerge.findings(parts.bodies())));
   }
 
   private CompletableFuture<Answer<Summary>> askSummary(Query range) {
-    return ask(
-            LocalViews.SUMMARY,
-            range,
-            MAX_LIMIT,
-            TypeToken.get(MemberSummary.class),
-            whole -> whole.narrowedTo(range.range()))
+    return ask(LocalViews.SUMMARY, range, MAX_LIMIT, TypeToken.get(MemberSummary.class))
         .thenApply(
             parts -> {
               boolean fromAll = parts.fleet.missing() == 0 && parts.fleet.problem() == null;
-              Summary merged = FleetMerge.summary(parts.bodies(), fromAll);
-              return new Answer<>(parts.fleet, range.isEmpty() ? merged.allInRange() : merged);
+              return new Answer<>(parts.fleet, FleetMerge.summary(parts.bodies(), fromAll));
             });
   }
 
@@ -185,38 +165,27 @@ final class FleetAnswers {
                       .filter(one -> one.status() == Member.Status.PRESENT)
                       .map(Member::name)
                       .toList();
-              return new Answer<>(FleetRecord.of(view, heard, List.of(), List.of(), false), true);
+              return new Answer<>(FleetRecord.of(view, heard, List.of(), false), true);
             });
   }
 
-  /**
-   * @param narrow does to an outdated member's whole view what the query would have
-   */
   private <P> CompletableFuture<Parts<P>> ask(
-      String name, Query query, int limit, TypeToken<P> type, UnaryOperator<P> narrow) {
+      String name, Query query, int limit, TypeToken<P> type) {
     String ownJson = own.render(name, query, limit, Integer.MAX_VALUE);
     Instant askedAt = Instant.parse(Json.GSON.fromJson(ownJson, Part.class).time());
     return questions
-        .ask(name, query, limit, MAX_LIMIT, askedAt)
-        .thenApply(replies -> read(replies, ownJson, askedAt, type, narrow));
+        .ask(name, query, limit, askedAt)
+        .thenApply(view -> read(view, ownJson, askedAt, type));
   }
 
-  private <P> Parts<P> read(
-      Replies replies,
-      String ownJson,
-      Instant askedAt,
-      TypeToken<P> type,
-      UnaryOperator<P> narrow) {
-    FleetView view = replies.view();
+  private <P> Parts<P> read(FleetView view, String ownJson, Instant askedAt, TypeToken<P> type) {
     String self = view.members().get(0).name().instance();
     List<Read<P>> reads = new ArrayList<>();
     reads.add(requireNonNull(PartReader.read(ownJson, type, self, askedAt, none -> none)));
     List<SidecarName> heard = new ArrayList<>();
-    List<SidecarName> outdated = new ArrayList<>();
     List<SidecarName> unreadable = new ArrayList<>();
     boolean trimmed = false;
-    for (FleetView.Part part :
-        Stream.concat(view.parts().stream(), replies.outdated().stream()).toList()) {
+    for (FleetView.Part part : view.parts()) {
       String instance = part.from().instance();
       Read<P> read =
           PartReader.read(
@@ -229,12 +198,11 @@ final class FleetAnswers {
         unreadable.add(part.from());
         continue;
       }
-      boolean whole = replies.outdated().contains(part);
-      (whole ? outdated : heard).add(part.from());
-      reads.add(whole ? new Read<>(narrow.apply(read.body()), false) : read);
-      trimmed |= read.trimmed() && !whole;
+      heard.add(part.from());
+      reads.add(read);
+      trimmed |= read.trimmed();
     }
     clocks.keepOnly(view.members().stream().map(one -> one.name().instance()).collect(toSet()));
-    return new Parts<>(FleetRecord.of(view, heard, outdated, unreadable, trimmed), reads);
+    return new Parts<>(FleetRecord.of(view, heard, unreadable, trimmed), reads);
   }
 }

@@ -5,17 +5,15 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.fleet.Member;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 
-/** Sends questions to the members, of this version or an older one. For the admin thread only. */
+/** Sends questions to the members, within a budget. For the admin thread only. */
 final class FleetQuestions {
   /** A message cuts a longer question short. */
   private static final int MAX_QUESTION_BYTES = 1024;
@@ -27,11 +25,6 @@ final class FleetQuestions {
   private static final int BULK = 16;
 
   private static final long CREDIT = SECONDS.toNanos(5);
-
-  /**
-   * @param outdated the whole views of the members that do not know the question's parameters
-   */
-  record Replies(FleetView view, List<FleetView.Part> outdated) {}
 
   private final ProxyStatus.Peers peers;
   private final Executor adminLoop;
@@ -46,46 +39,20 @@ final class FleetQuestions {
     this.paidUntil = clock.getAsLong();
   }
 
-  /**
-   * Completes on the admin thread.
-   *
-   * @param wholeLimit for members that can only give the whole view
-   */
-  CompletableFuture<Replies> ask(
-      String name, Query query, int limit, int wholeLimit, Instant askedAt) {
+  /** Completes on the admin thread. */
+  CompletableFuture<FleetView> ask(String name, Query query, int limit, Instant askedAt) {
     if (query.isEmpty()) {
-      return send(name, limit).thenApply(view -> new Replies(view, List.of()));
+      return send(name, limit);
     }
     String question = query.with("now", askedAt.toString()).toUri(name);
     if (question.getBytes(UTF_8).length > MAX_QUESTION_BYTES) {
       throw new BadQuery("the filters are too long to send to the fleet");
     }
     if (!members.isEmpty() && paidUntil - clock.getAsLong() > CREDIT) {
-      FleetView none = new FleetView(members, List.of(), 0, "too many searches for now");
-      return completedFuture(new Replies(none, List.of()));
+      return completedFuture(new FleetView(members, List.of(), 0, "too many searches for now"));
     }
     charge();
-    return send(question, limit).thenCompose(view -> askOutdated(view, name, wholeLimit));
-  }
-
-  /** An older member answers a question that it does not know with nothing. */
-  private CompletableFuture<Replies> askOutdated(FleetView view, String name, int limit) {
-    List<SidecarName> silent = new ArrayList<>();
-    view.members().stream()
-        .filter(member -> member.status() == Member.Status.PRESENT)
-        .forEach(member -> silent.add(member.name()));
-    // Of two with one name, there is no telling which has answered.
-    view.parts().forEach(part -> silent.removeIf(part.from()::equals));
-    if (silent.isEmpty() || view.problem() != null) {
-      return completedFuture(new Replies(view, List.of()));
-    }
-    charge();
-    return send(name, limit)
-        .thenApply(
-            whole ->
-                new Replies(
-                    view,
-                    whole.parts().stream().filter(part -> silent.contains(part.from())).toList()));
+    return send(question, limit);
   }
 
   private void charge() {

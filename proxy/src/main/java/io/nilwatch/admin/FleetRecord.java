@@ -33,13 +33,13 @@ public record FleetRecord(
   /**
    * One sidecar.
    *
-   * @param status self, present, outdated, missing, incompatible or unreadable
+   * @param status self, present, missing, incompatible or unreadable
    * @param silentMillis how long it had not been heard
    */
   public record MemberRecord(
       String instance, String service, String version, String status, long silentMillis) {
     public boolean answered() {
-      return status.equals("self") || status.equals("present") || status.equals("outdated");
+      return status.equals("self") || status.equals("present");
     }
   }
 
@@ -50,26 +50,17 @@ public record FleetRecord(
 
   /**
    * @param heard the sender of each part that is in the answer; two sidecars may share a name
-   * @param outdated likewise, of those that could not take the filters or the range
    * @param unreadable the sender of each part that is not
    */
   static FleetRecord of(
-      FleetView view,
-      List<SidecarName> heard,
-      List<SidecarName> outdated,
-      List<SidecarName> unreadable,
-      boolean trimmed) {
+      FleetView view, List<SidecarName> heard, List<SidecarName> unreadable, boolean trimmed) {
     List<SidecarName> heardLeft = new ArrayList<>(heard);
-    List<SidecarName> outdatedLeft = new ArrayList<>(outdated);
     List<SidecarName> unreadableLeft = new ArrayList<>(unreadable);
     List<MemberRecord> members = new ArrayList<>();
     for (Member member : view.members()) {
       String status = member.status().name().toLowerCase(Locale.ROOT);
       if (member.status() == Member.Status.PRESENT && !heardLeft.remove(member.name())) {
-        status =
-            outdatedLeft.remove(member.name())
-                ? "outdated"
-                : unreadableLeft.remove(member.name()) ? "unreadable" : "missing";
+        status = unreadableLeft.remove(member.name()) ? "unreadable" : "missing";
       }
       members.add(
           new MemberRecord(

@@ -44,15 +44,13 @@ final class Report {
           || answer == null
           || summary == null
           || summary.totals() == null
-          || summary.turns() == null) {
+          || summary.range() == null) {
         throw notNilwatch(admin, response);
       }
       if (flags.wantsJson()) {
         return response.body();
       }
-      // An older proxy does not say how many of a row's sightings are in the range.
-      return SummaryText.of(
-          summary.process().isEmpty() ? summary.allInRange() : summary, answer.fleet());
+      return SummaryText.of(summary, answer.fleet());
     } catch (JsonParseException e) {
       throw notNilwatch(admin, response);
     }

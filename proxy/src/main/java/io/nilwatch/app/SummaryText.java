@@ -186,9 +186,8 @@ final class SummaryText {
       heading(title);
     }
     for (HotSpot spot : spots.stream().limit(HOT_ROWS).toList()) {
-      Integer database = spot.database();
-      boolean usual = database == null || database == 0;
-      line("%,9d  %s%s", spot.conflicts(), spot.name(), usual ? "" : " in database " + database);
+      String database = spot.database() == 0 ? "" : " in database " + spot.database();
+      line("%,9d  %s%s", spot.conflicts(), spot.name(), database);
       for (Culprit culprit : spot.culprits().stream().limit(CULPRITS).toList()) {
         line("%13s%,d after %s (%s)", "", culprit.conflicts(), blame(culprit), certainty(culprit));
       }

@@ -3,7 +3,6 @@ package io.nilwatch.telemetry;
 import io.nilwatch.rules.Rule;
 import java.time.Instant;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,11 +33,6 @@ public record FindingRecord(
     ClientRecord client,
     String firstSeen,
     String lastSeen) {
-
-  /** An older proxy sends no severity. */
-  public FindingRecord {
-    severity = Objects.requireNonNullElse(severity, Severity.of(rule, possible));
-  }
 
   FindingRecord under(String pattern) {
     return with(pattern, inRange, suggestion);

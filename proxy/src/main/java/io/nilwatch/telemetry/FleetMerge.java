@@ -14,14 +14,12 @@ import io.nilwatch.telemetry.Summary.Totals;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Makes one answer of the members' parts. This sidecar's part comes first, and the times of all
@@ -139,7 +137,7 @@ public final class FleetMerge {
   private static List<HotSpot> hottest(Stream<HotSpot> spots) {
     return grouped(
         spots.map(spot -> spot(spot, spot.conflicts(), spot.culprits().stream(), spot.lastSeen())),
-        spot -> Arrays.<@Nullable Object>asList(spot.name(), spot.database()),
+        spot -> List.of(spot.name(), spot.database()),
         (a, b) ->
             spot(
                 a,

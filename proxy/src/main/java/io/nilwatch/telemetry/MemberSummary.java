@@ -3,7 +3,6 @@ package io.nilwatch.telemetry;
 import io.nilwatch.telemetry.Summary.HotSpot;
 import io.nilwatch.telemetry.Summary.Interval;
 import io.nilwatch.telemetry.Summary.Range;
-import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -55,31 +54,6 @@ public record MemberSummary(
         guarded,
         conflicts,
         globs.size() <= (long) GLOBS_PER_ENTRY * entries ? globs : ALL_KEYS);
-  }
-
-  /** An older member's is of its whole run, so a range gets only what needs no count from it. */
-  public MemberSummary narrowedTo(TimeRange range) {
-    Instant start = range.start(Instant.parse(summary.time()));
-    Range uncounted =
-        new Range(summary.time(), summary.time(), summary.totals().minus(summary.totals()), false);
-    Summary narrowed =
-        new Summary(
-                summary.since(),
-                summary.time(),
-                summary.process(),
-                summary.totals(),
-                uncounted,
-                summary.intervalSeconds(),
-                summary.history(),
-                List.of(),
-                List.of(),
-                List.of(),
-                summary.advice(),
-                summary.healed(),
-                summary.findings(),
-                summary.turns())
-            .counting((row, total, lastSeen) -> Instant.parse(lastSeen).isAfter(start) ? 1 : 0);
-    return new MemberSummary(narrowed, guarded, conflicts, unhealable);
   }
 
   private static Summary cut(Summary whole, int entries) {

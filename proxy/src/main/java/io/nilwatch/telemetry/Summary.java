@@ -1,13 +1,9 @@
 package io.nilwatch.telemetry;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.nilwatch.telemetry.Tallies.Row;
 import java.time.Instant;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,12 +31,6 @@ public record Summary(
     List<HealedRecord> healed,
     List<FindingRecord> findings,
     TurnSummary turns) {
-  /** An older proxy's has neither a process nor a range. */
-  public Summary {
-    process = requireNonNullElse(process, "");
-    range = requireNonNullElse(range, new Range(since, since, totals, false));
-  }
-
   /**
    * The time that was asked for, and its counts.
    *
@@ -56,11 +46,6 @@ public record Summary(
     InRange ALL = (row, total, lastSeen) -> total;
 
     long count(Row row, long total, String lastSeen);
-  }
-
-  /** For one of the whole run, in which an older proxy's rows have no such count. */
-  public Summary allInRange() {
-    return counting(InRange.ALL);
   }
 
   Summary counting(InRange inRange) {
@@ -140,13 +125,12 @@ public record Summary(
   /**
    * A key or a key pattern that causes conflicts.
    *
-   * @param database null from an older proxy, as is the pattern
    * @param culprits most frequent first
    */
   public record HotSpot(
       String name,
-      @Nullable Integer database,
-      @Nullable String keyPattern,
+      int database,
+      String keyPattern,
       long conflicts,
       List<Culprit> culprits,
       String lastSeen) {
@@ -163,7 +147,6 @@ public record Summary(
    * @param service the writer's
    * @param instances the latest few that the writer was behind
    * @param peersHeard as in a conflict record, where no writer is named
-   * @param lastSeen null from an older proxy
    */
   public record Culprit(
       String cause,
@@ -174,7 +157,7 @@ public record Summary(
       @Nullable String service,
       List<String> instances,
       @Nullable String peersHeard,
-      @Nullable String lastSeen) {
+      String lastSeen) {
     static final int MAX_INSTANCES = 4;
 
     /** Equal for those that count as one. */
@@ -184,10 +167,9 @@ public record Summary(
 
     Culprit plus(Culprit later) {
       String last =
-          Stream.of(lastSeen, later.lastSeen)
-              .filter(Objects::nonNull)
-              .max(Comparator.comparing(Instant::parse))
-              .orElse(null);
+          Instant.parse(lastSeen).isBefore(Instant.parse(later.lastSeen))
+              ? later.lastSeen
+              : lastSeen;
       List<String> latest = latestOf(instances, later.instances);
       return new Culprit(
           cause,

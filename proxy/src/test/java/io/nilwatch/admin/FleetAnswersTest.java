@@ -49,7 +49,6 @@ class FleetAnswersTest {
   private int maxBytes = 256 * 1024;
   private int peers = 1;
   private int asked;
-  private boolean outdated;
   private final List<String> questions = new ArrayList<>();
   private long now;
 
@@ -176,10 +175,8 @@ class FleetAnswersTest {
     assertThat(alone.fleet().missing()).isOne();
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void aRareConflictOnAnotherMemberIsFoundEvenIfThatCannotFilter(boolean old) {
-    outdated = old;
+  @Test
+  void aRareConflictOnAnotherMemberIsFound() {
     Events.lose(peer, 2, i -> "cart:42");
     Events.lose(peer, 150, i -> "order:" + i);
     Events.lose(own, 150, i -> "order:" + i);
@@ -188,36 +185,22 @@ class FleetAnswersTest {
     assertThat(found.fleet().missing()).isZero();
     assertThat(found.fleet().members())
         .extracting(MemberRecord::status)
-        .containsExactly(old ? "outdated" : "present", "self");
-    assertThat(asked).isEqualTo(old ? 2 : 1);
+        .containsExactly("present", "self");
+    assertThat(asked).isOne();
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void aRangeCountsEveryMemberThatKnowsRangesAndListsTheFindingsOfAll(boolean old) {
-    outdated = old;
-    edit = json -> old ? withoutRanges(json) : json;
+  @Test
+  void aRangeCountsEveryMember() {
     Events.fill(peer, 1);
     lose(own, "k", 0);
     Summary recent = answers.summary(Query.of("?range=1h")).join().body();
-    assertThat(recent.range().totals().explained()).isEqualTo(old ? 1 : 2);
-    assertThat(recent.range().exact()).isEqualTo(!old);
-    assertThat(recent.hotKeys()).hasSize(old ? 1 : 2);
+    assertThat(recent.range().totals().explained()).isEqualTo(2);
+    assertThat(recent.range().exact()).isTrue();
+    assertThat(recent.hotKeys()).hasSize(2);
     assertThat(recent.findings()).extracting(FindingRecord::inRange).containsExactly(1L);
     Summary whole = answers.summary(Query.of("?range=all")).join().body();
     assertThat(whole.range().totals().explained()).isEqualTo(2);
     assertThat(whole.findings()).extracting(FindingRecord::inRange).containsExactly(1L);
-  }
-
-  private static String withoutRanges(String json) {
-    JsonElement part = JsonParser.parseString(json);
-    for (JsonObject object : objectsIn(part)) {
-      List.of("process", "range", "inRange", "database").forEach(object::remove);
-      if (object.has("cause")) {
-        object.remove("lastSeen");
-      }
-    }
-    return part.toString();
   }
 
   @Test
@@ -322,7 +305,7 @@ class FleetAnswersTest {
     for (int i = 0; i < peers; i++) {
       SidecarName name = new SidecarName("peer-" + i, "peer");
       members.add(new Member(name, "1", Member.Status.PRESENT, 0));
-      if (problem == null && !(outdated && view.contains("?"))) {
+      if (problem == null) {
         String json = new LocalViews(peer.store()).render(view, limit, maxBytes);
         parts.add(new FleetView.Part(name, edit.apply(json)));
       }

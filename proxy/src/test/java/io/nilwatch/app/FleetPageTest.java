@@ -140,7 +140,7 @@ class FleetPageTest {
         "api/summary",
         """
         const of = (peersHeard, conflicts) =>
-            ({cause: "external_write", writer: null, command: null, peersHeard, conflicts});
+            ({cause: "external_write", writer: null, command: null, peersHeard, conflicts, lastSeen: answer.time});
         Object.assign(answer.hotPatterns[0], {conflicts: 70, culprits: [of("all", 40), of("some", 30)]})""");
     BROWSER.awaitText("#hot li", "a write from outside the fleet", "40");
     BROWSER.awaitText("#hot li:last-child", "an unnamed write", "30");

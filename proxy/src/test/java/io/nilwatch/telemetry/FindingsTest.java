@@ -36,7 +36,7 @@ class FindingsTest {
   }
 
   @Test
-  void aFleetsFindingIsAsSevereAsItsWorstSightingEvenFromAnOlderProxy() {
+  void aFleetsFindingIsAsSevereAsItsWorstSighting() {
     see(Rule.LOST_WATCH, "a", "Only slow.");
     see(Rule.LOST_WATCH, "b", "Only slow.");
     see(Rule.RETRY_STORM, "c", null);
@@ -47,8 +47,7 @@ class FindingsTest {
     assertThat(json)
         .contains("\"severity\":\"mistake\"", "\"severity\":\"possible\"", "\"severity\":\"hint\"");
 
-    String older = json.replaceAll("\"severity\":\"\\w+\",", "");
-    List<FindingRecord> theirs = List.of(gson.fromJson(older, FindingRecord[].class));
+    List<FindingRecord> theirs = List.of(gson.fromJson(json, FindingRecord[].class));
     for (var parts : List.of(List.of(own, theirs), List.of(theirs, own))) {
       assertThat(FleetMerge.findings(parts))
           .extracting("keyPattern", "severity")
