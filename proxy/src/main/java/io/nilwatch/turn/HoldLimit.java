@@ -28,9 +28,13 @@ final class HoldLimit {
     return longest >> Math.min(Math.abs(now - longestAt) / HALF_LIFE, Long.SIZE - 1);
   }
 
-  /** At most half the longest wait, so that those behind one leak still get their turns. */
   long get(long longestWait, long now) {
     long fitted = Math.max(SHORTEST, Math.max(TIMES_USUAL * usual, longest(now) * 3 / 2));
-    return Math.min(fitted, longestWait / 2);
+    return Math.min(fitted, most(longestWait));
+  }
+
+  /** So that those behind one leak still get their turns. */
+  static long most(long longestWait) {
+    return longestWait / 2;
   }
 }

@@ -24,6 +24,7 @@ final class Turn {
   private State state = State.WAITING;
   private Ending ending = Ending.FINISHED;
   private long grantedAt;
+  private long stalled;
   private int changed;
 
   Turn(
@@ -64,8 +65,14 @@ final class Turn {
     }
   }
 
-  void checkLimit(long now) {
-    if (isHolding() && now - grantedAt > terms.holdLimit()) {
+  /** Time that the proxy itself has lost, as when it starts or collects garbage, is not charged. */
+  void checkLimit(long tickDueAt, long now) {
+    if (!isHolding()) {
+      return;
+    }
+    stalled += Math.max(0, Math.min(now - tickDueAt, now - grantedAt));
+    if (now - grantedAt
+        > Math.min(terms.holdLimit() + stalled, HoldLimit.most(turns.longestWait))) {
       keys.stream()
           .filter(key -> !key.waiting.isEmpty())
           .findFirst()

@@ -247,11 +247,12 @@ public final class Turns {
   private void tickLater() {
     if (!ticking) {
       ticking = true;
-      scheduler.schedule(this::tick, TICK);
+      long dueAt = scheduler.now() + TICK;
+      scheduler.schedule(() -> tick(dueAt), TICK);
     }
   }
 
-  private void tick() {
+  private void tick(long dueAt) {
     ticking = false;
     long now = scheduler.now();
     order.checkEcho(now);
@@ -259,7 +260,7 @@ public final class Turns {
         .filter(gate -> isOverdue(gate.heldArrivedAt(), now))
         .toList()
         .forEach(gate -> gate.letThrough(WaitEnd.TIMEOUT));
-    List.copyOf(own.values()).forEach(turn -> turn.checkLimit(now));
+    List.copyOf(own.values()).forEach(turn -> turn.checkLimit(dueAt, now));
     if (order.isShared()) {
       dropOverdue(now);
     }

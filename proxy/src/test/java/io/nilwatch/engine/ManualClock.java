@@ -40,6 +40,10 @@ final class ManualClock implements Scheduler {
     }
   }
 
+  void stall(Duration time) {
+    now += time.toNanos();
+  }
+
   void advance(Duration time, Runnable betweenTimers) {
     long end = now + time.toNanos();
     betweenTimers.run();

@@ -223,6 +223,11 @@ public final class MemoryProxy implements AfterEachCallback {
     clock.advance(time, this::serve);
   }
 
+  /** Time passes while the proxy does nothing, so its timers are late. */
+  public void stall(Duration time) {
+    clock.stall(time);
+  }
+
   /** Ends the turn, and lets the model answer until nothing more is asked. */
   public void serve() {
     do {

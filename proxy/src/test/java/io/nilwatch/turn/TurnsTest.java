@@ -26,6 +26,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TurnsTest {
@@ -200,6 +201,19 @@ class TurnsTest {
     assertThat(proxy.events).contains("onTurnLost");
     commit(next, "hot");
     assertThat(leak.transaction("SET hot 1")).isEqualTo(NIL);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"100, true", "260, false"})
+  void theProxysOwnStallCostsNoTurnUnlessOthersHaveWaitedTooLong(int millis, boolean kept) {
+    heat(proxy, "hot");
+    holding(proxy, "hot");
+    MemoryConnection next = waiting(proxy, "hot");
+    proxy.stall(Duration.ofMillis(millis));
+    pass(10);
+    assertThat(next.toClient.take()).isEqualTo(kept ? HELD : OK);
+    pass(20);
+    assertThat(next.toClient.take()).isEqualTo(kept ? OK : HELD);
   }
 
   @Test
