@@ -170,7 +170,10 @@ final class AttributionListener extends SessionListener {
         lingered &= watch.lingered();
       }
     }
-    boolean bystander = !window.isEmpty() && verdict.cause() != Cause.GUARD_LOST && !named;
+    // With no pause between them, the WATCH and the write are most likely one caller's.
+    boolean selfInflicted = verdict.cause() == Cause.OWN_WRITE && !lingered;
+    boolean bystander =
+        !window.isEmpty() && verdict.cause() != Cause.GUARD_LOST && !named && !selfInflicted;
     return new Conflict(
         attempt,
         culprit == null ? null : culprit.key(),

@@ -62,6 +62,22 @@ class AdviceTest {
   }
 
   @Test
+  void aConnectionsOwnWriteSuggestsNoLeak() {
+    RawClient client = rig.start("--release-after", "1h").connect("WATCH k", "SET k 1");
+    Found found = records.abort(client, "INCR other");
+    assertThat(found.verdict()).startsWith("k own_write");
+    assertThat(found.advice()).isNull();
+  }
+
+  @Test
+  void aBorrowersWriteToALeakedKeyStillSuggestsTheLeak() {
+    RawClient pooled = rig.startReleasing().connect();
+    rig.linger(pooled, "WATCH k");
+    run(pooled, "SET k 1");
+    assertThat(records.abort(pooled, "INCR other").advice().lastCommands()).contains("WATCH k");
+  }
+
+  @Test
   void onlyTheLastCommandsAreKeptAndGapsShow() {
     RawClient client = rig.start().connect("WATCH k", "TYPE k", "TTL k");
     run(client, "GET a", "GET b", "GET c", "GET d", "GET e", "EXISTS k", "GET " + "x".repeat(201));
