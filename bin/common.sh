@@ -30,16 +30,21 @@ is_stale() {
   [[ ! -f $jar || -n $(find "${inputs[@]}" -newer "$jar" -print -quit) ]]
 }
 
-# build MODULES JAR...: silent unless it fails, and never on standard output.
-build() {
-  local modules=$1 log
-  shift
+# package MODULES FLAG...: silent unless it fails, and never on standard output.
+package() {
+  local log
   need mvn "Maven 3.8 or later"
   echo "Building nilwatch..." >&2
-  if ! log=$(cd "$root" && mvn -B -q -pl "$modules" -am -Dmaven.test.skip=true -Dnilwatch.skipArchive package 2>&1); then
+  if ! log=$(cd "$root" && mvn -B -q -am -Dmaven.test.skip=true -pl "$@" package 2>&1); then
     echo "$log" >&2
     exit 1
   fi
+}
+
+# build MODULES JAR...
+build() {
+  package "$1" -Dnilwatch.skipArchive
+  shift
   # Maven leaves a jar alone when its contents would not change.
   touch -c "$@"
 }
