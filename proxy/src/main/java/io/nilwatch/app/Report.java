@@ -22,13 +22,16 @@ final class Report {
 
   private record Answer(@Nullable FleetRecord fleet, @Nullable Summary summary) {}
 
+  private record Status(boolean redisAnswers) {}
+
   private Report() {}
 
   static String of(RawSettings raw, Flags flags) throws IOException, InterruptedException {
     boolean fleet = flags.wantsFleet();
     String range = flags.range();
     String admin = reachable(Parse.localAddress(raw.one(Setting.ADMIN)));
-    HttpResponse<String> response = get(admin, "?range=" + range + (fleet ? "&scope=fleet" : ""));
+    HttpResponse<String> response =
+        get(admin, "summary?range=" + range + (fleet ? "&scope=fleet" : ""));
     if (fleet && response.statusCode() == 400) {
       throw new IOException(
           "the proxy at %s is in no fleet; give every sidecar the same %s"
@@ -50,7 +53,10 @@ final class Report {
       if (flags.wantsJson()) {
         return response.body();
       }
-      return SummaryText.of(summary, answer.fleet());
+      Status status = new Gson().fromJson(get(admin, "status").body(), Status.class);
+      boolean cutOff = status != null && !status.redisAnswers();
+      return (cutOff ? "Redis does not answer this proxy.\n" : "")
+          + SummaryText.of(summary, answer.fleet());
     } catch (JsonParseException e) {
       throw notNilwatch(admin, response);
     }
@@ -65,10 +71,10 @@ final class Report {
     return NetUtil.toSocketAddressString(NetUtil.toAddressString(host), bound.getPort());
   }
 
-  private static HttpResponse<String> get(String admin, String query)
+  private static HttpResponse<String> get(String admin, String path)
       throws IOException, InterruptedException {
     HttpRequest request =
-        HttpRequest.newBuilder(URI.create("http://" + admin + "/api/summary" + query))
+        HttpRequest.newBuilder(URI.create("http://" + admin + "/api/" + path))
             .version(HttpClient.Version.HTTP_1_1)
             .timeout(PATIENCE)
             .build();

@@ -106,7 +106,7 @@ final class SummaryText {
     for (Contention one : contention.stream().limit(CONTENTION_ROWS).toList()) {
       line(
           "%,9d  %s aborts %s on %s",
-          one.conflicts(), one.writerService(), one.loserService(), one.keyPattern());
+          one.conflicts(), one.writerService(), one.loserService(), shown(one.keyPattern()));
     }
   }
 
@@ -174,7 +174,7 @@ final class SummaryText {
       String flag = one.flag();
       String reason = one.reason();
       if (flag != null && reason != null) {
-        line("%,9d  %s", one.conflicts(), one.keyPattern());
+        line("%,9d  %s", one.conflicts(), shown(one.keyPattern()));
         detail("why", reason);
         detail("flag", flag);
       }
@@ -187,7 +187,7 @@ final class SummaryText {
     }
     for (HotSpot spot : spots.stream().limit(HOT_ROWS).toList()) {
       String database = spot.database() == 0 ? "" : " in database " + spot.database();
-      line("%,9d  %s%s", spot.conflicts(), spot.name(), database);
+      line("%,9d  %s%s", spot.conflicts(), shown(spot.name()), database);
       for (Culprit culprit : spot.culprits().stream().limit(CULPRITS).toList()) {
         line("%13s%,d after %s (%s)", "", culprit.conflicts(), blame(culprit), certainty(culprit));
       }
@@ -202,7 +202,7 @@ final class SummaryText {
           "%,9d  %s on %s (%s%s)",
           finding.inRange(),
           finding.rule(),
-          finding.keyPattern(),
+          shown(finding.keyPattern()),
           finding.severity().word(),
           finding.refused() == 0 ? "" : "; " + finding.refused() + " refused");
       detail("what", finding.problem());
@@ -226,7 +226,7 @@ final class SummaryText {
     }
     for (Advised advised : advice) {
       AdviceRecord latest = advised.latest();
-      line("%,9d  possible leak on %s", advised.inRange(), latest.keyPattern());
+      line("%,9d  possible leak on %s", advised.inRange(), shown(latest.keyPattern()));
       detail("fix", latest.fix());
       detail("heal", latest.reason());
       String flag = latest.flag();
@@ -325,5 +325,9 @@ final class SummaryText {
   @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency of its own.
   private void line(String format, Object... arguments) {
     lines.add(String.format(Locale.ROOT, format, arguments));
+  }
+
+  private static String shown(String key) {
+    return key.isEmpty() ? "(the empty key)" : key;
   }
 }

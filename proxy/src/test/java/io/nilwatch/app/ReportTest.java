@@ -13,6 +13,7 @@ import io.nilwatch.OrdinaryUse;
 import io.nilwatch.Rig;
 import io.nilwatch.app.MainTest.Run;
 import io.nilwatch.kit.Ports;
+import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.telemetry.Summary;
@@ -112,6 +113,23 @@ class ReportTest {
     assertThat(run("report", "--admin", rig.admin()).out())
         .contains("1 got nil", "cart:1 in database 3", "write-in-window on k");
     assertThat(run("report", "--range", "5").err()).contains("--range: '5' is not all, or a time");
+  }
+
+  @Test
+  void saysWhenRedisDoesNotAnswer() throws Exception {
+    String warning = "Redis does not answer";
+    assertThat(run("report", "--admin", rig.start().admin()).out()).doesNotContain(warning);
+    try (ProxyProcess alone = ProxyProcess.startUnready(Ports.free())) {
+      assertThat(run("report", "--admin", "127.0.0.1:" + alone.adminPort()).out())
+          .startsWith(warning);
+    }
+  }
+
+  @Test
+  void theEmptyKeyIsNamed() throws Exception {
+    lose(rig.start().connect(), rig.connect(), "", "v");
+    patiently().until(() -> rig.get("/api/summary").contains("\"explained\":1"));
+    assertThat(run("report", "--admin", rig.admin()).out()).contains("1  (the empty key)");
   }
 
   @Test
