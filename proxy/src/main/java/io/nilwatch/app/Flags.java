@@ -54,6 +54,9 @@ final class Flags {
   private final List<String> testCommand;
 
   Flags(String... arguments) {
+    for (int i = 0; i < arguments.length; i++) {
+      Undecoded.refuse(arguments[i], "argument " + (i + 1));
+    }
     List<String> all = List.of(arguments);
     int end = all.contains(END_OF_FLAGS) ? all.indexOf(END_OF_FLAGS) : all.size();
     testCommand = all.stream().skip(end + 1L).toList();
@@ -179,6 +182,13 @@ final class Flags {
 
   /** Repeats a flag's name but never a value, which may be a password. */
   private SettingsException unknown(String argument, List<String> arguments) {
+    String command = Spelling.nearest(argument, COMMANDS.keySet());
+    if (argument.equals(arguments.get(0))
+        && !argument.startsWith("-")
+        && !argument.equals(command)
+        && Spelling.isTypo(argument, command)) {
+      return new SettingsException("unknown command; the nearest is " + command);
+    }
     if (!argument.startsWith("-")) {
       return new SettingsException(
           ("argument %s belongs to no flag. Each flag takes one value, so quote a glob; the"
@@ -186,10 +196,11 @@ final class Flags {
               .formatted(arguments.lastIndexOf(argument) + 1));
     }
     String name = argument.replaceFirst("(?s)^(--[\\w-]*|-.).*", "$1");
+    String whole = argument.split("=", 2)[0];
     List<String> flags =
         parser.getCommandSpec().options().stream().map(OptionSpec::longestName).toList();
     return new SettingsException(
-        "unknown flag " + name + "; the nearest is " + Spelling.nearest(name, flags));
+        "unknown flag " + name + "; the nearest is " + Spelling.nearest(whole, flags));
   }
 
   private static CommandSpec spec() {

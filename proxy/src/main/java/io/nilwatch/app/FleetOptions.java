@@ -80,7 +80,7 @@ final class FleetOptions {
 
   private static String read(Value file) {
     try {
-      return Files.readString(Path.of(file.text())).strip();
+      return Files.readString(Parse.path(file)).strip();
     } catch (IOException e) {
       throw Parse.unreadable(file, e);
     }

@@ -145,10 +145,10 @@ final class NetworkSettings {
 
   private @Nullable Path file(Setting setting) {
     Value value = raw.one(setting);
-    if (isGiven(setting) && !Files.isReadable(Path.of(value.text()))) {
+    if (isGiven(setting) && !Files.isReadable(Parse.path(value))) {
       throw value.refuse("cannot read " + value.text());
     }
-    return isGiven(setting) ? Path.of(value.text()) : null;
+    return isGiven(setting) ? Parse.path(value) : null;
   }
 
   private void requireWith(Setting given, Setting needed) {

@@ -7,7 +7,9 @@ import java.net.InetSocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -33,7 +35,7 @@ final class Parse {
   static InetSocketAddress localAddress(Value value) {
     InetSocketAddress named = hostPort(value.text());
     if (named == null) {
-      throw value.isNot("HOST:PORT, as in 127.0.0.1:6380 or [::1]:6380");
+      throw value.isNot("HOST:PORT, as in 127.0.0.1:1234 or [::1]:1234");
     }
     InetSocketAddress resolved = new InetSocketAddress(named.getHostString(), named.getPort());
     if (resolved.isUnresolved()) {
@@ -55,7 +57,7 @@ final class Parse {
   /** Null unless the text is a path, bare or after {@code unix://}. */
   static @Nullable UnixDomainSocketAddress unixSocket(Value value) {
     Matcher path = UNIX_SOCKET.matcher(value.text());
-    return path.matches() ? UnixDomainSocketAddress.of(path.group(1)) : null;
+    return path.matches() ? UnixDomainSocketAddress.of(path(value.with(path.group(1)))) : null;
   }
 
   /** A list written as one glob would match nothing, and so redact nothing, in silence. */
@@ -124,13 +126,24 @@ final class Parse {
         Arrays.stream(constants)
             .map(constant -> constant.name().toLowerCase(Locale.ROOT).replace('_', '-'))
             .toList();
-    int index = names.indexOf(lower(value));
-    if (index < 0) {
+    return constants[names.indexOf(oneOf(value, names))];
+  }
+
+  static String oneOf(Value value, List<String> names) {
+    if (!names.contains(lower(value))) {
       throw value.isNot(
           "one of %s; the nearest is %s"
               .formatted(String.join(", ", names), Spelling.nearest(value.text(), names)));
     }
-    return constants[index];
+    return lower(value);
+  }
+
+  static Path path(Value value) {
+    try {
+      return Path.of(value.text());
+    } catch (InvalidPathException e) {
+      throw value.isNot("a path in this locale");
+    }
   }
 
   static SettingsException unreadable(Value path, IOException cause) {

@@ -22,7 +22,6 @@ import io.nilwatch.transport.Network;
 import io.nilwatch.turn.TurnPolicy;
 import io.nilwatch.upstream.Node;
 import java.net.InetSocketAddress;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumMap;
@@ -80,11 +79,7 @@ record Settings(
   }
 
   private static Path stateDirectory(Value path) {
-    try {
-      return path.text().isEmpty() ? StateDirectory.defaultPath() : Path.of(path.text());
-    } catch (InvalidPathException e) {
-      throw path.isNot("a path");
-    }
+    return path.text().isEmpty() ? StateDirectory.defaultPath() : Parse.path(path);
   }
 
   /** The page makes links of it, so it can be neither a script nor a password. */

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.Reader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -50,7 +49,7 @@ final class SettingsFile {
   }
 
   private @Nullable Node parse() {
-    try (Reader reader = new UnicodeReader(Files.newInputStream(Path.of(path.text())))) {
+    try (Reader reader = new UnicodeReader(Files.newInputStream(Parse.path(path)))) {
       return new Yaml().compose(reader);
     } catch (IOException e) {
       throw Parse.unreadable(path, e);
@@ -68,6 +67,9 @@ final class SettingsFile {
     } catch (YAMLException e) {
       if (e.getCause() instanceof CharacterCodingException) {
         throw new SettingsException(path.text() + ": not UTF-8 text; save it as UTF-8");
+      }
+      if (e.getCause() instanceof IOException cause) {
+        throw Parse.unreadable(path, cause);
       }
       throw new SettingsException(path.text() + ": not valid YAML: " + e.getMessage());
     }

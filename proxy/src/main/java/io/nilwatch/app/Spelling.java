@@ -8,14 +8,20 @@ import java.util.stream.IntStream;
 
 /** Finds the name that was probably meant. */
 final class Spelling {
+  private static final int TYPO_DISTANCE = 2;
+
   private Spelling() {}
+
+  static boolean isTypo(String typed, String name) {
+    return distance(typed, name) <= TYPO_DISTANCE;
+  }
 
   static String nearest(String typed, Collection<String> names) {
     return Collections.min(names, Comparator.comparingInt(name -> distance(typed, name)));
   }
 
   /** Levenshtein's, ignoring case. */
-  static int distance(String typed, String name) {
+  private static int distance(String typed, String name) {
     String from = typed.toLowerCase(Locale.ROOT);
     String to = name.toLowerCase(Locale.ROOT);
     int[] row = IntStream.rangeClosed(0, to.length()).toArray();

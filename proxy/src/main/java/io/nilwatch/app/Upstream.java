@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.URLDecoder;
-import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +46,7 @@ record Upstream(SocketAddress address, Credentials credentials, boolean tls) {
 
   /** Null unless the password came from one. */
   @Nullable PasswordFile passwordFile(Value file) {
-    return file.text().isEmpty() ? null : new PasswordFile(Path.of(file.text()), credentials);
+    return file.text().isEmpty() ? null : new PasswordFile(Parse.path(file), credentials);
   }
 
   private static InetSocketAddress address(String hostPort, Value upstream) {
@@ -77,7 +76,7 @@ record Upstream(SocketAddress address, Credentials credentials, boolean tls) {
 
   private static String read(Value file) {
     try {
-      String password = PasswordFile.read(Path.of(file.text()));
+      String password = PasswordFile.read(Parse.path(file));
       if (password.isEmpty()) {
         throw file.refuse(file.text() + " is empty");
       }

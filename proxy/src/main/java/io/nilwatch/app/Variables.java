@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 /** The {@code NILWATCH_*} variables. An empty one counts as unset. */
 record Variables(Map<String, String> environment) {
   private static final String CONFIG = Setting.VARIABLE_PREFIX + "CONFIG";
-  private static final int TYPO_DISTANCE = 2;
   private static final Pattern UNESCAPED_COMMA = Pattern.compile("(?<!\\\\),");
 
   /** Kubernetes sets such variables for a Service called nilwatch; the test scripts have theirs. */
@@ -20,7 +19,7 @@ record Variables(Map<String, String> environment) {
       Pattern.compile("NILWATCH_(TEST_.*|(.*_)?(SERVICE_HOST|PORT(_.*)?))");
 
   @Nullable Value configFile() {
-    String path = environment.getOrDefault(CONFIG, "");
+    String path = textOf(CONFIG);
     return path.isBlank() ? null : new Value(path, Value.Source.VARIABLE, CONFIG);
   }
 
@@ -28,7 +27,7 @@ record Variables(Map<String, String> environment) {
     Map<Setting, List<Value>> values = new EnumMap<>(Setting.class);
     for (Setting setting : Setting.values()) {
       String name = setting.variable();
-      String text = environment.getOrDefault(name, "");
+      String text = textOf(name);
       if (!text.isBlank()) {
         List<String> items =
             setting.repeatable ? UNESCAPED_COMMA.splitAsStream(text).toList() : List.of(text);
@@ -42,6 +41,12 @@ record Variables(Map<String, String> environment) {
     return values;
   }
 
+  private String textOf(String name) {
+    String text = environment.getOrDefault(name, "");
+    Undecoded.refuse(text, name);
+    return text;
+  }
+
   /** Refuses a likely typo. Other unknown names only get a warning: the environment is shared. */
   List<String> checkNames() {
     List<String> known = new ArrayList<>(List.of(CONFIG));
@@ -53,7 +58,7 @@ record Variables(Map<String, String> environment) {
           && !NOT_OURS.matcher(name).matches()) {
         String nearest = Spelling.nearest(name, known);
         String message = "unknown variable " + name + "; the nearest is " + nearest;
-        if (Spelling.distance(name, nearest) <= TYPO_DISTANCE) {
+        if (Spelling.isTypo(name, nearest)) {
           throw new SettingsException(message);
         }
         warnings.add("ignoring the " + message);

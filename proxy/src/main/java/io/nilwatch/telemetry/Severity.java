@@ -2,9 +2,8 @@ package io.nilwatch.telemetry;
 
 import com.google.gson.annotations.SerializedName;
 import io.nilwatch.rules.Rule;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 
 /** How much a finding weighs, heaviest first. */
 public enum Severity {
@@ -18,11 +17,10 @@ public enum Severity {
   @SerializedName("hint")
   HINT;
 
-  /** Unlike {@code Set.of}, it can be asked about the null in a malformed record. */
-  private static final List<String> HINTS =
-      Arrays.asList(Rule.RETRY_STORM.id(), Rule.FALSE_CONFLICT.id(), Rule.ATOMIC_ALTERNATIVE.id());
+  private static final Set<String> HINTS =
+      Set.of(Rule.RETRY_STORM.id(), Rule.FALSE_CONFLICT.id(), Rule.ATOMIC_ALTERNATIVE.id());
 
-  static Severity of(String rule, boolean possible) {
+  public static Severity of(String rule, boolean possible) {
     if (HINTS.contains(rule)) {
       return HINT;
     }

@@ -90,6 +90,9 @@ final class TraceExport {
       root = root.getCause();
     }
     String message = String.valueOf(root.getMessage());
+    if (message.contains("otel.traces.exporter")) {
+      return "the only exporters are otlp and none";
+    }
     return message.contains("GrpcSender")
         ? "gRPC is not supported; use OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf and port 4318"
         : message.replaceFirst("(?s)(=|: (?!otel\\.)|\\S*://).*", "");

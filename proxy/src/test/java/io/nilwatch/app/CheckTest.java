@@ -11,6 +11,7 @@ import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.telemetry.FindingRecord;
+import io.nilwatch.telemetry.Severity;
 import io.nilwatch.telemetry.Summary;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -153,6 +154,7 @@ class CheckTest {
         "check | 125 | check needs a command after --",
         "check mvn test | 125 | check needs a command after --",
         "check --fail-on crosslot -- true | 125 | the nearest is cross-slot",
+        "check --fail-on mistake -- true | 125 | the nearest is mistakes",
         "check --fail-on none --fail-on all -- true | 125 | give none on its own",
         "check --fail-on cross-slot --ignore cross-slot -- true | 125 | could never fail",
         "check --upstream REDIS --ignore lost-watch: -- true | 125 | is not RULE or RULE:GLOB",
@@ -189,8 +191,9 @@ class CheckTest {
   })
   void failsOnWhatWasChosen(String chosen, String rule, boolean possible, int dropped, int status) {
     String json =
-        "{totals: {closedConnections: 1, eventsDropped: %s}, findings: [{rule: %s, possible: %s}]}";
-    Summary summary = new Gson().fromJson(json.formatted(dropped, rule, possible), Summary.class);
+        "{totals: {closedConnections: 1, eventsDropped: %s}, findings: [{rule: %s, severity: %s}]}";
+    String severity = Severity.of(rule, possible).word();
+    Summary summary = new Gson().fromJson(json.formatted(dropped, rule, severity), Summary.class);
     Flags flags =
         new Flags(("check " + chosen.replaceAll("\\S+", "--fail-on $0") + " -- true").split(" +"));
     FailOn failOn = new FailOn(flags.failOn(), new RawSettings(flags, Map.of()));

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MainTest {
   record Run(int status, String out, String err) {}
@@ -30,6 +31,9 @@ class MainTest {
         "--password=hunter2 | unknown flag --password;",
         "-ahunter2 | unknown flag -a;",
         "--heal a hunter2 | argument 4 belongs to no flag",
+        "-upstream hunter2 | the nearest is --upstream",
+        "--redact cl\ufffd:hunter2 | argument 3 has bytes that this locale cannot read",
+        "--config . | --config: cannot read .: Is a directory",
         "--listen | --listen",
         "--heal --upstream=redis://a:hunter2@db | --heal",
         "--listen 6380 | --listen: '6380' is not HOST:PORT",
@@ -84,6 +88,26 @@ class MainTest {
     Path file = Files.writeString(directory.resolve("in-force.yaml"), first.out);
     assertThat(run("validate", "--config", file.toString()).out.replaceAll(" +#.*", ""))
         .isEqualTo(first.out.replaceAll(" +#.*", ""));
+  }
+
+  @Test
+  void aMistypedCommandGetsTheNearest() throws Exception {
+    assertThat(run("repot").err).contains("unknown command; the nearest is report");
+  }
+
+  @Test
+  void aVariableThatTheLocaleHasSpoiltIsRefused() throws Exception {
+    Run run = run(Map.of("NILWATCH_REDACT", "cl\ufffd:*"), "validate");
+    assertThat(run.status).isEqualTo(2);
+    assertThat(run.err).contains("NILWATCH_REDACT has bytes", "LC_ALL=C.UTF-8");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"config", "upstream-password-file", "fleet-secret-file", "state-dir"})
+  void aPathThatCannotExistGetsOneLine(String setting) throws Exception {
+    Run run = run("validate", "--" + setting, "a\0b");
+    assertThat(run.status).isEqualTo(2);
+    assertThat(run.err).hasLineCount(1).contains("is not a path");
   }
 
   @Test

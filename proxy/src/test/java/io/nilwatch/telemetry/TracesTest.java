@@ -219,6 +219,7 @@ class TracesTest {
         "OTEL_EXPORTER_OTLP_PROTOCOL | grpc | gRPC is not supported",
         "OTEL_EXPORTER_OTLP_HEADERS | a=hunter2,broken | otel.exporter.otlp.headers",
         "OTEL_EXPORTER_OTLP_ENDPOINT | ftp://me:hunter2@127.0.0.1:1 | endpoint",
+        "OTEL_TRACES_EXPORTER | zipkin | the only exporters are otlp and none",
         "OTEL_TRACES_SAMPLER | sometimes | otel.traces.sampler"
       })
   void anUnusableVariableGivesOneWarningAndNoSecret(String name, String value, String hint) {

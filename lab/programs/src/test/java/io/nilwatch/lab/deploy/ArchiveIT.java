@@ -17,6 +17,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The release archive, unpacked outside the checkout and run through a link. */
 class ArchiveIT {
@@ -48,6 +50,19 @@ class ArchiveIT {
           .contains("nilwatch " + VERSION, "+ExitOnOutOfMemoryError", "+UseParallelGC");
     }
     assertThat(Files.readString(home.resolve("CHANGELOG.md"))).contains("## " + VERSION);
+  }
+
+  @ParameterizedTest
+  @EnabledOnOs(OS.LINUX)
+  @CsvSource({"'', 0, é:*", "C, 2, set LC_ALL=C.UTF-8"})
+  void aFlagInUtf8IsReadWithNoLocaleAndNeverSpoilt(String lang, int status, String text) {
+    // The shell makes the bytes, since this JVM may have no locale either.
+    String script = "exec \"$0\" validate --redact \"$(printf '\\303\\251:*')\"";
+    Map<String, String> locale = Map.of("LANG", lang, "LC_ALL", "", "LC_CTYPE", "");
+    try (ChildProcess run = ChildProcess.start(List.of("sh", "-c", script, launcher), locale)) {
+      assertThat(run.awaitExit(Duration.ofMinutes(1))).isEqualTo(status);
+      assertThat(run.output()).contains(text);
+    }
   }
 
   @Test
