@@ -182,14 +182,12 @@ final class Flags {
 
   /** Repeats a flag's name but never a value, which may be a password. */
   private SettingsException unknown(String argument, List<String> arguments) {
-    String command = Spelling.nearest(argument, COMMANDS.keySet());
-    if (argument.equals(arguments.get(0))
-        && !argument.startsWith("-")
-        && !argument.equals(command)
-        && Spelling.isTypo(argument, command)) {
-      return new SettingsException("unknown command; the nearest is " + command);
-    }
     if (!argument.startsWith("-")) {
+      String command = Spelling.nearest(argument, COMMANDS.keySet());
+      boolean first = argument.equals(arguments.get(0));
+      if (first && !argument.equals(command) && Spelling.isTypo(argument, command)) {
+        return new SettingsException("unknown command; the nearest is " + command);
+      }
       return new SettingsException(
           ("argument %s belongs to no flag. Each flag takes one value, so quote a glob; the"
                   + " commands are validate, doctor, report and check; see --help")

@@ -29,7 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A running proxy with its telemetry and its HTTP addresses. */
 public final class Nilwatch implements AutoCloseable {
-  private final TelemetryStore store;
   private final Telemetry telemetry;
   private final @Nullable StateDirectory state;
   private final Proxy proxy;
@@ -50,7 +49,7 @@ public final class Nilwatch implements AutoCloseable {
     ProxySettings relay = settings.proxy();
     Network network = relay.network();
     shutdownTimeout = settings.shutdownTimeout();
-    store =
+    TelemetryStore store =
         new TelemetryStore(
             settings.name(), settings.keyText(), relay.turns().keys(), relay.fleet() != null);
     telemetry = new Telemetry(store, environment, settings.logFormat(), log);
@@ -153,11 +152,11 @@ public final class Nilwatch implements AutoCloseable {
   }
 
   Summary summary() {
-    return store.summary();
+    return telemetry.store().summary();
   }
 
   long findingsIgnored() {
-    return store.findingsIgnored();
+    return telemetry.store().findingsIgnored();
   }
 
   /** Ends all traffic, so that the findings which wait for more can be made. */

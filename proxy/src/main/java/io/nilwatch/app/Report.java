@@ -30,8 +30,9 @@ final class Report {
     boolean fleet = flags.wantsFleet();
     String range = flags.range();
     String admin = reachable(Parse.localAddress(raw.one(Setting.ADMIN)));
+    HttpClient http = HttpClient.newHttpClient();
     HttpResponse<String> response =
-        get(admin, "summary?range=" + range + (fleet ? "&scope=fleet" : ""));
+        get(http, admin, "summary?range=" + range + (fleet ? "&scope=fleet" : ""));
     if (fleet && response.statusCode() == 400) {
       throw new IOException(
           "the proxy at %s is in no fleet; give every sidecar the same %s"
@@ -53,7 +54,7 @@ final class Report {
       if (flags.wantsJson()) {
         return response.body();
       }
-      Status status = new Gson().fromJson(get(admin, "status").body(), Status.class);
+      Status status = new Gson().fromJson(get(http, admin, "status").body(), Status.class);
       boolean cutOff = status != null && !status.redisAnswers();
       return (cutOff ? "Redis does not answer this proxy.\n" : "")
           + SummaryText.of(summary, answer.fleet());
@@ -71,7 +72,7 @@ final class Report {
     return NetUtil.toSocketAddressString(NetUtil.toAddressString(host), bound.getPort());
   }
 
-  private static HttpResponse<String> get(String admin, String path)
+  private static HttpResponse<String> get(HttpClient http, String admin, String path)
       throws IOException, InterruptedException {
     HttpRequest request =
         HttpRequest.newBuilder(URI.create("http://" + admin + "/api/" + path))
@@ -79,7 +80,7 @@ final class Report {
             .timeout(PATIENCE)
             .build();
     try {
-      return HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString());
+      return http.send(request, HttpResponse.BodyHandlers.ofString());
     } catch (IOException e) {
       String reason = e instanceof ConnectException ? "nothing listens" : "no HTTP answer";
       throw new IOException(

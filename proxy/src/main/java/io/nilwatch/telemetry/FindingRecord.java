@@ -1,7 +1,6 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.rules.Rule;
-import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -111,7 +110,7 @@ public record FindingRecord(
   }
 
   private static boolean isBefore(String time, String other) {
-    return Instant.parse(time).isBefore(Instant.parse(other));
+    return Text.BY_TIME.compare(time, other) < 0;
   }
 
   String logLine() {

@@ -9,7 +9,6 @@ import io.nilwatch.command.Key;
 import io.nilwatch.telemetry.AdviceRecord.Aborted;
 import io.nilwatch.telemetry.AdviceRecord.Usage;
 import io.nilwatch.telemetry.Summary.Advised;
-import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.TreeMap;
@@ -41,7 +40,7 @@ final class FleetAdvice {
   }
 
   private static Advised merge(List<Advised> group, List<MemberSummary> members, boolean fromAll) {
-    Advised newest = Collections.max(group, comparing(one -> Instant.parse(one.lastSeen())));
+    Advised newest = Collections.max(group, comparing(Advised::lastSeen, Text.BY_TIME));
     List<AdviceRecord> given = group.stream().map(Advised::latest).toList();
     Usage usage = given.stream().map(AdviceRecord::usage).reduce(Usage::plus).orElseThrow();
     AdviceRecord advice =

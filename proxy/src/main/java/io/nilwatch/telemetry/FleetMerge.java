@@ -27,7 +27,6 @@ import java.util.stream.Stream;
  */
 public final class FleetMerge {
   private static final int MAX_GROUPS = 1000;
-  private static final Comparator<String> BY_TIME = comparing(Instant::parse);
 
   private FleetMerge() {}
 
@@ -52,7 +51,7 @@ public final class FleetMerge {
     Summary own = parts.get(0);
     TurnSummary turns = TurnSummary.ofFleet(parts.stream().map(Summary::turns).toList());
     return new Summary(
-        parts.stream().map(Summary::since).min(BY_TIME).orElseThrow(),
+        parts.stream().map(Summary::since).min(Text.BY_TIME).orElseThrow(),
         own.time(),
         own.process(),
         parts.stream().map(Summary::totals).reduce(Totals::plus).orElseThrow(),
@@ -69,10 +68,10 @@ public final class FleetMerge {
             MAX_GROUPS),
         FleetAdvice.of(members, fromAll),
         grouped(
-            all(parts, Summary::healed).sorted(comparing(HealedRecord::lastSeen, BY_TIME)),
+            all(parts, Summary::healed).sorted(comparing(HealedRecord::lastSeen, Text.BY_TIME)),
             one -> List.of(one.keyPattern(), one.transaction()),
             HealedRecord::plus,
-            comparing(HealedRecord::lastSeen, BY_TIME),
+            comparing(HealedRecord::lastSeen, Text.BY_TIME),
             MAX_GROUPS),
         findings(parts.stream().map(Summary::findings).toList()).stream()
             .map(finding -> finding.advisedBy(turns.advice()))
@@ -82,10 +81,10 @@ public final class FleetMerge {
 
   private static Range range(List<Summary> parts) {
     List<Range> ranges = parts.stream().map(Summary::range).toList();
-    String since = ranges.stream().map(Range::since).min(BY_TIME).orElseThrow();
+    String since = ranges.stream().map(Range::since).min(Text.BY_TIME).orElseThrow();
     return new Range(
         since,
-        parts.stream().map(Summary::since).reduce(since, BinaryOperator.maxBy(BY_TIME)),
+        parts.stream().map(Summary::since).reduce(since, BinaryOperator.maxBy(Text.BY_TIME)),
         ranges.stream().map(Range::totals).reduce(Totals::plus).orElseThrow(),
         ranges.stream().allMatch(Range::exact));
   }
@@ -143,7 +142,7 @@ public final class FleetMerge {
                 a,
                 a.conflicts() + b.conflicts(),
                 Stream.concat(a.culprits().stream(), b.culprits().stream()),
-                BinaryOperator.maxBy(BY_TIME).apply(a.lastSeen(), b.lastSeen())),
+                Text.laterOf(a.lastSeen(), b.lastSeen())),
         comparingLong(HotSpot::conflicts),
         HotSpots.SHOWN);
   }

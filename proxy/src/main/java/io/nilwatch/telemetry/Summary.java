@@ -1,7 +1,6 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.telemetry.Tallies.Row;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -166,10 +165,7 @@ public record Summary(
     }
 
     Culprit plus(Culprit later) {
-      String last =
-          Instant.parse(lastSeen).isBefore(Instant.parse(later.lastSeen))
-              ? later.lastSeen
-              : lastSeen;
+      String last = Text.laterOf(lastSeen, later.lastSeen);
       List<String> latest = latestOf(instances, later.instances);
       return new Culprit(
           cause,

@@ -5,6 +5,7 @@ import io.nilwatch.command.KeyText;
 import io.nilwatch.session.Step;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Spellings that records, metrics, spans and the log share. */
 final class Text {
+  /** For times as records spell them, where text order fails once a fraction is left out. */
+  static final Comparator<String> BY_TIME = Comparator.comparing(Instant::parse);
+
   private static final int MAX_KEYS = 128;
   private static final int MAX_CHARS = 2048;
 
@@ -81,6 +85,10 @@ final class Text {
   /** One word of a POSIX shell. */
   static String forShell(String text) {
     return "'" + text.replace("'", "'\\''") + "'";
+  }
+
+  static String laterOf(String time, String other) {
+    return BY_TIME.compare(time, other) < 0 ? other : time;
   }
 
   static String ofNanoTime(long nanoTime) {

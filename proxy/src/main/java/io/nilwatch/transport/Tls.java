@@ -33,29 +33,24 @@ public final class Tls {
     }
   }
 
-  private enum Side {
-    LISTENER,
-    UPSTREAM
-  }
-
   private final PemFiles files;
-  private final Side side;
+  private final boolean listener;
   private final @Nullable String serverName;
   private volatile SslContext context;
   private Contents lastSeen;
   private Contents lastTried;
 
-  private Tls(PemFiles files, Side side, @Nullable String serverName) throws IOException {
+  private Tls(PemFiles files, boolean listener, @Nullable String serverName) throws IOException {
     this.files = files;
-    this.side = side;
+    this.listener = listener;
     this.serverName = serverName;
     lastSeen = read(files);
     lastTried = lastSeen;
-    context = build(lastSeen);
+    context = build(lastSeen, listener);
   }
 
   public static Tls forListener(PemFiles files) throws IOException {
-    return new Tls(files, Side.LISTENER, null);
+    return new Tls(files, true, null);
   }
 
   /**
@@ -64,7 +59,7 @@ public final class Tls {
    * @param serverName the name to send and verify, in place of the host that is dialed
    */
   public static Tls forUpstream(PemFiles files, @Nullable String serverName) throws IOException {
-    return new Tls(files, Side.UPSTREAM, serverName);
+    return new Tls(files, false, serverName);
   }
 
   private static Contents read(PemFiles files) throws IOException {
@@ -79,8 +74,7 @@ public final class Tls {
     return text;
   }
 
-  private SslContext build(Contents pem) throws IOException {
-    boolean listener = side == Side.LISTENER;
+  private static SslContext build(Contents pem, boolean listener) throws IOException {
     try {
       SslContextBuilder builder =
           listener
@@ -111,7 +105,7 @@ public final class Tls {
    * because a certificate and its key are not replaced at the same instant.
    */
   public void refresh(OperatorLog log) {
-    String whose = side == Side.LISTENER ? "the listener" : "Redis";
+    String side = listener ? "the listener" : "Redis";
     Contents now;
     try {
       now = read(files);
@@ -123,10 +117,10 @@ public final class Tls {
     if (settled && !now.equals(lastTried)) {
       lastTried = now;
       try {
-        context = build(now);
-        log.onInfo("Loaded new TLS files for " + whose + ".");
+        context = build(now, listener);
+        log.onInfo("Loaded new TLS files for " + side + ".");
       } catch (IOException e) {
-        log.onWarning("Keeping the old TLS files for " + whose + ": " + e.getMessage());
+        log.onWarning("Keeping the old TLS files for " + side + ": " + e.getMessage());
       }
     }
   }
