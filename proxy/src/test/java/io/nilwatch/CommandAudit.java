@@ -1,5 +1,6 @@
 package io.nilwatch;
 
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.kit.RawClient;
@@ -45,11 +46,13 @@ final class CommandAudit {
   }
 
   private final Map<RawClient, StringBuffer> sent = new ConcurrentHashMap<>();
+  private final RedisServer redis;
   private final RawClient feed;
   private volatile boolean allClientsKnown = true;
 
   /** Redis keeps the lines until they are read. A server that wants a password gives none. */
   CommandAudit(RedisServer redis) {
+    this.redis = redis;
     feed = redis.connect();
     RUNNING.add(this);
     feed.call("MONITOR");
@@ -87,10 +90,11 @@ final class CommandAudit {
     Map<String, Set<String>> listed = listed();
     Map<String, String> kinds = new HashMap<>();
     OWN_IN_LIST.matcher(lines).results().forEach(own -> kinds.put(own.group(1), own.group(2)));
+    Set<String> reused = reusedAddresses();
     Map<String, List<String>> unlisted = new HashMap<>();
     for (String line : lines.lines().toList()) {
       Matcher seen = LINE.matcher(line);
-      if (!seen.find()) {
+      if (!seen.find() || reused.contains(seen.group(1))) {
         continue;
       }
       String name = seen.group(2).toUpperCase(Locale.ROOT);
@@ -114,6 +118,12 @@ final class CommandAudit {
     assertThat(unlisted.values().stream().flatMap(List::stream).distinct())
         .as("sent by the proxy, and not listed in docs/guarantees.md")
         .isEmpty();
+  }
+
+  /** MONITOR shows no close, so it cannot tell apart two connections that had the same port. */
+  private Set<String> reusedAddresses() {
+    Set<String> seen = new HashSet<>();
+    return redis.accepted().stream().filter(address -> !seen.add(address)).collect(toSet());
   }
 
   private static long count(String word, String text) {

@@ -23,6 +23,7 @@ public final class RedisServer implements AutoCloseable {
   static final int SLOTS = 16_384;
   private static final Pattern READY =
       Pattern.compile("Ready to accept connections|Sentinel ID is");
+  private static final Pattern ACCEPTED = Pattern.compile(" Accepted (\\S+:\\d+)");
 
   private final RedisSource source = RedisSource.get();
   private final int port;
@@ -34,6 +35,7 @@ public final class RedisServer implements AutoCloseable {
     this.directory = TemporaryDirectory.create("nilwatch-redis-");
     List<String> args = new ArrayList<>(List.of("--bind", Ports.LOOPBACK, "--port", "" + port));
     args.addAll(List.of("--dir", directory.path().toString(), "--save", "", "--appendonly", "no"));
+    args.addAll(List.of("--loglevel", "verbose"));
     if (source.isAtLeast(7, 0)) {
       args.addAll(List.of("--enable-debug-command", "yes"));
     }
@@ -93,6 +95,11 @@ public final class RedisServer implements AutoCloseable {
 
   public RawClient connect() {
     return RawClient.connect(port);
+  }
+
+  /** The client's address of every connection so far, open or closed. */
+  public List<String> accepted() {
+    return ACCEPTED.matcher(running.output()).results().map(found -> found.group(1)).toList();
   }
 
   /** Such as {@code 7.0.15}. For Valkey this is its own version, not the Redis one it claims. */
