@@ -231,6 +231,14 @@ public final class Rig implements AfterEachCallback, AutoCloseable {
         .untilAsserted(() -> assertThat(count(metric)).as(metric).isGreaterThanOrEqualTo(atLeast));
   }
 
+  /** The lines that have this text, once there is one: another thread writes the log. */
+  public List<String> awaitLogged(String text) {
+    return patiently()
+        .until(
+            () -> log.stream().filter(line -> line.contains(text)).toList(),
+            lines -> !lines.isEmpty());
+  }
+
   public JsonObject lastConflict() {
     return awaitList("/api/conflicts", 1).get(0);
   }

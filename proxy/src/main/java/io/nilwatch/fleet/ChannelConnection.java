@@ -61,9 +61,7 @@ final class ChannelConnection implements Channels {
   }
 
   private final Network network;
-
   private final SharedClock clock;
-
   private final Loop loop;
   private final OperatorLog log;
 
@@ -71,7 +69,6 @@ final class ChannelConnection implements Channels {
   private final Set<SocketAddress> entries = new LinkedHashSet<>();
 
   private final FleetLogins logins;
-
   private final LoginRenewal renewal;
   private final Set<String> logged = new HashSet<>();
   private @Nullable OwnConnection connection;
@@ -84,11 +81,8 @@ final class ChannelConnection implements Channels {
   private @Nullable Listener listener;
 
   ChannelConnection(Network network, SharedClock clock, Loop loop, OperatorLog log) {
-
     this.network = network;
-
     this.clock = clock;
-
     this.loop = loop;
     this.log = log;
     logins = new FleetLogins(network.login());
@@ -302,17 +296,23 @@ final class ChannelConnection implements Channels {
         failure != null && failure.getCause() instanceof Problem known
             ? known
             : new Problem("it cannot reach its Redis", 0);
-    // Until a client has logged in, that is to be expected.
-    boolean waiting = isLoginNeeded(found) && logins.areNone();
+    // A login that came during this try gets its own try first.
+    if (!hasUntriedLogin) {
+      logOnce(found);
+    }
+    retryAfter(found);
+  }
+
+  private void logOnce(Problem found) {
     if (logged.size() < MAX_LOGGED && logged.add(String.valueOf(found.getMessage()))) {
       String line = NOT_JOINED + found.getMessage() + ".";
-      if (waiting) {
+      // Until a client has logged in, that is to be expected.
+      if (isLoginNeeded(found) && logins.areNone()) {
         log.onInfo(line);
       } else {
         log.onWarning(line);
       }
     }
-    retryAfter(found);
   }
 
   /** After a random pause, since every member loses its connection at the same moment. */

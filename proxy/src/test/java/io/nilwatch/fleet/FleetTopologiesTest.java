@@ -9,6 +9,7 @@ import static io.nilwatch.fleet.Pods.verdict;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.nilwatch.Forwarder;
 import io.nilwatch.Rig;
 import io.nilwatch.command.HashSlot;
 import io.nilwatch.command.Key;
@@ -21,6 +22,7 @@ import io.nilwatch.transport.Certificates;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -101,8 +103,7 @@ class FleetTopologiesTest {
     RawClient sentinel = pods.servers.closing(set.sentinels().get(0).connect());
     run(sentinel, "SENTINEL MONITOR another 127.0.0.1 " + pods.servers.redis().port() + " 2");
     Rig sidecar = pods.startUnjoined("checkout", "--upstream", set.sentinels().get(0).address());
-    patiently()
-        .until(() -> sidecar.log.stream().anyMatch(line -> line.contains("several masters")));
+    sidecar.awaitLogged("several masters");
     assertThat(sidecar.log).noneMatch(line -> line.contains("Joined the fleet"));
   }
 
@@ -142,6 +143,20 @@ class FleetTopologiesTest {
   }
 
   @Test
+  void aLoginThatComesDuringTheFirstTryDrawsNoWarning() throws IOException {
+    pods.servers.direct("ACL SETUSER default resetpass >pw");
+    Forwarder network = pods.servers.closing(new Forwarder(pods.servers.redis().port()));
+    CompletableFuture<Boolean> loggedIn = new CompletableFuture<>();
+    network.editRequests =
+        sent -> sent.contains("nilwatch-fleet") ? loggedIn.thenApply(yes -> sent).join() : sent;
+    Rig checkout = pods.startUnjoined("checkout", "--upstream", network.address());
+    checkout.connect("AUTH pw", "PING");
+    loggedIn.complete(true);
+
+    assertThat(Pods.awaitJoins(checkout, 1).log).noneMatch(line -> line.contains(" WARN "));
+  }
+
+  @Test
   void aRefusalIsLoggedOnceWithWhatToGrantAndThatIsEnough() {
     RawClient admin =
         pods.servers.direct(
@@ -151,7 +166,7 @@ class FleetTopologiesTest {
     Rig checkout = pods.startUnjoined("checkout", "--no-attribution");
     RawClient client = checkout.connect("AUTH ann ann");
     RawClient writer = stock.connect("AUTH pw");
-    patiently().until(() -> checkout.log.toString().contains("grant it"));
+    checkout.awaitLogged("grant it");
 
     assertThat(verdict(lose(checkout, client, "k", () -> run(writer, "INCR k"))))
         .isEqualTo("k unknown none");
