@@ -253,11 +253,15 @@ final class SummaryText {
       long changed = group.knownChanged();
       detail(
           "watch",
-          group.keyPattern()
+          shown(group.keyPattern())
               + (changed == 0
                   ? ", which may have changed"
                   : ", which had changed at least " + count(changed, "time")));
-      detail("latest", String.join(" ", group.keys()) + " at " + group.lastSeen());
+      detail(
+          "latest",
+          group.keys().stream().map(SummaryText::shown).collect(joining(" "))
+              + " at "
+              + group.lastSeen());
       detail("client", client(group.client()));
     }
   }
