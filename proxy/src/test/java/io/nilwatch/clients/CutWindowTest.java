@@ -121,8 +121,9 @@ class CutWindowTest {
 
   /** Lets what is before the command through, and then nothing; its own reply never comes. */
   private void stopAt(String command, boolean ran) {
-    Pattern start =
-        Pattern.compile("(?i)\\*\\d\r\n\\$\\d\r\n" + command + "\r\n(\\$\\d+\r\n.*\r\n)*");
+    // The client's first login also sets off discovery, which has an EXEC of its own.
+    String name = command + "\r\n(?!\\$\\d+\r\naborted-by-nilwatch)";
+    Pattern start = Pattern.compile("(?i)\\*\\d\r\n\\$\\d\r\n" + name + "(\\$\\d+\r\n.*\r\n)*");
     network.editRequests =
         bytes -> {
           Matcher found = start.matcher(bytes);
