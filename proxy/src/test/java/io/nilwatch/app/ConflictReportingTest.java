@@ -111,7 +111,7 @@ class ConflictReportingTest {
     RawClient client = rig.connect();
     for (int i = 1; i <= 3; i++) {
       int spans = i;
-      lose(client, outsider, "k", "v");
+      lose(client, outsider, "k", "v" + i);
       patiently().until(() -> dropped("export_failed") >= spans);
     }
     assertThat(rig.awaitList("/api/conflicts", 3).get(0).get("traceId").getAsString())

@@ -47,7 +47,7 @@ class FleetPageTest {
     assertThat(BROWSER.find(".arrows + .note").getCssValue("text-align")).isEqualTo("center");
     assertThat(BROWSER.text("#conflicts summary"))
         .containsSubsequence("on web-1", "SET by rq", "on worker-1");
-    BROWSER.find("#conflicts summary").click();
+    BROWSER.click("#conflicts summary");
     assertThat(BROWSER.find("#conflicts [open] [target]").getDomAttribute("href"))
         .isEqualTo("http://jaeger.example/trace/" + TRACE);
 
@@ -92,7 +92,7 @@ class FleetPageTest {
     Pods.lose(worker, worker.connect(), "k", () -> run(outsider, "SET k v"));
     BROWSER.open("http://" + worker.admin() + "/?scope=instance");
     BROWSER.awaitText("#verdict", "The fleet cannot be asked");
-    BROWSER.find("#conflicts summary").click();
+    BROWSER.click("#conflicts summary");
     BROWSER.awaitText("#conflicts [open]", "an unnamed write", "cut off from the fleet");
   }
 
@@ -172,7 +172,7 @@ class FleetPageTest {
           .isEqualTo(true);
       assertThat(BROWSER.cutText()).as("cut at %s", width).isEmpty();
     }
-    BROWSER.find("tr[data-key=service-3] button").click();
+    BROWSER.click("tr[data-key=service-3] button");
     assertThat(BROWSER.text(".arrows")).contains("service-3").doesNotContain("service-4");
     assertThat(BROWSER.console()).isEmpty();
   }
@@ -183,8 +183,9 @@ class FleetPageTest {
     BROWSER.open("http://" + alone.admin() + "/?scope=fleet");
     Rig.lose(alone.connect(), alone.direct(), "k", "v");
     BROWSER.awaitText("#conflicts", "a write from outside this proxy");
+    BROWSER.awaitText("#hot", "a write from outside this proxy");
     assertThat(BROWSER.text("body")).doesNotContainIgnoringCase("fleet", "instance", "whom");
-    BROWSER.find("#conflicts summary").click();
+    BROWSER.click("#conflicts summary");
     BROWSER.awaitText("#conflicts [open]", "--fleet-secret");
 
     assertThat(MainTest.run("report", "--admin", alone.admin()).out()).contains("--fleet-secret");

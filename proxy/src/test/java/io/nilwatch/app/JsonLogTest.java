@@ -1,6 +1,5 @@
 package io.nilwatch.app;
 
-import static io.nilwatch.Rig.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.Gson;
@@ -25,7 +24,7 @@ class JsonLogTest {
     RawClient client = rig.connect();
     RawClient rival = rig.connect();
     Rig.lose(client, rival, "a\"}\n{\"level\":\"ERROR", "hunter2");
-    patiently().until(() -> rig.log.stream().anyMatch(line -> line.contains("nil EXEC")));
+    rig.awaitLogged("nil EXEC");
 
     assertThat(rig.log).allSatisfy(line -> assertThat(line).doesNotContain("\n", "hunter2"));
     List<JsonObject> lines =

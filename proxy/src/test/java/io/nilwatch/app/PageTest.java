@@ -67,7 +67,7 @@ class PageTest {
     Rig.patiently()
         .until(() -> BROWSER.evaluate("document.querySelector('#conflicts [target]')") != null);
 
-    BROWSER.find("#conflicts summary").click();
+    BROWSER.click("#conflicts summary");
     assertThat(BROWSER.text(".timeline")).containsSubsequence("WATCH", "SET by pricing", "EXEC");
     assertThat(BROWSER.text(".facts")).containsPattern("Writer\\s+pricing · 127.0.0.1:\\d+");
     assertThat(BROWSER.find("#conflicts [target]").getDomAttribute("href"))
@@ -90,7 +90,7 @@ class PageTest {
     write(pooled, "other", "v");
     BROWSER.awaitText("#fixes", "Heal advice", "web@", "UNWATCH after [WATCH cart:7 ...]");
     assertThat(BROWSER.text("body")).doesNotContain("--heal");
-    BROWSER.find("[data-key='advice cart:*'] summary").click();
+    BROWSER.click("[data-key='advice cart:*'] summary");
     BROWSER.awaitText("#fixes [open]", "an update is lost", "1× SET other", "--heal 'cart:*'");
     assertThat((String) BROWSER.evaluate("document.body.outerHTML")).doesNotContain("9f8e7d");
     BROWSER.click("#fixes [open] .copy");
@@ -185,7 +185,7 @@ class PageTest {
     pooled.call("WATCH", "cart:7");
     write(pooled, "order:501", "hunter2");
     BROWSER.awaitText("#healed", "cart:*", "SET order:*", "1×");
-    BROWSER.find("#healed summary").click();
+    BROWSER.click("#healed summary");
     assertThat(BROWSER.text("#healed")).contains("cart:7", "web").doesNotContain("hunter2");
   }
 

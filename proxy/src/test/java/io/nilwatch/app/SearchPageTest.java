@@ -182,6 +182,7 @@ class SearchPageTest {
     loseOften("stock:1", 1);
     open("");
     BROWSER.awaitCount(ROWS, 3);
+    BROWSER.awaitText("#hot a", "cart:1");
     BROWSER.evaluate("['#hot a', '#pause'].forEach(one => document.querySelector(one).click())");
     BROWSER.awaitCount(ROWS, 2);
     assertThat(BROWSER.text("#state")).isEqualTo("Paused");

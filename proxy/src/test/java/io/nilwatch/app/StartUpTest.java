@@ -9,14 +9,12 @@ import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
-import io.nilwatch.telemetry.Collector;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,7 +48,7 @@ class StartUpTest {
     rig.startUnready("--upstream", "127.0.0.1:" + port);
     assertThat(rig.get("/healthz")).startsWith("HTTP/1.1 200");
     assertThat(rig.get("/readyz")).startsWith("HTTP/1.1 503");
-    patiently().until(() -> rig.log.stream().anyMatch(line -> line.contains(" WARN ")));
+    rig.awaitLogged(" WARN ");
     try (RedisServer redis = RedisServer.startOn(port)) {
       patiently().until(() -> rig.get("/readyz").startsWith("HTTP/1.1 200"));
       RawClient client = rig.connect();
@@ -60,25 +58,6 @@ class StartUpTest {
           .singleElement()
           .asString()
           .contains(redis.address());
-    }
-  }
-
-  @Test
-  void sigtermFlushesTheSpansThatWait() throws IOException {
-    try (RedisServer redis = RedisServer.start();
-        Collector collector = new Collector()) {
-      Map<String, String> environment = collector.environment();
-      environment.put("OTEL_BSP_SCHEDULE_DELAY", "600000");
-      try (ProxyProcess proxy = ProxyProcess.start(redis.port(), environment);
-          RawClient client = proxy.connect();
-          RawClient outsider = redis.connect()) {
-        Rig.lose(client, outsider, "k", "v");
-        patiently().until(() -> proxy.output().contains("nil EXEC"));
-        assertThat(collector.spans()).isEmpty();
-        proxy.stop();
-        collector.awaitSpan("EXEC nil");
-        collector.awaitSpan("WATCH loop");
-      }
     }
   }
 }

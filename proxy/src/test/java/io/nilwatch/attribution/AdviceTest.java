@@ -1,6 +1,5 @@
 package io.nilwatch.attribution;
 
-import static io.nilwatch.Rig.patiently;
 import static io.nilwatch.Rig.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -37,7 +36,7 @@ class AdviceTest {
             new Aborted("SET order:*", 2), new Aborted("INCR stats; LPUSH audit:*", 1));
     assertThat(advice.text())
         .containsSubsequence("UNWATCH", "an update is lost", "2 x [SET order:*]", advice.flag());
-    patiently().until(() -> rig.log.stream().anyMatch(line -> line.contains("LPUSH audit:*")));
+    rig.awaitLogged("LPUSH audit:*");
     assertThat(advice.toString() + rig.log).doesNotContain("hunter2");
   }
 
@@ -145,7 +144,7 @@ class AdviceTest {
 
     run(client, "WATCH cart:1", "MULTI", "INCR other", "EXEC");
     assertThat(rig.get("/api/summary")).contains("drop that guard").doesNotContain("--heal");
-    patiently().until(() -> rig.log.toString().contains("Do not use the flag offered for cart:*"));
+    rig.awaitLogged("Do not use the flag offered for cart:*");
   }
 
   @Test

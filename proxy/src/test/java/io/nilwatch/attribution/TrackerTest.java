@@ -40,7 +40,7 @@ class TrackerTest {
   @Test
   void withAttributionOffTheServerSeesOnlyTheClientsCommands() {
     RawClient outsider = rig.start("--no-attribution").direct();
-    patiently().until(() -> rig.log.toString().contains("Connected to"));
+    rig.awaitLogged("Connected to");
     RawClient client = rig.connect();
     RawClient monitor = rig.direct("MONITOR");
 

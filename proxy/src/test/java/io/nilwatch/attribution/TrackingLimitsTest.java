@@ -1,7 +1,6 @@
 package io.nilwatch.attribution;
 
 import static io.nilwatch.Rig.call;
-import static io.nilwatch.Rig.patiently;
 import static io.nilwatch.Rig.run;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -120,7 +119,7 @@ class TrackingLimitsTest {
       assertThat(records.loseTo(outsider, client, "a b").key()).isNull();
     }
     assertThat(entries()).isEqualTo(1_000);
-    patiently().until(() -> rig.log.toString().contains("limit of 1000 entries"));
+    rig.awaitLogged("limit of 1000 entries");
 
     rig.stopProxy();
     start("--max-tracking-entries", "10000");

@@ -66,7 +66,7 @@ class PeerWritersTest {
     assertThat(record.toString())
         .contains("\"instance\":\"checkout-1\",\"service\":\"checkout\"", "\"service\":\"stock\"")
         .contains("\"name\":\"checkout\"", "127.0.0.1:" + writer.localPort());
-    patiently().until(() -> checkout.log.toString().contains("writer_instance=\"stock-1\""));
+    checkout.awaitLogged("writer_instance=\"stock-1\"");
   }
 
   @Test

@@ -141,7 +141,7 @@ class HealTest {
     leak("cart:2");
     assertThat(finish(false, "SET cart:2 x", "SET order:501 hunter2")).isEqualTo(COMMITTED);
 
-    Rig.patiently().until(() -> rig.log.toString().contains("dropped_watch=\"cart:2\""));
+    rig.awaitLogged("dropped_watch=\"cart:2\"");
     assertThat(rig.get("/api/summary"))
         .contains("\"keyPattern\":\"cart:*\",\"transaction\":\"SET order:*\",\"count\":1")
         .doesNotContain("\"transaction\":\"SET own\"", "hunter2");

@@ -146,7 +146,7 @@ class OtherServersTest {
     standIn.editRequests = bytes -> bytes.replace(encode("MULTI") + encode("EXEC"), MARK);
     standIn.editReplies = bytes -> bytes.replace(MARKED, "+OK\r\n*0\r\n");
     RawClient client = release().connect("WATCH k");
-    patiently().until(() -> rig.log.toString().contains("sharding proxy"));
+    rig.awaitLogged("sharding proxy");
     rig.direct("SET k theirs");
     assertThat(transaction(client, "SET k mine")).isEqualTo(NIL);
     assertThat(rig.count("windows_released_total")).isZero();

@@ -29,7 +29,7 @@ class ReleaseTest {
     assertThat(rig.calls(rig.direct(), "unwatch")).isPositive();
     assertThat(transaction(client, "SET k 1")).isEqualTo(COMMITTED);
     assertThat(rig.count("windows_resumed_total")).isEqualTo(1);
-    assertThat(rig.list("/api/findings").get(0).get("rule").getAsString())
+    assertThat(rig.awaitList("/api/findings", 1).get(0).get("rule").getAsString())
         .isEqualTo("lingering-watch");
   }
 

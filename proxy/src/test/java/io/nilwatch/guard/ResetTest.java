@@ -2,7 +2,6 @@ package io.nilwatch.guard;
 
 import static io.nilwatch.Rig.COMMITTED;
 import static io.nilwatch.Rig.NIL;
-import static io.nilwatch.Rig.patiently;
 import static io.nilwatch.Rig.run;
 import static io.nilwatch.Rig.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -101,6 +100,6 @@ class ResetTest {
     RawClient client = rig.connect("AUTH ann pw", "WATCH k");
 
     assertThat(client.readToEnd()).isEmpty();
-    patiently().until(() -> rig.log.toString().contains("restored after RESET (WRONGPASS)"));
+    rig.awaitLogged("restored after RESET (WRONGPASS)");
   }
 }

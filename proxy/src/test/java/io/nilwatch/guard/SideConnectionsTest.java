@@ -53,12 +53,12 @@ class SideConnectionsTest {
   @ParameterizedTest
   @ValueSource(strings = {"+@all", "+@transaction +info +ping +set"})
   void aParkedGuardOutlivesTheServersTimeout(String rights) {
-    rig.on(RedisServer.start("--timeout", "2"))
+    rig.on(RedisServer.start("--timeout", "4"))
         .startReleasing()
         .direct("ACL SETUSER ann on >pw ~* " + rights);
     RawClient client = rig.connect("AUTH ann pw");
     rig.linger(client, "WATCH k");
-    patiently().during(Duration.ofSeconds(4)).until(() -> client.call("PING").equals("+PONG\r\n"));
+    patiently().during(Duration.ofSeconds(6)).until(() -> client.call("PING").equals("+PONG\r\n"));
     assertThat(transaction(client, "SET k 1")).isEqualTo(COMMITTED);
   }
 
@@ -86,9 +86,7 @@ class SideConnectionsTest {
       run(admin, "SET k 1");
       assertThat(transaction(client, "SET z 1")).isEqualTo(NIL);
     }
-    patiently().until(() -> rig.log.toString().contains("stay in place"));
-    assertThat(rig.log)
-        .filteredOn(line -> line.contains("stay in place"))
+    assertThat(rig.awaitLogged("stay in place"))
         .singleElement()
         .asString()
         .contains("ann")
@@ -101,7 +99,7 @@ class SideConnectionsTest {
     RawClient admin = rig.startReleasing().direct("ACL SETUSER ann on >pw ~* +@transaction +set");
     RawClient client = rig.connect("AUTH ann pw", "WATCH k");
     rig.awaitCount("windows_left_in_place_total{reason=\"refused", 1);
-    patiently().until(() -> rig.log.toString().contains("Grant +command"));
+    rig.awaitLogged("Grant +command");
     run(admin, "SET k theirs");
     assertThat(transaction(client, "SET k mine")).isEqualTo(NIL);
     assertThat(rig.count("windows_released_total")).isZero();
@@ -111,7 +109,7 @@ class SideConnectionsTest {
   void aUserWhoCannotShowThatProbesArriveIsToldWhatToGrant() {
     rig.startReleasing().direct("ACL SETUSER ann on >pw ~* +@transaction +command");
     rig.connect("AUTH ann pw", "WATCH k");
-    patiently().until(() -> rig.log.toString().contains("Grant +info"));
+    rig.awaitLogged("Grant +info");
     assertThat(rig.count("windows_released_total")).isZero();
   }
 

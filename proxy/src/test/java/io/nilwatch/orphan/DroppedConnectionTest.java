@@ -2,7 +2,6 @@ package io.nilwatch.orphan;
 
 import static io.nilwatch.Rig.COMMITTED;
 import static io.nilwatch.Rig.call;
-import static io.nilwatch.Rig.patiently;
 import static io.nilwatch.Rig.run;
 import static io.nilwatch.Rig.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -95,7 +94,7 @@ class DroppedConnectionTest {
   void theTimeRunsOutAndCanBeTurnedOff() {
     rig.start("--orphan-timeout", "50ms");
     dropAfter("WATCH n");
-    patiently().until(() -> rig.log.toString().contains("have timed out"));
+    rig.awaitLogged("have timed out");
     assertThat(transaction(rig.connect(), "SET n 1")).isEqualTo(COMMITTED);
 
     rig.stopProxy();

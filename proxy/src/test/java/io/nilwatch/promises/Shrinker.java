@@ -78,7 +78,10 @@ final class Shrinker {
     if (System.nanoTime() - deadline > 0) {
       return false;
     }
-    Optional<Difference> difference = test.apply(smallest.program().with(steps));
+    // A late reply on a busy machine differs too, and must not replace a wrong commit.
+    Optional<Difference> difference =
+        test.apply(smallest.program().with(steps))
+            .filter(smaller -> smaller.isWrongCommit() || !smallest.isWrongCommit());
     difference.ifPresent(smaller -> smallest = smaller);
     return difference.isPresent();
   }

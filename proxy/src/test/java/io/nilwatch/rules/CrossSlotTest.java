@@ -159,7 +159,7 @@ class CrossSlotTest {
   void aClusterBehindAPasswordIsFoundOnceAClientLogsIn() {
     rig.on(RedisServer.startClusterNode()).direct("CONFIG SET requirepass pw");
     RawClient client = rig.start().connect("AUTH pw");
-    Rig.patiently().until(() -> rig.log.toString().contains("(cluster)"));
+    rig.awaitLogged("(cluster)");
     run(client, "MULTI", "SET a 1");
     assertThat(call(client, "SET b 1")).startsWith("-CROSSSLOT nilwatch");
   }

@@ -205,7 +205,7 @@ class TransparencyTest {
     rig.on(RedisServer.start("--rename-command", "COMMAND", "")).start("--enforce", "cross-slot");
     RawClient client = rig.connect("MULTI");
     assertThat(call(client, "MSET a 1 b 2")).startsWith("-CROSSSLOT");
-    patiently().until(() -> rig.log.toString().contains("built-in table"));
+    rig.awaitLogged("built-in table");
   }
 
   @Test

@@ -239,8 +239,7 @@ class ClusterTest {
                 + call(client, "CLUSTER NODES")
                 + call(client, "CLUSTER SHARDS"))
         .doesNotContain("localhost", "nowhere", "::1", "127.0.0.1", ":" + node.port() + "\r");
-    patiently().until(() -> rig.log.toString().contains("is served on"));
-    assertThat(rig.log).filteredOn(line -> line.contains("is served on")).hasSize(1);
+    assertThat(rig.awaitLogged("is served on")).hasSize(1);
   }
 
   @Test

@@ -1,7 +1,6 @@
 package io.nilwatch.topology;
 
 import static io.nilwatch.Rig.call;
-import static io.nilwatch.Rig.patiently;
 import static io.nilwatch.Rig.run;
 import static io.nilwatch.kit.RawClient.encode;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -64,7 +63,7 @@ class RedirectTest {
       rig.direct("CONFIG SET extended-redis-compatibility yes");
     }
     RawClient client = rig.start().connect();
-    patiently().until(() -> rig.log.toString().contains("Connected to"));
+    rig.awaitLogged("Connected to");
     for (String start : new String[] {"REDIRECT ", "MOVED 1 "}) {
       String error = start + rig.redis().address();
       assertThat(client.call("EVAL", "return {err=ARGV[1]}", "0", error))
@@ -80,7 +79,7 @@ class RedirectTest {
         replies ->
             replies.replace("$4\r\nmode\r\n", "$4\r\nmood\r\n").replace("$5\r\nmoved", moved);
     rig.start("--upstream", "127.0.0.1:" + standIn.port());
-    patiently().until(() -> rig.log.toString().contains("Connected to"));
+    rig.awaitLogged("Connected to");
 
     String error = call(rig.connect("SET k moved"), "GET k");
     assertThat(error).startsWith("-MOVED 1 ").endsWith(" more\r\n");

@@ -182,7 +182,7 @@ class TlsTest {
     assertThatIOException().isThrownBy(() -> pingOverTls(theirs));
 
     Files.writeString(certificate, "not a certificate");
-    patiently().until(() -> rig.log.toString().contains("Keeping the old TLS files"));
+    rig.awaitLogged("Keeping the old TLS files");
     assertThat(pingOverTls(ours)).isEqualTo("+PONG");
 
     Files.copy(Path.of(theirs.certificate()), certificate, REPLACE_EXISTING);
@@ -195,7 +195,7 @@ class TlsTest {
     Path authority = Files.copy(Path.of(theirs.authority()), directory.resolve("live-ca.pem"));
     rig.on(RedisServer.start(server("no")))
         .startUnready(flags("localhost", "--upstream-ca", authority.toString()));
-    patiently().until(() -> rig.log.toString().contains("Cannot reach Redis"));
+    rig.awaitLogged("Cannot reach Redis");
     Files.copy(Path.of(ours.authority()), authority, REPLACE_EXISTING);
     patiently().until(() -> rig.get("/readyz").startsWith("HTTP/1.1 200"));
   }

@@ -64,8 +64,7 @@ class BackingOffTest {
     rig.awaitCount("windows_left_in_place_total{reason=\"refused", 1);
 
     assertThat(asked).hasValue(0);
-    assertThat(rig.log)
-        .filteredOn(line -> line.contains("stay in place"))
+    assertThat(rig.awaitLogged("stay in place"))
         .singleElement()
         .asString()
         .contains("run_id")

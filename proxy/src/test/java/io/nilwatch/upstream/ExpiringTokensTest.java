@@ -84,7 +84,7 @@ class ExpiringTokensTest {
     expireAllBut("token-2");
     run(client, "WATCH k");
     rig.awaitCount("windows_left_in_place_total{reason=\"refused", 1);
-    patiently().until(() -> rig.log.toString().contains("refuses"));
+    rig.awaitLogged("refuses");
     assertThat(rig.sides(admin)).as("another user's login is no substitute").isEmpty();
 
     rig.connect("AUTH ann token-2");
@@ -158,9 +158,9 @@ class ExpiringTokensTest {
         file.toString(),
         "--fleet-secret",
         SECRET);
-    patiently().until(() -> rig.log.toString().contains("Joined"));
+    rig.awaitLogged("Joined");
     run(admin, "ACL SETUSER default resetpass >root", "CLIENT KILL TYPE pubsub");
-    patiently().until(() -> rig.log.toString().contains("refuses the password of user 'ann'"));
+    rig.awaitLogged("refuses the password of user 'ann'");
 
     Files.writeString(file, "token-1\n");
     patiently().until(() -> own("fleet").size() == 1 && own("discovery").size() == 1);

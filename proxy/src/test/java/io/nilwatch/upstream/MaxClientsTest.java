@@ -86,7 +86,7 @@ class MaxClientsTest {
     patiently().until(() -> rig.sides(admin).isEmpty());
     rig.awaitCount("windows_left_in_place_total{reason=\"no_side_connection", 8);
     assertThat(rig.count("windows_released_total")).isEqualTo(8);
-    assertThat(rig.log).filteredOn(line -> line.contains("maxclients")).hasSize(1);
+    assertThat(rig.awaitLogged("maxclients")).hasSize(1);
     assertGuardsAreExact(leaks);
   }
 

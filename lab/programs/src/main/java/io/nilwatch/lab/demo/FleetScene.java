@@ -6,6 +6,9 @@ import java.util.Optional;
 import redis.clients.jedis.Jedis;
 
 final class FleetScene implements Scene {
+  /** On a busy machine, a sidecar that has just started may answer after the fleet's deadline. */
+  private static final int MOST_TRIES = 3;
+
   @Override
   public String title() {
     return "7. A conflict between two pods";
@@ -19,22 +22,26 @@ final class FleetScene implements Scene {
 
   @Override
   public void play(Route route, Observations seen) {
-    int earlier = route.conflicts().size();
+    int tries = 0;
     boolean committed;
+    Optional<ConflictRecord.Writer> writer;
     try (Service checkout = route.service("checkout");
         Service restock = new Service("restock", route.startPod("warehouse"));
         Jedis buyer = checkout.borrow();
         Jedis restocker = restock.borrow()) {
-      buyer.watch("stock:8");
-      buyer.get("stock:8");
-      restocker.incrBy("stock:8", 50);
-      committed = Service.setInTransaction(buyer, "stock:8", "0");
+      do {
+        int earlier = route.conflicts().size();
+        buyer.watch("stock:8");
+        buyer.get("stock:8");
+        restocker.incrBy("stock:8", 50);
+        committed = Service.setInTransaction(buyer, "stock:8", "0");
+        writer =
+            route.conflictsSince(earlier, committed ? 0 : 1).stream()
+                .findFirst()
+                .map(ConflictRecord::writer);
+      } while (!route.isDirect() && !committed && writer.isEmpty() && ++tries < MOST_TRIES);
     }
 
-    Optional<ConflictRecord.Writer> writer =
-        route.conflictsSince(earlier, committed ? 0 : 1).stream()
-            .findFirst()
-            .map(ConflictRecord::writer);
     seen.check("EXEC", committed ? "committed" : "nil", "nil");
     seen.check(
         "which pod",

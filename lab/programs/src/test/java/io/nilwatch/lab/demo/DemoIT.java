@@ -10,6 +10,7 @@ import io.nilwatch.kit.RawClient;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -21,7 +22,9 @@ class DemoIT {
 
   @Test
   void showsEachOutcomeAndExits() {
-    try (ChildProcess demo = ChildProcess.start(List.of(Programs.script("demo")))) {
+    // With the default, one stall of a busy machine can pause turns for the whole flash sale.
+    Map<String, String> patient = Map.of("NILWATCH_TURN_WAIT", "10s");
+    try (ChildProcess demo = ChildProcess.start(List.of(Programs.script("demo")), patient)) {
       int status = demo.awaitExit(LIMIT);
 
       assertThat(demo.output().lines().map(line -> line.strip().replaceAll(" {2,}", " | ")))
