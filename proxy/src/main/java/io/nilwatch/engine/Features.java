@@ -41,7 +41,7 @@ record Features(
     EchoedTraceparent echoed = server.attribution().follow(session, link);
     OpenWindow openWindow = OpenWindow.attach(session, link, common.orphans());
 
-    List<Gate> gates = new ArrayList<>(List.of(new ReplyGate(session, matcher), rules));
+    List<Gate> gates = new ArrayList<>(List.of(new ReplyGate(session, matcher, link), rules));
     if (common.orphans().exist()) {
       gates.add(OrphanGate.attach(session, link, guards, common.orphans(), server.name(), events));
     }

@@ -1,25 +1,56 @@
 package io.nilwatch.engine;
 
-import io.nilwatch.command.Kind;
-import io.nilwatch.command.Request;
 import io.nilwatch.guard.Admission;
 import io.nilwatch.guard.Gate;
+import io.nilwatch.guard.Link;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.Session;
+import io.nilwatch.session.UnobservedReason;
+import java.util.concurrent.TimeUnit;
 
-/** Holds a command that may not go out until earlier ones have been answered. */
-record ReplyGate(Session session, ReplyMatcher matcher) implements Gate {
-  @Override
-  public Admission admit(Incoming command, long now) {
-    boolean waits = session.backlog().isFull() || couldGoUnanswered(command.request());
-    return waits && !session.isUnobserved() ? Admission.WAIT : Admission.FORWARD;
+/**
+ * Holds a command that may not go out until earlier ones have been answered. From 7.2, Redis does
+ * not answer a wrong password while it has another reply or a push to send, and the next reply
+ * would then pass for the login's. So a login waits for the replies ahead of it, and where pushes
+ * can come, the commands behind it wait for its own.
+ */
+final class ReplyGate implements Gate {
+  static final long LOGIN_PATIENCE = TimeUnit.SECONDS.toNanos(1);
+
+  private final Session session;
+  private final ReplyMatcher matcher;
+  private final Link link;
+  private boolean timing;
+
+  ReplyGate(Session session, ReplyMatcher matcher, Link link) {
+    this.session = session;
+    this.matcher = matcher;
+    this.link = link;
   }
 
-  /** Redis 8 does not answer a wrong password while it has another reply still to send. */
-  private boolean couldGoUnanswered(Request request) {
-    return (request.kind() == Kind.AUTH || request.kind() == Kind.HELLO)
-        && matcher.awaitsReply()
-        && Profile.credentialsIn(request) != null;
+  @Override
+  public Admission admit(Incoming command, long now) {
+    if (session.isUnobserved()) {
+      return Admission.FORWARD;
+    }
+    if (matcher.awaitsResp3Login()) {
+      if (!timing) {
+        timing = true;
+        link.schedule(this::checkLogin, LOGIN_PATIENCE);
+      }
+      return Admission.WAIT;
+    }
+    boolean waits =
+        session.backlog().isFull() || (Profile.isLogin(command.request()) && matcher.awaitsReply());
+    return waits ? Admission.WAIT : Admission.FORWARD;
+  }
+
+  private void checkLogin() {
+    timing = false;
+    if (matcher.hasPushOvertakenLogin()) {
+      matcher.stopObserving(UnobservedReason.UNCOUNTABLE, link.now());
+    }
+    link.wake();
   }
 }

@@ -25,8 +25,7 @@ final class SessionReporter extends SessionListener {
   public void onRan(Request request, Header reply, long sentAt, long now) {
     if ((request.kind() == Kind.AUTH || request.kind() == Kind.HELLO) && !reply.isError()) {
       // A HELLO without AUTH says nothing of whether an earlier password still works.
-      if (Profile.credentialsIn(request) != null
-          || profile.credentials().equals(Credentials.NONE)) {
+      if (Profile.isLogin(request) || profile.credentials().equals(Credentials.NONE)) {
         server.onLogin(profile.credentials());
       }
     }

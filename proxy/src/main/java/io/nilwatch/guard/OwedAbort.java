@@ -62,8 +62,7 @@ final class OwedAbort {
           return why;
         }
       }
-      default ->
-          proven &= !request.kind().isSubscription() && Profile.credentialsIn(request) == null;
+      default -> proven &= !request.kind().isSubscription() && !Profile.isLogin(request);
     }
     return null;
   }

@@ -47,6 +47,12 @@ public final class Profile {
     return at < 0 ? null : new Credentials(textOrEmpty(request, at), textOrEmpty(request, at + 1));
   }
 
+  /** Whether the command carries a password. */
+  public static boolean isLogin(Request request) {
+    return request.kind() == Kind.AUTH
+        || (request.kind() == Kind.HELLO && helloOption(request, "AUTH") >= 0);
+  }
+
   /** The index of the option's first value. The last occurrence counts. */
   private static int helloOption(Request request, String option) {
     int found = -1;
@@ -121,7 +127,7 @@ public final class Profile {
 
   /** Older servers apply the options of {@code HELLO} one by one, and may fail after the AUTH. */
   static boolean mayHaveChangedUser(Request refused, Header error) {
-    return credentialsIn(refused) != null
+    return isLogin(refused)
         && (error.startsWith("ERR Client names") || error.startsWith("ERR Syntax error in HELLO"));
   }
 
@@ -157,7 +163,8 @@ public final class Profile {
 
   /**
    * The commands that undo a {@code RESET}, or null if it cannot be undone exactly. They must wait
-   * for its reply: Redis 8 does not answer a wrong password while it has another reply to send.
+   * for its reply: from 7.2, Redis does not answer a wrong password while it has another reply to
+   * send.
    */
   public @Nullable Batch undoingReset() {
     if (tracking || hasUnknownSetting) {

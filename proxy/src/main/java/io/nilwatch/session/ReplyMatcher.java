@@ -25,6 +25,7 @@ public final class ReplyMatcher {
 
   private boolean frameless;
   private boolean execHadArguments;
+  private boolean pushOvertookLogin;
   private Frame frame = Frame.NONE;
   private boolean frameIsReply;
   private int elementIndex;
@@ -91,6 +92,16 @@ public final class ReplyMatcher {
     return !backlog.isEmpty() || frame == Frame.REPLY;
   }
 
+  /** Whether the oldest request is a login, on a connection that may get a push at any time. */
+  public boolean awaitsResp3Login() {
+    return session.profile().isResp3() && !backlog.isEmpty() && Profile.isLogin(backlog.first());
+  }
+
+  /** Whether a push has come since that login went out, so that it may never be answered. */
+  public boolean hasPushOvertakenLogin() {
+    return pushOvertookLogin;
+  }
+
   /** Whether the server still sends whole RESP replies, whatever they may answer. */
   public boolean hasFrames() {
     return !frameless;
@@ -132,6 +143,7 @@ public final class ReplyMatcher {
     } else if (backlog.isEmpty()) {
       stopObserving(UnobservedReason.PROTOCOL, now);
     } else {
+      pushOvertookLogin = false;
       Request request = backlog.removeFirst();
       if (!session.replyMode().isConfirmedBy(start)) {
         stopObserving(UnobservedReason.UNCOUNTABLE, now);
@@ -164,6 +176,7 @@ public final class ReplyMatcher {
     Frame ended = frame;
     frame = Frame.NONE;
     if (ended == Frame.PUB_SUB) {
+      pushOvertookLogin = awaitsResp3Login();
       onPubSubEnd(now);
     }
   }

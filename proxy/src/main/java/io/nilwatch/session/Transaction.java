@@ -30,6 +30,8 @@ final class Transaction {
     uncountable |= kind.altersReplies() || (subscribed && kind == Kind.HELLO);
     // Redis refuses it. What a server that queues one will watch afterwards is anybody's guess.
     uncountable |= kind == Kind.WATCH;
+    // From 7.2, Redis leaves a wrong password's error out of the commit's reply.
+    uncountable |= Profile.isLogin(request);
     boolean crowded = pool.isCrowded() && (queued.isOverShare() || pool.isClosedToTransactions());
     boolean matters =
         (kind != Kind.PLAIN && !(queued.holdsAny() && pool.isOverfull()))

@@ -69,8 +69,9 @@ public final class OwnConnection {
   }
 
   /**
-   * Gives the reply to {@code AUTH}. Redis 8 does not answer a wrong password while it has another
-   * reply or a push to send, so a {@code HELLO} follows, whose reply shows that one is missing.
+   * Gives the reply to {@code AUTH}. From 7.2, Redis does not answer a wrong password while it has
+   * another reply or a push to send, so a {@code HELLO} follows, whose reply shows that one is
+   * missing.
    */
   public CompletableFuture<Reply> logInAgain(Credentials login) {
     CompletableFuture<Reply> verdict =
