@@ -37,7 +37,8 @@ final class ReplyGate implements Gate {
     if (matcher.awaitsResp3Login()) {
       if (!timing) {
         timing = true;
-        link.schedule(this::checkLogin, LOGIN_PATIENCE);
+        link.schedule(
+            this::checkLogin, LOGIN_PATIENCE - matcher.sinceLoginWasOvertaken(link.now()));
       }
       return Admission.WAIT;
     }
@@ -48,8 +49,9 @@ final class ReplyGate implements Gate {
 
   private void checkLogin() {
     timing = false;
-    if (matcher.hasPushOvertakenLogin()) {
-      matcher.stopObserving(UnobservedReason.UNCOUNTABLE, link.now());
+    long now = link.now();
+    if (matcher.sinceLoginWasOvertaken(now) >= LOGIN_PATIENCE) {
+      matcher.stopObserving(UnobservedReason.UNCOUNTABLE, now);
     }
     link.wake();
   }

@@ -16,6 +16,7 @@ import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
+import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.session.Window;
 import java.util.HashSet;
 import java.util.List;
@@ -67,6 +68,7 @@ public final class OrphanGate extends SessionListener implements Gate {
   private Remainder remainder = Remainder.UNKNOWN;
   private boolean namesEveryKey;
   private boolean refusedWrite;
+  private boolean guarded;
   private boolean cleared;
   private String why = "";
 
@@ -184,7 +186,7 @@ public final class OrphanGate extends SessionListener implements Gate {
     if (!session.backlog().isEmpty()) {
       return Admission.WAIT;
     }
-    boolean guarded = !session.watches().isEmpty() && watchesWhatItNames();
+    guarded = session.isInMulti() && !session.watches().isEmpty() && watchesWhatItNames();
     if (guarded || !session.isInMulti()) {
       return Admission.FORWARD;
     }
@@ -277,6 +279,14 @@ public final class OrphanGate extends SessionListener implements Gate {
   @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
     clear();
+  }
+
+  /** A transaction whose replies cannot be counted is not seen to end. */
+  @Override
+  public void onUnobserved(UnobservedReason reason) {
+    if (guarded) {
+      clear();
+    }
   }
 
   private void clear() {

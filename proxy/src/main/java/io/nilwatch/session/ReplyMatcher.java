@@ -25,7 +25,8 @@ public final class ReplyMatcher {
 
   private boolean frameless;
   private boolean execHadArguments;
-  private boolean pushOvertookLogin;
+  private boolean loginOvertaken;
+  private long overtakenAt;
   private Frame frame = Frame.NONE;
   private boolean frameIsReply;
   private int elementIndex;
@@ -97,9 +98,9 @@ public final class ReplyMatcher {
     return session.profile().isResp3() && !backlog.isEmpty() && Profile.isLogin(backlog.first());
   }
 
-  /** Whether a push has come since that login went out, so that it may never be answered. */
-  public boolean hasPushOvertakenLogin() {
-    return pushOvertookLogin;
+  /** How long ago a push first came ahead of that login's reply, which may never follow; or 0. */
+  public long sinceLoginWasOvertaken(long now) {
+    return loginOvertaken ? now - overtakenAt : 0;
   }
 
   /** Whether the server still sends whole RESP replies, whatever they may answer. */
@@ -143,7 +144,7 @@ public final class ReplyMatcher {
     } else if (backlog.isEmpty()) {
       stopObserving(UnobservedReason.PROTOCOL, now);
     } else {
-      pushOvertookLogin = false;
+      loginOvertaken = false;
       Request request = backlog.removeFirst();
       if (!session.replyMode().isConfirmedBy(start)) {
         stopObserving(UnobservedReason.UNCOUNTABLE, now);
@@ -176,7 +177,8 @@ public final class ReplyMatcher {
     Frame ended = frame;
     frame = Frame.NONE;
     if (ended == Frame.PUB_SUB) {
-      pushOvertookLogin = awaitsResp3Login();
+      overtakenAt = loginOvertaken ? overtakenAt : now;
+      loginOvertaken = awaitsResp3Login();
       onPubSubEnd(now);
     }
   }

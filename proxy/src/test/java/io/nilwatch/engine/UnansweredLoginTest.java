@@ -71,6 +71,18 @@ class UnansweredLoginTest {
   }
 
   @Test
+  void eachLoginGetsTheWholePatience() {
+    client.exchange("AUTH ann old, GET k", "+OK");
+    client.receive("_\r\n");
+    proxy.pass(PAST_PATIENCE.minusMillis(1));
+    client.send("AUTH ann right, SET k 1");
+    client.receive(PUSH);
+    proxy.pass(PAST_PATIENCE.minusMillis(1));
+    client.receive("+OK\r\n");
+    assertLoginIsFollowed();
+  }
+
+  @Test
   void aNewConnectionsHandshakeIsNotHeld() {
     MemoryConnection fresh = proxy.connect();
     fresh.send("HELLO 3 AUTH ann right, SELECT 1");

@@ -54,6 +54,21 @@ class OrphansTest {
   }
 
   @Test
+  void aGuardedTransactionEndsTheDoubtEvenIfItsRepliesCannotBeCounted() {
+    dropAfter("WATCH n", Duration.ZERO);
+    proxy.answeredByHand = true;
+    MemoryConnection client = proxy.connect();
+    client.exchange("WATCH n, MULTI, AUTH ann pw, EXEC", "+OK|+OK");
+    client.receive("+QUEUED\r\n");
+    client.receive("*1\r\n+OK\r\n");
+    assertThat(client.session().isUnobserved()).isTrue();
+    client.toServer.take();
+
+    client.send("WATCH n, MULTI, EXEC");
+    assertThat(client.toServer.take()).endsWith("*1\r\n$4\r\nEXEC\r\n");
+  }
+
+  @Test
   void theTimeRunsOnlyWhileAServerAnswers() {
     dropAfter("WATCH n", Duration.ZERO);
     proxy.pass(ofSeconds(30));
