@@ -186,8 +186,11 @@ public final class OrphanGate extends SessionListener implements Gate {
     if (!session.backlog().isEmpty()) {
       return Admission.WAIT;
     }
-    guarded = session.isInMulti() && !session.watches().isEmpty() && watchesWhatItNames();
-    if (guarded || !session.isInMulti()) {
+    if (!session.isInMulti()) {
+      return Admission.FORWARD;
+    }
+    guarded = !session.watches().isEmpty() && watchesWhatItNames();
+    if (guarded) {
       return Admission.FORWARD;
     }
     report();

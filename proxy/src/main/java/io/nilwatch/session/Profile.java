@@ -38,13 +38,16 @@ public final class Profile {
 
   /** What an {@code AUTH} or {@code HELLO} authenticates with, or null if it does not. */
   public static @Nullable Credentials credentialsIn(Request request) {
+    if (!isLogin(request)) {
+      return null;
+    }
     if (request.kind() == Kind.AUTH) {
       return request.argumentCount() == 2
           ? new Credentials(Credentials.DEFAULT_USER, textOrEmpty(request, 1))
           : new Credentials(textOrEmpty(request, 1), textOrEmpty(request, 2));
     }
-    int at = request.kind() == Kind.HELLO ? helloOption(request, "AUTH") : -1;
-    return at < 0 ? null : new Credentials(textOrEmpty(request, at), textOrEmpty(request, at + 1));
+    int at = helloOption(request, "AUTH");
+    return new Credentials(textOrEmpty(request, at), textOrEmpty(request, at + 1));
   }
 
   /** Whether the command carries a password. */
