@@ -5,7 +5,7 @@
 
   <groupId>io.nilwatch</groupId>
   <artifactId>nilwatch-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <description>A sidecar between applications and Redis that watches over WATCH.</description>
 

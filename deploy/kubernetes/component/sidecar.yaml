@@ -10,7 +10,7 @@ spec:
           emptyDir: {medium: Memory, sizeLimit: 4Mi}
       initContainers:
         - name: nilwatch
-          image: nilwatch:0.1.0
+          image: nilwatch:0.3.0
           # A native sidecar: up before the application starts, and stopped after it has ended.
           restartPolicy: Always
           # Defaults from the pod. Under env they would override your ConfigMap and Secret. The service is
