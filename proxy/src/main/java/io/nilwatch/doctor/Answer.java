@@ -51,6 +51,11 @@ record Answer(String command, Reply reply) {
     return isNoPerm() && reply.text().contains("permissions to access");
   }
 
+  /** From Valkey 9.1. This comes first, and hides whether the command or the key is allowed. */
+  boolean deniesDatabase() {
+    return isNoPerm() && reply.text().contains("access database");
+  }
+
   boolean isDenied() {
     return isNoPerm() && !deniesArgument();
   }

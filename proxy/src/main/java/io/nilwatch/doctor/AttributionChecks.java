@@ -26,8 +26,8 @@ final class AttributionChecks {
     this.key = key;
   }
 
-  List<Feature> run(AttributionPolicy policy) {
-    Feature tracker = tracker();
+  List<Feature> run(AttributionPolicy policy, Batch select) {
+    Feature tracker = tracker(select);
     // Without a tracker the finer points are never asked.
     if (!policy.mayAskServer() || (tracker.fails() && tracker.rights().isEmpty())) {
       return List.of(tracker.onlyWith("--attribution true", policy.mayAskServer()));
@@ -36,7 +36,7 @@ final class AttributionChecks {
     return List.of(tracker, swaps(), fieldExpiry(stats), table(policy, stats));
   }
 
-  private Feature tracker() {
+  private Feature tracker(Batch select) {
     Connection tracker = connection.endpoint().connect();
     try {
       Reply hello = tracker.hello(3, connection.endpoint().login());
@@ -46,8 +46,7 @@ final class AttributionChecks {
       if (hello.isError()) {
         throw new CannotCheck(LoginAdvice.forHello(hello, connection.endpoint()));
       }
-      Batch batch =
-          ReleaseChecks.select(tracker.endpoint(), server).addAll(AttributionNeeds.commands(key));
+      Batch batch = new Batch().addAll(select).addAll(AttributionNeeds.commands(key));
       return Feature.needing(ATTRIBUTION, LOSS, Answer.toEach(tracker, batch));
     } finally {
       tracker.close();

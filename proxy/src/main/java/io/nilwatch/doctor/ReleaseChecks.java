@@ -31,13 +31,13 @@ final class ReleaseChecks {
     this.key = key;
   }
 
-  List<Feature> run(GuardPolicy policy, Feature headroom) {
+  List<Feature> run(GuardPolicy policy, Feature headroom, Batch select) {
     Answer watch = Answer.to(side, "WATCH", key.latin1());
     Answer clientInfo = Answer.to(side, "CLIENT", "INFO");
     Connection client = endpoint.connect();
     client.logIn();
     Feature sameServer = sameServer(client);
-    Feature commands = commands(client, watch);
+    Feature commands = commands(client, watch, select);
     client.close();
     Feature probe = probe(watch, clientInfo, !commands.fails());
     Feature release = together(List.of(commands, sameServer, probe));
@@ -74,18 +74,11 @@ final class ReleaseChecks {
   }
 
   /** Each is tried outside a transaction, so that one refusal does not hide another. */
-  private Feature commands(Connection client, Answer watch) {
-    Batch batch = select(endpoint, server).add("UNWATCH").add("EXEC").add("DISCARD");
+  private Feature commands(Connection client, Answer watch, Batch select) {
+    Batch batch = new Batch().addAll(select).add("UNWATCH").add("EXEC").add("DISCARD");
     List<Answer> answers = new ArrayList<>(List.of(watch));
     answers.addAll(Answer.toEach(client, batch.add("MULTI")));
     return Feature.needing(" commands", "", answers);
-  }
-
-  /** Empty for the client's own user, who can select whatever the client has selected. */
-  static Batch select(Endpoint endpoint, ServerInfo server) {
-    return endpoint.network().sidesUseCredentials() && !server.cluster()
-        ? Batch.of("SELECT", "0")
-        : new Batch();
   }
 
   private Feature sameServer(Connection client) {

@@ -2,16 +2,20 @@ package io.nilwatch.doctor;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.doctor.Feature.Status;
+import io.nilwatch.resp.Batch;
+import io.nilwatch.resp.Reply;
 import io.nilwatch.server.ProxySettings;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.upstream.ReleaseTrial;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 
 /** Every check of one server that holds the application's data. */
 record ServerChecks(ProxySettings settings, Connection connection, ServerInfo server, Key key) {
   private static final String CONNECTIONS = "connections";
+  private static final int DATABASES = 16;
 
   /**
    * Gives the features in the order of printing.
@@ -21,6 +25,7 @@ record ServerChecks(ProxySettings settings, Connection connection, ServerInfo se
   List<Feature> run(Feature fleet, boolean replica) {
     List<Feature> features = new ArrayList<>();
     Feature headroom = headroom();
+    Batch select = selectDatabase();
     if (replica && server.cluster()) {
       features.add(replicaReads());
     }
@@ -29,15 +34,38 @@ record ServerChecks(ProxySettings settings, Connection connection, ServerInfo se
       features.add(Feature.beyondAcl("release", "Lingering watches stay put.", reason));
       features.add(Feature.beyondAcl("attribution", "No outsider's write is explained.", reason));
     } else {
-      features.addAll(new ReleaseChecks(connection, server, key).run(settings.guards(), headroom));
       features.addAll(
-          new AttributionChecks(connection, server, key).run(settings.upstream().attribution()));
+          new ReleaseChecks(connection, server, key).run(settings.guards(), headroom, select));
+      features.addAll(
+          new AttributionChecks(connection, server, key)
+              .run(settings.upstream().attribution(), select));
     }
     features.add(moduleCommands());
     features.add(fleet.onlyWith("--fleet-secret-file", settings.fleet() != null));
     features.add(turns(fleet).onlyWith("--take-turns", !settings.turns().keys().isEmpty()));
     features.add(headroom);
     return features;
+  }
+
+  /**
+   * Moves to the first database that the user may use, and gives what another connection must send
+   * to follow. A client's own user can select whatever the client has selected.
+   */
+  private Batch selectDatabase() {
+    if (!Answer.to(connection, "WATCH", key.latin1()).deniesDatabase()) {
+      return settings.network().sidesUseCredentials() && !server.cluster()
+          ? Batch.of("SELECT", "0")
+          : new Batch();
+    }
+    return IntStream.range(1, DATABASES)
+        .mapToObj(number -> Batch.of("SELECT", Integer.toString(number)))
+        .filter(select -> !Reply.anyError(connection.ask(select)))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new CannotCheck(
+                    "This user may select none of the databases 0 to %d. Grant +select and one of them, as in db=1."
+                        .formatted(DATABASES - 1)));
   }
 
   /** A client that reads replicas has the right already, unless the proxy is another user. */
