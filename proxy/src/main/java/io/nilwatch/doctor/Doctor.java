@@ -20,7 +20,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 
 /**
  * Finds out which features will work on the servers that the settings lead to. It changes no data,
@@ -61,12 +60,15 @@ public final class Doctor {
     List<ServerReport> reports = new ArrayList<>();
     if (fleet == null || fleet.viaUpstream()) {
       reports.addAll(
-          visit(settings.network(), entry -> allChecks(new FleetChecks(secret, entry)::run)));
+          visit(
+              settings.network(),
+              (entry, nodes) -> allChecks(new FleetChecks(secret, entry, nodes)::run)));
     } else {
-      List<ServerReport> via = visit(fleet.network(), entry -> fleetChecks(secret, entry));
+      List<ServerReport> via = visit(fleet.network(), (entry, nodes) -> fleetChecks(secret, entry));
       Status status = via.stream().allMatch(ServerReport::isHealthy) ? Status.YES : Status.NO;
       Feature elsewhere = Feature.of(FleetChecks.FLEET, status, "Through --fleet-via, below.");
-      reports.addAll(visit(settings.network(), entry -> allChecks((at, server) -> elsewhere)));
+      reports.addAll(
+          visit(settings.network(), (entry, nodes) -> allChecks((at, server) -> elsewhere)));
       reports.addAll(via);
     }
     return new Diagnosis(reports, settings.network().sidesUseCredentials());
@@ -79,12 +81,13 @@ public final class Doctor {
   }
 
   private static Checks fleetChecks(FleetSecret secret, Endpoint entry) {
-    FleetChecks fleet = new FleetChecks(secret, entry);
+    FleetChecks fleet = new FleetChecks(secret, entry, List.of());
     return (connection, server, node) -> List.of(fleet.run(connection.endpoint(), server));
   }
 
   /** Goes in through the first of the configured servers that lets it. */
-  private List<ServerReport> visit(Network network, Function<Endpoint, Checks> checksBehind) {
+  private List<ServerReport> visit(
+      Network network, BiFunction<Endpoint, List<SocketAddress>, Checks> checksBehind) {
     List<SocketAddress> entries = new ArrayList<>(List.of(network.upstream()));
     entries.addAll(network.seeds());
     List<ServerReport> reports = new ArrayList<>();
@@ -92,8 +95,13 @@ public final class Doctor {
       List<DataNode> nodes;
       Checks checks;
       try (Endpoint entry = new Endpoint(address, network, patience)) {
-        nodes = dataNodes(entry, reports);
-        checks = checksBehind.apply(entry);
+        Connection connection = entry.connect();
+        ServerInfo server = greet(connection);
+        nodes = dataNodes(connection, server, reports);
+        checks =
+            checksBehind.apply(
+                entry,
+                server.cluster() ? nodes.stream().map(DataNode::address).toList() : List.of());
       } catch (CannotCheck failure) {
         reports.add(ServerReport.failed(text(address), failure.advice()));
         continue;
@@ -104,9 +112,9 @@ public final class Doctor {
     return reports;
   }
 
-  private static List<DataNode> dataNodes(Endpoint entry, List<ServerReport> reports) {
-    Connection connection = entry.connect();
-    ServerInfo server = greet(connection);
+  private static List<DataNode> dataNodes(
+      Connection connection, ServerInfo server, List<ServerReport> reports) {
+    Endpoint entry = connection.endpoint();
     if (!server.cluster() && !server.sentinel()) {
       return List.of(DataNode.withEverySlot(entry.dialer().address(), false));
     }
@@ -154,8 +162,10 @@ public final class Doctor {
   private ServerReport check(DataNode node, Network network, Checks checks) {
     try (Endpoint endpoint = new Endpoint(node.address(), network, patience)) {
       Connection connection = endpoint.connect();
-      ServerInfo server = connection.logIn();
-      String kind = describe(endpoint, server) + (node.replica() ? " replica" : "");
+      Reply hello = connection.hello(2, endpoint.login());
+      ServerInfo server = connection.serverIn(hello);
+      boolean replica = hello.field("role").text().equals("replica");
+      String kind = describe(endpoint, server) + (replica ? " replica" : "");
       return new ServerReport(
           text(node.address()), kind, user(connection), checks.run(connection, server, node), "");
     } catch (CannotCheck failure) {

@@ -6,6 +6,7 @@ import io.nilwatch.fleet.FleetSecret;
 import io.nilwatch.fleet.FleetTrial;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.session.ServerInfo;
+import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -24,12 +25,15 @@ final class FleetChecks {
    * Tries to join, once for all of the servers that this one leads to.
    *
    * @param entry the server that the settings name
+   * @param standIns the other nodes that a proxy would learn of, and try
    */
-  FleetChecks(FleetSecret secret, Endpoint entry) {
+  FleetChecks(FleetSecret secret, Endpoint entry, List<SocketAddress> standIns) {
     channel = FleetTrial.channel(secret);
     problem =
         entry.await(
-            () -> FleetTrial.join(secret, entry.dialer().address(), entry.network(), entry.loop()));
+            () ->
+                FleetTrial.join(
+                    secret, entry.dialer().address(), standIns, entry.network(), entry.loop()));
   }
 
   /** Finds out what this server has to do with a failure to join. */

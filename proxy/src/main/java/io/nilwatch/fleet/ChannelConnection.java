@@ -1,9 +1,12 @@
 package io.nilwatch.fleet;
 
+import static io.nilwatch.fleet.Problem.AFTER_REFUSAL;
+import static io.nilwatch.fleet.Problem.throwIfError;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
+import io.nilwatch.session.BackOff;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.OperatorLog;
 import io.nilwatch.session.ServerInfo;
@@ -13,9 +16,11 @@ import io.nilwatch.transport.Listener;
 import io.nilwatch.transport.Loop;
 import io.nilwatch.transport.Network;
 import io.nilwatch.transport.PasswordFile;
+import io.nilwatch.transport.Transport;
 import io.nilwatch.upstream.OwnConnection;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -26,11 +31,15 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a member subscribed. It follows a cluster's redirections to the node that has the channels'
- * slot, and a Sentinel to its master, and starts over whenever that fails.
+ * Keeps a member subscribed on a master. It follows a cluster's redirections to the node that has
+ * the channels' slot, and a Sentinel or a replica to its master, and starts over whenever that
+ * fails. A replica accepts messages too, but no member on another server would count them or get
+ * them in the same order.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class ChannelConnection implements Channels {
@@ -40,25 +49,20 @@ final class ChannelConnection implements Channels {
   private static final long FIRST_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long LONGEST_PAUSE = TimeUnit.SECONDS.toNanos(2);
 
-  /** A refusal lands in the server's {@code ACL LOG}. */
-  private static final long AFTER_REFUSAL = TimeUnit.MINUTES.toNanos(1);
-
   /** Finds a dead connection, or one to a server that is no longer the master. */
   private static final long CHECK = TimeUnit.SECONDS.toNanos(10);
 
-  private static final int MAX_HOPS = 3;
+  /** A demotion leaves connections open, so a member that sends asks for the role this often. */
+  private static final long ROLE_TRUSTED = TimeUnit.SECONDS.toNanos(1);
+
+  private static final Pattern MASTER = Pattern.compile("master_host:(\\S+)\\s+master_port:(\\d+)");
+
+  /** What a server calls its own machine. */
+  private static final Pattern SAME_HOST = Pattern.compile("|localhost|127\\.0\\.0\\.1|::1");
+
+  private static final int MAX_HOPS = 4;
   private static final int MAX_LOGGED = 4;
   private static final int MAX_STAND_INS = 8;
-
-  /** Why this member is not subscribed, as the log and the API say it. */
-  private static final class Problem extends RuntimeException {
-    final long pause;
-
-    Problem(String text, long pause) {
-      super(text, null, false, false);
-      this.pause = pause;
-    }
-  }
 
   private final Network network;
   private final SharedClock clock;
@@ -76,6 +80,9 @@ final class ChannelConnection implements Channels {
   private @Nullable String problem = "it is starting";
   private long pause = FIRST_PAUSE;
   private int tries;
+  private int failuresInARow;
+  private long roleAskedAt;
+  private final BackOff infoRefusals = new BackOff(Duration.ofMinutes(1), Duration.ofMinutes(5));
   private boolean hasUntriedLogin;
   private List<String> channels = List.of();
   private @Nullable Listener listener;
@@ -114,6 +121,7 @@ final class ChannelConnection implements Channels {
 
   private void tryNewLogin() {
     hasUntriedLogin = true;
+    infoRefusals.reset();
     if (connection != null) {
       renewal.renew(connection);
     } else if (retry != null && retry.cancel(false)) {
@@ -139,6 +147,7 @@ final class ChannelConnection implements Channels {
   private void join() {
     hasUntriedLogin = false;
     retry = null;
+    logins.forgetReplicas();
     SocketAddress entry = List.copyOf(entries).get(tries++ % entries.size());
     joinAt(entry, 0, 0).whenComplete((joined, failure) -> onTried(joined, failure));
   }
@@ -147,6 +156,10 @@ final class ChannelConnection implements Channels {
     List<Credentials> usable = logins.at(address);
     Credentials as = usable.get(Math.min(login, usable.size() - 1));
     return OwnConnection.open(new Dialer(address, network, loop, log))
+        .exceptionally(
+            unreachable -> {
+              throw new Problem("it cannot reach Redis at " + Transport.text(address), 0);
+            })
         .thenCompose(
             opened ->
                 opened
@@ -161,7 +174,7 @@ final class ChannelConnection implements Channels {
                             return CompletableFuture.completedFuture(opened);
                           }
                           if (hops == MAX_HOPS) {
-                            throw new Problem("its channels' slot is on the move", 0);
+                            throw new Problem("it is sent on from server to server", 0);
                           }
                           return joinAt(next, hops + 1, 0);
                         }))
@@ -203,9 +216,12 @@ final class ChannelConnection implements Channels {
       throw new Problem(
           "its Redis is older than 7.0; name a newer one with --fleet-via", AFTER_REFUSAL);
     }
+    if (isReplica(hello)) {
+      return masterOf(opened, address, as);
+    }
     Batch batch = new Batch();
     channels.forEach(channel -> batch.add("SSUBSCRIBE", channel));
-    // To a channel that nobody listens on: a replica takes subscribers, and redirects only this.
+    // To a channel that nobody listens on, to try the right.
     batch.add("SPUBLISH", channels.get(0) + ":check", "");
     opened.onPush(push -> onPush(opened, push));
     return opened
@@ -214,7 +230,8 @@ final class ChannelConnection implements Channels {
             replies -> {
               for (Reply reply : replies) {
                 if (reply.isError("MOVED ") || reply.isError("REDIRECT ")) {
-                  return CompletableFuture.completedFuture(redirection(reply, address));
+                  String to = reply.text().substring(reply.text().lastIndexOf(' ') + 1);
+                  return CompletableFuture.completedFuture(named(to, address));
                 }
                 throwIfError(reply, as);
               }
@@ -228,31 +245,37 @@ final class ChannelConnection implements Channels {
             });
   }
 
-  private static void throwIfError(Reply reply, Credentials as) {
-    if (reply.isError("WRONGPASS")) {
-      throw new Problem(
-          "it needs a login that works, and Redis refuses the password of user '%s'"
-              .formatted(as.effectiveUser()),
-          AFTER_REFUSAL);
+  private static boolean isReplica(Reply hello) {
+    return hello.field("role").text().equals("replica");
+  }
+
+  /** The role needs no right and is asked again soon, since a promotion or a name may change it. */
+  private CompletableFuture<@Nullable SocketAddress> masterOf(
+      OwnConnection replica, SocketAddress address, Credentials as) {
+    Problem untold =
+        new Problem(
+            ("Redis at %s is a replica, and does not tell user '%s' its master; name that with"
+                    + " --fleet-via, or grant +info")
+                .formatted(Transport.text(address), as.effectiveUser()),
+            0);
+    if (infoRefusals.isPausing(loop.now())) {
+      throw untold;
     }
-    if (reply.isError("NOAUTH")) {
-      throw new Problem(
-          "it needs a login, from --upstream, --fleet-via or a client", AFTER_REFUSAL);
-    }
-    if (reply.isError("NOPERM")) {
-      throw new Problem(
-          "Redis refuses user '%s'; grant it: +ssubscribe +spublish +time &nilwatch:*"
-              .formatted(as.effectiveUser()),
-          AFTER_REFUSAL);
-    }
-    if (reply.isError("ERR unknown command") || reply.isError("NOPROTO")) {
-      throw new Problem(
-          "its Redis has no RESP3 or sharded pub/sub; name another with --fleet-via",
-          AFTER_REFUSAL);
-    }
-    if (reply.isError()) {
-      throw new Problem("Redis answers " + reply.errorCode(), 0);
-    }
+    return replica
+        .send(Batch.of("INFO", "replication"))
+        .<@Nullable SocketAddress>thenApply(
+            info -> {
+              Matcher found = MASTER.matcher(info.get(0).text());
+              if (!found.find()) {
+                if (info.get(0).isError("NOPERM")) {
+                  infoRefusals.onFailure(loop.now());
+                }
+                throw untold;
+              }
+              SocketAddress master = named(found.group(1) + ":" + found.group(2), address);
+              logins.onReplicaOf(master, address);
+              return master;
+            });
   }
 
   private static SocketAddress onlyMaster(Reply masters, Credentials as) {
@@ -269,14 +292,14 @@ final class ChannelConnection implements Channels {
         .orElseThrow(() -> new Problem("its Sentinel names no master", 0));
   }
 
-  private static SocketAddress redirection(Reply error, SocketAddress asked) {
-    Address to = Address.parse(error.text().substring(error.text().lastIndexOf(' ') + 1));
+  private static SocketAddress named(String hostAndPort, SocketAddress asked) {
+    Address to = Address.parse(hostAndPort);
     if (to == null) {
       throw new Problem("Redis redirects it to no address", 0);
     }
     String sameHost = asked instanceof InetSocketAddress tcp ? tcp.getHostString() : "127.0.0.1";
     return InetSocketAddress.createUnresolved(
-        to.host().isEmpty() ? sameHost : to.host(), to.port());
+        SAME_HOST.matcher(to.host()).matches() ? sameHost : to.host(), to.port());
   }
 
   private void onTried(@Nullable OwnConnection joined, @Nullable Throwable failure) {
@@ -284,6 +307,8 @@ final class ChannelConnection implements Channels {
       connection = joined;
       pause = FIRST_PAUSE;
       tries--;
+      failuresInARow = 0;
+      roleAskedAt = loop.now();
       problem = null;
       logged.clear();
       log.onInfo("Joined the fleet.");
@@ -296,8 +321,8 @@ final class ChannelConnection implements Channels {
         failure != null && failure.getCause() instanceof Problem known
             ? known
             : new Problem("it cannot reach its Redis", 0);
-    // A login that came during this try gets its own try first.
-    if (!hasUntriedLogin) {
+    // Every entry, and a login that came during this try, gets its own try first.
+    if ((++failuresInARow >= entries.size() || found.pause == AFTER_REFUSAL) && !hasUntriedLogin) {
       logOnce(found);
     }
     retryAfter(found);
@@ -331,11 +356,26 @@ final class ChannelConnection implements Channels {
         () -> {
           if (joined.isOpen()) {
             renewal.renew(joined);
-            publish(channels.get(0) + ":check", new byte[0]);
+            leaveIfDemoted(joined);
+            readClock();
             checkLater(joined);
           }
         },
         CHECK);
+  }
+
+  private void leaveIfDemoted(OwnConnection joined) {
+    if (loop.now() - roleAskedAt >= ROLE_TRUSTED) {
+      roleAskedAt = loop.now();
+      joined
+          .send(Batch.of("HELLO"))
+          .thenAccept(
+              hello -> {
+                if (isReplica(hello.get(0)) || hello.get(0).isError("NOAUTH")) {
+                  joined.close();
+                }
+              });
+    }
   }
 
   private void onPush(OwnConnection from, Reply push) {
@@ -372,12 +412,13 @@ final class ChannelConnection implements Channels {
     if (joined == null || joined.isCongested()) {
       return CompletableFuture.completedFuture(-1);
     }
+    leaveIfDemoted(joined);
     return sender
         .apply(joined, Batch.of("SPUBLISH", channel, new String(message, ISO_8859_1)))
         .thenApply(
             replies -> {
               Reply count = replies.get(replies.size() - 1);
-              if (Reply.anyError(replies) || count.type() != ':') {
+              if (Reply.anyError(replies) || count.type() != ':' || !joined.isOpen()) {
                 joined.close();
                 return -1;
               }

@@ -4,6 +4,7 @@ import io.nilwatch.session.Credentials;
 import io.nilwatch.session.ServerInfo;
 import java.net.SocketAddress;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -12,8 +13,8 @@ import java.util.stream.Stream;
 
 /**
  * The logins that the fleet's connection may try. A client's goes only to the server that the
- * client gave it to, or to another node of the same cluster: a Sentinel and its masters can belong
- * to different people.
+ * client gave it to, or to that one's master or cluster: a Sentinel and its masters can belong to
+ * different people.
  */
 final class FleetLogins {
   private static final int MAX_OFFERS = 16;
@@ -32,6 +33,9 @@ final class FleetLogins {
 
   /** Oldest first. */
   private final Set<Offer> offers = new LinkedHashSet<>();
+
+  /** The replicas on the way to the present server, and their masters. */
+  private final Set<SocketAddress> replicated = new HashSet<>();
 
   private boolean ownIsNewest;
   private boolean clustered;
@@ -75,12 +79,24 @@ final class FleetLogins {
 
   private Stream<Credentials> offeredAt(SocketAddress server) {
     return offers.stream()
-        .filter(offer -> clustered || offer.server().equals(server))
+        .filter(
+            offer ->
+                clustered
+                    || offer.server().equals(server)
+                    || replicated.containsAll(List.of(offer.server(), server)))
         .map(Offer::login);
   }
 
   void onGreeted(ServerInfo server) {
     clustered = server.cluster();
+  }
+
+  void onReplicaOf(SocketAddress master, SocketAddress replica) {
+    replicated.addAll(List.of(master, replica));
+  }
+
+  void forgetReplicas() {
+    replicated.clear();
   }
 
   /** Best first. The default user may be open to all and allowed little, so it goes last. */

@@ -20,10 +20,17 @@ public final class FleetTrial implements Channels.Listener, OperatorLog {
 
   /** Gives the line that a proxy would log of its failure, or nothing. Ends when the loop does. */
   public static CompletableFuture<String> join(
-      FleetSecret secret, SocketAddress entry, Network network, Loop loop) {
+      FleetSecret secret,
+      SocketAddress entry,
+      List<SocketAddress> standIns,
+      Network network,
+      Loop loop) {
     FleetTrial trial = new FleetTrial();
-    new ChannelConnection(network.leadingTo(entry), new SharedClock(), loop, trial)
-        .start(List.of(channel(secret)), trial);
+    ChannelConnection member =
+        new ChannelConnection(network.leadingTo(entry), new SharedClock(), loop, trial);
+    network.seeds().forEach(member::offer);
+    standIns.forEach(member::offer);
+    member.start(List.of(channel(secret)), trial);
     return trial.problem;
   }
 

@@ -100,6 +100,38 @@ class DoctorTest {
   }
 
   @Test
+  void aUserWhoIsRefusedDatabaseZeroIsCheckedInItsOwn() throws Exception {
+    assumeTrue(rig.redis().isValkey() && rig.redis().isAtLeast(9, 1));
+    DoctorRun doctor = DoctorRun.of("--upstream", user("app", "~* +@all -pttl db=3"));
+    assertThat(doctor.verdict("release")).as(doctor.out()).isEqualTo("yes");
+    assertThat(doctor.prose()).doesNotContain("--key-prefix");
+    assertThat(doctor.aclLines()).containsExactly("ACL SETUSER app +pttl");
+    assertNotChecked("none of the databases", "--upstream", user("app", "resetdbs"));
+  }
+
+  @Test
+  void theFleetWorksBehindAReplicaOnlyIfItsMasterCanBeFound() throws Exception {
+    assumeTrue(rig.redis().isAtLeast(7, 0));
+    RedisServer replica =
+        rig.closing(RedisServer.start("--replicaof", "127.0.0.1", "" + rig.redis().port()));
+    RawClient admin = rig.closing(replica.connect());
+    run(admin, "ACL SETUSER default -info");
+    String[] flags = {"--upstream", replica.address(), "--fleet-secret", SECRET};
+    DoctorRun doctor = DoctorRun.of(flags);
+    assertThat(doctor.verdict("fleet")).isEqualTo("NO");
+    assertThat(doctor.prose()).contains("standalone replica", "--fleet-via", "+info");
+
+    run(admin, "ACL SETUSER default +info");
+    assertThat(DoctorRun.of(flags).verdict("fleet")).isEqualTo("yes");
+
+    int gone = Ports.free();
+    run(admin, "REPLICAOF 127.0.0.1 " + gone);
+    doctor = DoctorRun.of(flags);
+    assertThat(doctor.verdict("fleet")).isEqualTo("NO");
+    assertThat(doctor.prose()).contains("cannot reach Redis at 127.0.0.1:" + gone);
+  }
+
+  @Test
   void theFleetsLineSuitsAUserWithEveryChannelAndAnOddName() throws Exception {
     assumeTrue(rig.redis().isAtLeast(7, 0));
     user("o'\"$x\033", "~* &* +@all -@pubsub");

@@ -31,6 +31,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** The ways to the fleet's channels, and what becomes of them in a failover. */
 class FleetTopologiesTest {
   private static final String NAMED = "k peer_write stock-1 stock INCR confirmed";
+  private static final String FLEET_RIGHTS = "+ssubscribe +spublish +time &nilwatch:*";
+  private static final String THIRD_HELLO = "(?s).*cmdstat_hello:calls=([3-9]|\\d\\d).*";
 
   @RegisterExtension final Pods pods = new Pods();
 
@@ -73,6 +75,80 @@ class FleetTopologiesTest {
     RawClient promoted = pods.servers.closing(replica.connect());
     patiently()
         .until(() -> promoted.text("CLIENT", "LIST").split("name=nilwatch-fleet").length == 3);
+  }
+
+  private RedisServer replicaOf(RedisServer master) {
+    return pods.servers.closing(RedisServer.start("--replicaof", "127.0.0.1", "" + master.port()));
+  }
+
+  private static int membersOn(RawClient admin) {
+    return admin.text("CLIENT", "LIST").split("name=nilwatch-fleet", -1).length - 1;
+  }
+
+  @Test
+  void aMemberThatReachesAReplicaJoinsOnItsMasterWithAClientsLogin() {
+    RedisServer replica = replicaOf(pods.servers.redis());
+    RawClient onReplica = pods.servers.closing(replica.connect());
+    RawClient onMaster = pods.servers.direct();
+    for (RawClient admin : List.of(onMaster, onReplica)) {
+      run(admin, "ACL SETUSER ann on >ann +info " + FLEET_RIGHTS, "ACL SETUSER default >pw");
+    }
+    Rig reader = pods.startUnjoined("reader", "--upstream", replica.address());
+    reader.connect("AUTH ann ann");
+
+    Pods.awaitJoins(reader, 1);
+    assertThat(membersOn(onMaster)).isOne();
+    patiently().until(() -> membersOn(onReplica) == 0);
+  }
+
+  @Test
+  void aMemberThatMayNotAskForTheMasterStaysOutUntilItsReplicaIsPromoted() {
+    RedisServer replica = replicaOf(pods.servers.redis());
+    RawClient admin = pods.servers.closing(replica.connect());
+    run(admin, "ACL SETUSER ann on >ann " + FLEET_RIGHTS);
+    Rig checkout =
+        pods.startUnjoined("checkout", "--fleet-via", "redis://ann:ann@" + replica.address());
+    patiently().until(() -> admin.text("INFO", "commandstats").matches(THIRD_HELLO));
+    checkout.awaitLogged("is a replica");
+    assertThat(checkout.log).noneMatch(line -> line.contains("Joined the fleet"));
+    assertThat(admin.text("INFO", "errorstats")).contains("errorstat_NOPERM:count=1\r");
+
+    run(admin, "REPLICAOF NO ONE");
+    Pods.awaitJoins(checkout, 1);
+  }
+
+  @Test
+  void membersFollowAFailoverThatLeavesTheirConnectionsOpen() {
+    RedisServer first = pods.servers.closing(RedisServer.start("--repl-diskless-sync-delay", "0"));
+    RawClient onFirst = pods.servers.closing(first.connect());
+    RawClient onSecond = pods.servers.closing(replicaOf(first).connect());
+    Rig checkout = pods.start("checkout", "--fleet-via", first.address());
+    Rig stock = pods.start("stock", "--fleet-via", first.address());
+    patiently().until(() -> call(onFirst, "FAILOVER").equals(Rig.OK));
+    patiently().until(() -> onSecond.text("INFO", "replication").contains("role:master"));
+
+    RawClient client = checkout.connect();
+    RawClient writer = stock.connect();
+    patiently()
+        .pollInSameThread()
+        .until(
+            () -> {
+              lose(checkout, client, "k", () -> run(writer, "INCR k"));
+              return membersOn(onSecond) == 2;
+            });
+    assertNamed(checkout, client, writer);
+  }
+
+  @Test
+  void aClustersReplicaIsLeftForAnotherNodeByAUserWithoutInfo() {
+    RedisCluster cluster = pods.servers.closing(RedisCluster.start(1));
+    RedisServer replica = cluster.addReplicaOf(cluster.node(0));
+    RawClient onMaster = pods.servers.closing(cluster.node(0).connect());
+    for (RawClient admin : List.of(onMaster, pods.servers.closing(replica.connect()))) {
+      run(admin, "ACL SETUSER default -info");
+    }
+    pods.start("checkout", "--upstream", replica.address());
+    assertThat(membersOn(onMaster)).isOne();
   }
 
   private RawClient toMaster(Rig sidecar) {
