@@ -38,6 +38,10 @@ final class SecretShapes {
       Pattern.compile(
           "\\p{XDigit}{1,16}|\\p{XDigit}{24}|0[0-9A-HJKMNP-TV-Z]{25}|\\d{1,8}T\\d{1,15}Z?");
 
+  private static final Pattern UUID =
+      Pattern.compile("\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+
+  private static final int UUID_LENGTH = 36;
   private static final int OPAQUE_LENGTH = 16;
   private static final int MOSTLY_RANDOM = 13;
   private static final int FEWEST_DIFFERENT = 6;
@@ -46,7 +50,17 @@ final class SecretShapes {
 
   /** The index from which nothing of the key may be shown, or {@link #NONE}. */
   static int find(String name) {
-    return Math.min(firstFormat(name), firstOpaque(name));
+    return Math.min(unnamedUuid(name), Math.min(firstFormat(name), firstOpaque(name)));
+  }
+
+  /**
+   * Only its name tells an order's UUID from a session's. Several session stores give it none: the
+   * key is the bare UUID, or that straight after the application's prefix.
+   */
+  private static int unnamedUuid(String name) {
+    int start = name.length() - UUID_LENGTH;
+    boolean named = ":/|#._-= ".indexOf(at(name, start - 1)) >= 0;
+    return start >= 0 && !named && follows(UUID, name, start) ? start : NONE;
   }
 
   private static int firstFormat(String name) {

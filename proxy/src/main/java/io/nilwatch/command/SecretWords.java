@@ -39,21 +39,29 @@ final class SecretWords {
           credential refresh reset pwreset pw pwd pass passphrase pin otp totp hotp mfa nonce verify
           verification confirm confirmation activation recovery ssn cvv apikey accesskey privatekey
           signingkey licensekey licencekey accesscode logincode smscode devicecode backupcode
-          invitecode magiclink loginlink twofactor rememberme
+          invitecode magiclink loginlink twofactor rememberme usercode oidc saml sso
           """);
 
   /** The first halves of the words above that are also written apart, as in {@code api-key}. */
   private static final Set<String> FIRST_HALVES =
       Set.of(
           ("api access private signing license licence login sms device backup invite magic two"
-                  + " remember")
+                  + " remember user")
               .split(" ", -1));
 
   /** Under these, a long number is somebody's phone number. */
   private static final Set<String> PHONE_WORDS =
       withEndings("phone phonenumber telephone tel mobile msisdn sms whatsapp");
 
+  /**
+   * These name a right, and not a thing. An id after one that is too long to guess, even a UUID, is
+   * what its bearer shows to get in; {@code access:17} is only a user's number.
+   */
+  private static final Set<String> GRANT_WORDS =
+      withEndings("access login logon signin grant consent invite invitation remember code");
+
   private static final Pattern LONG_NUMBER = Pattern.compile("\\d(?:[ .-]?\\d){6}");
+  private static final Pattern LONG_ID = Pattern.compile("(?=[a-z_+/-]{0,19}[A-Z\\d])[\\w+/-]{20}");
   private static final int LONGEST_WORD = 20;
   private static final int MAX_IN_A_ROW = 3;
 
@@ -122,26 +130,30 @@ final class SecretWords {
   /** Of the words that start in this range. */
   private @Nullable Span firstWord(int from, int to) {
     Span phone = null;
+    Span grant = null;
+    Span secret = null;
     int start = from;
-    while (start < to) {
+    while (start < to && secret == null) {
       int end = Letters.wordEnd(name, start);
       if (isLetter(name.charAt(start)) && end - start <= LONGEST_WORD) {
         String word = lowerCase.substring(start, end);
-        Span secret = secretAt(word, start, end);
-        if (secret != null) {
-          return orPhone(phone, secret);
-        }
-        if (phone == null && PHONE_WORDS.contains(word)) {
+        secret = secretAt(word, start, end);
+        if (secret == null && phone == null && PHONE_WORDS.contains(word)) {
           phone = new Span(start, end);
+        } else if (secret == null && grant == null && GRANT_WORDS.contains(word)) {
+          grant = new Span(start, end);
         }
       }
       start = end;
     }
-    return orPhone(phone, null);
+    if (phone != null && holds(LONG_NUMBER, 0)) {
+      return phone;
+    }
+    return grant != null && holds(LONG_ID, grant.end + 1) ? grant : secret;
   }
 
-  private @Nullable Span orPhone(@Nullable Span phone, @Nullable Span otherwise) {
-    return phone != null && LONG_NUMBER.matcher(name).find() ? phone : otherwise;
+  private boolean holds(Pattern pattern, int from) {
+    return from < name.length() && pattern.matcher(name).find(from);
   }
 
   private @Nullable Span secretAt(String word, int start, int end) {

@@ -112,6 +112,47 @@ class KeyTextTest {
     assertThat(new Glob(text.pattern(key)).matches(key)).isTrue();
   }
 
+  /** Default key names, with the id that a user logs in with at {@code %s}. */
+  @ParameterizedTest(name = "{0}: {1}")
+  @CsvSource({
+    "Spring Security OAuth, access:%s, UUID",
+    "Spring Security OAuth, access:%s, Qa7-dLk_0e-Rt_uVx-Ab_c9-Zyw",
+    "Spring Security OAuth, shop:access:%s, UUID",
+    "Spring Security OAuth, auth:%s, UUID",
+    "Spring Security OAuth, refresh:%s, UUID",
+    "Spring Security OAuth, refresh_auth:%s, UUID",
+    "Spring Security OAuth, access_to_refresh:%s, UUID",
+    "Spring Security OAuth, refresh_to_access:%s, UUID",
+    "Spring Authorization Server, oauth2_authorization:state:%s, UUID",
+    "Spring Session, spring:session:sessions:expires:%s, UUID",
+    "Shiro, shiro:session:%s, UUID",
+    "Sa-Token, satoken:login:token:%s, UUID",
+    "Sa-Token with a token name, shop:login:last-active:%s, UUID",
+    "CAS, CAS_TICKET:TGT-1-%s-cas, Xk3QpZr7TwLm9NvBcDf2Hj5Ks8Wq1YtE",
+    "connect-redis, sess:%s, Xk3QpZr7TwLm9NvBcDf2Hj5Ks8Wq1YtE",
+    "oidc-provider, oidc:Interaction:%s, Qa7-dLk_0e-Rt_uVx-Ab_",
+    "oidc-provider, AuthorizationCode:%s, Xk3QpZr7TwLm9NvBcDf2Hj5Ks8Wq1YtE",
+    "oidc-provider, grant:%s, Qa7-dLk_0e-Rt_uVx-Ab_",
+    "oidc-provider, userCode:%s, BCDFGHJK",
+    "Django, :1:django.contrib.sessions.cache%s, mzkq4htrwp7vbdxn2fjgcls9qwhzkr5t",
+    "Flask-Session, session:%s, UUID",
+    "redis-store, 2::%s, 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+    "Laravel, laravel_database_laravel_cache_:%s, Xk3QpZr7TwLm9NvBcDf2Hj5Ks8Wq1YtE4uGh6RaZ",
+    "phpredis, PHPREDIS_SESSION:%s, mzkq4htrup7vbd0n2fjgcls9qa",
+    "oauth2-proxy, _oauth2_proxy-%s, 9f86d081884c7d659a2feaa0c55ad015",
+    "Gorilla, session_%s, MZKQ4HTRWP7VBDXN2FJGCLS6QWHZKR5T",
+    "ASP.NET Core, %s, UUID",
+    "ASP.NET Core with an instance name, SampleInstance%s, UUID"
+  })
+  void commonStoresKeepTheirSecrets(String store, String name, String id) {
+    String secret = id.replace("UUID", "9f1c2d3e-5a7b-4c6d-8e2f-0123456789ab");
+    Key key = Key.utf8(name.formatted(secret));
+    assertThat(text.show(key) + text.pattern(key))
+        .contains("[redacted:")
+        .doesNotContain(secret.substring(0, 4), secret.substring(secret.length() - 6));
+    assertThat(new Glob(text.pattern(key)).matches(key)).isTrue();
+  }
+
   @Test
   void aWordBehindAShapeHidesWhatStandsInFront() {
     assertThat(text.pattern(Key.utf8("onlyletters:ann@example.com:password"))).isEqualTo("*");
@@ -131,6 +172,14 @@ class KeyTextTest {
         "doc:507f1f77bcf86cd799439011",
         "event:01ARZ3NDEKTSV4RRFFQ69G5FAV",
         "job:9F1C2D3E-2FA3-4BBB-8CCC-0123456789AB",
+        "order:9f1c2d3e-5a7b-4c6d-8e2f-0123456789ab",
+        "order_9f1c2d3e-5a7b-4c6d-8e2f-0123456789ab",
+        "order:9f1c2d3e-5a7b-4c6d-8e2f-0123456789ab:access",
+        "9f1c2d3e-5a7b-4c6d-8e2f-0123456789ab:items",
+        "barcode:9f1c2d3e-5a7b-4c6d-8e2f-0123456789ab",
+        "access:17",
+        "access_log:2026-01-01T10:00:00",
+        "login:failures_by_country_and_hour",
         "ip:192.168.100.200",
         "mobile:config:3",
         "package:left-pad@1.3.0",
