@@ -25,8 +25,11 @@ import java.util.concurrent.TimeUnit;
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class SocketMemory {
-  /** Linux doubles this. Left alone, it lets a buffer grow to many megabytes. */
-  private static final int RECEIVE_BYTES = 256 * 1024;
+  /**
+   * The most that is asked for a receive buffer. Linux cuts a request to net.core.rmem_max, which
+   * is usually this, and then doubles it. Left alone, it lets a buffer grow to many megabytes.
+   */
+  static final int RECEIVE_BYTES = 212_992;
 
   /** A read this long shows that a buffer is about to grow. */
   private static final int LARGE_READ = 48 * 1024;
@@ -52,6 +55,10 @@ final class SocketMemory {
   private static final int RECEIVED = 0;
   private static final int SENDING = 8;
   private static final int UNACKNOWLEDGED = 20;
+
+  // Linux's SO_BUF_LOCK, and its flag for the receive buffer.
+  private static final int SO_BUF_LOCK = 72;
+  private static final int RECEIVE_LOCK = 2;
 
   /** The bytes that one socket reads, on their way out of the other. */
   static final class Direction {
@@ -110,7 +117,23 @@ final class SocketMemory {
     } else if (from instanceof SocketChannel tcp) {
       int least = fixed++ < limit / LIMIT_PER_FIXED ? RECEIVE_BYTES : 0;
       from.closeFuture().addListener(closed -> fixed--);
-      tcp.config().setReceiveBufferSize(Math.max(least, tcp.config().getReceiveBufferSize() / 2));
+      fixReceiveBuffer(tcp, least);
+    }
+  }
+
+  /** Stops a buffer from growing. Asking for a size that the kernel cuts would shrink it. */
+  static void fixReceiveBuffer(SocketChannel tcp, int least) {
+    int size = tcp.config().getReceiveBufferSize();
+    // The JDK undoes Linux's doubling, and Netty's own transport does not.
+    int asked = Math.max(least, tcp instanceof EpollSocketChannel ? (size + 1) / 2 : size);
+    if (asked <= RECEIVE_BYTES) {
+      tcp.config().setReceiveBufferSize(asked);
+    } else if (tcp instanceof UnixChannel unix && unix.fd() instanceof Socket socket) {
+      try {
+        socket.setIntOpt(SOL_SOCKET, SO_BUF_LOCK, RECEIVE_LOCK);
+      } catch (IOException | ChannelException beforeLinux514) {
+        // It may grow on, and what waits in it still counts against the limit.
+      }
     }
   }
 
