@@ -37,17 +37,16 @@ final class SessionReporter extends SessionListener {
   }
 
   void warnOfAbort(String why) {
-    warn("aborted a transaction on", why);
+    events.onOwnAbort(line("aborted a transaction on", why));
   }
 
   void warnOfClose(String why) {
-    warn("closed", why);
+    events.onWarning(line("closed", why));
   }
 
-  private void warn(String deed, String why) {
+  private String line(String deed, String why) {
     Client client = profile.client();
-    events.onWarning(
-        "nilwatch %s connection %d from %s: %s."
-            .formatted(deed, client.id(), client.address(), why));
+    return "nilwatch %s connection %d from %s: %s."
+        .formatted(deed, client.id(), client.address(), why);
   }
 }

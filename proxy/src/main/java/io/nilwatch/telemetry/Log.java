@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -35,12 +36,18 @@ final class Log {
     FINDING("WARN"),
     TURNS("INFO"),
     WARNING("WARN"),
+    /** A warning with a limit and a count of its own. */
+    ABORT("WARN"),
     BUG("ERROR");
 
     private final String level;
 
     Topic(String level) {
       this.level = level;
+    }
+
+    private String jsonName() {
+      return Text.of(this == ABORT ? WARNING : this);
     }
   }
 
@@ -50,6 +57,7 @@ final class Log {
   }
 
   private final Map<Topic, Long> offered = new EnumMap<>(Topic.class);
+  private final Map<Topic, Long> leftOut = new ConcurrentHashMap<>();
   private final LogFormat format;
   private final Consumer<String> sink;
   private final LongSupplier nanoTime;
@@ -72,8 +80,15 @@ final class Log {
     boolean allowed = offered.merge(topic, 1L, Long::sum) <= LINES_PER_PERIOD;
     if (allowed) {
       print(topic, message.get(), details);
+    } else {
+      leaveOut(topic);
     }
     return allowed;
+  }
+
+  /** Counts a line that will not be written. Any thread may call. */
+  void leaveOut(Topic topic) {
+    leftOut.merge(topic, 1L, Long::sum);
   }
 
   /** Leaves out exception messages, which can quote a value. */
@@ -95,13 +110,11 @@ final class Log {
 
   void endPeriod() {
     periodStart = nanoTime.getAsLong();
+    offered.clear();
     for (Topic topic : Topic.values()) {
-      Long count = offered.remove(topic);
-      if (count != null && count > LINES_PER_PERIOD) {
-        print(
-            topic,
-            "suppressed " + (count - LINES_PER_PERIOD) + " " + Text.of(topic) + " lines",
-            null);
+      Long count = leftOut.remove(topic);
+      if (count != null) {
+        print(topic, "suppressed " + count + " " + Text.of(topic) + " lines", null);
       }
     }
   }
@@ -120,10 +133,10 @@ final class Log {
     Map<String, Object> line = new LinkedHashMap<>();
     line.put("time", time);
     line.put("level", topic.level);
-    line.put("topic", Text.of(topic));
+    line.put("topic", topic.jsonName());
     line.put("message", message);
     if (details != null) {
-      line.put(Text.of(topic), details);
+      line.put(topic.jsonName(), details);
     }
     return Json.GSON.toJson(line);
   }

@@ -245,18 +245,31 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
 
   @Override
   public void onInfo(String message) {
-    worker.offer(EventSizes.of(message), () -> log.write(Log.Topic.INFO, () -> message));
+    offerLine(Log.Topic.INFO, message);
   }
 
   @Override
   public void onWarning(String message) {
-    worker.offer(EventSizes.of(message), () -> log.write(Log.Topic.WARNING, () -> message));
+    offerLine(Log.Topic.WARNING, message);
+  }
+
+  @Override
+  public void onOwnAbort(String message) {
+    offerLine(Log.Topic.ABORT, message);
+  }
+
+  private void offerLine(Log.Topic topic, String message) {
+    if (!worker.offer(EventSizes.of(message), () -> log.write(topic, () -> message))) {
+      log.leaveOut(topic);
+    }
   }
 
   @Override
   public void onBug(Throwable cause) {
     metrics.bugs.incrementAndGet();
-    worker.offer(8 * EventSizes.BARE, () -> log.bug(cause));
+    if (!worker.offer(8 * EventSizes.BARE, () -> log.bug(cause))) {
+      log.leaveOut(Log.Topic.BUG);
+    }
   }
 
   /** Made at the first tick or event, because loading the SDK would hold up the start. */

@@ -44,18 +44,19 @@ final class TelemetryThread {
     thread.start();
   }
 
-  /** Drops and counts the work if the queue is full. */
-  void offer(long bytes, Runnable work) {
+  /** False if the queue is full: the work is then dropped and counted. */
+  boolean offer(long bytes, Runnable work) {
     if (queuedBytes.addAndGet(bytes) > maxBytes) {
       queuedBytes.addAndGet(-bytes);
       dropped.incrementAndGet();
-      return;
+      return false;
     }
     queue.add(new Task(work, bytes));
     if (asleep) {
       asleep = false;
       LockSupport.unpark(thread);
     }
+    return true;
   }
 
   /** Runs the queue and then {@code last}, and waits for that no longer than {@code patience}. */

@@ -47,11 +47,14 @@ public final class Events {
   }
 
   static Telemetry start(Map<String, String> environment, Consumer<String> log) {
-    Telemetry telemetry =
-        new Telemetry(
-            new TelemetryStore(SELF, KEY_TEXT, List.of(), false), environment, LogFormat.TEXT, log);
+    Telemetry telemetry = unstarted(environment, log);
     telemetry.start();
     return telemetry;
+  }
+
+  static Telemetry unstarted(Map<String, String> environment, Consumer<String> log) {
+    return new Telemetry(
+        new TelemetryStore(SELF, KEY_TEXT, List.of(), false), environment, LogFormat.TEXT, log);
   }
 
   static RetryLoop loop(String traceparent) {

@@ -85,6 +85,32 @@ class TelemetryTest {
     assertThat(scrape().sum("nilwatch_retry_wasted_seconds_total")).isCloseTo(0.014, within(1e-9));
   }
 
+  /** The queue is not read until the start, so it overflows too. */
+  @Test
+  void everyOwnAbortIsLoggedOrCountedAndHidesNoWarning() {
+    int aborts = 50_000;
+    List<String> lines = new CopyOnWriteArrayList<>();
+    try (Telemetry late = Events.unstarted(Events.NO_EXPORT, lines::add)) {
+      for (int i = 0; i < aborts; i++) {
+        late.onOwnAbort("aborted");
+        if (i == 100) {
+          late.onWarning("Redis is away");
+        }
+      }
+      assertThat(late.store().metrics.eventsDropped).hasPositiveValue();
+      late.start();
+    }
+    long logged = lines.stream().filter(line -> line.endsWith("WARN aborted")).count();
+    long counted =
+        lines.stream()
+            .filter(line -> line.matches(".* WARN suppressed \\d+ abort lines"))
+            .mapToLong(line -> Long.parseLong(line.split(" ")[3]))
+            .sum();
+    assertThat(logged).isBetween(20L, 200L);
+    assertThat(logged + counted).isEqualTo(aborts);
+    assertThat(lines).anyMatch(line -> line.endsWith("WARN Redis is away"));
+  }
+
   @Test
   void pastARateRepeatsAreCountedWithTheirKeyAndShareARecord() {
     int nils = RepeatedConflicts.RECORDS_AT_ONCE + 500;
