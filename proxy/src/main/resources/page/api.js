@@ -6,9 +6,7 @@ import { DEFAULT_RANGE, FILTERS, queryOf } from "./view.js";
 /**
  * @typedef {{name: string | null, library: string | null, address: string,
  *   instance: string | null}} Client
- * @typedef {{keyPattern: string, client: Client, lastCommands: string[], fix: string,
- *   flag: string | null, reason: string, cost: string | null,
- *   wouldLetThrough: {transaction: string, count: number}[]}} Advice
+ * @typedef {{keyPattern: string, client: Client, lastCommands: string[], fix: string}} Advice
  * @typedef {{keyPattern: string, transaction: string, count: number, knownChanged: number,
  *   keys: string[], client: Client, lastSeen: string, inRange: number}} Healed
  * @typedef {{name: string | null, address: string, command: string, certainty: string,

@@ -1,6 +1,6 @@
-/** Findings, advice on turns and healing, and what healing let through. Each row opens on the evidence. */
+/** Findings, advice on turns and leaks, and what healing let through. Each row opens on the evidence. */
 
-/** @import {Advice, Advised, Finding, Healed, Summary, TurnAdvice} from "./api.js" */
+/** @import {Advised, Finding, Healed, Summary, TurnAdvice} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 /** @import {View} from "./view.js" */
 import { PATTERNS_SENT } from "./api.js";
@@ -200,7 +200,7 @@ function turnItem({ keyPattern, conflicts, byLoops, flag, reason }, inRange) {
  * @returns {Item}
  */
 function adviceItem(advised) {
-  const { keyPattern, client, lastCommands, fix, reason } = advised.latest;
+  const { keyPattern, client, lastCommands, fix } = advised.latest;
   return {
     key: `advice ${keyPattern}`,
     title: "Heal advice",
@@ -214,28 +214,16 @@ function adviceItem(advised) {
       ...fact("Watched by", clientText(client)),
       ...fact("In all", count(advised.conflicts, "aborted transaction")),
       ...fact("Last seen", stamp(advised.lastSeen)),
-      ...fact("Healing", reason),
-      ...offer(advised.latest),
+      ...fact(
+        "Healing",
+        "If the fix must wait, read in docs/leaks.md when ",
+        code("--heal"),
+        " or ",
+        code("--heal-at-once"),
+        " is safe.",
+      ),
     ],
   };
-}
-
-/**
- * The flag never shows without its cost and the transactions that it covers.
- * @param {Advice} advice
- */
-function offer({ flag, cost, wouldLetThrough }) {
-  if (flag === null) {
-    return [];
-  }
-  const aborted = wouldLetThrough.map((one) =>
-    el("div", `${number(one.count)}× `, code(one.transaction)),
-  );
-  return [
-    ...fact("Cost if wrong", cost),
-    ...fact("Would let through", ...aborted),
-    ...fact("Flag", "If none of these needs the watch: ", flagToCopy(flag)),
-  ];
 }
 
 /** @param {string} flag */

@@ -40,7 +40,6 @@ final class FleetAnswers {
   /** Room for what a member sends from before the cursor, which it can place only roughly. */
   private static final int PAGING_MARGIN = 200;
 
-  private static final String NO_FLAG = "only the fleet's summary weighs every member's use";
   private static final Query WHOLE = Query.of("");
 
   /** What the members said, this one first. */
@@ -133,7 +132,7 @@ final class FleetAnswers {
             .filter(one -> end.isEmpty() || one.getKey().compareTo(end.get()) >= 0)
             .sorted(Map.Entry.comparingByKey(reverseOrder()))
             .limit(limit)
-            .map(one -> one.getValue().withoutFlag(NO_FLAG))
+            .map(Map.Entry::getValue)
             .toList();
     boolean cutShort = end.isPresent() && records.size() < limit;
     return new Answer<>(cutShort ? parts.fleet.asTrimmed() : parts.fleet, records);
@@ -147,11 +146,7 @@ final class FleetAnswers {
 
   private CompletableFuture<Answer<Summary>> askSummary(Query range) {
     return ask(LocalViews.SUMMARY, range, MAX_LIMIT, TypeToken.get(MemberSummary.class))
-        .thenApply(
-            parts -> {
-              boolean fromAll = parts.fleet.missing() == 0 && parts.fleet.problem() == null;
-              return new Answer<>(parts.fleet, FleetMerge.summary(parts.bodies(), fromAll));
-            });
+        .thenApply(parts -> new Answer<>(parts.fleet, FleetMerge.summary(parts.bodies())));
   }
 
   private CompletableFuture<Answer<Boolean>> askMembers() {

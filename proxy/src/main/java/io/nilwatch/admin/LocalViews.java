@@ -76,6 +76,6 @@ public record LocalViews(TelemetryStore store) implements FleetView.Source {
   }
 
   private static String json(String time, boolean trimmed, Object body) {
-    return Json.GSON.toJson(new Part(time, trimmed, Json.GSON.toJsonTree(body)));
+    return Json.GSON.toJson(Part.of(time, trimmed, body));
   }
 }

@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.joining;
 import io.nilwatch.admin.FleetRecord;
 import io.nilwatch.admin.FleetRecord.MemberRecord;
 import io.nilwatch.telemetry.AdviceRecord;
-import io.nilwatch.telemetry.AdviceRecord.Aborted;
 import io.nilwatch.telemetry.ClientRecord;
 import io.nilwatch.telemetry.FindingRecord;
 import io.nilwatch.telemetry.HealedRecord;
@@ -228,19 +227,7 @@ final class SummaryText {
       AdviceRecord latest = advised.latest();
       line("%,9d  possible leak on %s", advised.inRange(), shown(latest.keyPattern()));
       detail("fix", latest.fix());
-      detail("heal", latest.reason());
-      String flag = latest.flag();
-      String cost = latest.cost();
-      if (flag != null && cost != null) {
-        detail("flag", flag);
-        detail("cost", cost);
-        detail(
-            "check",
-            "Use it only if none of these, which it would have let through, needs the watch:");
-        for (Aborted aborted : latest.wouldLetThrough()) {
-          detail("", count(aborted.count(), "time") + ": " + aborted.transaction());
-        }
-      }
+      detail("heal", AdviceRecord.HEALING);
     }
   }
 

@@ -26,9 +26,9 @@ final class AttributionListener extends SessionListener {
 
   /** What the connection had sent when a transaction got nil. */
   private record Sent(Map<Long, Owner> owners, List<Step> transaction) {
-    Advice advise(List<Watch> window, boolean lingered, Client client) {
+    Advice advise(List<Watch> window, Client client) {
       Owner owner = owners.getOrDefault(window.get(0).origin(), new Owner(client, List.of()));
-      return new Advice(window.stream().map(Watch::key).toList(), lingered, owner, transaction);
+      return new Advice(window.get(0).key(), owner, transaction);
     }
   }
 
@@ -181,7 +181,7 @@ final class AttributionListener extends SessionListener {
         verdict.cause(),
         verdict.writer(),
         !window.isEmpty() && lingered,
-        bystander && sent != null ? sent.advise(window, lingered, attempt.client()) : null,
+        bystander && sent != null ? sent.advise(window, attempt.client()) : null,
         verdict.peersHeard(),
         culprit == null ? attempt.watchedAt() : culprit.sentAt());
   }

@@ -34,7 +34,7 @@ public final class KeyPattern {
   }
 
   /** The same into a builder, which is emptied first. */
-  public static StringBuilder fold(Key key, StringBuilder pattern) {
+  private static StringBuilder fold(Key key, StringBuilder pattern) {
     String name = key.latin1();
     pattern.setLength(0);
     int start = 0;

@@ -24,9 +24,6 @@ public interface GuardEvents {
   /** A transaction has run without the windows that were dropped for it. */
   void onLetThrough(Healing healing);
 
-  /** Every watched key of every transaction, so this must be cheap. */
-  void onUse(Key key, Use use);
-
   /** A fault left a parked guard unverifiable. */
   void onGuardLost();
 }

@@ -60,7 +60,6 @@ public final class Guards extends SessionListener {
       Session session, Link link, SidePool pool, GuardPolicy policy, GuardEvents events) {
     Guards guards = new Guards(session, link, pool, policy, events);
     session.addListener(guards);
-    session.addListener(new UseListener(session.watches(), events));
     return guards;
   }
 

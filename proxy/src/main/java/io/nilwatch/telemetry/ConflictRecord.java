@@ -87,12 +87,7 @@ public record ConflictRecord(
   }
 
   static ConflictRecord of(
-      SidecarName self,
-      Conflict conflict,
-      String reply,
-      String traceId,
-      KeyText keyText,
-      Adviser adviser) {
+      SidecarName self, Conflict conflict, String reply, String traceId, KeyText keyText) {
     Attempt attempt = conflict.attempt();
     Key key = conflict.key();
     Writer writer = conflict.writer();
@@ -123,36 +118,7 @@ public record ConflictRecord(
         attempt.server(),
         attempt.database(),
         ClientRecord.of(attempt.client()),
-        advice == null ? null : adviser.add(advice, time),
-        traceId);
-  }
-
-  public ConflictRecord withoutFlag(String why) {
-    if (advice == null || advice.flag() == null) {
-      return this;
-    }
-    return new ConflictRecord(
-        id,
-        time,
-        instance,
-        service,
-        reply,
-        key,
-        keyPattern,
-        certainty,
-        cause,
-        writer,
-        peersHeard,
-        watched,
-        watchedCount,
-        lingered,
-        attempt,
-        windowMillis,
-        keyWatchedMillis,
-        server,
-        database,
-        client,
-        advice.withoutFlag(why),
+        advice == null ? null : AdviceRecord.of(advice, keyText),
         traceId);
   }
 

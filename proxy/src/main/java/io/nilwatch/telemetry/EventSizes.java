@@ -24,7 +24,7 @@ final class EventSizes {
     return advice == null
         ? bytes
         : bytes
-            + ofKeys(advice.keys())
+            + of(advice.key())
             + ofSteps(advice.owner().commands())
             + ofSteps(advice.transaction());
   }

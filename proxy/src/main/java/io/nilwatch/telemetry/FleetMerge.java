@@ -5,6 +5,7 @@ import static java.util.Comparator.comparingLong;
 import static java.util.function.Function.identity;
 import static java.util.stream.Collectors.toMap;
 
+import io.nilwatch.telemetry.Summary.Advised;
 import io.nilwatch.telemetry.Summary.Contention;
 import io.nilwatch.telemetry.Summary.Culprit;
 import io.nilwatch.telemetry.Summary.HotSpot;
@@ -40,12 +41,8 @@ public final class FleetMerge {
         MAX_GROUPS);
   }
 
-  /**
-   * Totals add up, and lists are grouped anew.
-   *
-   * @param fromAll whether every member is among the parts
-   */
-  public static Summary summary(List<MemberSummary> members, boolean fromAll) {
+  /** Totals add up, and lists are grouped anew. */
+  public static Summary summary(List<MemberSummary> members) {
     List<Summary> parts = members.stream().map(MemberSummary::summary).toList();
 
     Summary own = parts.get(0);
@@ -66,7 +63,12 @@ public final class FleetMerge {
             Contention::plus,
             comparingLong(Contention::conflicts),
             MAX_GROUPS),
-        FleetAdvice.of(members, fromAll),
+        grouped(
+            all(parts, Summary::advice).sorted(comparing(Advised::lastSeen, Text.BY_TIME)),
+            one -> one.latest().keyPattern(),
+            Advised::plus,
+            comparingLong(Advised::conflicts),
+            Overview.MAX_ADVICE),
         grouped(
             all(parts, Summary::healed).sorted(comparing(HealedRecord::lastSeen, Text.BY_TIME)),
             one -> List.of(one.keyPattern(), one.transaction()),

@@ -4,7 +4,6 @@ import io.nilwatch.telemetry.Summary.HotSpot;
 import io.nilwatch.telemetry.Summary.Interval;
 import io.nilwatch.telemetry.Summary.Range;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * What one sidecar adds to the fleet's summary.
@@ -12,25 +11,17 @@ import java.util.stream.Stream;
  * @param summary with only the running interval as its history
  * @param guarded the history in short, oldest first
  * @param conflicts likewise
- * @param unhealable globs of the keys for which this sidecar speaks against a heal flag
  */
-public record MemberSummary(
-    Summary summary, List<Long> guarded, List<Long> conflicts, List<String> unhealable) {
-  static final List<String> ALL_KEYS = List.of("*");
-
-  /** Patterns are short, and a cut list of them withholds every flag. */
-  private static final int GLOBS_PER_ENTRY = 16;
-
-  static MemberSummary of(Summary whole, List<String> unhealable) {
+public record MemberSummary(Summary summary, List<Long> guarded, List<Long> conflicts) {
+  static MemberSummary of(Summary whole) {
     List<Interval> history = whole.history();
     return new MemberSummary(
         cut(whole, Integer.MAX_VALUE),
         history.stream().map(Interval::guarded).toList(),
-        history.stream().map(Interval::conflicts).toList(),
-        unhealable);
+        history.stream().map(Interval::conflicts).toList());
   }
 
-  /** Trimming to so many entries leaves all but the globs whole. */
+  /** Trimming to so many entries leaves it whole. */
   public int longestList() {
     return Math.max(
         Math.max(summary.findings().size(), summary.contention().size()), HotSpots.SENT_TO_FLEET);
@@ -41,19 +32,7 @@ public record MemberSummary(
    * Totals and history stay whole.
    */
   public MemberSummary trimmedTo(int entries) {
-    // Advice that is left out cannot list what a flag would let through.
-    List<String> globs =
-        Stream.concat(
-                unhealable.stream(),
-                summary.advice().stream()
-                    .skip(adviceAmong(entries))
-                    .map(one -> one.latest().keyPattern()))
-            .toList();
-    return new MemberSummary(
-        cut(summary, entries),
-        guarded,
-        conflicts,
-        globs.size() <= (long) GLOBS_PER_ENTRY * entries ? globs : ALL_KEYS);
+    return new MemberSummary(cut(summary, entries), guarded, conflicts);
   }
 
   private static Summary cut(Summary whole, int entries) {
@@ -73,7 +52,7 @@ public record MemberSummary(
         cut(whole.hotKeys(), spots),
         cut(whole.hotPatterns(), spots),
         first(whole.contention(), 4L * entries),
-        first(whole.advice(), adviceAmong(entries)),
+        first(whole.advice(), entries),
         first(whole.healed(), entries),
         first(whole.findings(), entries),
         whole.turns().trimmedTo(entries));
@@ -83,11 +62,6 @@ public record MemberSummary(
     return first(spots, entries).stream()
         .map(spot -> spot.with(spot.conflicts(), first(spot.culprits(), entries), spot.lastSeen()))
         .toList();
-  }
-
-  /** Advice is several times as long as any other entry, and would leave no room for the rest. */
-  private static long adviceAmong(int entries) {
-    return 2L * entries / 3;
   }
 
   private static <T> List<T> first(List<T> all, long entries) {

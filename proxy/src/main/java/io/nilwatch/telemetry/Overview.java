@@ -1,5 +1,7 @@
 package io.nilwatch.telemetry;
 
+import static java.util.Comparator.comparingLong;
+
 import io.nilwatch.session.Outcome;
 import io.nilwatch.telemetry.Summary.Advised;
 import io.nilwatch.telemetry.Tallies.Row;
@@ -13,9 +15,11 @@ import org.jspecify.annotations.Nullable;
 /** Keeps what goes into the {@link Summary}. Written by the telemetry thread, read by any. */
 final class Overview {
   static final int MAX_HEALED = 32;
+  static final int MAX_ADVICE = 32;
 
   private final RateHistory history = new RateHistory(System.nanoTime());
   private final LatestGroups<List<String>, HealedRecord> healed = new LatestGroups<>(MAX_HEALED);
+  private final LatestGroups<String, Advised> advised = new LatestGroups<>(MAX_ADVICE);
   private final Metrics metrics;
   private final LongSupplier epochMillis;
   private final Instant since;
@@ -44,6 +48,8 @@ final class Overview {
     periods.count(kind, now);
     if (advice != null) {
       periods.count(Row.of(advice), now);
+      Advised one = new Advised(advice, 1, 1, Instant.ofEpochMilli(now).toString());
+      advised.merge(advice.keyPattern(), one, Advised::plus);
     }
   }
 
@@ -101,11 +107,7 @@ final class Overview {
    * @param hottest how many keys and patterns to list
    */
   synchronized Summary summary(
-      TimeRange range,
-      int hottest,
-      List<Advised> advice,
-      List<FindingRecord> findings,
-      TurnSummary turns) {
+      TimeRange range, int hottest, List<FindingRecord> findings, TurnSummary turns) {
     List<HealedRecord> latestFirst = new ArrayList<>(healed.view().values());
     Collections.reverse(latestFirst);
     Summary.Totals totals = sample();
@@ -124,7 +126,9 @@ final class Overview {
             HotSpots.hottest(tallies.keys, tallies.keyChanges, hottest),
             HotSpots.hottest(tallies.patterns, tallies.patternChanges, hottest),
             HotSpots.contention(tallies),
-            advice,
+            advised.view().values().stream()
+                .sorted(comparingLong(Advised::conflicts).reversed())
+                .toList(),
             latestFirst,
             findings,
             turns)

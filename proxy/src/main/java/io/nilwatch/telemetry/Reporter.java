@@ -13,7 +13,6 @@ import io.nilwatch.guard.Healing;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.TurnWait;
-import io.nilwatch.telemetry.AdviceRecord.Aborted;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -35,7 +34,6 @@ final class Reporter {
   private final LoopTraces traces;
   private final RecentConflicts recent;
   private final Overview overview;
-  private final Adviser adviser;
   private final Findings findings;
   private final TurnAdviser turnAdviser;
   private final Log log;
@@ -49,7 +47,6 @@ final class Reporter {
     this.traces = traces;
     this.recent = store.recent;
     this.overview = store.overview;
-    this.adviser = store.adviser;
     this.findings = store.findings;
     this.turnAdviser = store.turnAdviser;
     this.log = log;
@@ -79,23 +76,15 @@ final class Reporter {
 
   private void record(Conflict conflict, ConflictKind kind, String reply) {
     ConflictRecord record =
-        ConflictRecord.of(
-            self, conflict, reply, traces.traceId(conflict.attempt()), keyText, adviser);
+        ConflictRecord.of(self, conflict, reply, traces.traceId(conflict.attempt()), keyText);
     Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(kind));
     recent.add(record);
     overview.add(kind, reply, record.advice());
     log.write(Log.Topic.CONFLICT, record::logLine, record);
     AdviceRecord advice = record.advice();
     if (advice != null) {
-      log(advice);
+      logOnce(List.of(advice.keyPattern()), Log.Topic.ADVICE, advice::text, advice);
     }
-  }
-
-  private void log(AdviceRecord advice) {
-    List<String> listed =
-        advice.wouldLetThrough().stream().map(Aborted::transaction).sorted().toList();
-    List<Object> gist = List.of(advice.keyPattern(), String.valueOf(advice.flag()), listed);
-    logOnce(gist, Log.Topic.ADVICE, advice::text, advice);
   }
 
   void healed(Healing healing) {
@@ -143,11 +132,6 @@ final class Reporter {
   void tick(long now) {
     traces.endStale(now);
     overview.sample();
-    for (AdviceRecord advice : adviser.takeWithdrawn()) {
-      String line =
-          "Do not use the flag offered for " + advice.keyPattern() + ". " + advice.reason();
-      log.write(Log.Topic.ADVICE, () -> line, advice);
-    }
     if (now - fadedAt >= HALF_LIFE_NANOS) {
       fadedAt = now;
       conflictMetrics.fade();

@@ -217,10 +217,11 @@ public record Summary(
     }
   }
 
-  /** The advice on one key pattern as it stands now, and how many conflicts have called for it. */
+  /** The latest advice on one key pattern, and how many conflicts have called for it. */
   public record Advised(AdviceRecord latest, long conflicts, long inRange, String lastSeen) {
-    Advised(AdviceRecord latest, long conflicts, String lastSeen) {
-      this(latest, conflicts, conflicts, lastSeen);
+    Advised plus(Advised later) {
+      return new Advised(
+          later.latest, conflicts + later.conflicts, inRange + later.inRange, later.lastSeen);
     }
 
     Advised within(long count) {

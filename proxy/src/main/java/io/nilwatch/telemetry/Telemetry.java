@@ -10,7 +10,6 @@ import io.nilwatch.engine.CloseCause;
 import io.nilwatch.fleet.FleetEvents;
 import io.nilwatch.guard.Healing;
 import io.nilwatch.guard.Obstacle;
-import io.nilwatch.guard.Use;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.server.ProxyEvents;
@@ -139,11 +138,6 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   }
 
   @Override
-  public void onUse(Key key, Use use) {
-    store.usage.count(key, use);
-  }
-
-  @Override
   public void onOrphanRefused(Client client, String server, int database, long now) {
     metrics.guardsLost.incrementAndGet();
     worker.offer(EventSizes.BARE, () -> reporter().orphanRefused(client, server, database, now));
@@ -158,7 +152,6 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   public void onFinding(Finding finding) {
     Rule rule = finding.rule();
     metrics.findings.count(rule);
-    countUse(finding);
     if (finding.refused()) {
       metrics.refusals.count(rule);
     }
@@ -168,15 +161,6 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   @Override
   public void onFindingIgnored(Finding finding) {
     store.findingsIgnored.incrementAndGet();
-    countUse(finding);
-  }
-
-  /** A lost watch speaks against healing, whether or not anyone wants to hear of it. */
-  private void countUse(Finding finding) {
-    Key key = finding.key();
-    if (finding.rule() == Rule.LOST_WATCH && key != null) {
-      store.usage.count(key, Use.LOST_WATCH);
-    }
   }
 
   @Override
@@ -283,7 +267,6 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
 
   private void tick() {
     log.tick();
-    store.usage.tick();
     turnLog.tick(System.nanoTime());
     store.queues.tick();
     reporter().tick(System.nanoTime());

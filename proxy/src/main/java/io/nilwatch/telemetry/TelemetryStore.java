@@ -15,10 +15,8 @@ public final class TelemetryStore {
   final Metrics metrics = new Metrics();
   final RecentConflicts recent = new RecentConflicts();
   final Overview overview = new Overview(metrics, System::currentTimeMillis);
-  final KeyUsage usage = new KeyUsage();
   final QueueSamples queues = new QueueSamples();
   final AtomicLong findingsIgnored = new AtomicLong();
-  final Adviser adviser;
   final Findings findings;
   final TurnAdviser turnAdviser;
   private final SidecarName self;
@@ -34,7 +32,6 @@ public final class TelemetryStore {
       SidecarName self, KeyText keyText, List<Glob> takingTurns, boolean inFleet) {
     this.self = self;
     this.keyText = keyText;
-    this.adviser = new Adviser(usage, keyText);
     this.findings = new Findings(keyText);
     this.takesTurns = !takingTurns.isEmpty();
     this.turnAdviser = new TurnAdviser(takingTurns, inFleet, keyText);
@@ -77,12 +74,11 @@ public final class TelemetryStore {
   }
 
   public MemberSummary memberSummary(TimeRange range) {
-    return MemberSummary.of(summary(range, HotSpots.SENT_TO_FLEET + 1), adviser.unhealable());
+    return MemberSummary.of(summary(range, HotSpots.SENT_TO_FLEET + 1));
   }
 
   private Summary summary(TimeRange range, int hottest) {
-    return overview.summary(
-        range, hottest, adviser.current(), findings(Integer.MAX_VALUE), turns());
+    return overview.summary(range, hottest, findings(Integer.MAX_VALUE), turns());
   }
 
   public KeyText keyText() {

@@ -16,6 +16,7 @@ import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.fleet.Member;
 import io.nilwatch.session.Outcome;
+import io.nilwatch.telemetry.AdviceRecord;
 import io.nilwatch.telemetry.ConflictRecord;
 import io.nilwatch.telemetry.Events;
 import io.nilwatch.telemetry.FindingRecord;
@@ -127,6 +128,22 @@ class FleetAnswersTest {
     assertThat(answer.fleet().missing()).isZero();
     assertThat(answer.body().totals().explained()).isEqualTo(300);
     assertThat(answer.body().findings()).isNotEmpty();
+  }
+
+  @Test
+  void a020MemberGetsTheFieldsThatItNeedsAndItsFlagIsNotPassedOn() {
+    Events.fill(peer, 1);
+    edit =
+        json -> {
+          assertThat(json)
+              .contains("\"unhealable\":[\"*\"]", "\"usage\":{}", "\"reason\":\"\"")
+              .contains("\"wouldLetThrough\":[]");
+          return json.replace(
+              AdviceRecord.HEALING + "\"", "--heal 'a:*'\",\"flag\":\"--heal 'a:*'\"");
+        };
+    assertThat(Json.GSON.toJson(answers.summary(ALL).join()))
+        .contains("missing UNWATCH")
+        .doesNotContain("--heal '");
   }
 
   @Test

@@ -8,7 +8,6 @@ import static io.nilwatch.telemetry.Collector.traceId;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
-import io.nilwatch.OrdinaryUse;
 import io.nilwatch.Rig;
 import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.RawClient;
@@ -141,18 +140,17 @@ class ConflictReportingTest {
   }
 
   @Test
-  void aLeakedWatchGivesAFindingAndTheFlagThatHealsIt() {
+  void aLeakedWatchGivesAFindingAndAdvice() {
     rig.start("--release-after", "20ms");
     RawClient pooled = rig.connect();
-    OrdinaryUse.of(pooled, "basket:");
     rig.linger(pooled, "WATCH basket:7");
     outsider.call("SET", "basket:7", "v");
     assertThat(Rig.write(pooled, "innocent", "v")).isEqualTo("*-1\r\n");
 
     JsonObject record = rig.awaitList("/api/conflicts", 1).get(0);
     assertThat(record.get("lingered").getAsBoolean()).isTrue();
-    assertThat(record.getAsJsonObject("advice").get("flag").getAsString())
-        .isEqualTo("--heal 'basket:*'");
+    assertThat(record.getAsJsonObject("advice").get("fix").getAsString())
+        .contains("UNWATCH after [WATCH basket:7]");
     JsonObject finding = rig.awaitList("/api/findings", 1).get(0);
     assertThat(List.of("rule", "keyPattern", "certainty"))
         .map(field -> finding.get(field).getAsString())

@@ -7,7 +7,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.nilwatch.OrdinaryUse;
 import io.nilwatch.Rig;
 import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.Programs;
@@ -81,8 +80,6 @@ class PageTest {
     open("--release-after", "50ms");
     RawClient pooled = named("web");
     RawClient rival = rig.connect();
-    OrdinaryUse.of(pooled, "cart:");
-    OrdinaryUse.of(pooled, "session:");
     pooled.call("WATCH", "cart:7", "session:9f8e7d");
     BROWSER.awaitText("#connections", "web", "released", "cart:7", "session:[redacted:");
     BROWSER.awaitText("#fixes", "lingering-watch", "possible", "UNWATCH");
@@ -91,10 +88,8 @@ class PageTest {
     BROWSER.awaitText("#fixes", "Heal advice", "web@", "UNWATCH after [WATCH cart:7 ...]");
     assertThat(BROWSER.text("body")).doesNotContain("--heal");
     BROWSER.click("[data-key='advice cart:*'] summary");
-    BROWSER.awaitText("#fixes [open]", "an update is lost", "1× SET other", "--heal 'cart:*'");
+    BROWSER.awaitText("#fixes [open]", "[SET other]", "docs/leaks.md", "--heal-at-once");
     assertThat((String) BROWSER.evaluate("document.body.outerHTML")).doesNotContain("9f8e7d");
-    BROWSER.click("#fixes [open] .copy");
-    assertThat(BROWSER.pasteInto("#search-key")).isEqualTo("--heal 'cart:*' --heal 'session:*'");
   }
 
   @Test

@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.Gson;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
-import io.nilwatch.OrdinaryUse;
 import io.nilwatch.Rig;
 import io.nilwatch.app.MainTest.Run;
 import io.nilwatch.kit.Ports;
@@ -68,12 +67,11 @@ class ReportTest {
   }
 
   @Test
-  void givesTheFixBeforeAFlagAndListsWhatHealingLetThrough() throws Exception {
+  void givesTheFixBeforeHealingAndListsWhatHealingLetThrough() throws Exception {
     rig.start("--release-after", "20ms", "--heal", "stock:*");
     RawClient pooled = rig.connect();
     RawClient rival = rig.connect();
     pooled.call("CLIENT", "SETNAME", "web");
-    OrdinaryUse.of(pooled, "basket:");
     for (String key : List.of("basket:7", "stock:7")) {
       rig.linger(pooled, "WATCH " + key);
       rival.call("SET", key, "hunter2");
@@ -87,9 +85,8 @@ class ReportTest {
             "Heal advice",
             "\"web@",
             "UNWATCH after [WATCH basket:7]",
-            "--heal 'basket:*'",
-            "an update is lost",
-            "1 time: SET order:*",
+            "aborted [SET order:*]",
+            "docs/leaks.md",
             "Let through by healing",
             "1  SET order:*",
             "stock:7")

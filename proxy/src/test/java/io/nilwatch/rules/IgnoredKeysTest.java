@@ -43,15 +43,4 @@ class IgnoredKeysTest {
     stage.play("X SET cart:1 1; A TX SET cart:1 2 = nil");
     assertThat(rig.count("findings_total{rule=\"lingering-watch")).isZero();
   }
-
-  @Test
-  void anIgnoredLostWatchStillSpeaksAgainstHealing() {
-    Stage stage = new Stage(rig.startReleasing("--ignore", "lost-watch:s:*"));
-    stage.play("A PIPE WATCH s:1, WATCH s:1, MULTI, SET s:1 1, EXEC, MULTI, SET s:1 2, EXEC");
-    rig.linger(stage.client("A"), "WATCH s:2");
-    stage.play("X SET s:2 1; A TX SET z 1 = nil");
-    assertThat(rig.lastConflict().getAsJsonObject("advice").get("reason").getAsString())
-        .contains("see lost-watch");
-    assertThat(rig.count("findings_total{rule=\"lost-watch")).isZero();
-  }
 }

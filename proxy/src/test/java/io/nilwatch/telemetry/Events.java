@@ -13,7 +13,6 @@ import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.guard.Healing;
-import io.nilwatch.guard.Use;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Client;
@@ -25,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
-import java.util.stream.Stream;
 
 /**
  * Events as the relay makes them. Attempt n starts (n - 1) * 10 ms into its loop and takes 4 ms.
@@ -153,9 +151,6 @@ public final class Events {
     for (int i = 0; i < patterns; i++) {
       String name = word(i) + ":1";
       Key key = Key.utf8(name);
-      for (int use = 0; use < Adviser.MIN_ORDINARY_USES; use++) {
-        telemetry.onUse(key, Use.ORDINARY);
-      }
       telemetry.onFinding(
           new Finding(Rule.CROSS_SLOT, key, CLIENT, List.of(), "Tag.", null, false));
       telemetry.onLetThrough(healing("order:1", name, true));
@@ -208,8 +203,7 @@ public final class Events {
   /** A lingering window on the keys has aborted a write to another. */
   static Advice advice(String written, String... keys) {
     return new Advice(
-        Stream.of(keys).map(Key::utf8).toList(),
-        true,
+        Key.utf8(keys[0]),
         new Owner(CLIENT, List.of(new Step("WATCH", Key.utf8(keys[0]), keys.length > 1))),
         List.of(new Step("SET", Key.utf8(written), false)));
   }

@@ -4,9 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.gson.Gson;
-import io.nilwatch.command.Key;
-import io.nilwatch.guard.Use;
-import io.nilwatch.telemetry.AdviceRecord.Aborted;
 import io.nilwatch.telemetry.Summary.Culprit;
 import io.nilwatch.telemetry.Summary.Interval;
 import java.time.Instant;
@@ -18,76 +15,29 @@ class FleetMergeTest {
   private static final Instant NOW = Instant.parse("2030-01-01T00:00:00Z");
 
   private static final class Pod {
-    final KeyUsage usage = new KeyUsage();
-    final Adviser adviser = new Adviser(usage, Events.KEY_TEXT);
-
     final Overview overview = new Overview(new Metrics(), NOW::toEpochMilli);
 
-    Pod using(String key, Use use, int times) {
-      for (int i = 0; i < times; i++) {
-        usage.count(Key.utf8(key), use);
-      }
-      return this;
-    }
-
     Pod leaking(String key, String written) {
-      adviser.add(Events.advice(written, key), NOW.toString());
+      overview.add(
+          Events.peerWrite(key, "worker", "pod"),
+          ConflictRecord.NIL,
+          AdviceRecord.of(Events.advice(written, key), Events.KEY_TEXT));
       return this;
     }
 
     MemberSummary part() {
       return MemberSummary.of(
-          overview.summary(
-              TimeRange.ALL,
-              HotSpots.SENT_TO_FLEET + 1,
-              adviser.current(),
-              List.of(),
-              Events.NO_TURNS),
-          adviser.unhealable());
+          overview.summary(TimeRange.ALL, HotSpots.SENT_TO_FLEET + 1, List.of(), Events.NO_TURNS));
     }
   }
 
   @Test
-  void aFlagThatAllAgreeOnListsWhatItWouldLetThroughOnAll() {
-    AdviceRecord advice = advice(offering("order:1"), offering("order:2"), offering("bill:1"));
-    assertThat(advice.flag()).isEqualTo("--heal 'cart:*'");
-    assertThat(advice.reason()).contains("The fleet has seen 60 commits");
-    assertThat(advice.wouldLetThrough())
-        .containsExactly(new Aborted("SET order:*", 2), new Aborted("SET bill:*", 1));
-  }
-
-  @Test
-  void oneMemberThatWithholdsTheFlagWithholdsItForAll() {
-    for (String key : List.of("cart:1", "cart:1:items")) {
-      MemberSummary unsure = new Pod().leaking(key, "order:1").part();
-      assertThat(FleetMerge.summary(List.of(offering("order:1"), unsure), true).advice())
-          .isNotEmpty()
-          .allMatch(one -> one.latest().flag() == null && !one.latest().text().contains("--heal"));
-    }
-  }
-
-  @Test
-  void soDoesOneThatHasNoAdviceButUsesSuchKeysAsGuards() {
-    Pod guarding = new Pod().using("cart:1:lock", Use.GUARD_ONLY, 1);
-    Pod unrelated = new Pod().using("lock:1", Use.GUARD_ONLY, 1);
-    assertThat(advice(offering("order:1"), guarding.part()).flag()).isNull();
-    assertThat(advice(offering("order:1"), guarding.part().trimmedTo(0)).flag()).isNull();
-    assertThat(advice(offering("order:1"), unrelated.part()).flag()).isNotNull();
-  }
-
-  @Test
-  void soDoesOneThatIsMissingOrHadNoRoomForItsAdvice() {
-    assertThat(FleetMerge.summary(List.of(offering("order:1")), false).advice().get(0).latest())
-        .extracting(AdviceRecord::flag)
-        .isNull();
-    assertThat(advice(offering("order:1"), offering("bill:1").trimmedTo(0)).flag()).isNull();
-  }
-
-  @Test
-  void aPeersFlagThatHoldsMoreThanGlobsIsNotPassedOn() {
-    Gson gson = new Gson().newBuilder().disableHtmlEscaping().create();
-    String json = gson.toJson(offering("order:1")).replace("'cart:*'", "'cart:*'; echo 'x'");
-    assertThat(advice(new Pod().part(), gson.fromJson(json, MemberSummary.class)).flag()).isNull();
+  void adviceOnOnePatternAddsUp() {
+    MemberSummary first = new Pod().leaking("stock:1", "a").leaking("cart:1", "b").part();
+    MemberSummary second = new Pod().leaking("cart:2", "c").part();
+    assertThat(FleetMerge.summary(List.of(first, second)).advice())
+        .extracting("latest.keyPattern", "conflicts", "inRange")
+        .containsExactly(tuple("cart:*", 2L, 2L), tuple("stock:*", 1L, 1L));
   }
 
   @Test
@@ -98,7 +48,7 @@ class FleetMergeTest {
     String json =
         gson.toJson(first.part()).replace("peer_write", "local_write").replace("r-1", "r-2");
     Summary summary =
-        FleetMerge.summary(List.of(first.part(), gson.fromJson(json, MemberSummary.class)), true);
+        FleetMerge.summary(List.of(first.part(), gson.fromJson(json, MemberSummary.class)));
     assertThat(summary.hotKeys().get(0).culprits())
         .extracting(Culprit::writer, Culprit::conflicts, Culprit::instances)
         .containsExactly(tuple("worker", 2L, List.of("worker-2", "worker-1")));
@@ -115,22 +65,20 @@ class FleetMergeTest {
       pod.overview.add(Events.peerWrite("shared", "worker", "pod"));
       parts.add(pod.part());
     }
-    Summary summary = FleetMerge.summary(parts, true);
+    Summary summary = FleetMerge.summary(parts);
     assertThat(summary.hotKeys().get(0))
         .extracting("name", "conflicts")
         .containsExactly("shared", 3L);
     assertThat(summary.range().exact()).isTrue();
     parts.set(1, parts.get(1).trimmedTo(10));
-    assertThat(FleetMerge.summary(parts, true).range().exact()).isFalse();
+    assertThat(FleetMerge.summary(parts).range().exact()).isFalse();
   }
 
   @Test
   void theRangeTellsOfAMemberThatRestarted() {
     Overview restarted = new Overview(new Metrics(), NOW.plusSeconds(90)::toEpochMilli);
-    Summary late = restarted.summary(TimeRange.ALL, 1, List.of(), List.of(), Events.NO_TURNS);
-    assertThat(
-            FleetMerge.summary(List.of(new Pod().part(), MemberSummary.of(late, List.of())), true)
-                .range())
+    Summary late = restarted.summary(TimeRange.ALL, 1, List.of(), Events.NO_TURNS);
+    assertThat(FleetMerge.summary(List.of(new Pod().part(), MemberSummary.of(late))).range())
         .extracting("since", "completeSince")
         .containsExactly("2030-01-01T00:00:00Z", "2030-01-01T00:01:30Z");
   }
@@ -139,7 +87,7 @@ class FleetMergeTest {
   void historiesAreMatchedByAgeAndANewDashboardShowsTheOlderMembersWhole() {
     Summary summary =
         FleetMerge.summary(
-            List.of(history(500, 0L), history(900, 1L, 2L, 3L), history(4500, 10L, 20L)), true);
+            List.of(history(500, 0L), history(900, 1L, 2L, 3L), history(4500, 10L, 20L)));
     assertThat(summary.history()).extracting(Interval::conflicts).containsExactly(11L, 22L, 3L);
     assertThat(summary.history().get(0).start()).isEqualTo("2029-12-31T23:59:49.500Z");
   }
@@ -164,17 +112,6 @@ class FleetMergeTest {
             List.of(),
             List.of(),
             Events.NO_TURNS);
-    return new MemberSummary(summary, List.of(counts), List.of(counts), List.of());
-  }
-
-  private static MemberSummary offering(String written) {
-    return new Pod()
-        .using("cart:1", Use.ORDINARY, Adviser.MIN_ORDINARY_USES)
-        .leaking("cart:1", written)
-        .part();
-  }
-
-  private static AdviceRecord advice(MemberSummary... members) {
-    return FleetMerge.summary(List.of(members), true).advice().get(0).latest();
+    return new MemberSummary(summary, List.of(counts), List.of(counts));
   }
 }

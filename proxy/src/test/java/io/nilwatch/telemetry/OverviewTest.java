@@ -23,7 +23,6 @@ class OverviewTest {
   private long now = Instant.parse("2030-01-01T00:00:00Z").toEpochMilli();
   private final Metrics metrics = new Metrics();
   private final Overview overview = new Overview(metrics, () -> now);
-  private final Adviser adviser = new Adviser(new KeyUsage(), Events.KEY_TEXT);
 
   @Test
   void historyFilesEachGainUnderItsIntervalAndKeepsQuietOnes() {
@@ -72,7 +71,7 @@ class OverviewTest {
       overview.addHealed(HealedRecord.of(Events.healing("other", key, true), Events.KEY_TEXT));
       add("hot", named(i % 2 == 0 ? "steady" : Events.word(i)), null);
     }
-    assertThat(summary().advice()).hasSize(Adviser.MAX_ADVICE);
+    assertThat(summary().advice()).hasSize(Overview.MAX_ADVICE);
     assertThat(summary().healed()).hasSize(Overview.MAX_HEALED);
     assertThat(summary().healed().get(0).keyPattern()).isEqualTo(Events.word(1999) + ":*");
     assertThat(summary().hotKeys()).hasSize(HotSpots.SHOWN);
@@ -225,7 +224,7 @@ class OverviewTest {
   }
 
   private Summary summary(TimeRange range) {
-    return overview.summary(range, HotSpots.SHOWN, adviser.current(), List.of(), Events.NO_TURNS);
+    return overview.summary(range, HotSpots.SHOWN, List.of(), Events.NO_TURNS);
   }
 
   /** With the tick of each second. */
@@ -247,6 +246,6 @@ class OverviewTest {
     overview.add(
         ConflictKind.of(Events.SELF, conflict, Events.KEY_TEXT),
         ConflictRecord.NIL,
-        advice == null ? null : adviser.add(advice, Instant.ofEpochMilli(now).toString()));
+        advice == null ? null : AdviceRecord.of(advice, Events.KEY_TEXT));
   }
 }

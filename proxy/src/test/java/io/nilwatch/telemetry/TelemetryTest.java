@@ -22,7 +22,6 @@ import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
 import io.nilwatch.engine.CloseCause;
 import io.nilwatch.guard.Obstacle;
-import io.nilwatch.guard.Use;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Client;
@@ -281,19 +280,15 @@ class TelemetryTest {
 
   @Test
   void adviceIsInEveryRecordAndInTheLogOnce() {
-    Key key = Key.utf8("cart:1");
     Advice advice = Events.advice("order:501", "cart:1");
-    for (int i = 0; i < Adviser.MIN_ORDINARY_USES; i++) {
-      telemetry.onUse(key, Use.ORDINARY);
-    }
     for (int i = 0; i < 3; i++) {
       telemetry.onConflict(conflict(attempt(loop(null), 1, "cart:1"), null, advice));
     }
     drain();
     assertThat(telemetry.store().conflicts(3))
-        .extracting("advice.flag")
-        .containsOnly("--heal 'cart:*'");
-    assertThat(log).filteredOn(line -> line.endsWith("--heal 'cart:*'")).hasSize(1);
+        .extracting("advice.keyPattern")
+        .containsExactly("cart:*", "cart:*", "cart:*");
+    assertThat(log).filteredOn(line -> line.contains("missing UNWATCH")).hasSize(1);
   }
 
   @Test

@@ -7,5 +7,5 @@ record ConflictRecord(
     @Nullable String key, @Nullable Writer writer, boolean lingered, @Nullable Advice advice) {
   record Writer(String name, String command, @Nullable String instance) {}
 
-  record Advice(@Nullable String flag) {}
+  record Advice(String keyPattern) {}
 }

@@ -26,7 +26,6 @@ final class LeakScene implements Scene {
 
   @Override
   public void play(Route route, Observations seen) {
-    fillCarts(route);
     int earlier = route.conflicts().size();
     long releasedEarlier = route.releases();
     long released;
@@ -60,20 +59,9 @@ final class LeakScene implements Scene {
         conflicts.stream()
             .findFirst()
             .map(ConflictRecord::advice)
-            .map(ConflictRecord.Advice::flag)
+            .map(advice -> "fix leak on " + advice.keyPattern())
             .orElse(NOTHING),
-        route.mode() == Mode.DEFAULT ? "--heal '" + Mode.HEALED_KEYS + "'" : NOTHING);
-  }
-
-  /** A flag is advised only for keys that have a record of ordinary use. */
-  private static void fillCarts(Route route) {
-    try (Service storefront = route.service("storefront");
-        Jedis redis = storefront.borrow()) {
-      for (int id = 101; id <= 125; id++) {
-        redis.watch("cart:" + id);
-        Service.setInTransaction(redis, "cart:" + id, "1");
-      }
-    }
+        route.mode() == Mode.DEFAULT ? "fix leak on " + Mode.HEALED_KEYS : NOTHING);
   }
 
   private static void leakWatches(Service checkout) {

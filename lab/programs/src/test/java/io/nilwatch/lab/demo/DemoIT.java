@@ -33,7 +33,7 @@ class DemoIT {
               "who wrote it | - | warehouse, INCRBY | warehouse, INCRBY",
               "orders dropped | 8 of 8 | 8 of 8 | 0 of 8",
               "traced to a leak | - | 8 of 8 | -",
-              "advice | - | --heal 'cart:*' | -",
+              "advice | - | fix leak on cart:* | -",
               "watches released | 0 of 8 | 8 of 8 | 8 of 8",
               "changes overwritten | 0 of 4 | 0 of 4 | 0 of 4",
               "EXEC | committed unguarded | EXECABORT | EXECABORT",
