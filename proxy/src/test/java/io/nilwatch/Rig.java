@@ -69,11 +69,13 @@ public final class Rig implements AfterEachCallback, AutoCloseable {
     }
   }
 
-  /** The reply to the EXEC. */
+  /** The reply to the EXEC. Only the proxy may refuse a command before it. */
   public static String transaction(RawClient client, String... commands) {
     assertThat(client.call("MULTI")).isEqualTo(OK);
     for (String command : commands) {
-      assertThat(call(client, command)).as(command).isEqualTo(QUEUED);
+      assertThat(call(client, command))
+          .as(command)
+          .matches("(?s)\\+QUEUED\r\n|-EXECABORT Transaction discarded by nilwatch.*");
     }
     return client.call("EXEC");
   }

@@ -53,7 +53,10 @@ public final class Nilwatch implements AutoCloseable {
         new TelemetryStore(
             settings.name(), settings.keyText(), relay.turns().keys(), relay.fleet() != null);
     telemetry = new Telemetry(store, environment, settings.logFormat(), log);
-    state = openState(settings.stateDirectory(), network.listen(), telemetry);
+    state =
+        relay.orphanTimeout().isZero()
+            ? null
+            : openState(settings.stateDirectory(), network.listen(), telemetry);
     try {
       proxy =
           bind(

@@ -207,6 +207,27 @@ public final class ConnectionEngine {
     return !session.watches().isEmpty();
   }
 
+  public boolean mayBeBlocked() {
+    return session.isUnobserved() || session.backlog().mayBeBlocked();
+  }
+
+  /**
+   * For how long this connection has been keeping a shutdown waiting with no sign of an end: since
+   * a command blocked, or its window or {@code MULTI} began to linger. Not positive otherwise.
+   */
+  public long stalledFor(long releaseAfter, long now) {
+    if (mayBeBlocked()) {
+      return now - requests.arrivedAt();
+    }
+    if (session.backlog().isMultiSent()) {
+      return now - requests.arrivedAt() - releaseAfter;
+    }
+    return session.watches().all().stream()
+        .mapToLong(window -> now - window.lastUsedAt() - releaseAfter)
+        .min()
+        .orElse(0);
+  }
+
   public ConnectionView.Rank rank(long now) {
     return ConnectionView.Rank.of(session, now);
   }
@@ -320,8 +341,7 @@ public final class ConnectionEngine {
     if (cause == CloseCause.CLIENT_CLOSED || requests.hasAskedToClose()) {
       openWindow.forget();
     } else {
-      String why = cause == CloseCause.SERVER_CLOSED ? "Redis closed it" : "nilwatch closed it";
-      openWindow.orphan(why, server::isReachable);
+      openWindow.orphan(cause != CloseCause.SERVER_CLOSED, server.name(), server::health);
     }
   }
 

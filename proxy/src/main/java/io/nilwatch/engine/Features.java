@@ -25,6 +25,7 @@ record Features(
     Guards guards,
     Rules rules,
     OpenWindow openWindow,
+    @Nullable OrphanGate orphanGate,
     @Nullable TurnGate turnGate,
     @Nullable WriteRecorder recorder) {
 
@@ -42,8 +43,11 @@ record Features(
     OpenWindow openWindow = OpenWindow.attach(session, link, common.orphans());
 
     List<Gate> gates = new ArrayList<>(List.of(new ReplyGate(session, matcher, link), rules));
+    OrphanGate orphanGate = null;
     if (common.orphans().exist()) {
-      gates.add(OrphanGate.attach(session, link, guards, common.orphans(), server.name(), events));
+      orphanGate =
+          OrphanGate.attach(session, link, guards, common.orphans(), server.name(), events);
+      gates.add(orphanGate);
     }
     Turns turns = common.turns();
     TurnGate turnGate = turns.areOn() ? TurnGate.attach(session, link, turns, server::id) : null;
@@ -54,6 +58,14 @@ record Features(
     WriteRecorder recorder =
         writes == null ? null : WriteRecorder.attach(writes, session, echoed, server::id);
     return new Features(
-        session, matcher, new Gates(gates, guards), guards, rules, openWindow, turnGate, recorder);
+        session,
+        matcher,
+        new Gates(gates, guards),
+        guards,
+        rules,
+        openWindow,
+        orphanGate,
+        turnGate,
+        recorder);
   }
 }

@@ -7,6 +7,7 @@ import io.netty.buffer.ByteBuf;
 import io.nilwatch.attribution.WriteRecorder;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.Rewinder;
 import io.nilwatch.resp.AwaitedReplies;
@@ -19,6 +20,7 @@ import io.nilwatch.rules.Rules;
 import io.nilwatch.session.Backlog;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.ReplyMatcher;
+import io.nilwatch.session.Session;
 import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.topology.NodePorts.NoPortException;
 import io.nilwatch.topology.Rewriter;
@@ -64,6 +66,8 @@ final class ReplyPump {
   private final Profile profile;
   private final Backlog backlog;
   private final ReplyMatcher matcher;
+  private final Session session;
+  private final Guards guards;
   private final Rules rules;
   private final Rewriter rewriter;
   private final @Nullable WriteRecorder recorder;
@@ -84,6 +88,8 @@ final class ReplyPump {
     this.profile = features.session().profile();
     this.backlog = features.session().backlog();
     this.matcher = features.matcher();
+    this.session = features.session();
+    this.guards = features.guards();
     this.rules = features.rules();
     this.rewriter = route.rewriter();
   }
@@ -196,6 +202,9 @@ final class ReplyPump {
     }
     Request request = matcher.requestFor(header);
     String refusal = request == null ? null : rules.onReply(request, header, now);
+    if (refusal == null && request != null && header.isQueued() && session.isInMulti()) {
+      refusal = guards.errorForQueued(request);
+    }
     if (request == null) {
       startRewrite(Part.PUSH, rewriter.forPush(profile.isNotified()));
     } else if (request.kind() == Kind.INJECTED) {

@@ -10,6 +10,7 @@ import io.nilwatch.guard.Admission;
 import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.orphan.OpenWindow;
+import io.nilwatch.orphan.OrphanGate;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.ByteSink;
 import io.nilwatch.resp.Inbox;
@@ -20,7 +21,7 @@ import io.nilwatch.session.RequestMemoryLease;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.UnobservedReason;
-import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +54,7 @@ final class RequestPump implements Gate.Incoming {
   private final Guards guards;
   private final Rules rules;
   private final OpenWindow openWindow;
+  private final @Nullable OrphanGate orphanGate;
   private final @Nullable WriteRecorder recorder;
   private final RequestPool pool;
   private final RequestMemoryLease lease;
@@ -78,6 +80,7 @@ final class RequestPump implements Gate.Incoming {
     this.guards = features.guards();
     this.rules = features.rules();
     this.openWindow = features.openWindow();
+    this.orphanGate = features.orphanGate();
     this.recorder = features.recorder();
     this.pool = pool;
     lease = new RequestMemoryLease(pool);
@@ -147,7 +150,10 @@ final class RequestPump implements Gate.Incoming {
     if (!session.isUnobserved()) {
       rules.onSent(request, inbox.buffer(), inbox.cleared(), length(), now);
     } else if (kind == Kind.WATCH) {
-      openWindow.onUnobservedWatch();
+      openWindow.onUnobservedWatch(request);
+    }
+    if (orphanGate != null) {
+      orphanGate.onSent(request);
     }
     if (admission == Admission.REPLACED) {
       if (kind == Kind.EXEC) {
@@ -234,13 +240,14 @@ final class RequestPump implements Gate.Incoming {
   }
 
   @Override
-  public @Nullable Kind firstBehind(Set<Kind> kinds) {
+  public @Nullable Kind firstBehind(Predicate<Request> test) {
     RequestScanner ahead = new RequestScanner();
     Request next = new Request();
     next.prepare(server.commands(), false);
     int at = inbox.scanned();
     while (isWhole() && ahead.scan(inbox.buffer(), at, next) == RequestScanner.Step.COMPLETE) {
-      if (kinds.contains(next.kind())) {
+      next.complete();
+      if (test.test(next)) {
         return next.kind();
       }
       at = ahead.position();
@@ -270,6 +277,11 @@ final class RequestPump implements Gate.Incoming {
 
   boolean isHolding() {
     return flow == Flow.HOLDING;
+  }
+
+  /** When the client last sent anything. */
+  long arrivedAt() {
+    return arrivedAt;
   }
 
   int heldBytes() {

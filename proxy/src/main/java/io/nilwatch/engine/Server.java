@@ -4,6 +4,7 @@ import io.nilwatch.attribution.Attribution;
 import io.nilwatch.attribution.ServerId;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.session.Credentials;
+import io.nilwatch.session.Health;
 import io.nilwatch.session.ServerInfo;
 import java.util.concurrent.CompletableFuture;
 
@@ -21,8 +22,8 @@ public interface Server {
   /** Whether it is known to discard a transaction whose {@code EXEC} has an argument. */
   boolean discardsOnExecArgument();
 
-  /** Whether it answers now. Never fails. */
-  CompletableFuture<Boolean> isReachable();
+  /** As it is now. Never fails. */
+  CompletableFuture<Health> health();
 
   /** A client has shown how to log in. */
   void onLogin(Credentials credentials);

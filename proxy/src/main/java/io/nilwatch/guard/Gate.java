@@ -3,7 +3,7 @@ package io.nilwatch.guard;
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
-import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,8 +27,8 @@ public interface Gate {
     /** How many bytes it has, or -1 unless it is whole. */
     int length();
 
-    /** The first command of these kinds among the whole ones that have arrived behind it. */
-    @Nullable Kind firstBehind(Set<Kind> kinds);
+    /** The kind of the first command to pass, among the whole ones that have arrived behind it. */
+    @Nullable Kind firstBehind(Predicate<Request> test);
   }
 
   Admission admit(Incoming command, long now);

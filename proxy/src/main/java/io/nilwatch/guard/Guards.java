@@ -40,6 +40,11 @@ public final class Guards extends SessionListener {
   private final Healer healer;
   private final OwedAbort owedAbort = new OwedAbort();
 
+  // What becomes of the open transaction, if it is refused.
+  private @Nullable String refusal;
+  private boolean asLost;
+  private @Nullable Window lostWindow;
+
   private Guards(
       Session session, Link link, SidePool pool, GuardPolicy policy, GuardEvents events) {
     this.session = session;
@@ -71,6 +76,28 @@ public final class Guards extends SessionListener {
   /** Whether a guard depends on the proxy seeing the next {@code EXEC}. */
   public boolean isNeeded() {
     return owedAbort.isOwed();
+  }
+
+  /**
+   * Discards the open transaction at its {@code EXEC}, which must not have gone out. The first
+   * error stands.
+   */
+  public void refuseTransaction(String error) {
+    refusal = refusal == null ? error : refusal;
+  }
+
+  /** The same with a nil, for a guard that went down with another connection. */
+  public void refuseAsLost(@Nullable Window window) {
+    asLost = true;
+    lostWindow = window;
+  }
+
+  /**
+   * The error that takes the place of this command's {@code QUEUED}, if its transaction is refused.
+   * Redis refuses a transaction in the same two steps, and some clients notice only the first.
+   */
+  public @Nullable String errorForQueued(Request request) {
+    return asLost ? null : refusal != null ? refusal : healer.refusalOnceQueued(request);
   }
 
   /** For a transaction that has to be refused although its session is no longer observed. */
@@ -191,7 +218,7 @@ public final class Guards extends SessionListener {
    */
   private Admission admitExec(@Nullable Batch conditional) {
     String spoiled = rewinder.whySpoiled();
-    boolean objected = healer.refusal() != null || spoiled != null;
+    boolean objected = refusal != null || asLost || healer.refusal() != null || spoiled != null;
     if (watches.away().isEmpty() && !objected && !healer.mayHealLive()) {
       healer.stopCopying();
       return Admission.FORWARD;
@@ -201,7 +228,14 @@ public final class Guards extends SessionListener {
     }
     Batch copied = healer.stopCopying();
     if (!session.isInMulti()) {
+      forgetRefusal();
       return Admission.FORWARD;
+    }
+    if (asLost) {
+      return abortAsLost();
+    }
+    if (refusal != null) {
+      return abort(refusal, null);
     }
     if (spoiled != null) {
       link.reportAbort(spoiled);
@@ -214,8 +248,8 @@ public final class Guards extends SessionListener {
     if (conditional == null) {
       healer.healAway();
     }
-    String refusal = healer.refusal();
-    return refusal == null ? beforeExec(copied, conditional) : abort(refusal, conditional);
+    String unhealed = healer.refusal();
+    return unhealed == null ? beforeExec(copied, conditional) : abort(unhealed, conditional);
   }
 
   private Admission beforeExec(@Nullable Batch copied, @Nullable Batch conditional) {
@@ -247,19 +281,14 @@ public final class Guards extends SessionListener {
         .orElse(null);
   }
 
-  /** Discards the open transaction in place of its {@code EXEC}. Every reply must be in. */
-  public Admission abort(String error) {
-    return abort(error, null);
-  }
-
   private Admission abort(String error, @Nullable Batch conditional) {
     return exchanges.replaceWith(rewinder.abortWithError(error, conditional));
   }
 
-  /** As {@link #abort}, with a nil, for a guard that went down with another connection. */
-  public Admission abortAsLost(@Nullable Window lost) {
+  private Admission abortAsLost() {
+    Window lost = lostWindow;
     if (session.hasFailedTransaction()) {
-      return abort(EARLIER_ERRORS);
+      return abort(EARLIER_ERRORS, null);
     }
     if (lost != null) {
       watches.condemn(lost, Window.State.LOST);
@@ -297,11 +326,21 @@ public final class Guards extends SessionListener {
     if (!watches.away().isEmpty() || healer.refusal() != null) {
       owedAbort.onUnobserved(reason);
     }
+    if (refusal != null || asLost) {
+      owedAbort.owe("it had been refused when the proxy stopped following this connection");
+    }
     healer.reportHealed();
     forgetTransaction();
   }
 
+  private void forgetRefusal() {
+    refusal = null;
+    asLost = false;
+    lostWindow = null;
+  }
+
   private void forgetTransaction() {
+    forgetRefusal();
     healer.forgetTransaction();
     rewinder.onTransactionEnded();
   }

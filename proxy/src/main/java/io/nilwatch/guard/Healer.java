@@ -91,6 +91,13 @@ final class Healer {
     return refusal == null ? null : refusal.error;
   }
 
+  /** That error, if with this command queued the window can no longer be dropped. */
+  @Nullable String refusalOnceQueued(Request request) {
+    return refusal != null && (refusal.window.isNamed() || refusal.window.isNamedBy(request))
+        ? refusal.error
+        : null;
+  }
+
   /** Whether the live window is, or may be about to be, one that is healed with no pause. */
   boolean isAtOnceAtStake() {
     return !policy.healAtOnce().isEmpty()

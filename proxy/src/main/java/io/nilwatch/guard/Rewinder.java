@@ -1,5 +1,7 @@
 package io.nilwatch.guard;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Outcome;
@@ -15,6 +17,9 @@ public final class Rewinder {
   /** How Redis's answer to {@link #abortingExec} starts. */
   public static final String ABORTING_EXEC_ERROR =
       "EXECABORT Transaction discarded because of: wrong number";
+
+  /** A pipelining phpredis reads no more of the reply to EXEC, and takes the rest for the next. */
+  private static final int MAX_ERROR_BYTES = 250;
 
   private final Session session;
   private final Link link;
@@ -45,7 +50,20 @@ public final class Rewinder {
   }
 
   CompletableFuture<?> abortWithError(String error, @Nullable Batch exec) {
-    return abort("-" + error, null, exec);
+    return abort("-" + shortened(error), null, exec);
+  }
+
+  /** Drops whole sentences if it can. The refused commands have had the full text. */
+  private static String shortened(String error) {
+    String fitting = error;
+    while (fitting.getBytes(UTF_8).length > MAX_ERROR_BYTES) {
+      int sentenceEnd = fitting.lastIndexOf(". ");
+      fitting =
+          fitting.substring(
+              0,
+              sentenceEnd < 0 ? fitting.offsetByCodePoints(fitting.length(), -1) : sentenceEnd + 1);
+    }
+    return fitting;
   }
 
   private CompletableFuture<?> abort(String answer, @Nullable Window guilty, @Nullable Batch exec) {

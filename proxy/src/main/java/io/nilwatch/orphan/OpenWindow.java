@@ -3,7 +3,9 @@ package io.nilwatch.orphan;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Link;
+import io.nilwatch.orphan.WindowTable.Count;
 import io.nilwatch.resp.Header;
+import io.nilwatch.session.Health;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
@@ -11,14 +13,13 @@ import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one connection's window in the {@link WindowCounts}, from before its {@code WATCH} goes out
+ * Keeps one connection's window in the {@link WindowTable}, from before its {@code WATCH} goes out
  * until the reply that ends it is with the client's socket. A client that has not had that reply
  * may send its transaction again.
  *
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OpenWindow extends SessionListener {
   private static final int FEW_KEYS = 8;
-  private static final int MAX_ENDED_KEYS = 1024;
+  private static final int MAX_ENDED_KEYS = 16 * 1024;
 
   /** How far the client is known to have got with its latest abort. */
   private enum Abort {
@@ -48,15 +49,16 @@ public final class OpenWindow extends SessionListener {
   private final Session session;
   private final Link link;
   private final Orphans orphans;
-  private final WindowCounts counts;
+  private final WindowTable table;
 
-  /** One bit for each of the first three counters that this connection has raised. */
-  private int raised;
+  // Whether this connection is among the table's counts.
+  private boolean countedOpen;
+  private boolean countedInMulti;
 
   /** How many watches have been sent and have not ended. */
   private int listed;
 
-  /** The hashes of keys that are no longer watched, and are still counted. */
+  /** The slots of keys that are no longer watched, and are still listed. */
   private int[] ended = new int[FEW_KEYS];
 
   private int endedCount;
@@ -78,7 +80,7 @@ public final class OpenWindow extends SessionListener {
     this.link = link;
     this.session = session;
     this.orphans = orphans;
-    this.counts = orphans.counts();
+    this.table = orphans.table();
   }
 
   public static OpenWindow attach(Session session, Link link, Orphans orphans) {
@@ -89,9 +91,8 @@ public final class OpenWindow extends SessionListener {
 
   /** False where {@link #onRepliesSent} would change nothing, as in the middle of a window. */
   public boolean awaitsRepliesSent() {
-    boolean midWindow =
-        raised == 1 << WindowCounts.OPEN && listed > 0 && !endUnsent && abort == Abort.READ;
-    return raised != 0 && !midWindow;
+    boolean midWindow = !countedInMulti && listed > 0 && !endUnsent && abort == Abort.READ;
+    return countedOpen && !midWindow;
   }
 
   /** Whether the server has, or is about to have, a watch of the client's. */
@@ -101,10 +102,12 @@ public final class OpenWindow extends SessionListener {
 
   @Override
   public void onWatchSent(List<Watch> watches) {
-    raise(WindowCounts.OPEN);
+    count(true, countedInMulti);
     listed += watches.size();
+    boolean maySelect = session.backlog().changesMoreThanWatches();
+    int database = maySelect ? Watch.ANY_DATABASE : session.profile().database();
     for (int i = 0; i < watches.size(); i++) {
-      counts.addKey(watches.get(i).keyHash(), 1);
+      watches.get(i).slot = table.list(KeyMark.of(watches.get(i).key(), database));
     }
   }
 
@@ -113,16 +116,13 @@ public final class OpenWindow extends SessionListener {
     if (abort != Abort.READ && nextWatch == NextWatch.NONE) {
       nextWatch = NextWatch.UNSENT;
     }
-    if (live.isIncomplete()) {
-      raise(WindowCounts.UNLISTED);
-    }
   }
 
   @Override
   public void onRan(Request request, Header reply, long sentAt, long now) {
     Kind kind = request.kind();
     if (kind == Kind.MULTI && !session.watches().isEmpty()) {
-      raise(WindowCounts.IN_MULTI);
+      count(true, true);
     }
     // A watch guards nothing unless its client waits for that reply, or a later one, before it
     // acts.
@@ -146,27 +146,35 @@ public final class OpenWindow extends SessionListener {
   public void onWatchEnded(Watch watch) {
     listed--;
     endUnsent = true;
+    keepListed(watch.slot);
+  }
+
+  private void keepListed(int slot) {
+    if (slot == WindowTable.NO_SLOT) {
+      return;
+    }
     if (endedCount == MAX_ENDED_KEYS) {
-      raise(WindowCounts.UNLISTED);
-      uncountEndedKeys();
-    } else if (endedCount == ended.length) {
+      table.free(slot);
+      return;
+    }
+    if (endedCount == ended.length) {
       ended = Arrays.copyOf(ended, 2 * endedCount);
     }
-    ended[endedCount++] = watch.keyHash();
+    ended[endedCount++] = slot;
   }
 
   @Override
   public void onUnobserved(UnobservedReason reason) {
     if (isOpen()) {
-      onUnobservedWatch();
+      unobserved = true;
+      count(true, true);
     }
   }
 
-  public void onUnobservedWatch() {
+  public void onUnobservedWatch(Request watch) {
     unobserved = true;
-    raise(WindowCounts.OPEN);
-    raise(WindowCounts.IN_MULTI);
-    raise(WindowCounts.UNLISTED);
+    count(true, true);
+    watch.keys().forEach(key -> keepListed(table.list(KeyMark.of(key, Watch.ANY_DATABASE))));
   }
 
   /** The client has been sent every reply that the session has seen. */
@@ -223,59 +231,53 @@ public final class OpenWindow extends SessionListener {
   private void uncountWhatHasEnded() {
     if (!isOpen()) {
       forget();
-      return;
-    }
-    uncountEndedKeys();
-    if (!unobserved && !session.isInMulti()) {
-      lower(WindowCounts.IN_MULTI);
+    } else if (!unobserved) {
+      unlistEndedKeys();
+      count(true, countedInMulti && session.isInMulti());
     }
   }
 
   /** The client has ended the window. */
   public void forget() {
-    uncountEndedKeys();
-    lower(WindowCounts.UNLISTED);
-    lower(WindowCounts.IN_MULTI);
-    lower(WindowCounts.OPEN);
+    unlistEndedKeys();
+    count(false, false);
   }
 
   /**
    * Something else has. The session must be closed.
    *
-   * @param reason what became of the connection
+   * @param byProxy false for a cut that the client would have had on a direct connection too
    */
-  public void orphan(String reason, Supplier<CompletableFuture<Boolean>> isServerReachable) {
-    if (raised != 0) {
-      BitSet counters = BitSet.valueOf(new long[] {raised});
-      for (int i = 0; i < endedCount; i++) {
-        counters.set(WindowCounts.firstCounterOf(ended[i]));
-        counters.set(WindowCounts.secondCounterOf(ended[i]));
-      }
-      orphans.add(counters, reason, isServerReachable);
+  public void orphan(boolean byProxy, String server, Supplier<CompletableFuture<Health>> health) {
+    if (countedOpen) {
+      String reason = byProxy ? "nilwatch closed it" : "Redis closed it";
+      int[] slots = Arrays.copyOf(ended, endedCount);
+      endedCount = 0;
+      orphans.add(
+          new Orphan(link.now(), reason, slots, null, countedInMulti ? 1 : 0, byProxy ? 1 : 0),
+          server,
+          health);
       forget();
     }
   }
 
-  private void uncountEndedKeys() {
+  private void unlistEndedKeys() {
     while (endedCount > 0) {
-      counts.addKey(ended[--endedCount], -1);
+      table.free(ended[--endedCount]);
     }
     if (ended.length > FEW_KEYS * FEW_KEYS) {
       ended = new int[FEW_KEYS];
     }
   }
 
-  private void raise(int counter) {
-    if ((raised & (1 << counter)) == 0) {
-      raised |= 1 << counter;
-      counts.add(counter, 1);
+  private void count(boolean open, boolean inMulti) {
+    if (open != countedOpen) {
+      countedOpen = open;
+      table.add(Count.OPEN, open ? 1 : -1);
     }
-  }
-
-  private void lower(int counter) {
-    if ((raised & (1 << counter)) != 0) {
-      raised &= ~(1 << counter);
-      counts.add(counter, -1);
+    if (inMulti != countedInMulti) {
+      countedInMulti = inMulti;
+      table.add(Count.OPEN_IN_MULTI, inMulti ? 1 : -1);
     }
   }
 }

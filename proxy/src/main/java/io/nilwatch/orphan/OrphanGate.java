@@ -1,76 +1,47 @@
 package io.nilwatch.orphan;
 
-import io.nilwatch.command.EarlyKeys;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
-import io.nilwatch.command.SideEffects;
 import io.nilwatch.guard.Admission;
 import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.Rewinder;
-import io.nilwatch.resp.Header;
-import io.nilwatch.session.Budget;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
-import io.nilwatch.session.UnobservedReason;
+import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Stands before a connection that is newer than an orphaned window, and so may be its client's
  * second. Nothing else tells: a client's name, user and database can all change as it reconnects.
  *
- * <p>The doubt ends with the first command that would have cleared the orphan's watch. Until then a
- * transaction is refused unless it has a watch of its own, on each of the orphans' keys that it
- * names. A command whose keys are not known names them all.
- *
- * <p>A client that was cut inside {@code MULTI} sends the rest with no {@code MULTI} before it, and
- * Redis would run each command at once. The {@code EXEC} behind them gives such commands away.
- * Reads are not held for that: they harm nothing, and cannot be told from a client's handshake.
+ * <p>It judges the first transaction by what the client sends, so one that it lets through never
+ * waits. The doubt ends with the first command that would have cleared the orphan's watch.
  */
 public final class OrphanGate extends SessionListener implements Gate {
-  private static final long LOOK_AHEAD = TimeUnit.MILLISECONDS.toNanos(250);
-  private static final int MAX_LOOK_AHEAD_BYTES = 1024 * 1024;
-  private static final int MAX_KEYS = 64;
-  private static final Set<Kind> CONTROLS = Set.of(Kind.WATCH, Kind.MULTI, Kind.EXEC, Kind.DISCARD);
-
-  /** What is known of whether the client believes itself inside the orphan's {@code MULTI}. */
-  private enum Remainder {
-    UNKNOWN,
-    /** A command with a side effect is held, to see whether an {@code EXEC} follows. */
-    AWAITED,
-    /** None has followed in time. */
-    UNSEEN,
-    /** Every command up to that {@code EXEC} is refused. */
-    SEEN,
-    RULED_OUT
-  }
-
-  private final Session session;
-  private final Link link;
-  private final Guards guards;
+  final Session session;
+  final Link link;
+  final Guards guards;
   private final Orphans orphans;
   private final String server;
   private final OrphanEvents events;
   private final long connectedAt;
+  private final RestOfMulti restOfMulti = new RestOfMulti(this);
 
-  /** The orphans' keys that the transaction names. */
-  private final Set<Key> named = new HashSet<>();
+  // What the client believes, which is known even where its replies are not followed.
+  private int database;
+  private boolean watching;
+  private boolean inMulti;
 
-  private Remainder remainder = Remainder.UNKNOWN;
-  private boolean namesEveryKey;
-  private boolean refusedWrite;
-  private boolean guarded;
-  private boolean cleared;
-  private String why = "";
+  private boolean doubted = true;
+  private boolean wrote;
 
   private OrphanGate(
       Session session,
@@ -102,198 +73,122 @@ public final class OrphanGate extends SessionListener implements Gate {
 
   @Override
   public int bytesWantedWhole() {
-    boolean queuing =
-        !cleared && session.backlog().isMultiSent() && orphans.reasonBefore(connectedAt) != null;
-    return queuing || mayBeRemainder() ? MAX_LOOK_AHEAD_BYTES : 0;
-  }
-
-  private boolean mayBeRemainder() {
-    return !cleared && remainder != Remainder.RULED_OUT && orphans.anyInMultiBefore(connectedAt);
+    return restOfMulti.bytesWantedWhole();
   }
 
   @Override
   public Admission admit(Incoming command, long now) {
-    Request request = command.request();
-    Kind kind = request.kind();
-    if (remainder == Remainder.SEEN) {
-      return refuseRemainder(kind);
+    // A refused transaction never commits, and its queued write must show that Redis serves.
+    if (command.request().kind() == Kind.EXEC && session.backlog().isEmpty()) {
+      onServed(session.isInMulti() && !session.hasFailedTransaction());
     }
-    String reason = cleared ? null : orphans.reasonBefore(connectedAt);
-    if (reason == null) {
-      return Admission.FORWARD;
-    }
-    if (why.isEmpty()) {
-      why =
-          "a connection was lost after its WATCH (%s), and this may be the transaction that it guarded"
-              .formatted(reason);
-    }
-    if (kind == Kind.EXEC) {
-      return admitExec();
-    }
-    if (kind == Kind.WATCH || kind == Kind.MULTI) {
-      remainder = Remainder.RULED_OUT;
-    } else if (session.backlog().isMultiSent()) {
-      noteKeys(command);
-    } else if (!session.isUnobserved()
-        && mayBeRemainder()
-        && SideEffects.mayHave(request.command())) {
-      return admitSideEffect(command);
-    }
-    return Admission.FORWARD;
+    return restOfMulti.admit(command);
   }
 
-  private void noteKeys(Incoming command) {
-    Request request = command.request();
-    List<Key> keys = command.isWhole() ? request.keys() : EarlyKeys.of(request);
-    if (keys == null || request.hasHiddenKeys()) {
-      namesEveryKey = true;
+  /** A whole command has been forwarded or replaced. */
+  public void onSent(Request request) {
+    doubted = doubted && orphans.anyBefore(connectedAt);
+    if (!doubted) {
       return;
     }
-    for (Key key : keys) {
-      if (!namesEveryKey && isOrphans(key.hashCode()) && !isWatched(key) && !named.contains(key)) {
-        namesEveryKey =
-            named.size() == MAX_KEYS || !session.watches().reserve((int) Budget.costOf(key));
-        if (!namesEveryKey) {
-          named.add(key);
+    switch (request.kind()) {
+      case SELECT -> database = (int) request.number(1);
+      case WATCH -> watching |= !inMulti;
+      case MULTI -> inMulti = true;
+      case UNWATCH -> doubted = inMulti;
+      case EXEC, DISCARD -> doubted = !inMulti;
+      case RESET -> doubted = false;
+      default -> {
+        if (inMulti && mayWrite(request)) {
+          wrote = true;
+          onQueuedWrite(request);
         }
       }
     }
   }
 
-  private boolean isOrphans(int keyHash) {
-    return orphans.mayHaveWatchedBefore(connectedAt, keyHash);
-  }
-
-  private boolean watchesWhatItNames() {
-    if (!namesEveryKey) {
-      return named.stream().allMatch(this::isWatched);
+  private void onQueuedWrite(Request write) {
+    Orphan orphan =
+        keysWrittenBy(write)
+            .filter(key -> !isWatched(key))
+            .flatMap(this::orphansWatching)
+            .findFirst()
+            .orElse(null);
+    orphan = orphan == null && !watching ? chargeUnwatched() : orphan;
+    if (orphan == null) {
+      return;
     }
-    List<Key> watched =
-        session.watches().all().stream().flatMap(window -> window.keys().stream()).toList();
-    return !orphans.mayHaveWatchedOthersBefore(connectedAt, watched);
+    String why = reportRefusal(orphan);
+    if (session.isUnobserved()) {
+      guards.oweAbort(why);
+    } else {
+      link.reportAbort(why);
+      guards.refuseTransaction(Rewinder.errorFor(why));
+    }
   }
 
   private boolean isWatched(Key key) {
-    return session.watches().all().stream().anyMatch(window -> window.watchOn(key) != null);
-  }
-
-  private Admission admitExec() {
     if (session.isUnobserved()) {
-      guards.oweAbort(why);
-      cleared = true;
-      return Admission.FORWARD;
+      return watching;
     }
-    if (!session.backlog().isEmpty()) {
-      return Admission.WAIT;
-    }
-    if (!session.isInMulti()) {
-      return Admission.FORWARD;
-    }
-    guarded = !session.watches().isEmpty() && watchesWhatItNames();
-    if (guarded) {
-      return Admission.FORWARD;
-    }
-    report();
-    return guards.abort(Rewinder.errorFor(why));
+    return Stream.concat(
+            session.watches().all().stream().map(window -> window.watchOn(key)),
+            session.watches().unanswered().filter(watch -> watch.key().equals(key)))
+        .anyMatch((@Nullable Watch watch) -> watch != null && watch.isIn(database));
   }
 
-  private Admission admitSideEffect(Incoming command) {
-    boolean suspect = !refusedWrite && mayWriteOrphansKey(command);
-    if (remainder == Remainder.UNSEEN && !suspect) {
-      return Admission.FORWARD;
-    }
-    Kind next = command.firstBehind(CONTROLS);
-    if (next == Kind.WATCH || next == Kind.MULTI) {
-      remainder = Remainder.RULED_OUT;
-      return Admission.FORWARD;
-    }
-    if (next != null) {
-      remainder = Remainder.SEEN;
-      report();
-      return refuseRemainder(command.request().kind());
-    }
-    if (remainder == Remainder.UNKNOWN) {
-      remainder = Remainder.AWAITED;
-      link.schedule(this::endLookAhead, LOOK_AHEAD);
-    }
-    if (remainder == Remainder.AWAITED || !session.backlog().isEmpty()) {
-      return Admission.WAIT;
-    }
-    if (!session.acceptsInjection()) {
-      return Admission.FORWARD;
-    }
-    refusedWrite = true;
-    remainder = Remainder.UNKNOWN;
-    report();
-    return guards.refuse(Rewinder.errorFor(why));
+  static boolean mayWrite(Request request) {
+    Kind kind = request.kind();
+    return request.command().writes()
+        || request.hasHiddenWrites()
+        || kind == Kind.FLUSHDB
+        || kind == Kind.FLUSHALL
+        || kind == Kind.SWAPDB;
   }
 
-  private void endLookAhead() {
-    if (remainder == Remainder.AWAITED) {
-      remainder = Remainder.UNSEEN;
-      link.wake();
-    }
+  static Stream<Key> keysWrittenBy(Request request) {
+    return IntStream.range(0, request.keyCount())
+        .filter(request::mayWriteKey)
+        .mapToObj(request::key);
   }
 
-  private boolean mayWriteOrphansKey(Incoming command) {
-    Request request = command.request();
-    if (!command.isWhole()) {
-      List<Key> keys = EarlyKeys.of(request);
-      return keys == null
-          ? request.command().writes() || request.hasHiddenWrites()
-          : keys.stream().anyMatch(key -> isOrphans(key.hashCode()));
-    }
-    for (int i = 0; i < request.keyCount(); i++) {
-      if (request.mayWriteKey(i) && isOrphans(request.keyHash(i))) {
-        return true;
-      }
-    }
-    return SideEffects.mayWriteUnnamedKeys(request);
+  Stream<Orphan> orphansWatching(Key key) {
+    return orphans.watching(key, database, connectedAt);
   }
 
-  private Admission refuseRemainder(Kind kind) {
-    if (session.isUnobserved()) {
-      link.closeAsLost(why);
-      return Admission.WAIT;
-    }
-    if (!session.backlog().isEmpty()) {
-      return Admission.WAIT;
-    }
-    if (kind == Kind.EXEC || kind == Kind.DISCARD) {
-      remainder = Remainder.RULED_OUT;
-      cleared = true;
-    }
-    return kind == Kind.EMPTY ? Admission.FORWARD : guards.refuse(Rewinder.errorFor(why));
+  @Nullable Orphan chargeUnwatched() {
+    return orphans.chargeUnwatched(connectedAt);
   }
 
-  private void report() {
-    link.reportAbort(why);
+  /**
+   * Whether the client may believe itself inside the {@code MULTI} of a connection that was cut.
+   */
+  boolean mayContinueMulti() {
+    return doubted
+        && !watching
+        && !inMulti
+        && !session.isUnobserved()
+        && orphans.anyInMultiBefore(connectedAt);
+  }
+
+  /** Gives the reason. A connection is refused only once. */
+  String reportRefusal(Orphan orphan) {
+    doubted = false;
     Profile profile = session.profile();
     events.onOrphanRefused(profile.client(), server, profile.database(), link.now());
-  }
-
-  @Override
-  public void onRan(Request request, Header reply, long sentAt, long now) {
-    if ((request.kind() == Kind.UNWATCH || request.kind() == Kind.RESET) && !reply.isError()) {
-      clear();
-    }
+    return "a connection was lost after its WATCH (%s), and this may be the transaction that it guarded"
+        .formatted(orphan.reason);
   }
 
   @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
-    clear();
+    onServed(outcome == Outcome.COMMITTED);
+    wrote = false;
   }
 
-  /** A transaction whose replies cannot be counted is not seen to end. */
-  @Override
-  public void onUnobserved(UnobservedReason reason) {
-    if (guarded) {
-      clear();
+  private void onServed(boolean served) {
+    if (served && wrote) {
+      orphans.onServed(server);
     }
-  }
-
-  private void clear() {
-    cleared = true;
-    named.clear();
   }
 }

@@ -42,11 +42,10 @@ final class AbandonedMulti extends RuleCheck implements Hook.Reply, Hook.Transac
       openedAt = context.now;
       later(checkTask, releaseAfter());
     }
-    if (!discarded || !reply.isQueued()) {
-      return null;
+    if (discarded && reply.isQueued()) {
+      abortExec(request.keyCount() == 0 ? context.queued.firstKey() : request.key(0), FIX);
     }
-    Key key = request.keyCount() == 0 ? context.queued.firstKey() : request.key(0);
-    return "ERR Command refused by " + refusal(key, FIX);
+    return null;
   }
 
   private void check() {
@@ -62,7 +61,8 @@ final class AbandonedMulti extends RuleCheck implements Hook.Reply, Hook.Transac
     setAlert(true);
     Key queued = context.queued.firstKey();
     Key key = queued != null ? queued : firstWatchedKey();
-    discarded = abortExec(key, FIX);
+    discarded = isEnforced();
+    suspectExec();
     Step pause = Step.remark("then no EXEC or DISCARD");
     if (queued == null) {
       report(key, FIX, SLOW_CLIENT, discarded, Step.MULTI, pause);

@@ -112,7 +112,7 @@ final class CrossSlot extends RuleCheck
   }
 
   private @Nullable String onCommand(Request request, boolean serverRefused) {
-    if (!refusedWatch.isEmpty() && context.insteadOfExec == null && mayRefuse()) {
+    if (!refusedWatch.isEmpty() && !context.refused && mayRefuse()) {
       request.keys().stream().filter(refusedWatch::contains).findFirst().ifPresent(this::refuseUse);
     }
     Claim first = queued == null ? claim(request, 0) : queued;

@@ -78,7 +78,7 @@ final class FailedWatch extends RuleCheck
       return;
     }
     failure = null;
-    if (context.insteadOfExec == null) {
+    if (!context.refused) {
       Key key = failed.keys.isEmpty() ? null : failed.keys.get(0);
       report(
           key,

@@ -98,7 +98,7 @@ final class LostWatch extends RuleCheck
   @Override
   public void onQueued(Request request) {
     usedUp.onQueued(request);
-    if (!request.command().writes() || context.insteadOfExec != null) {
+    if (!request.command().writes() || context.refused) {
       return;
     }
     boolean anyLost = lostWatches.hasLostSince(context.now - RECENT);

@@ -39,7 +39,7 @@ final class Overwrites {
    */
   void ask(RuleCheck asker, Watch watch, Consumer<@Nullable Write> answer) {
     if (questions.size() < RuleCheck.MAX_KEYS
-        && context.insteadOfExec == null
+        && !context.refused
         && context.reserve(2 * Budget.costOf(watch.key()))) {
       questions.add(new Question(asker, watch, answer));
     } else {

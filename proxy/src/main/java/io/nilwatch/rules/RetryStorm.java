@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** A run of nils on one key, most of them answered by watching it again at once. */
 final class RetryStorm extends RuleCheck
     implements Hook.RanWhenAlert,
-        Hook.ReplyWhenAlert,
+        Hook.SentWhenAlert,
+        Hook.GuardedMulti,
         Hook.TransactionEnded,
         Hook.WindowEndedWhenAlert {
   private static final String FIX =
@@ -39,7 +40,6 @@ final class RetryStorm extends RuleCheck
     long answeredAt;
 
     boolean retrying;
-    boolean refused;
 
     Run(Key key) {
       this.key = key;
@@ -63,16 +63,23 @@ final class RetryStorm extends RuleCheck
   }
 
   @Override
-  public @Nullable String onReply(Request request, Header reply) {
-    if (run == null || request.kind() != Kind.EXEC || !reply.isNil()) {
-      return null;
+  public void onSent(Request request) {
+    if (run != null && request.kind() == Kind.MULTI && isAtLimit(run)) {
+      suspectExec();
     }
-    boolean spent = run.nils + 1 >= context.shared.policy.stormLimit();
-    if (!run.retrying || !spent || !isStorm(run, run.nils + 1) || !isEnforced()) {
-      return null;
+  }
+
+  @Override
+  public void onGuardedMulti(Window live) {
+    if (run != null && run.retrying && isAtLimit(run) && abortExec(run.key, FIX)) {
+      reportStorm(run, true);
+      run = null;
     }
-    run.refused = true;
-    return "EXECABORT Transaction discarded by " + refusal(run.key, FIX);
+  }
+
+  private boolean isAtLimit(Run current) {
+    int attempt = current.nils + 1;
+    return attempt >= context.shared.policy.stormLimit() && isStorm(current, attempt);
   }
 
   private boolean isStorm(Run current, int nils) {
@@ -104,25 +111,20 @@ final class RetryStorm extends RuleCheck
     if (!isStorm(current, current.nils)) {
       return;
     }
-    if (current.nilsInStorm == 0 || current.refused) {
-      report(
-          current.key,
-          FIX,
-          null,
-          current.refused,
-          Step.of("WATCH", current.key),
-          Step.MULTI,
-          Step.NIL,
-          Step.remark(current.nils + " times in a row, with no pause"));
+    if (current.nilsInStorm == 0) {
+      reportStorm(current, false);
     }
-    if (current.refused) {
-      run = null;
-    } else if (isEnforced()) {
+    if (isEnforced()) {
       long longest = FIRST_DELAY << Math.min(current.nilsInStorm, DELAY_DOUBLINGS);
       context.replyDelay = ThreadLocalRandom.current().nextLong(longest / 2, longest);
       current.answeredAt += context.replyDelay;
     }
     current.nilsInStorm++;
+  }
+
+  private void reportStorm(Run storm, boolean refused) {
+    Step nils = Step.remark(storm.nils + " times in a row, with no pause");
+    report(storm.key, FIX, null, refused, Step.of("WATCH", storm.key), Step.MULTI, Step.NIL, nils);
   }
 
   /** A key that the transaction names, or else the first. */

@@ -2,7 +2,6 @@ package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
-import io.nilwatch.guard.Admission;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.session.ServerInfo;
@@ -53,8 +52,8 @@ final class RuleContext {
   /** Whether a command has been asked about and has not gone out yet. */
   boolean holding;
 
-  /** What takes the place of the open transaction's {@code EXEC}. */
-  @Nullable Supplier<Admission> insteadOfExec;
+  /** Whether a rule has refused the open transaction. */
+  boolean refused;
 
   /** While there are any, the checks are shown the bytes of commands and replies. */
   int samplesOpen;
@@ -114,19 +113,20 @@ final class RuleContext {
    * Each replacement discards the transaction and none is taken back, so the first rule to object
    * decides only what the client is told. Returns false if it is too late for any.
    */
-  private boolean replaceExec(Supplier<Admission> instead) {
-    if (insteadOfExec == null && canStopExec()) {
-      insteadOfExec = instead;
+  private boolean refuse(Runnable how) {
+    if (!refused && canStopExec()) {
+      refused = true;
+      how.run();
     }
-    return insteadOfExec != null;
+    return refused;
   }
 
   boolean abortExec(String error) {
-    return replaceExec(() -> guards.abort(error));
+    return refuse(() -> guards.refuseTransaction(error));
   }
 
   /** The client gets a nil. */
   boolean abortExecAsLost(@Nullable Window lost) {
-    return replaceExec(() -> guards.abortAsLost(lost));
+    return refuse(() -> guards.refuseAsLost(lost));
   }
 }

@@ -112,11 +112,7 @@ public final class Rules extends SessionListener implements Gate {
   }
 
   private Admission admitExec() {
-    Supplier<Admission> instead = context.insteadOfExec;
-    if ((context.suspectsExec || instead != null) && !backlog.isEmpty()) {
-      return Admission.WAIT;
-    }
-    return instead == null ? Admission.FORWARD : instead.get();
+    return context.suspectsExec && !backlog.isEmpty() ? Admission.WAIT : Admission.FORWARD;
   }
 
   /**
@@ -284,7 +280,7 @@ public final class Rules extends SessionListener implements Gate {
   @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
     context.now = now;
-    context.insteadOfExec = null;
+    context.refused = false;
     context.execSentAt = sentAt;
     context.queued.onEnding();
     each(hooks.transactionEnded, Hook.TransactionEnded::onTransactionEnded, outcome);
@@ -303,10 +299,6 @@ public final class Rules extends SessionListener implements Gate {
   @Override
   public void onUnobserved(UnobservedReason reason) {
     context.running = 0;
-    if (context.insteadOfExec != null) {
-      context.guards.oweAbort(
-          "a rule had refused it when the proxy stopped following this connection");
-    }
   }
 
   private <H, T> void each(Subscribers<H> hook, BiConsumer<H, T> event, T subject) {

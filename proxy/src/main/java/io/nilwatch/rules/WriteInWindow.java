@@ -77,7 +77,7 @@ final class WriteInWindow extends RuleCheck
     refused = watch.key();
     setAlert(true);
     report(new Write(write.command().name(), watch.key()), null, true);
-    return context.guards.refuse("ERR Write refused by " + refusal(watch.key(), FIX));
+    return context.guards.refuse("REFUSED Write refused by " + refusal(watch.key(), FIX));
   }
 
   private @Nullable Watch watchWrittenBy(Request request) {

@@ -5,6 +5,7 @@ import io.netty.util.NetUtil;
 import io.nilwatch.fleet.Fleet;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
+import io.nilwatch.session.Health;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.topology.Address;
 import io.nilwatch.topology.NodePorts;
@@ -115,13 +116,13 @@ final class Nodes implements NodePorts {
     return main;
   }
 
-  /** Whether the server, or a node that can stand in for it, answers in good time. */
-  CompletableFuture<Boolean> isAnyReachable() {
-    CompletableFuture<Boolean> any = CompletableFuture.completedFuture(false);
+  /** That of the server, or of the first node that is ready to stand in for it. */
+  CompletableFuture<Health> health() {
+    CompletableFuture<Health> any = CompletableFuture.completedFuture(Health.DOWN);
     for (Node node : entries()) {
       any =
           any.thenCompose(
-              found -> found ? CompletableFuture.completedFuture(true) : node.isReachable());
+              found -> found.isReady() ? CompletableFuture.completedFuture(found) : node.health());
     }
     return any;
   }

@@ -12,8 +12,9 @@ import io.nilwatch.fleet.Fleet;
 import io.nilwatch.fleet.FleetSettings;
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.orphan.Orphans;
-import io.nilwatch.orphan.WindowCounts;
+import io.nilwatch.orphan.WindowTable;
 import io.nilwatch.rules.SharedRuleState;
+import io.nilwatch.session.Health;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.state.StateDirectory;
 import io.nilwatch.transport.Listener;
@@ -62,8 +63,8 @@ public final class Proxy implements AutoCloseable {
     loop = new Loop("nilwatch-relay", events::onBug);
     FleetSettings joining = settings.fleet();
     fleet = joining == null ? null : new Fleet(joining, loop, views, events);
-    WindowCounts counts = state == null ? WindowCounts.inMemory() : state.counts();
-    orphans = new Orphans(counts, settings.orphanTimeout(), loop, this::isServerReachable, events);
+    WindowTable windows = state == null ? WindowTable.inMemory() : state.table();
+    orphans = new Orphans(windows, settings.orphanTimeout(), loop, this::health, events);
     turns = new Turns(settings.turns(), fleet == null ? null : fleet.turns(), loop, events);
     rules = new SharedRuleState(settings.rules(), keyText, events, loop);
     RequestPool requests = new RequestPool();
@@ -81,7 +82,8 @@ public final class Proxy implements AutoCloseable {
             events);
     clients = new Clients(settings, loop, engines, this::adoptOrphans, events);
     nodes = new Nodes(settings.network(), settings.upstream(), loop, clients, fleet, events);
-    shutdown = new Shutdown(clients, nodes, loop, keyText, events);
+    shutdown =
+        new Shutdown(clients, nodes, settings.guards().releaseAfter(), loop, keyText, events);
   }
 
   /**
@@ -161,11 +163,13 @@ public final class Proxy implements AutoCloseable {
     return listener.join().localAddress();
   }
 
-  /**
-   * Whether the server, or a node that can stand in for it, answers a {@code PING} in good time.
-   */
+  /** Whether the server, or a node that can stand in for it, answers and is not known to load. */
   public CompletableFuture<Boolean> isServerReachable() {
-    return loop.call(() -> nodes.isAnyReachable());
+    return health().thenApply(Health::isReady);
+  }
+
+  private CompletableFuture<Health> health() {
+    return loop.call(() -> nodes.health());
   }
 
   /** Null if this proxy is in none. */

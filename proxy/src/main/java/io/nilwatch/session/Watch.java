@@ -42,6 +42,9 @@ public final class Watch {
   /** Kept here to save attribution a table. */
   public @Nullable Notes evidence;
 
+  /** Where the state file lists the key. */
+  public int slot;
+
   Watch(Key key, long sentAt) {
     this.key = key;
     this.sentAt = sentAt;

@@ -155,9 +155,11 @@ public final class Watches {
 
   /** Those of the live window, and of the {@code WATCH}es that are on their way to it. */
   public Stream<Watch> onConnection() {
-    return Stream.concat(
-        live == null ? Stream.empty() : live.watches().stream(),
-        unanswered.stream().flatMap(List::stream));
+    return Stream.concat(live == null ? Stream.empty() : live.watches().stream(), unanswered());
+  }
+
+  public Stream<Watch> unanswered() {
+    return unanswered.stream().flatMap(List::stream);
   }
 
   /** Takes memory from the budget until the watches are cleared. False if there is none. */

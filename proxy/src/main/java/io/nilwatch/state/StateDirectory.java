@@ -2,8 +2,9 @@ package io.nilwatch.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.nilwatch.orphan.Leftovers;
 import io.nilwatch.orphan.Orphans;
-import io.nilwatch.orphan.WindowCounts;
+import io.nilwatch.orphan.WindowTable;
 import io.nilwatch.session.OperatorLog;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
@@ -12,9 +13,8 @@ import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.Executor;
@@ -30,11 +30,16 @@ public final class StateDirectory implements AutoCloseable {
   private final StateFile own;
   private final OperatorLog log;
 
-  /** With the last {@link WindowCounts#orphanSerial} that was seen of each. */
-  private final Map<StateFile, Integer> predecessors = new HashMap<>();
+  /** What has been taken over from a predecessor, and its serial at the time. */
+  private record Taken(long serial, Leftovers leftovers) {}
 
-  /** Ended in another network namespace: an earlier start of this container, or another proxy. */
-  private final List<StateFile> ofUncertainOwner = new ArrayList<>();
+  private final IdentityHashMap<StateFile, Taken> predecessors = new IdentityHashMap<>();
+
+  /**
+   * Taken over, and kept until no orphan is left. One from another network namespace may be another
+   * proxy's, and the keys of format 1 cannot be copied to this process's file.
+   */
+  private final List<StateFile> kept = new ArrayList<>();
 
   private StateDirectory(StateFile own, OperatorLog log) {
     this.own = own;
@@ -53,32 +58,29 @@ public final class StateDirectory implements AutoCloseable {
       throws IOException {
     Files.createDirectories(directory);
     String prefix = "nilwatch-" + UUID.nameUUIDFromBytes(listenAddress.getBytes(UTF_8)) + "-";
-    StateDirectory state =
-        new StateDirectory(StateFile.create(directory, prefix, namespace()), log);
+    Host host = Host.current();
+    StateDirectory state = new StateDirectory(StateFile.create(directory, prefix, host), log);
     try (DirectoryStream<Path> paths =
         Files.newDirectoryStream(directory, prefix + "*" + StateFile.SUFFIX)) {
       for (Path path : paths) {
-        state.addIfPredecessor(path);
+        state.addIfPredecessor(path, host);
       }
     }
     return state;
   }
 
-  /** Two proxies can listen on one address only from different network namespaces. */
-  private static int namespace() throws IOException {
-    Path link = Path.of("/proc/self/ns/net");
-    return Files.isSymbolicLink(link) ? Files.readSymbolicLink(link).toString().hashCode() : 0;
-  }
-
-  private void addIfPredecessor(Path path) throws IOException {
+  private void addIfPredecessor(Path path, Host host) throws IOException {
     try {
       if (path.equals(own.path())
           || !Files.getOwner(path, LinkOption.NOFOLLOW_LINKS).equals(Files.getOwner(own.path()))) {
         return;
       }
-      StateFile file = StateFile.read(path, own.namespace(), log);
-      if (file.namespace() == own.namespace() || file.hasOwnerEnded()) {
-        predecessors.put(file, 0);
+      StateFile file = StateFile.read(path, host, log);
+      boolean ended = file.hasOwnerEnded();
+      if (ended && !file.ofThisBoot()) {
+        remove(file);
+      } else if (ended || file.namespace() == own.namespace()) {
+        predecessors.put(file, new Taken(0, Leftovers.NONE));
       } else {
         file.channel().close();
       }
@@ -87,13 +89,13 @@ public final class StateDirectory implements AutoCloseable {
     }
   }
 
-  public WindowCounts counts() {
-    return own.counts();
+  public WindowTable table() {
+    return ((StateFile.Table) own.contents()).table();
   }
 
   /** Whether {@link #handOver} has anything left to do. */
   public boolean hasPredecessors() {
-    return !predecessors.isEmpty() || !ofUncertainOwner.isEmpty();
+    return !predecessors.isEmpty() || !kept.isEmpty();
   }
 
   /**
@@ -104,22 +106,26 @@ public final class StateDirectory implements AutoCloseable {
    */
   public void handOver(Orphans orphans, Executor background) {
     for (StateFile file : List.copyOf(predecessors.keySet())) {
-      int serial = file.counts().orphanSerial();
-      if (file.hasOwnerEnded()) {
-        orphans.adopt(file.counts());
+      Taken taken = Objects.requireNonNull(predecessors.get(file));
+      long serial = file.contents().orphanSerial();
+      boolean ended = file.hasOwnerEnded();
+      if (ended || (serial != 0 && serial != taken.serial)) {
+        Leftovers left = file.contents().leftovers(ended);
+        orphans.adopt(left.since(taken.leftovers));
+        predecessors.put(file, new Taken(serial, left));
+      }
+      if (ended) {
         predecessors.remove(file);
-        if (file.namespace() == own.namespace()) {
-          background.execute(() -> remove(file));
+        if (file.namespace() != own.namespace() || file.contents() instanceof Format1) {
+          kept.add(file);
         } else {
-          ofUncertainOwner.add(file);
+          background.execute(() -> remove(file));
         }
-      } else if (serial != 0 && !Objects.equals(predecessors.put(file, serial), serial)) {
-        orphans.adopt(file.counts());
       }
     }
     if (!orphans.exist()) {
-      ofUncertainOwner.forEach(file -> background.execute(() -> remove(file)));
-      ofUncertainOwner.clear();
+      kept.forEach(file -> background.execute(() -> remove(file)));
+      kept.clear();
     }
   }
 
@@ -144,8 +150,8 @@ public final class StateDirectory implements AutoCloseable {
   @Override
   public void close() {
     predecessors.keySet().forEach(this::release);
-    ofUncertainOwner.forEach(this::release);
-    if (own.counts().anyOpen()) {
+    kept.forEach(this::release);
+    if (table().isInUse()) {
       release(own);
     } else {
       remove(own);

@@ -2,6 +2,7 @@ package io.nilwatch.transport;
 
 import io.netty.channel.Channel;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.epoll.EpollTcpInfo;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.ssl.SslHandler;
 import io.nilwatch.session.Scheduler;
@@ -12,11 +13,13 @@ import java.util.concurrent.TimeUnit;
  * write would draw a reset, which discards them, and many clients then send their commands again.
  * So the socket is half-closed, and input is thrown away until the client closes too.
  *
- * <p>An idle client never will, so the wait also ends a while after the half-close has reached it.
+ * <p>An idle client never will, so the wait also ends a while after the half-close has reached it,
+ * and sooner if it has had that while for its last reply already.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 public final class LingeringClose {
   private static final long TIME_TO_READ = TimeUnit.SECONDS.toNanos(3);
+  private static final long TIME_TO_CLOSE = TimeUnit.MILLISECONDS.toNanos(500);
   private static final long CHECK = TimeUnit.MILLISECONDS.toNanos(100);
 
   /** Linux's number for the state in which the other end has not yet acknowledged the close. */
@@ -50,12 +53,13 @@ public final class LingeringClose {
 
   private void check() {
     long now = scheduler.now();
-    if (client.isActive()
-        && client instanceof EpollSocketChannel tcp
-        && tcp.tcpInfo().state() == TCP_FIN_WAIT1) {
-      deliveredAt = now;
+    long sinceLastReply = 0;
+    if (client.isActive() && client instanceof EpollSocketChannel tcp) {
+      EpollTcpInfo info = tcp.tcpInfo();
+      deliveredAt = info.state() == TCP_FIN_WAIT1 ? now : deliveredAt;
+      sinceLastReply = TimeUnit.MILLISECONDS.toNanos(info.lastDataSent());
     }
-    if (now - deliveredAt < TIME_TO_READ) {
+    if (now - deliveredAt < (sinceLastReply < TIME_TO_READ ? TIME_TO_READ : TIME_TO_CLOSE)) {
       await();
     } else {
       client.close();

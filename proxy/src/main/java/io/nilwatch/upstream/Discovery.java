@@ -10,6 +10,7 @@ import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.BackOff;
 import io.nilwatch.session.Credentials;
+import io.nilwatch.session.Health;
 import io.nilwatch.session.OperatorLog;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.transport.Dialer;
@@ -38,8 +39,6 @@ public final class Discovery {
   private static final long FIRST_TRY_MILLIS = 1000;
   private static final String NAME = "nilwatch-discovery";
 
-  private static final long PING_TIMEOUT_MILLIS = 1500;
-
   private final Dialer dialer;
   private final Logins logins;
   private final EventLoop loop;
@@ -54,7 +53,8 @@ public final class Discovery {
   private ServerInfo info = ServerInfo.UNKNOWN;
   private CommandTable commands = BuiltinCommands.TABLE;
   private @Nullable OwnConnection standing;
-  private @Nullable CompletableFuture<Boolean> ping;
+  private @Nullable HealthCheck healthCheck;
+  private @Nullable Credentials latestClient;
   private final BackOff unreachable = new BackOff(Duration.ofMillis(50), Duration.ofSeconds(1));
 
   /** For a server that answers, and then hangs up on one of the questions. */
@@ -149,6 +149,8 @@ public final class Discovery {
               down = failure != null;
               if (failure == null) {
                 standing = connection;
+                healthCheck =
+                    new HealthCheck(connection, loop, as -> logins.logIn(connection, 2, as, NAME));
                 BackOff pauses = greeted && !connection.isOpen() ? hangUps : unreachable;
                 connection.onClose(() -> reconnect(pauses));
               } else {
@@ -174,6 +176,7 @@ public final class Discovery {
 
   private void reconnect(BackOff pauses) {
     standing = null;
+    healthCheck = null;
     identity.onConnectionLost();
     if (!stopped && !loop.isShuttingDown()) {
       if (pauses.equals(unreachable)) {
@@ -201,6 +204,7 @@ public final class Discovery {
 
   /** A server with a password tells nothing until a client has shown how to log in. */
   void offer(Credentials ofClient) {
+    latestClient = ofClient.equals(Credentials.NONE) ? latestClient : ofClient;
     boolean wanted = !upToDate || (identifies && identity.isDue());
     if (wanted
         && !learning
@@ -295,20 +299,10 @@ public final class Discovery {
     return true;
   }
 
-  /** Callers that ask together share one {@code PING}. */
-  CompletableFuture<Boolean> isReachable() {
-    if (standing == null) {
-      return CompletableFuture.completedFuture(false);
-    }
-    if (ping == null || standing.isIdle()) {
-      CompletableFuture<Boolean> answered =
-          standing
-              .send(Batch.of("PING"))
-              .thenApply(replies -> replies.get(0))
-              .thenApply(reply -> !reply.equals(OwnConnection.LOST) && !reply.isError("LOADING"));
-      loop.schedule(() -> answered.complete(false), PING_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS);
-      ping = answered;
-    }
-    return ping;
+  CompletableFuture<Health> health() {
+    Credentials spare = latestClient == null ? null : dialer.loginFor(latestClient);
+    return healthCheck == null
+        ? CompletableFuture.completedFuture(Health.DOWN)
+        : healthCheck.ask(spare == null || logins.isRefused(spare) ? null : spare);
   }
 }

@@ -8,6 +8,7 @@ import io.nilwatch.engine.Server;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.session.Credentials;
+import io.nilwatch.session.Health;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.transport.Dialer;
 import io.nilwatch.transport.Loop;
@@ -124,8 +125,8 @@ public final class Node implements Server {
   }
 
   @Override
-  public CompletableFuture<Boolean> isReachable() {
-    return discovery.start().thenCompose(started -> discovery.isReachable());
+  public CompletableFuture<Health> health() {
+    return discovery.start().thenCompose(started -> discovery.health());
   }
 
   @Override

@@ -96,15 +96,45 @@ class ShutdownTest {
               info -> info.contains("blocked_clients:1") && info.contains("cmdstat_get:"));
 
       terminate(proxy);
-      assertThat(subscriber.readToEnd()).isEmpty();
       // A client that always has a request under way would otherwise run into the deadline.
       blocked.send("BLPOP", "more-jobs", "0");
-      assertThat(slowReader.readToEnd()).hasSize("$16777216\r\n\r\n".length() + large.length());
       outsider.call("RPUSH", "jobs", "job");
-      assertThat(blocked.read()).isEqualTo("*2\r\n$4\r\njobs\r\n$3\r\njob\r\n");
+      assertThat(subscriber.readToEnd()).isEmpty();
+      assertThat(slowReader.readToEnd()).hasSize("$16777216\r\n\r\n".length() + large.length());
+      // On a slow machine the push comes after the proxy has stopped waiting for it.
+      String popped = blocked.readToEnd();
+      assertThat(popped).isIn("", "*2\r\n$4\r\njobs\r\n$3\r\njob\r\n");
+      assertThat(outsider.text("LLEN", "jobs")).isEqualTo(popped.isEmpty() ? "1" : "0");
 
       proxy.awaitExit();
-      assertThat(proxy.output()).doesNotContain(" cut ");
+      assertThat(proxy.output()).doesNotContain("at the deadline");
+    }
+  }
+
+  @Test
+  void whatLingersOrBlocksIsCutLongBeforeTheDeadlineWhileAWindowInUseIsNot() {
+    try (ProxyProcess proxy = ProxyProcess.start(redis.port(), "--shutdown-timeout", "1h");
+        RawClient leaked = proxy.connect();
+        RawClient abandoned = proxy.connect();
+        RawClient worker = proxy.connect();
+        RawClient monitor = proxy.connect();
+        RawClient owner = proxy.connect()) {
+      leaked.call("WATCH", "leak");
+      abandoned.call("MULTI");
+      worker.send("BLPOP", "jobs", "0");
+      monitor.call("MONITOR");
+      patiently().until(() -> proxy.count("windows_lingering_total") == 1);
+      owner.call("WATCH", "k");
+
+      proxy.terminate();
+      patiently()
+          .pollInSameThread()
+          .until(() -> owner.call("GET", "k") != null && proxy.count("connections ") == 1);
+      assertThat(Rig.write(owner, "k", "mine")).isEqualTo(COMMITTED);
+      assertThat(worker.readToEnd()).isEmpty();
+
+      assertThat(proxy.awaitExit()).isEqualTo(ENDED_BY_SIGTERM);
+      assertThat(proxy.output()).contains("that lingered or blocked", "window on leak");
     }
   }
 

@@ -48,7 +48,7 @@ class ConnectionStateTest {
     assertThat(client.call("SET late 1")).isEqualTo(OK + OK + QUEUED + COMMITTED);
     assertClosedBy(CloseCause.SHUTDOWN);
     assertThat(proxy.redis.writesTo("late")).isZero();
-    assertThat(proxy.counts().anyOpen()).isFalse();
+    assertThat(proxy.windows().isInUse()).isFalse();
   }
 
   @ParameterizedTest
@@ -71,7 +71,7 @@ class ConnectionStateTest {
     assertThat(client.call("EXEC")).isEqualTo(OK + OK + QUEUED);
     assertClosedBy(CloseCause.SHUTDOWN);
     assertThat(proxy.redis.writesTo("k")).isZero();
-    assertThat(proxy.counts().anyOpen()).isTrue();
+    assertThat(proxy.windows().isInUse()).isTrue();
   }
 
   @Test

@@ -23,7 +23,7 @@ import io.nilwatch.guard.SideConnection;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.guard.Urgency;
 import io.nilwatch.orphan.Orphans;
-import io.nilwatch.orphan.WindowCounts;
+import io.nilwatch.orphan.WindowTable;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.rules.Action;
@@ -33,6 +33,7 @@ import io.nilwatch.rules.RulePolicy;
 import io.nilwatch.rules.SharedRuleState;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Credentials;
+import io.nilwatch.session.Health;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.session.ServerInfo;
@@ -44,7 +45,7 @@ import io.nilwatch.turn.TurnEvents;
 import io.nilwatch.turn.TurnPolicy;
 import io.nilwatch.turn.Turns;
 import java.lang.reflect.Proxy;
-import java.nio.IntBuffer;
+import java.nio.LongBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -65,8 +66,6 @@ public final class MemoryProxy implements AfterEachCallback {
   /** What one direction of one connection may read ahead; all together get four times as much. */
   public static final int READ_AHEAD = 256 * 1024;
 
-  private static final int[] NO_COUNTS = new int[WindowCounts.SIZE];
-
   // The settings, which count until the first client connects.
   public long bytesForWatches = 1 << 20;
   public List<Glob> heal = List.of();
@@ -78,7 +77,7 @@ public final class MemoryProxy implements AfterEachCallback {
   public Duration orphanTimeout = Duration.ofSeconds(40);
 
   public final ModelRedis redis = new ModelRedis();
-  public boolean serverAnswers = true;
+  public Health health = Health.SERVING;
   public boolean otherNodesAnswer;
 
   /** Whether the model leaves the clients' connections to the test. */
@@ -110,7 +109,8 @@ public final class MemoryProxy implements AfterEachCallback {
   private final List<MemoryConnection> connections = new ArrayList<>();
   private final List<Runnable> sideWork = new ArrayList<>();
   private final List<String> inFlight = new ArrayList<>();
-  private final int[] counters = new int[WindowCounts.SIZE];
+  private final long[] cells = new long[4096];
+  private final WindowTable windows = new WindowTable(LongBuffer.wrap(cells));
   private final UnpooledByteBufAllocator buffers = new UnpooledByteBufAllocator(false);
   private final ReadAheadBudget readAhead = new ReadAheadBudget(32L * READ_AHEAD);
   private final Upstream upstream = new Upstream();
@@ -185,10 +185,10 @@ public final class MemoryProxy implements AfterEachCallback {
             clock),
         new RequestPool(bytesForWatches),
         new Orphans(
-            counts(),
+            windows,
             orphanTimeout,
             clock,
-            () -> completedFuture(serverAnswers || otherNodesAnswer),
+            () -> completedFuture(otherNodesAnswer ? Health.SERVING : health),
             sink),
         new Turns(new TurnPolicy(takeTurns, turnWait), turnChannel, clock, sink),
         null,
@@ -199,8 +199,8 @@ public final class MemoryProxy implements AfterEachCallback {
   }
 
   /** What a successor would find in the state file. */
-  public WindowCounts counts() {
-    return new WindowCounts(IntBuffer.wrap(counters));
+  public WindowTable windows() {
+    return windows;
   }
 
   public Turns turns() {
@@ -263,7 +263,7 @@ public final class MemoryProxy implements AfterEachCallback {
 
   /** Closes every connection, and fails on a bug or on anything that is not given back. */
   public void finish() {
-    serverAnswers = true;
+    health = Health.SERVING;
     answeredByHand = true;
     for (MemoryConnection connection : connections) {
       connection.toClient.stalled = false;
@@ -274,7 +274,7 @@ public final class MemoryProxy implements AfterEachCallback {
     assertThat(sides).as("side connections on loan").isEmpty();
     assertThat(engines == null ? 0 : bytesSpent()).as("bytes for watches").isZero();
     assertThat(bytesReadAhead()).as("bytes read ahead").isZero();
-    assertThat(Arrays.mismatch(counters, NO_COUNTS)).as("first raised counter").isEqualTo(-1);
+    assertThat(Arrays.stream(cells).filter(cell -> cell != 0)).as("the state file").isEmpty();
     assertThat(buffers.metric().usedHeapMemory() + buffers.metric().usedDirectMemory()).isZero();
   }
 
@@ -361,8 +361,8 @@ public final class MemoryProxy implements AfterEachCallback {
     }
 
     @Override
-    public CompletableFuture<Boolean> isReachable() {
-      return completedFuture(serverAnswers);
+    public CompletableFuture<Health> health() {
+      return completedFuture(health);
     }
 
     @Override

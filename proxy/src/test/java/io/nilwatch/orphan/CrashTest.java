@@ -11,13 +11,17 @@ import io.nilwatch.Rig;
 import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -43,6 +47,14 @@ class CrashTest {
     return client;
   }
 
+  private static String refusal(RawClient client, String write) {
+    run(client, "MULTI");
+    assertThat(Rig.call(client, write)).startsWith(REFUSED);
+    String error = client.call("EXEC");
+    assertThat(error).startsWith(REFUSED);
+    return error;
+  }
+
   private List<Path> files() throws IOException {
     try (Stream<Path> files = Files.list(state)) {
       return files.toList();
@@ -56,7 +68,7 @@ class CrashTest {
     proxy.kill();
     Path file = files().get(0);
     assertThat(Files.readString(file, ISO_8859_1))
-        .startsWith("nilwatch\1")
+        .startsWith("nilwatch\2")
         .doesNotContain("hunter");
     assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
         .isEqualTo("rw-------");
@@ -65,9 +77,11 @@ class CrashTest {
     proxy.restart();
     proxy.restart();
     RawClient client = connect(proxy);
-    assertThat(transaction(client, "SET data 1")).startsWith(REFUSED).contains("restarted");
+    assertThat(refusal(client, "SET data 1")).contains("restarted");
     assertThat(client.text("GET", "data")).isEqualTo("0");
     assertThat(transaction(client, "SET data 2")).isEqualTo(COMMITTED);
+    assertThat(transaction(connect(proxy), "SET data 3")).isEqualTo(COMMITTED);
+    refusal(connect(proxy), "SET lock:hunter2 1");
     patiently().until(() -> proxy.get("/api/conflicts").contains("\"cause\":\"guard_lost\""));
     patiently().until(() -> files().size() == 2);
   }
@@ -96,7 +110,7 @@ class CrashTest {
     client.sendRaw("GET large\r\nMULTI\r\nSET n 1\r\nEXEC\r\n");
     patiently().until(() -> rig.calls(outsider, "get") == 1);
     proxy.restart();
-    assertThat(transaction(connect(proxy), "SET n 1")).startsWith(REFUSED);
+    refusal(connect(proxy), "SET n 1");
   }
 
   @ParameterizedTest
@@ -114,7 +128,7 @@ class CrashTest {
       proxy.stop();
     }
     proxy.restart();
-    assertThat(transaction(connect(proxy), "SET n 1")).startsWith(REFUSED);
+    refusal(connect(proxy), "SET n 1");
   }
 
   @Test
@@ -139,7 +153,7 @@ class CrashTest {
     patiently().until(() -> rig.calls(outsider, "get") == 1);
     proxy.stop();
     proxy.restart();
-    assertThat(transaction(connect(proxy), "SET n 1")).startsWith(REFUSED);
+    refusal(connect(proxy), "SET n 1");
   }
 
   @ParameterizedTest
@@ -160,16 +174,72 @@ class CrashTest {
       old.kill();
     }
     assertThat(client.readToEnd()).isEmpty();
-    assertThat(transaction(rig.connect(), "SET n 1")).startsWith(REFUSED);
+    refusal(rig.connect(), "SET n 1");
+    patiently().until(() -> timeout.equals("1h") || old.output().contains("Shutdown cut"));
+    old.kill();
+    refusal(rig.connect(), "SET data 1");
+    assertThat(transaction(rig.connect(), "SET data 2")).isEqualTo(COMMITTED);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"cut short", "garbage behind its header"})
+  void aDamagedFileCostsOneTransactionAndNoPlainWrite(String damage) throws IOException {
+    ProxyProcess proxy = start();
+    proxy.kill();
+    byte[] bytes = Files.readAllBytes(files().get(0));
+    Arrays.fill(bytes, 24, bytes.length, (byte) 0x5a);
+    Files.write(files().get(0), damage.equals("cut short") ? Arrays.copyOf(bytes, 100) : bytes);
+    proxy.restart();
+    connect(proxy, "SET k 1");
+    refusal(connect(proxy), "SET k 1");
+    assertThat(transaction(connect(proxy), "SET k 2")).isEqualTo(COMMITTED);
+    proxy.awaitOutput("is damaged");
   }
 
   @Test
-  void aFileInAnUnknownFormatCountsAsAnOpenWindow() throws IOException {
+  void aFileFromBeforeARebootIsRemovedUnread() throws IOException {
+    ProxyProcess proxy = start();
+    connect(proxy, "WATCH k");
+    proxy.kill();
+    Path file = files().get(0);
+    byte[] bytes = Files.readAllBytes(file);
+    bytes[16] ^= 1;
+    Files.write(file, bytes);
+    proxy.restart();
+    assertThat(transaction(connect(proxy), "SET k 1")).isEqualTo(COMMITTED);
+    assertThat(file).doesNotExist();
+  }
+
+  /** The file is what 0.2.0 left when it was killed after {@code WATCH stock:7} and MULTI. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aFileOfFormat1IsUnderstoodUnlessTheHostHasRebooted(boolean rebooted) throws IOException {
     ProxyProcess proxy = start();
     proxy.kill();
-    Files.writeString(files().get(0), "nilwatch, version 2");
+    Path file = files().get(0);
+    try (InputStream in =
+        new GZIPInputStream(getClass().getResourceAsStream("/format-1.windows.gz"))) {
+      Files.write(file, in.readAllBytes());
+    }
+    if (rebooted) {
+      Files.setLastModifiedTime(file, FileTime.fromMillis(0));
+    }
     proxy.restart();
-    assertThat(transaction(connect(proxy), "SET k 1")).startsWith(REFUSED);
-    patiently().until(() -> proxy.output().contains("of a later version"));
+    if (rebooted) {
+      assertThat(transaction(connect(proxy), "SET stock:7 1")).isEqualTo(COMMITTED);
+      return;
+    }
+    refusal(connect(proxy), "SET other 1");
+    assertThat(transaction(connect(proxy), "SET other 2")).isEqualTo(COMMITTED);
+    assertThat(Rig.call(connect(proxy), "SET stock:7 1")).startsWith(REFUSED);
+    proxy.restart();
+    refusal(connect(proxy, "WATCH other"), "SET stock:7 1");
+  }
+
+  @Test
+  void withOrphansTurnedOffNoDirectoryIsNeeded() throws IOException {
+    Path unwritable = Files.createFile(state.resolve("file")).resolve("directory");
+    ProxyProcess proxy = start("--orphan-timeout", "0s", "--state-dir", "" + unwritable);
+    assertThat(transaction(connect(proxy, "WATCH k"), "SET k 1")).isEqualTo(COMMITTED);
   }
 }

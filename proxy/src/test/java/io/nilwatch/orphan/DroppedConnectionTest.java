@@ -1,7 +1,6 @@
 package io.nilwatch.orphan;
 
 import static io.nilwatch.Rig.COMMITTED;
-import static io.nilwatch.Rig.call;
 import static io.nilwatch.Rig.run;
 import static io.nilwatch.Rig.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -26,7 +25,7 @@ class DroppedConnectionTest {
   }
 
   @Test
-  void onlyANewConnectionWithNoWatchIsRefusedAndOnlyOnce() {
+  void onlyANewConnectionThatWritesItsKeyUnwatchedIsRefusedAndOnlyOnce() {
     RawClient older = rig.start("--orphan-timeout", "1h").connect("PING");
     dropAfter("WATCH n");
 
@@ -34,9 +33,12 @@ class DroppedConnectionTest {
     assertThat(transaction(rig.connect("WATCH n"), "SET n 2")).isEqualTo(COMMITTED);
     assertThat(transaction(rig.connect("WATCH z"), "SET z 2")).isEqualTo(COMMITTED);
     assertThat(transaction(rig.connect("UNWATCH"), "SET n 3")).isEqualTo(COMMITTED);
+    assertThat(transaction(rig.connect(), "SET z 3")).isEqualTo(COMMITTED);
+    assertThat(transaction(rig.connect("SELECT 1"), "SET n 3")).isEqualTo(COMMITTED);
     RawClient newer = rig.connect("SET n 4");
     newer.sendRaw("MULTI\r\nSET n 5\r\nEXEC\r\nGET n\r\n");
-    assertThat(newer.read(3).get(2)).startsWith(REFUSED).contains("Redis closed it");
+    assertThat(newer.read(3).subList(1, 3))
+        .allMatch(reply -> reply.startsWith(REFUSED) && reply.contains("Redis closed it"));
     assertThat(newer.read()).isEqualTo("$1\r\n4\r\n");
     assertThat(transaction(newer, "SET n 6")).isEqualTo(COMMITTED);
     assertThat(rig.lastConflict().get("cause").getAsString()).isEqualTo("guard_lost");
@@ -61,12 +63,10 @@ class DroppedConnectionTest {
     atOnce.sendRaw("SET b 1\r\nGET n\r\nSET n 1\r\nEXEC\r\nPING\r\n");
     assertThat(atOnce.read(4)).allMatch(reply -> reply.startsWith(REFUSED));
     assertThat(atOnce.read()).isEqualTo("+PONG\r\n");
-    assertThat(call(rig.connect(), "SET n 1")).startsWith(REFUSED);
     RawClient large = rig.connect();
     assertThat(large.call("SET", "n", "x".repeat(2 << 20))).startsWith(REFUSED);
     assertThat(large.text("DBSIZE")).isEqualTo("0");
 
-    assertThat(rig.connect().call("MSET", "b", "x".repeat(2 << 20), "n", "1")).startsWith(REFUSED);
     assertThat(rig.connect().call("SET", "other", "x".repeat(2 << 20))).isEqualTo(Rig.OK);
     run(large, "SET n 1");
     run(rig.connect(), "SET other 1", "SET other 2");

@@ -2,7 +2,6 @@ package io.nilwatch.orphan;
 
 import static io.nilwatch.Rig.COMMITTED;
 import static io.nilwatch.Rig.NIL;
-import static io.nilwatch.Rig.OK;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,11 +10,13 @@ import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
 import io.nilwatch.rules.Action;
 import io.nilwatch.rules.Rule;
+import io.nilwatch.session.Health;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** When a window is an orphan, and for how long. The timeout is 40 s. */
@@ -68,19 +69,47 @@ class OrphansTest {
     assertThat(client.toServer.take()).endsWith("*1\r\n$4\r\nEXEC\r\n");
   }
 
-  @Test
-  void theTimeRunsOnlyWhileAServerAnswers() {
+  @ParameterizedTest
+  @EnumSource(names = {"DOWN", "LOADING"})
+  void theTimeRunsOnlyWhileAServerServes(Health outage) {
     dropAfter("WATCH n", Duration.ZERO);
     proxy.pass(ofSeconds(30));
-    proxy.serverAnswers = false;
+    proxy.health = outage;
     proxy.pass(Duration.ofHours(1));
-    proxy.serverAnswers = true;
+    proxy.health = Health.SERVING;
     assertLastsFor(40);
   }
 
   @Test
+  void aServerThatWillNotSayIsTakenToServeOnceItHasQueuedAWrite() {
+    proxy.health = Health.UNPROVEN;
+    dropAfter("WATCH n", Duration.ZERO);
+    proxy.pass(Duration.ofHours(1));
+    assertThat(newcomer()).startsWith(REFUSED);
+    assertLastsFor(40);
+  }
+
+  @Test
+  void aNodeThatIsLoadingIsNotReplacedByTheOthers() {
+    proxy.health = Health.LOADING;
+    proxy.otherNodesAnswer = true;
+    dropAfter("WATCH n", Duration.ZERO);
+    proxy.pass(Duration.ofHours(1));
+    assertThat(newcomer()).startsWith(REFUSED);
+  }
+
+  @Test
+  void aLaterCutDoesNotRenewAnEarlierOne() {
+    dropAfter("WATCH n", Duration.ZERO);
+    for (int i = 0; i < 90; i++) {
+      dropAfter("WATCH other", ofMillis(500));
+    }
+    assertThat(newcomer()).isEqualTo(COMMITTED);
+  }
+
+  @Test
   void aNodeThatStaysDownWhileOthersAnswerGetsAMinuteForItsFailover() {
-    proxy.serverAnswers = false;
+    proxy.health = Health.DOWN;
     proxy.otherNodesAnswer = true;
     dropAfter("WATCH n", Duration.ZERO);
     assertLastsFor(60 + 40);
@@ -97,14 +126,16 @@ class OrphansTest {
   void aWindowIsCountedFromBeforeItsWatchIsAnsweredUntilItsLastReplyIsWithTheSocket() {
     MemoryConnection client = proxy.connect();
     client.send("WATCH n");
-    assertThat(proxy.counts().anyOpen()).isTrue();
+    assertThat(proxy.windows().isInUse()).isTrue();
     proxy.serve();
     client.toClient.stalled = true;
     assertThat(client.transaction("SET n 1")).isEqualTo(COMMITTED);
-    assertThat(proxy.counts().anyOpen()).isTrue();
+    assertThat(proxy.windows().isInUse()).isTrue();
     client.toClient.stalled = false;
     proxy.serve();
-    assertThat(proxy.counts().raised().isEmpty()).isTrue();
+    assertThat(proxy.windows().leftovers(true))
+        .usingRecursiveComparison()
+        .isEqualTo(Leftovers.NONE);
   }
 
   @ParameterizedTest
@@ -129,19 +160,6 @@ class OrphansTest {
     MemoryConnection client = proxy.connect();
     client.call("WATCH to");
     assertThat(client.transaction("SET from 0, SET to 1")).startsWith(REFUSED);
-  }
-
-  @Test
-  void afterACutInsideMultiAFirstWriteWaitsToSeeWhetherAnExecFollows() {
-    dropAfter("WATCH n, MULTI", Duration.ZERO);
-    MemoryConnection rest = proxy.connect();
-    MemoryConnection other = proxy.connect();
-    assertThat(rest.call("SET a 1") + other.call("SET b 1")).isEmpty();
-    proxy.pass(ofMillis(249));
-    assertThat(rest.call("EXEC").lines()).hasSize(2).allMatch(line -> line.startsWith(REFUSED));
-    proxy.pass(ofMillis(2));
-    assertThat(other.toClient.take()).isEqualTo(OK);
-    assertThat(proxy.redis.writesTo("a")).isZero();
   }
 
   @Test

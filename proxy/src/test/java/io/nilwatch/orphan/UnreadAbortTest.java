@@ -5,8 +5,10 @@ import static io.nilwatch.Rig.NIL;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.command.Key;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import java.util.Arrays;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -30,7 +32,8 @@ class UnreadAbortTest {
   }
 
   private boolean isCounted(String key) {
-    return proxy.counts().raised().get(WindowCounts.firstCounterOf(key.hashCode()));
+    return Arrays.stream(proxy.windows().leftovers(true).marks())
+        .anyMatch(mark -> mark == KeyMark.of(Key.utf8(key), 0));
   }
 
   @ParameterizedTest
@@ -41,7 +44,7 @@ class UnreadAbortTest {
     client.call(next);
     client.call("PING");
     assertThat(isCounted("n")).isTrue();
-    assertThat(proxy.counts().anyOpen()).isTrue();
+    assertThat(proxy.windows().isInUse()).isTrue();
   }
 
   @ParameterizedTest
@@ -50,7 +53,9 @@ class UnreadAbortTest {
     lose("n");
     client.call("WATCH n");
     client.call(end);
-    assertThat(proxy.counts().raised().isEmpty()).isTrue();
+    assertThat(proxy.windows().leftovers(true))
+        .usingRecursiveComparison()
+        .isEqualTo(Leftovers.NONE);
   }
 
   @Test
@@ -73,7 +78,9 @@ class UnreadAbortTest {
     proxy.pass(ofSeconds(39));
     assertThat(isCounted("n")).isTrue();
     proxy.pass(ofSeconds(2));
-    assertThat(proxy.counts().raised().isEmpty()).isTrue();
+    assertThat(proxy.windows().leftovers(true))
+        .usingRecursiveComparison()
+        .isEqualTo(Leftovers.NONE);
   }
 
   @Test
@@ -106,8 +113,8 @@ class UnreadAbortTest {
     doomed.toClient.onSentAtOnce = doomed.engine::onRepliesSent;
 
     assertThat(doomed.transaction("SET k 1")).isEqualTo(NIL);
-    assertThat(proxy.counts().anyOpen()).isTrue();
+    assertThat(proxy.windows().isInUse()).isTrue();
     proxy.pass(proxy.orphanTimeout.plusMillis(1));
-    assertThat(proxy.counts().anyOpen()).isFalse();
+    assertThat(proxy.windows().isInUse()).isFalse();
   }
 }

@@ -74,13 +74,13 @@ class CrossSlotTest {
 
   @ParameterizedTest
   @CsvSource({
-    "true,  ,          Coqa, oqCa, oooq*, ooq*, true",
-    "true,  --enforce, Coqa, oqCa, oCoqa, ooCa, true",
+    "true,  ,          Coaa, oqCa, oooq*, ooq*, true",
+    "true,  --enforce, Coaa, oqCa, oCoaa, ooCa, true",
     "true,  --report,  roq*, oqqr, oooq*, ooq*, true",
     "true,  --ignore,  roq*, oqqr, oooq*, ooq*, false",
     "false, ,          ooq*, oqq*, oooq*, ooq*, false",
     "false, --report,  ooq*, oqq*, oooq*, ooq*, true",
-    "false, --enforce, Coqa, oqCa, oCoqa, ooCa, true"
+    "false, --enforce, Coaa, oqCa, oCoaa, ooCa, true"
   })
   void eachModeRefusesWhatItShould(
       boolean cluster,

@@ -26,10 +26,10 @@ class EnforcementTest {
       delimiter = '|',
       textBlock =
           """
-          retry-without-watch | A WATCH k; X DEL k, SET k 0, DEL k; A TX SET k 1 = nil | MULTI, SET z 1, SET k 1, EXEC = +QUEUED abort
-          write-in-window     | A PING | WATCH k, SET k 1, PING, MULTI, SET z 1, EXEC = ok error +PONG ok +QUEUED abort
-          watch-inside-multi  | A PING | MULTI, SET z 1, WATCH k, SET k 1, EXEC = error +QUEUED abort
-          failed-watch        | A AUTH limited any | WATCH k, MULTI, SET z 1, EXEC = -NOPERM ok +QUEUED abort
+          retry-without-watch | A WATCH k; X DEL k, SET k 0, DEL k; A TX SET k 1 = nil | MULTI, SET z 1, SET k 1, EXEC = +QUEUED abort abort
+          write-in-window     | A PING | WATCH k, SET k 1, PING, MULTI, SET z 1, EXEC = ok -REFUSED +PONG ok abort abort
+          watch-inside-multi  | A PING | MULTI, SET z 1, WATCH k, SET k 1, EXEC = error abort abort
+          failed-watch        | A AUTH limited any | WATCH k, MULTI, SET z 1, EXEC = -NOPERM ok abort abort
           """)
   void refusesWhetherOrNotTheClientWaits(String rule, String before, String mistake) {
     rig.direct("ACL SETUSER limited on nopass +@all ~z");
@@ -37,6 +37,9 @@ class EnforcementTest {
     for (String how : new String[] {"A ", "A PIPE "}) {
       stage.play(before).play(how + mistake).play("X EXISTS k z = :0");
       assertThat(stage.errors.get(stage.errors.size() - 1))
+          .contains("nilwatch rule " + rule, "'k'")
+          .hasSizeLessThan(255);
+      assertThat(stage.errors.get(stage.errors.size() - 2))
           .contains(
               "nilwatch rule " + rule, "'k'", stage.findings().get(0).get("fix").getAsString());
       stage.play("A WATCH z; A TX SET z 1 = commit; X DEL z");
@@ -98,7 +101,8 @@ class EnforcementTest {
     }
     rig.awaitCount("windows_released_total", 2);
     assertThat(Rig.transaction(borrowed, "SET z 1")).isEqualTo(Rig.COMMITTED);
-    assertThat(Rig.transaction(owned, "SET k 2")).startsWith("-EXECABORT");
+    owned.sendRaw("MULTI\r\nSET k 2\r\nEXEC\r\n");
+    assertThat(owned.read(3).subList(1, 3)).allMatch(reply -> reply.startsWith("-EXECABORT"));
   }
 
   @Test
@@ -136,8 +140,8 @@ class EnforcementTest {
   void anAbandonedMultiGivesErrorsUntilTheClientEndsIt() {
     String program =
         """
-        A PIPE MULTI, SET k 1; ~ abandoned-multi; A INCRBY n 1, PING, EXEC = error error abort;
-        A MULTI; ~ abandoned-multi; A PIPE SET k 1, DISCARD, PING = error ok +PONG;
+        A PIPE MULTI, SET k 1; ~ abandoned-multi; A INCRBY n 1, PING, EXEC = abort abort abort;
+        A MULTI; ~ abandoned-multi; A PIPE SET k 1, DISCARD, PING = abort ok +PONG;
         X EXISTS k n = :0; A SET k 1 = ok\
         """;
     assertThat(Stage.play(rig, program, "--enforce", "abandoned-multi").errors)

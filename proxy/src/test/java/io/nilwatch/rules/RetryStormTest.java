@@ -67,7 +67,7 @@ class RetryStormTest {
     assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(60));
 
     stage.play(HASTY_ATTEMPT.formatted("abort")).play("X HEXISTS h mine = :0");
-    assertThat(stage.errors).singleElement().asString().contains("retry-storm", "'h'", "Sleep");
+    assertThat(stage.errors).hasSize(2).first().asString().contains("retry-storm", "'h'", "Sleep");
     stage.play(HASTY_ATTEMPT.formatted("nil"));
   }
 }

@@ -20,12 +20,13 @@ import io.nilwatch.engine.Server;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.orphan.Orphans;
-import io.nilwatch.orphan.WindowCounts;
+import io.nilwatch.orphan.WindowTable;
 import io.nilwatch.rules.RuleEvents;
 import io.nilwatch.rules.RulePolicy;
 import io.nilwatch.rules.SharedRuleState;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Credentials;
+import io.nilwatch.session.Health;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.ServerInfo;
@@ -74,7 +75,7 @@ final class Engines implements Server, Scheduler {
                 events,
                 this),
             new RequestPool(),
-            new Orphans(WindowCounts.inMemory(), SECOND, this, this::isReachable, events),
+            new Orphans(WindowTable.inMemory(), SECOND, this, this::health, events),
             new Turns(new TurnPolicy(List.of(), SECOND), null, this, unused(TurnEvents.class)),
             null,
             this,
@@ -142,8 +143,8 @@ final class Engines implements Server, Scheduler {
   }
 
   @Override
-  public CompletableFuture<Boolean> isReachable() {
-    return CompletableFuture.completedFuture(true);
+  public CompletableFuture<Health> health() {
+    return CompletableFuture.completedFuture(Health.SERVING);
   }
 
   @Override
