@@ -8,6 +8,7 @@ import java.util.stream.IntStream;
  * The open and the orphaned windows, in memory that may be a file's: a few counts, and then a slot
  * for each key. A slot holds a {@link KeyMark}, or 0 while it is free.
  */
+@SuppressWarnings("EnumOrdinal")
 public final class WindowTable {
   public static final int SIZE = 64 * 1024;
 
