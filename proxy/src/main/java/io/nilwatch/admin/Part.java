@@ -1,12 +1,19 @@
 package io.nilwatch.admin;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Comparator.comparingInt;
+
 import com.google.gson.Gson;
+import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.gson.JsonSerializer;
 import io.nilwatch.telemetry.AdviceRecord;
 import io.nilwatch.telemetry.MemberSummary;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.stream.Stream;
 
 /**
  * One member's answer, as it travels. A 0.2.0 member cannot read one that lacks its fields for heal
@@ -23,10 +30,37 @@ record Part(String time, boolean trimmed, JsonElement body) {
   private static final Gson WIRE =
       Json.GSON.newBuilder().registerTypeAdapter(AdviceRecord.class, ADVICE).create();
 
-  static Part of(String time, boolean trimmed, Object body) {
-    JsonElement tree = WIRE.toJsonTree(body);
-    return new Part(
-        time, trimmed, body instanceof MemberSummary ? adding("{unhealable: ['*']}", tree) : tree);
+  /** Its largest list loses its last entries until it fits. Empty if it never does. */
+  static String json(Object answer, int maxBytes) {
+    String time = Instant.now().truncatedTo(ChronoUnit.MILLIS).toString();
+    JsonElement body = WIRE.toJsonTree(answer);
+    if (answer instanceof MemberSummary) {
+      adding("{unhealable: ['*']}", body);
+    }
+    String json = Json.GSON.toJson(new Part(time, false, body));
+    while (json.getBytes(UTF_8).length > maxBytes) {
+      JsonArray largest =
+          listsIn(body).max(comparingInt(list -> list.toString().length())).orElse(null);
+      if (largest == null) {
+        return "";
+      }
+      largest.asList().subList(largest.size() * 2 / 3, largest.size()).clear();
+      if (body instanceof JsonObject part) {
+        part.getAsJsonObject("summary").getAsJsonObject("range").addProperty("exact", false);
+      }
+      json = Json.GSON.toJson(new Part(time, true, body));
+    }
+    return json;
+  }
+
+  /** The lists of records, which are ranked. A list of numbers or words stays whole. */
+  private static Stream<JsonArray> listsIn(JsonElement element) {
+    if (element instanceof JsonObject object) {
+      return object.asMap().values().stream().flatMap(Part::listsIn);
+    }
+    return element instanceof JsonArray list && !list.isEmpty() && list.get(0).isJsonObject()
+        ? Stream.of(list)
+        : Stream.empty();
   }
 
   private static JsonObject adding(String fields, JsonElement to) {

@@ -9,63 +9,62 @@ import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.telemetry.ConflictRecord.WriterRecord;
-import io.nilwatch.telemetry.Tallies.Change;
+import io.nilwatch.telemetry.Summary.Culprit;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * All that the metrics and the summary tell conflicts apart by, escaped and redacted.
  *
- * @param instance the sidecar that the writer was behind
- * @param confirmed whether the key and any writer are certain
+ * @param writerService a word in brackets if no writer is named
+ * @param culprit of this one conflict, with no time yet
  */
 record ConflictKind(
-    @Nullable String key,
-    @Nullable String pattern,
-    int database,
-    Change change,
-    @Nullable String instance,
-    ServicePair services,
-    boolean confirmed) {
+    @Nullable String key, String pattern, int database, String writerService, Culprit culprit) {
+  /** Stands for a name that was never found. */
+  static final String UNKNOWN = "(unknown)";
 
   static ConflictKind of(SidecarName self, Conflict conflict, KeyText keyText) {
     Key key = conflict.key();
-    Writer writer = conflict.writer();
-    WriterRecord shown = writer == null ? null : WriterRecord.of(writer, conflict.attempt(), self);
+    Culprit culprit = culpritOf(self, conflict);
     return new ConflictKind(
         key == null ? null : keyText.show(key),
-        key == null ? null : keyText.pattern(key),
+        key == null ? UNKNOWN : keyText.pattern(key),
         conflict.attempt().database(),
-        changeOf(conflict, shown),
-        shown == null ? null : shown.instance(),
-        new ServicePair(self.service(), shown == null ? standInFor(conflict) : shown.service()),
-        conflict.certainty() == Certainty.CONFIRMED
-            && (writer == null || writer.certainty() == Certainty.CONFIRMED));
+        culprit.service() == null ? standInFor(conflict) : culprit.service(),
+        culprit);
   }
 
-  private static Change changeOf(Conflict conflict, @Nullable WriterRecord writer) {
+  private static Culprit culpritOf(SidecarName self, Conflict conflict) {
     String cause = Text.of(conflict.cause());
+    Writer writer = conflict.writer();
+    int confirmed = conflict.certainty() == Certainty.CONFIRMED ? 1 : 0;
     if (writer == null) {
-      PeersHeard heard = conflict.peersHeard();
-      return new Change(cause, null, null, null, heard == null ? null : Text.of(heard));
+      String heard = conflict.peersHeard() == null ? null : Text.of(conflict.peersHeard());
+      return new Culprit(cause, null, null, 1, confirmed, null, List.of(), heard, "");
     }
+    WriterRecord shown = WriterRecord.of(writer, conflict.attempt(), self);
     // A peer's clients are often named after their pod, and pods come and go.
-    String name = conflict.cause() == Cause.PEER_WRITE ? writer.service() : writer.name();
-    return new Change(
+    String name = conflict.cause() == Cause.PEER_WRITE ? shown.service() : shown.name();
+    return new Culprit(
         cause,
-        name == null ? ClientRecord.hostOf(writer.address()) : name,
-        writer.command(),
-        writer.service(),
-        null);
+        name == null ? ClientRecord.hostOf(shown.address()) : name,
+        shown.command(),
+        1,
+        writer.certainty() == Certainty.CONFIRMED ? confirmed : 0,
+        shown.service(),
+        List.of(shown.instance()),
+        null,
+        "");
   }
 
-  /** In place of the writing service, for a conflict that names no writer. */
   private static String standInFor(Conflict conflict) {
     // A member that was not heard may have been the writer.
     boolean allHeard = conflict.peersHeard() == null || conflict.peersHeard() == PeersHeard.ALL;
     return switch (conflict.cause()) {
-      case EXTERNAL_WRITE -> allHeard ? "(outside)" : "(unknown)";
+      case EXTERNAL_WRITE -> allHeard ? "(outside)" : UNKNOWN;
       case EXPIRED -> "(expiry)";
-      default -> "(unknown)";
+      default -> UNKNOWN;
     };
   }
 }

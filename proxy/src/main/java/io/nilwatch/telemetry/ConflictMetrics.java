@@ -14,17 +14,19 @@ final class ConflictMetrics {
   static final int MAX_HOT_KEYS = 20;
   static final int MAX_SERVICE_PAIRS = 50;
 
+  /** Stands for the names that there was no room for. */
   static final String OTHER = "(other)";
-  static final String UNKNOWN_KEY = "(unknown)";
 
   private final MeterRegistry registry;
+  private final String service;
   private final DecayingTopK<String, ByCause> patterns;
   private final DecayingTopK<String, Counter> hotKeys;
-  private final DecayingTopK<ServicePair, Counter> services;
+  private final DecayingTopK<String, Counter> services;
   private final ByCause other = new ByCause(OTHER);
-  private final ByCause unknown = new ByCause(UNKNOWN_KEY);
+  private final ByCause unknown = new ByCause(ConflictKind.UNKNOWN);
 
-  ConflictMetrics(MeterRegistry registry) {
+  ConflictMetrics(MeterRegistry registry, String service) {
+    this.service = service;
     this.registry = registry;
     this.patterns = new DecayingTopK<>(MAX_PATTERNS, ByCause::new, ByCause::remove);
     this.hotKeys = new DecayingTopK<>(MAX_HOT_KEYS, this::hotKeyCounter, registry::remove);
@@ -32,17 +34,15 @@ final class ConflictMetrics {
   }
 
   void count(ConflictKind kind) {
-    Counter ofPair = services.hit(kind.services());
-    (ofPair == null ? serviceCounter(new ServicePair(kind.services().loser(), OTHER)) : ofPair)
-        .increment();
+    Counter ofPair = services.hit(kind.writerService());
+    (ofPair == null ? serviceCounter(OTHER) : ofPair).increment();
     String key = kind.key();
-    String pattern = kind.pattern();
-    String cause = kind.change().cause();
-    if (key == null || pattern == null) {
+    String cause = kind.culprit().cause();
+    if (key == null) {
       unknown.count(cause);
       return;
     }
-    ByCause ofPattern = patterns.hit(pattern);
+    ByCause ofPattern = patterns.hit(kind.pattern());
     (ofPattern == null ? other : ofPattern).count(cause);
     Counter hotKey = hotKeys.hit(key);
     if (hotKey != null) {
@@ -56,10 +56,10 @@ final class ConflictMetrics {
     services.halve();
   }
 
-  private Counter serviceCounter(ServicePair pair) {
+  private Counter serviceCounter(String writer) {
     return Counter.builder("nilwatch.service.conflicts")
         .description("Nil EXECs, by the service that got them and the service that wrote")
-        .tags("loser_service", pair.loser(), "writer_service", pair.writer())
+        .tags("loser_service", service, "writer_service", writer)
         .register(registry);
   }
 

@@ -74,8 +74,12 @@ final class DecayingTopK<N, V> {
     floor /= 2;
   }
 
+  /** Hottest first. */
   List<V> values() {
-    return entries.values().stream().map(entry -> entry.value).toList();
+    return entries.values().stream()
+        .sorted(Comparator.comparingDouble(entry -> -entry.score))
+        .map(entry -> entry.value)
+        .toList();
   }
 
   private boolean removeWeakest(double challenger) {

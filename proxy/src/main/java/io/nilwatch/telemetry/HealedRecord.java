@@ -37,6 +37,10 @@ public record HealedRecord(
         Text.ofNanoTime(System.nanoTime()));
   }
 
+  List<String> name() {
+    return List.of("healed", keyPattern, transaction);
+  }
+
   HealedRecord plus(HealedRecord later) {
     return new HealedRecord(
         keyPattern,

@@ -37,10 +37,10 @@ import org.jspecify.annotations.Nullable;
 /** Every metric with a fixed set of labels. All exist from the start, and any thread may count. */
 final class Metrics {
   /** One counter for each constant of an enum. */
-  static final class Tally<E extends Enum<E>> {
+  static final class ByLabel<E extends Enum<E>> {
     private final Map<E, AtomicLong> counters;
 
-    Tally(E[] constants, Function<E, AtomicLong> register) {
+    ByLabel(E[] constants, Function<E, AtomicLong> register) {
       counters = new EnumMap<>(Arrays.stream(constants).collect(toMap(identity(), register)));
     }
 
@@ -75,8 +75,8 @@ final class Metrics {
 
   final PrometheusMeterRegistry registry = strictRegistry();
 
-  final Tally<Outcome> guardedTransactions = transactions("true");
-  final Tally<Outcome> plainTransactions = transactions("false");
+  final ByLabel<Outcome> guardedTransactions = transactions("true");
+  final ByLabel<Outcome> plainTransactions = transactions("false");
   final DistributionSummary attemptsPerCommit =
       DistributionSummary.builder("nilwatch.attempts.per.commit")
           .description("Tries that a guarded transaction took to commit")
@@ -106,25 +106,25 @@ final class Metrics {
       counter(
           "guards.lost",
           "Parked guards left unverifiable by a fault, and refusals for orphaned windows");
-  final Tally<Obstacle> leftInPlace =
-      tally("windows.left.in.place", "Releases that were not safe", "reason", Obstacle.values());
+  final ByLabel<Obstacle> leftInPlace =
+      byLabel("windows.left.in.place", "Releases that were not safe", "reason", Obstacle.values());
 
-  final Tally<Rule> findings = byRule("findings", "Sightings of a hygiene rule's mistake");
-  final Tally<Rule> refusals = byRule("refusals", "Commands that a rule refused");
+  final ByLabel<Rule> findings = byRule("findings", "Sightings of a hygiene rule's mistake");
+  final ByLabel<Rule> refusals = byRule("refusals", "Commands that a rule refused");
 
   final AtomicLong connections = gauge("connections", "Open client connections");
   final AtomicLong sideConnections = gauge("side.connections", "Open side connections");
-  final Tally<CloseCause> closed =
-      tally("connections.closed", "Client connections that ended", "cause", CloseCause.values());
-  final Tally<UnobservedReason> unobserved =
-      tally(
+  final ByLabel<CloseCause> closed =
+      byLabel("connections.closed", "Client connections that ended", "cause", CloseCause.values());
+  final ByLabel<UnobservedReason> unobserved =
+      byLabel(
           "connections.unobserved",
           "Connections only forwarded",
           "reason",
           UnobservedReason.values());
 
-  final Tally<FleetEvents.Drop> fleetDrops =
-      tally(
+  final ByLabel<FleetEvents.Drop> fleetDrops =
+      byLabel(
           "fleet.messages.dropped",
           "Messages on the fleet's channels that were ignored",
           "reason",
@@ -138,6 +138,24 @@ final class Metrics {
   final AtomicLong eventsDropped =
       counter("telemetry.events.dropped", "Events dropped because telemetry fell behind");
   final AtomicLong bugs = counter("internal.errors", "Faults in nilwatch itself");
+
+  Summary.Totals totals(long explained) {
+    // In this order, so that the part never exceeds the whole.
+    long conflicts = guardedTransactions.get(Outcome.CONFLICT);
+    return new Summary.Totals(
+        guardedTransactions.total(),
+        conflicts,
+        explained,
+        abandonedLoops.get(),
+        lingering.get(),
+        released.get(),
+        healed.get(),
+        connections.get(),
+        closed.total(),
+        unobserved.total(),
+        spansExported.get(),
+        eventsDropped.get());
+  }
 
   /** Throws on a meter that clashes with an earlier one, where Micrometer would carry on. */
   private static PrometheusMeterRegistry strictRegistry() {
@@ -161,19 +179,20 @@ final class Metrics {
     return registry.throwExceptionOnRegistrationFailure();
   }
 
-  private Tally<Outcome> transactions(String guarded) {
+  private ByLabel<Outcome> transactions(String guarded) {
     String help = "Transactions, by how they ended and whether they ran under a watch";
-    return new Tally<>(
+    return new ByLabel<>(
         Outcome.values(),
         outcome -> counter("transactions", help, "outcome", Text.of(outcome), "guarded", guarded));
   }
 
-  private Tally<Rule> byRule(String name, String help) {
-    return new Tally<>(Rule.values(), rule -> counter(name, help, "rule", rule.id()));
+  private ByLabel<Rule> byRule(String name, String help) {
+    return new ByLabel<>(Rule.values(), rule -> counter(name, help, "rule", rule.id()));
   }
 
-  private <E extends Enum<E>> Tally<E> tally(String name, String help, String label, E[] values) {
-    return new Tally<>(values, value -> counter(name, help, label, Text.of(value)));
+  private <E extends Enum<E>> ByLabel<E> byLabel(
+      String name, String help, String label, E[] values) {
+    return new ByLabel<>(values, value -> counter(name, help, label, Text.of(value)));
   }
 
   private AtomicLong droppedSpans(String reason) {

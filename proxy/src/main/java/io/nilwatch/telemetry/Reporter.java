@@ -6,9 +6,7 @@ import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.LoopEnd;
 import io.nilwatch.attribution.RetryLoop;
-import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.attribution.Withdrawal;
-import io.nilwatch.command.KeyText;
 import io.nilwatch.guard.Healing;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.session.Client;
@@ -27,28 +25,16 @@ final class Reporter {
   private final Set<List<Object>> logged = new HashSet<>();
 
   private final RepeatedConflicts repeated = new RepeatedConflicts();
-  private final SidecarName self;
-  private final KeyText keyText;
-  private final Metrics metrics;
+  private final TelemetryStore store;
   private final ConflictMetrics conflictMetrics;
   private final LoopTraces traces;
-  private final RecentConflicts recent;
-  private final Overview overview;
-  private final Findings findings;
-  private final TurnAdviser turnAdviser;
   private final Log log;
   private long fadedAt = System.nanoTime();
 
   Reporter(TelemetryStore store, LoopTraces traces, Log log) {
-    this.self = store.name();
-    this.keyText = store.keyText();
-    this.metrics = store.metrics;
-    this.conflictMetrics = new ConflictMetrics(metrics.registry);
+    this.store = store;
+    this.conflictMetrics = new ConflictMetrics(store.metrics.registry, store.name().service());
     this.traces = traces;
-    this.recent = store.recent;
-    this.overview = store.overview;
-    this.findings = store.findings;
-    this.turnAdviser = store.turnAdviser;
     this.log = log;
   }
 
@@ -59,16 +45,17 @@ final class Reporter {
     Conflict conflict =
         new Conflict(
             attempt, null, Certainty.UNKNOWN, Cause.GUARD_LOST, null, false, null, null, now);
-    record(conflict, ConflictKind.of(self, conflict, keyText), ConflictRecord.REFUSED);
+    record(
+        conflict, ConflictKind.of(store.name(), conflict, store.keyText()), ConflictRecord.REFUSED);
     traces.endAt(attempt, "refused");
   }
 
   void conflict(Conflict conflict) {
-    turnAdviser.count(conflict);
-    ConflictKind kind = ConflictKind.of(self, conflict, keyText);
+    store.turnAdviser.count(conflict);
+    ConflictKind kind = ConflictKind.of(store.name(), conflict, store.keyText());
     if (repeated.isRepeat(conflict, kind, traces.isTraced(conflict.attempt()))) {
       conflictMetrics.count(kind);
-      overview.add(kind);
+      store.count(kind, ConflictRecord.NIL, null);
     } else {
       record(conflict, kind, ConflictRecord.NIL);
     }
@@ -76,10 +63,11 @@ final class Reporter {
 
   private void record(Conflict conflict, ConflictKind kind, String reply) {
     ConflictRecord record =
-        ConflictRecord.of(self, conflict, reply, traces.traceId(conflict.attempt()), keyText);
+        ConflictRecord.of(
+            store.name(), conflict, reply, traces.traceId(conflict.attempt()), store.keyText());
     Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(kind));
-    recent.add(record);
-    overview.add(kind, reply, record.advice());
+    store.recent.add(record);
+    store.count(kind, reply, record.advice());
     log.write(Log.Topic.CONFLICT, record::logLine, record);
     AdviceRecord advice = record.advice();
     if (advice != null) {
@@ -88,7 +76,7 @@ final class Reporter {
   }
 
   void healed(Healing healing) {
-    HealedRecord group = overview.addHealed(HealedRecord.of(healing, keyText));
+    HealedRecord group = store.count(HealedRecord.of(healing, store.keyText()));
     List<Object> gist = List.of(group.keyPattern(), group.transaction(), healing.changed());
     logOnce(gist, Log.Topic.HEALED, group::logLine, group);
   }
@@ -100,7 +88,7 @@ final class Reporter {
   }
 
   void withdrawal(Withdrawal withdrawal) {
-    turnAdviser.count(withdrawal);
+    store.turnAdviser.count(withdrawal);
     traces.addWithdrawal(withdrawal);
   }
 
@@ -109,34 +97,33 @@ final class Reporter {
         traces.end(end),
         () -> {
           if (end.result() == LoopEnd.Result.COMMITTED) {
-            metrics.attemptsPerCommit.record(end.attempts());
+            store.metrics.attemptsPerCommit.record(end.attempts());
           }
-          metrics.wastedSeconds.increment(end.wastedNanos() / 1e9);
+          store.metrics.wastedSeconds.increment(end.wastedNanos() / 1e9);
         });
   }
 
   /** Logs a group's 1st, 10th, 100th sighting and so on. */
   void finding(Finding finding) {
-    FindingRecord record = findings.add(finding);
-    overview.add(record);
+    FindingRecord record = store.findings.add(finding);
     long count = record.count();
     while (count % 10 == 0) {
       count /= 10;
     }
     if (count == 1) {
-      FindingRecord advised = record.advisedBy(turnAdviser.current());
+      FindingRecord advised = record.advisedBy(store.turnAdviser.current());
       log.write(Log.Topic.FINDING, advised::logLine, advised);
     }
   }
 
   void tick(long now) {
     traces.endStale(now);
-    overview.sample();
+    store.tick();
     if (now - fadedAt >= HALF_LIFE_NANOS) {
       fadedAt = now;
       conflictMetrics.fade();
-      findings.fade();
-      turnAdviser.fade();
+      store.findings.fade();
+      store.turnAdviser.fade();
       logged.clear();
     }
   }

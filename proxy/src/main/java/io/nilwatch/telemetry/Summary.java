@@ -1,7 +1,13 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.telemetry.Tallies.Row;
+import static java.util.Comparator.comparing;
+import static java.util.Comparator.comparingLong;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,38 +44,6 @@ public record Summary(
    * @param exact false if names had to be dropped, so that rows may count too few
    */
   public record Range(String since, String completeSince, Totals totals, boolean exact) {}
-
-  /** Tells how many of a row's sightings are in the range. */
-  @FunctionalInterface
-  interface InRange {
-    InRange ALL = (row, total, lastSeen) -> total;
-
-    long count(Row row, long total, String lastSeen);
-  }
-
-  Summary counting(InRange inRange) {
-    return new Summary(
-        since,
-        time,
-        process,
-        totals,
-        range,
-        intervalSeconds,
-        history,
-        hotKeys,
-        hotPatterns,
-        contention,
-        advice.stream()
-            .map(one -> one.within(inRange.count(Row.of(one.latest), one.conflicts, one.lastSeen)))
-            .toList(),
-        healed.stream()
-            .map(one -> one.within(inRange.count(Row.of(one), one.count(), one.lastSeen())))
-            .toList(),
-        findings.stream()
-            .map(one -> one.within(inRange.count(Row.of(one), one.count(), one.lastSeen())))
-            .toList(),
-        turns);
-  }
 
   /**
    * Counts since the start, or of a range.
@@ -119,7 +93,11 @@ public record Summary(
     }
   }
 
-  public record Interval(String start, long guarded, long conflicts) {}
+  public record Interval(String start, long guarded, long conflicts) {
+    Interval plus(Interval other) {
+      return new Interval(start, guarded + other.guarded, conflicts + other.conflicts);
+    }
+  }
 
   /**
    * A key or a key pattern that causes conflicts.
@@ -133,8 +111,39 @@ public record Summary(
       long conflicts,
       List<Culprit> culprits,
       String lastSeen) {
-    HotSpot with(long count, List<Culprit> writers, String last) {
-      return new HotSpot(name, database, keyPattern, count, writers, last);
+    static final int SHOWN = 10;
+    static final int MAX_CULPRITS = 8;
+
+    /** Adds up those of one name, and ranks them by their conflicts and then by the latest. */
+    static List<HotSpot> hottest(Stream<HotSpot> spots, int most, int culprits) {
+      return spots
+          .collect(
+              groupingBy(spot -> List.of(spot.name, spot.database), LinkedHashMap::new, toList()))
+          .values()
+          .stream()
+          .map(parts -> sum(parts, culprits))
+          .sorted(
+              comparingLong(HotSpot::conflicts)
+                  .thenComparing(HotSpot::lastSeen, Text.BY_TIME)
+                  .reversed())
+          .limit(most)
+          .toList();
+    }
+
+    private static HotSpot sum(List<HotSpot> parts, int culprits) {
+      HotSpot latest = Collections.max(parts, comparing(HotSpot::lastSeen, Text.BY_TIME));
+      return latest.with(
+          parts.stream().mapToLong(HotSpot::conflicts).sum(),
+          Groups.greatest(
+              parts.stream().flatMap(part -> part.culprits.stream()),
+              Culprit::kind,
+              Culprit::plus,
+              comparingLong(Culprit::conflicts).thenComparing(Culprit::lastSeen, Text.BY_TIME),
+              culprits));
+    }
+
+    HotSpot with(long count, List<Culprit> writers) {
+      return new HotSpot(name, database, keyPattern, count, writers, lastSeen);
     }
   }
 
@@ -164,6 +173,11 @@ public record Summary(
       return Arrays.asList(cause, writer, command, peersHeard);
     }
 
+    Culprit at(String time) {
+      return new Culprit(
+          cause, writer, command, conflicts, confirmed, service, instances, peersHeard, time);
+    }
+
     Culprit plus(Culprit later) {
       String last = Text.laterOf(lastSeen, later.lastSeen);
       List<String> latest = latestOf(instances, later.instances);
@@ -179,7 +193,7 @@ public record Summary(
           last);
     }
 
-    static List<String> latestOf(List<String> instances, List<String> later) {
+    private static List<String> latestOf(List<String> instances, List<String> later) {
       return instances.containsAll(later)
           ? instances
           : Stream.concat(later.stream(), instances.stream())
@@ -212,13 +226,28 @@ public record Summary(
    */
   public record Contention(
       String loserService, String writerService, String keyPattern, long conflicts) {
-    Contention plus(Contention other) {
+    static List<Contention> greatest(Stream<Contention> all, int most) {
+      return Groups.greatest(
+          all,
+          one -> List.of(one.loserService, one.writerService, one.keyPattern),
+          Contention::plus,
+          comparingLong(Contention::conflicts),
+          most);
+    }
+
+    private Contention plus(Contention other) {
       return new Contention(loserService, writerService, keyPattern, conflicts + other.conflicts);
     }
   }
 
   /** The latest advice on one key pattern, and how many conflicts have called for it. */
   public record Advised(AdviceRecord latest, long conflicts, long inRange, String lastSeen) {
+    static final int MAX = 32;
+
+    List<String> name() {
+      return List.of("advice", latest.keyPattern());
+    }
+
     Advised plus(Advised later) {
       return new Advised(
           later.latest, conflicts + later.conflicts, inRange + later.inRange, later.lastSeen);

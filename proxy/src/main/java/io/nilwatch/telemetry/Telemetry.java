@@ -268,7 +268,6 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   private void tick() {
     log.tick();
     turnLog.tick(System.nanoTime());
-    store.queues.tick();
     reporter().tick(System.nanoTime());
   }
 

@@ -1,27 +1,61 @@
 package io.nilwatch.telemetry;
 
+import static java.util.Comparator.comparingLong;
+
 import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.engine.ConnectionView;
+import io.nilwatch.telemetry.Counters.Seen;
+import io.nilwatch.telemetry.Summary.Advised;
+import io.nilwatch.telemetry.Summary.HotSpot;
+import io.nilwatch.telemetry.Summary.Interval;
+import io.nilwatch.telemetry.Summary.Totals;
 import io.nilwatch.turn.TurnView;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BinaryOperator;
 import java.util.function.IntFunction;
+import java.util.function.LongSupplier;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** What {@link Telemetry} has recorded, for the API and the reports. Any thread may read it. */
 public final class TelemetryStore {
+  static final int MAX_HEALED = 32;
+
+  /** A key that is not among one member's first ten may be among the fleet's. */
+  private static final int HOTTEST_FOR_FLEET = 50;
+
   final Metrics metrics = new Metrics();
   final RecentConflicts recent = new RecentConflicts();
-  final Overview overview = new Overview(metrics, System::currentTimeMillis);
-  final QueueSamples queues = new QueueSamples();
   final AtomicLong findingsIgnored = new AtomicLong();
   final Findings findings;
   final TurnAdviser turnAdviser;
   private final SidecarName self;
   private final KeyText keyText;
   private final boolean takesTurns;
+
+  // These are read and written under the store's lock. Both maps have their latest entry last.
+  private final Map<List<String>, Advised> advice = new LinkedHashMap<>();
+  private final Map<List<String>, HealedRecord> healed = new LinkedHashMap<>();
+  private final Buckets buckets;
+  private final History history;
+  private Totals sampled = Totals.NONE;
+  private long explained;
+
+  /** Sampled at each tick, so that no reader waits for the relay. */
+  private volatile List<TurnView> queues = List.of();
+
+  private volatile @Nullable IntFunction<CompletableFuture<List<TurnView>>> queueSource;
 
   /**
    * Starts empty.
@@ -30,23 +64,94 @@ public final class TelemetryStore {
    */
   public TelemetryStore(
       SidecarName self, KeyText keyText, List<Glob> takingTurns, boolean inFleet) {
+    this(self, keyText, takingTurns, inFleet, System::currentTimeMillis);
+  }
+
+  TelemetryStore(
+      SidecarName self,
+      KeyText keyText,
+      List<Glob> takingTurns,
+      boolean inFleet,
+      LongSupplier epochMillis) {
     this.self = self;
     this.keyText = keyText;
     this.findings = new Findings(keyText);
     this.takesTurns = !takingTurns.isEmpty();
     this.turnAdviser = new TurnAdviser(takingTurns, inFleet, keyText);
+    this.buckets = new Buckets(epochMillis);
+    this.history = new History(Instant.ofEpochMilli(buckets.startedAt()));
   }
 
   /** The source gives up to so many of the queues for turns. */
   public void sampleQueuesFrom(IntFunction<CompletableFuture<List<TurnView>>> source) {
-    if (takesTurns) {
-      queues.takeFrom(source);
+    queueSource = takesTurns ? source : null;
+  }
+
+  synchronized void count(ConflictKind kind, String reply, @Nullable AdviceRecord given) {
+    explained += reply.equals(ConflictRecord.NIL) ? 1 : 0;
+    String time = buckets.count(kind);
+    if (given != null) {
+      Advised one = new Advised(given, 1, 1, time);
+      addLatest(advice, one.name(), one, Advised::plus, Advised.MAX);
     }
+  }
+
+  /** Gives the record's group. */
+  synchronized HealedRecord count(HealedRecord one) {
+    return addLatest(healed, one.name(), one, HealedRecord::plus, MAX_HEALED);
+  }
+
+  /** Caffeine would keep old and frequent groups, and so hide a new one from a recent range. */
+  private static <T> T addLatest(
+      Map<List<String>, T> groups, List<String> name, T one, BinaryOperator<T> sum, int most) {
+    T before = groups.remove(name);
+    if (groups.size() == most) {
+      groups.remove(groups.keySet().iterator().next());
+    }
+    T group = before == null ? one : sum.apply(before, one);
+    groups.put(name, group);
+    return group;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored")
+  synchronized void tick() {
+    closeBucket(counters(findings.mostFrequent(Integer.MAX_VALUE)));
+    IntFunction<CompletableFuture<List<TurnView>>> source = queueSource;
+    try {
+      if (source != null) {
+        source.apply(TurnSummary.MAX_QUEUES).thenAccept(views -> queues = views);
+      }
+    } catch (RejectedExecutionException relayHasStopped) {
+      queues = List.of();
+    }
+  }
+
+  private Counters counters(List<FindingRecord> found) {
+    Map<List<String>, Seen> rows = new HashMap<>();
+    found.forEach(one -> rows.put(nameOf(one), new Seen(one.count(), one.lastSeen())));
+    advice.forEach((name, one) -> rows.put(name, new Seen(one.conflicts(), one.lastSeen())));
+    healed.forEach((name, one) -> rows.put(name, new Seen(one.count(), one.lastSeen())));
+    return new Counters(metrics.totals(explained), rows);
+  }
+
+  private static List<String> nameOf(FindingRecord finding) {
+    return List.of("finding", finding.rule(), finding.keyPattern());
+  }
+
+  private Instant closeBucket(Counters counters) {
+    Instant now = Instant.ofEpochMilli(buckets.close(counters));
+    Totals gain = counters.totals().minus(sampled);
+    history.add(now, gain.guarded(), gain.conflicts());
+    sampled = counters.totals();
+    return now;
   }
 
   public TurnSummary turns() {
     return new TurnSummary(
-        takesTurns, metrics.turns.totals(), queues.latest(keyText), turnAdviser.current());
+        takesTurns,
+        metrics.turns.totals(),
+        queues.stream().map(view -> QueueRecord.of(view, keyText)).toList(),
+        turnAdviser.current());
   }
 
   /** The latest conflicts, newest first. */
@@ -70,15 +175,54 @@ public final class TelemetryStore {
   }
 
   public Summary summary(TimeRange range) {
-    return summary(range, HotSpots.SHOWN);
+    return summary(range, false);
   }
 
-  public MemberSummary memberSummary(TimeRange range) {
-    return MemberSummary.of(summary(range, HotSpots.SENT_TO_FLEET + 1));
+  public synchronized MemberSummary memberSummary(TimeRange range) {
+    Summary summary = summary(range, true);
+    List<Interval> intervals = history.intervals();
+    return new MemberSummary(
+        summary,
+        intervals.stream().map(Interval::guarded).toList(),
+        intervals.stream().map(Interval::conflicts).toList());
   }
 
-  private Summary summary(TimeRange range, int hottest) {
-    return overview.summary(range, hottest, findings(Integer.MAX_VALUE), turns());
+  /** It ends a bucket, which makes its {@code time} an exact start for a later range. */
+  private synchronized Summary summary(TimeRange range, boolean forFleet) {
+    List<FindingRecord> found = findings(Integer.MAX_VALUE);
+    Counters counters = counters(found);
+    Instant now = closeBucket(counters);
+    Buckets.Sum sum = buckets.after(range.start(now).toEpochMilli(), range.since() != null);
+    ToLongFunction<List<String>> inRange = row -> counters.timesSince(sum.before(), row);
+
+    int most = forFleet ? HOTTEST_FOR_FLEET : HotSpot.SHOWN;
+    List<HotSpot> keys = sum.conflicts().hotKeys(most);
+    List<HotSpot> patterns = sum.conflicts().hotPatterns(most);
+    // What a member leaves off its lists is missing from the fleet's sums.
+    boolean cut = forFleet && Math.max(keys.size(), patterns.size()) == most;
+    String since = Text.ofMillis(sum.since());
+    Totals gain = counters.totals().minus(sum.before().totals());
+    List<Interval> intervals = history.intervals();
+    List<HealedRecord> latestFirst = new ArrayList<>(healed.values());
+    Collections.reverse(latestFirst);
+    return new Summary(
+        Text.ofMillis(buckets.startedAt()),
+        now.toString(),
+        ConflictRecord.PROCESS,
+        counters.totals(),
+        new Summary.Range(since, since, gain, sum.conflicts().isExact() && !cut),
+        History.INTERVAL_SECONDS,
+        forFleet ? intervals.subList(intervals.size() - 1, intervals.size()) : intervals,
+        keys,
+        patterns,
+        sum.conflicts().contention(self.service()),
+        advice.values().stream()
+            .map(one -> one.within(inRange.applyAsLong(one.name())))
+            .sorted(comparingLong(Advised::conflicts).reversed())
+            .toList(),
+        latestFirst.stream().map(one -> one.within(inRange.applyAsLong(one.name()))).toList(),
+        found.stream().map(one -> one.within(inRange.applyAsLong(nameOf(one)))).toList(),
+        turns());
   }
 
   public KeyText keyText() {

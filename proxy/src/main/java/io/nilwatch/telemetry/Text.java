@@ -16,8 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Spellings that records, metrics, spans and the log share. */
 final class Text {
-  /** For times as records spell them, where text order fails once a fraction is left out. */
-  static final Comparator<String> BY_TIME = Comparator.comparing(Instant::parse);
+  /** For times as records spell them. Their last letter would sort after a fraction's point. */
+  static final Comparator<String> BY_TIME =
+      Comparator.comparing(time -> time.substring(0, time.length() - 1));
 
   private static final int MAX_KEYS = 128;
   private static final int MAX_CHARS = 2048;
@@ -92,7 +93,10 @@ final class Text {
   }
 
   static String ofNanoTime(long nanoTime) {
-    long millis = Instant.now().plusNanos(nanoTime - System.nanoTime()).toEpochMilli();
+    return ofMillis(Instant.now().plusNanos(nanoTime - System.nanoTime()).toEpochMilli());
+  }
+
+  static String ofMillis(long millis) {
     Stamp stamp = latest;
     if (stamp.epochMillis != millis) {
       stamp = new Stamp(millis, Instant.ofEpochMilli(millis).toString());

@@ -1,6 +1,5 @@
 package io.nilwatch.telemetry;
 
-import static java.util.Comparator.comparingDouble;
 import static java.util.Comparator.comparingLong;
 
 import io.nilwatch.attribution.Conflict;
@@ -22,15 +21,14 @@ final class TurnAdviser {
   /** With fewer conflicts than this for each stale attempt, the loops are compare-and-sets. */
   private static final int CONFLICTS_PER_STALE = 4;
 
-  private static final class Tally {
+  private static final class Causes {
     final String pattern;
     final Glob glob;
     long conflicts;
     long byLoops;
     long stale;
-    double heat;
 
-    Tally(String pattern) {
+    Causes(String pattern) {
       this.pattern = pattern;
       glob = new Glob(pattern);
     }
@@ -41,8 +39,8 @@ final class TurnAdviser {
     }
   }
 
-  private final DecayingTopK<String, Tally> tallies =
-      new DecayingTopK<>(TRACKED, Tally::new, tally -> {});
+  private final DecayingTopK<String, Causes> patterns =
+      new DecayingTopK<>(TRACKED, Causes::new, causes -> {});
   private final List<Glob> takingTurns;
   private final boolean inFleet;
   private final KeyText keyText;
@@ -58,39 +56,36 @@ final class TurnAdviser {
     if (key == null || Glob.anyMatches(takingTurns, key)) {
       return;
     }
-    Tally tally = tallies.hit(keyText.pattern(key));
-    if (tally != null) {
+    Causes causes = patterns.hit(keyText.pattern(key));
+    if (causes != null) {
       Writer writer = conflict.writer();
       // A window that was left lying is no loop, and no turn would have lasted as long.
       boolean raced = writer != null && writer.watched() && !conflict.lingered();
-      tally.conflicts++;
-      tally.heat++;
-      tally.byLoops += raced && tally.glob.matches(key) ? 1 : 0;
+      causes.conflicts++;
+      causes.byLoops += raced && causes.glob.matches(key) ? 1 : 0;
     }
   }
 
   synchronized void count(Withdrawal withdrawal) {
     List<Key> keys = withdrawal.attempt().watched();
     if (withdrawal.stale() && keys.size() == 1 && !Glob.anyMatches(takingTurns, keys.get(0))) {
-      Tally tally = tallies.hit(keyText.pattern(keys.get(0)));
-      if (tally != null) {
-        tally.stale++;
+      Causes causes = patterns.hit(keyText.pattern(keys.get(0)));
+      if (causes != null) {
+        causes.stale++;
       }
     }
   }
 
   synchronized void fade() {
-    tallies.halve();
-    tallies.values().forEach(tally -> tally.heat /= 2);
+    patterns.halve();
   }
 
   /** Chosen by recent heat, and ordered by count. */
   synchronized List<TurnAdvice> current() {
-    return tallies.values().stream()
-        .filter(tally -> tally.conflicts > 0)
-        .sorted(comparingDouble((Tally tally) -> -tally.heat).thenComparing(tally -> tally.pattern))
+    return patterns.values().stream()
+        .filter(causes -> causes.conflicts > 0)
         .limit(SHOWN)
-        .map(tally -> TurnAdvice.of(tally.pattern, tally.conflicts, tally.curable(), inFleet))
+        .map(causes -> TurnAdvice.of(causes.pattern, causes.conflicts, causes.curable(), inFleet))
         .sorted(comparingLong(TurnAdvice::conflicts).reversed())
         .toList();
   }

@@ -44,13 +44,13 @@ public record TurnSummary(
     return new TurnSummary(
         parts.stream().anyMatch(TurnSummary::enabled),
         parts.stream().map(TurnSummary::totals).reduce(Counts::plus).orElseThrow(),
-        FleetMerge.grouped(
+        Groups.greatest(
             Stream.concat(parts.get(0).queues.stream(), ofPeers),
             queue -> List.of(queue.key(), queue.database()),
             QueueRecord::merge,
             comparingInt(QueueRecord::waiting),
             MAX_QUEUES),
-        FleetMerge.grouped(
+        Groups.greatest(
             parts.stream()
                 .flatMap(part -> part.advice.stream())
                 .map(one -> TurnAdvice.of(one.keyPattern(), one.conflicts(), one.byLoops(), true)),
@@ -60,13 +60,5 @@ public record TurnSummary(
                     a.keyPattern(), a.conflicts() + b.conflicts(), a.byLoops() + b.byLoops(), true),
             comparingLong(TurnAdvice::conflicts),
             TurnAdviser.SHOWN));
-  }
-
-  TurnSummary trimmedTo(int entries) {
-    return new TurnSummary(
-        enabled,
-        totals,
-        queues.stream().limit(entries).toList(),
-        advice.stream().limit(entries).toList());
   }
 }

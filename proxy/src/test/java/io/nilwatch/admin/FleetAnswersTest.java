@@ -128,6 +128,7 @@ class FleetAnswersTest {
     assertThat(answer.fleet().missing()).isZero();
     assertThat(answer.body().totals().explained()).isEqualTo(300);
     assertThat(answer.body().findings()).isNotEmpty();
+    assertThat(answer.body().range().exact()).isFalse();
   }
 
   @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
@@ -12,7 +13,7 @@ class ConflictMetricsTest {
   private static final int SEATS = ConflictMetrics.MAX_PATTERNS + ConflictMetrics.MAX_HOT_KEYS;
 
   private final PrometheusMeterRegistry registry = new Metrics().registry;
-  private final ConflictMetrics metrics = new ConflictMetrics(registry);
+  private final ConflictMetrics metrics = new ConflictMetrics(registry, "shop");
 
   @Test
   void aMillionKeysAndPatternsNeitherGrowNorChurnTheSeries() {
@@ -77,9 +78,9 @@ class ConflictMetricsTest {
   }
 
   private void count(String name) {
-    Tallies.Change expiry = new Tallies.Change("expired", null, null, null, null);
-    metrics.count(
-        new ConflictKind(name, name, 0, expiry, null, new ServicePair("", "(expiry)"), true));
+    Summary.Culprit expiry =
+        new Summary.Culprit("expired", null, null, 1, 1, null, List.of(), null, "");
+    metrics.count(new ConflictKind(name, name, 0, "(expiry)", expiry));
   }
 
   private double conflicts(String pattern) {

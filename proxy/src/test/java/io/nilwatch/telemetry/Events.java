@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.function.LongSupplier;
 
 /**
  * Events as the relay makes them. Attempt n starts (n - 1) * 10 ms into its loop and takes 4 ms.
@@ -53,6 +54,10 @@ public final class Events {
   static Telemetry unstarted(Map<String, String> environment, Consumer<String> log) {
     return new Telemetry(
         new TelemetryStore(SELF, KEY_TEXT, List.of(), false), environment, LogFormat.TEXT, log);
+  }
+
+  static TelemetryStore store(LongSupplier epochMillis) {
+    return new TelemetryStore(SELF, KEY_TEXT, List.of(), false, epochMillis);
   }
 
   static RetryLoop loop(String traceparent) {

@@ -15,10 +15,10 @@ class FleetMergeTest {
   private static final Instant NOW = Instant.parse("2030-01-01T00:00:00Z");
 
   private static final class Pod {
-    final Overview overview = new Overview(new Metrics(), NOW::toEpochMilli);
+    final TelemetryStore store = Events.store(NOW::toEpochMilli);
 
     Pod leaking(String key, String written) {
-      overview.add(
+      store.count(
           Events.peerWrite(key, "worker", "pod"),
           ConflictRecord.NIL,
           AdviceRecord.of(Events.advice(written, key), Events.KEY_TEXT));
@@ -26,8 +26,7 @@ class FleetMergeTest {
     }
 
     MemberSummary part() {
-      return MemberSummary.of(
-          overview.summary(TimeRange.ALL, HotSpots.SENT_TO_FLEET + 1, List.of(), Events.NO_TURNS));
+      return store.memberSummary(TimeRange.ALL);
     }
   }
 
@@ -43,7 +42,7 @@ class FleetMergeTest {
   @Test
   void aServicesWritesCountAsOneWhetherTheyWereLocalOrNot() {
     Pod first = new Pod();
-    first.overview.add(Events.peerWrite("cart:1", "worker", "worker-1"));
+    first.store.count(Events.peerWrite("cart:1", "worker", "worker-1"), ConflictRecord.NIL, null);
     Gson gson = new Gson();
     String json =
         gson.toJson(first.part()).replace("peer_write", "local_write").replace("r-1", "r-2");
@@ -60,9 +59,12 @@ class FleetMergeTest {
     for (int member = 0; member < 3; member++) {
       Pod pod = new Pod();
       for (int i = 0; i < 40; i++) {
-        pod.overview.add(Events.peerWrite("own" + member + ":" + i / 2, "worker", "pod"));
+        pod.store.count(
+            Events.peerWrite("own" + member + ":" + i / 2, "worker", "pod"),
+            ConflictRecord.NIL,
+            null);
       }
-      pod.overview.add(Events.peerWrite("shared", "worker", "pod"));
+      pod.store.count(Events.peerWrite("shared", "worker", "pod"), ConflictRecord.NIL, null);
       parts.add(pod.part());
     }
     Summary summary = FleetMerge.summary(parts);
@@ -70,15 +72,19 @@ class FleetMergeTest {
         .extracting("name", "conflicts")
         .containsExactly("shared", 3L);
     assertThat(summary.range().exact()).isTrue();
-    parts.set(1, parts.get(1).trimmedTo(10));
+    Pod crowded = new Pod();
+    for (int i = 0; i < 60; i++) {
+      crowded.store.count(Events.peerWrite("k:" + i, "worker", "pod"), ConflictRecord.NIL, null);
+    }
+    parts.add(crowded.part());
     assertThat(FleetMerge.summary(parts).range().exact()).isFalse();
   }
 
   @Test
   void theRangeTellsOfAMemberThatRestarted() {
-    Overview restarted = new Overview(new Metrics(), NOW.plusSeconds(90)::toEpochMilli);
-    Summary late = restarted.summary(TimeRange.ALL, 1, List.of(), Events.NO_TURNS);
-    assertThat(FleetMerge.summary(List.of(new Pod().part(), MemberSummary.of(late))).range())
+    MemberSummary late =
+        Events.store(NOW.plusSeconds(90)::toEpochMilli).memberSummary(TimeRange.ALL);
+    assertThat(FleetMerge.summary(List.of(new Pod().part(), late)).range())
         .extracting("since", "completeSince")
         .containsExactly("2030-01-01T00:00:00Z", "2030-01-01T00:01:30Z");
   }

@@ -1,6 +1,6 @@
 package io.nilwatch.telemetry;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static io.nilwatch.telemetry.ConflictRecord.NIL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -17,20 +17,19 @@ import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class OverviewTest {
+class TelemetryStoreTest {
   private static final TimeRange FIVE_MINUTES = TimeRange.ofLast(Duration.ofMinutes(5));
 
   private long now = Instant.parse("2030-01-01T00:00:00Z").toEpochMilli();
-  private final Metrics metrics = new Metrics();
-  private final Overview overview = new Overview(metrics, () -> now);
+  private final TelemetryStore store = Events.store(() -> now);
 
   @Test
   void historyFilesEachGainUnderItsIntervalAndKeepsQuietOnes() {
-    RateHistory history = new RateHistory(0);
-    history.sample(SECONDS.toNanos(1), 4, 1);
-    history.sample(SECONDS.toNanos(4), 10, 2);
-    history.sample(SECONDS.toNanos(11), 13, 5);
-    assertThat(history.intervals(Instant.EPOCH))
+    History history = new History(Instant.EPOCH);
+    history.add(Instant.ofEpochSecond(1), 4, 1);
+    history.add(Instant.ofEpochSecond(4), 6, 1);
+    history.add(Instant.ofEpochSecond(11), 3, 3);
+    assertThat(history.intervals())
         .containsExactly(
             new Interval("1970-01-01T00:00:00Z", 10, 2),
             new Interval("1970-01-01T00:00:05Z", 0, 0),
@@ -39,15 +38,15 @@ class OverviewTest {
 
   @Test
   void historyForgetsWhatIsOlderThanItsSpan() {
-    RateHistory history = new RateHistory(0);
+    History history = new History(Instant.EPOCH);
     for (int second = 0; second < 2000; second++) {
-      history.sample(SECONDS.toNanos(second), second + 1, 0);
+      history.add(Instant.ofEpochSecond(second), 1, 0);
     }
-    assertThat(history.intervals(Instant.EPOCH))
-        .hasSize(RateHistory.INTERVALS)
-        .allMatch(interval -> interval.guarded() == RateHistory.INTERVAL_SECONDS);
-    history.sample(SECONDS.toNanos(100_000), 2000, 0);
-    assertThat(history.intervals(Instant.EPOCH)).allMatch(interval -> interval.guarded() == 0);
+    assertThat(history.intervals())
+        .hasSize(History.INTERVALS)
+        .allMatch(interval -> interval.guarded() == History.INTERVAL_SECONDS);
+    history.add(Instant.ofEpochSecond(100_000), 0, 0);
+    assertThat(history.intervals()).allMatch(interval -> interval.guarded() == 0);
   }
 
   @Test
@@ -65,19 +64,21 @@ class OverviewTest {
 
   @Test
   void aFloodOfNamesStaysBoundedAndTheHotKeyStaysOnTop() {
-    for (int i = 0; i < 2000; i++) {
+    for (int i = 0; i < 20_000; i++) {
       String key = Events.word(i) + ":1";
       add(key, named("a"), Events.advice("other", key));
-      overview.addHealed(HealedRecord.of(Events.healing("other", key, true), Events.KEY_TEXT));
+      store.count(HealedRecord.of(Events.healing("other", key, true), Events.KEY_TEXT));
       add("hot", named(i % 2 == 0 ? "steady" : Events.word(i)), null);
     }
-    assertThat(summary().advice()).hasSize(Overview.MAX_ADVICE);
-    assertThat(summary().healed()).hasSize(Overview.MAX_HEALED);
-    assertThat(summary().healed().get(0).keyPattern()).isEqualTo(Events.word(1999) + ":*");
-    assertThat(summary().hotKeys()).hasSize(HotSpots.SHOWN);
+    assertThat(summary().advice()).hasSize(Summary.Advised.MAX);
+    assertThat(summary().healed()).hasSize(TelemetryStore.MAX_HEALED);
+    assertThat(summary().healed().get(0).keyPattern()).isEqualTo(Events.word(19_999) + ":*");
+    assertThat(summary().hotKeys()).hasSize(HotSpot.SHOWN);
     HotSpot hottest = summary().hotKeys().get(0);
-    assertThat(hottest.conflicts()).isEqualTo(2000);
-    assertThat(hottest.culprits()).hasSize(HotSpots.MAX_CULPRITS).startsWith(local("steady", 1000));
+    assertThat(hottest.conflicts()).isEqualTo(20_000);
+    assertThat(hottest.culprits())
+        .hasSize(HotSpot.MAX_CULPRITS)
+        .startsWith(local("steady", 10_000));
     assertThat(summary().range().exact()).isFalse();
   }
 
@@ -110,7 +111,7 @@ class OverviewTest {
   @Test
   void databasesAreKeptApart() {
     add("cart:1", named("a"), null);
-    overview.add(Events.peerWrite("cart:1", "worker", "pod"));
+    store.count(Events.peerWrite("cart:1", "worker", "pod"), NIL, null);
     assertThat(summary().hotKeys()).extracting(HotSpot::database).containsExactlyInAnyOrder(0, 3);
     assertThat(summary().hotPatterns())
         .extracting(HotSpot::database)
@@ -136,7 +137,7 @@ class OverviewTest {
   @Test
   void startingAfreshIsExactAndStaysSoAndHidesNothingFromOthers() {
     add("cart:1", named("a"), Events.advice("other", "cart:1"));
-    overview.addHealed(HealedRecord.of(Events.healing("other", "cart:1", true), Events.KEY_TEXT));
+    store.count(HealedRecord.of(Events.healing("other", "cart:1", true), Events.KEY_TEXT));
     TimeRange afresh = TimeRange.from(Instant.parse(summary().time()));
     assertThat(summary(afresh).hotKeys()).isEmpty();
     assertThat(summary(afresh).advice())
@@ -160,32 +161,61 @@ class OverviewTest {
 
   @Test
   void aFloodOfKeysIsBoundedAndCostsNeitherItsPatternNorASteadyKeyAnyCount() {
-    Periods periods = new Periods(0);
+    Buckets buckets = new Buckets(() -> now);
     for (int second = 1; second <= 100; second++) {
-      periods.count(Events.peerWrite("stock:7", "worker", "pod"), second * 1000L);
+      now += 1000;
+      buckets.count(Events.peerWrite("stock:7", "worker", "pod"));
       for (int i = 0; i < 300; i++) {
-        periods.count(
-            Events.peerWrite("order:" + (second * 300 + i), "worker", "pod"), second * 1000L);
+        buckets.count(Events.peerWrite("order:" + (second * 300 + i), "worker", "pod"));
       }
-      periods.close(Summary.Totals.NONE, second * 1000L);
+      buckets.close(Counters.NONE);
+      assertThat(buckets.bytes()).isLessThanOrEqualTo(Buckets.MAX_BYTES);
     }
-    assertThat(periods.bytes()).isLessThanOrEqualTo(Periods.MAX_BYTES);
-    assertThat(periods.after(0, false).tallies().bytes())
-        .isLessThanOrEqualTo(Periods.WHOLE_RUN_BYTES);
-    Tallies last = periods.after(90_000, false).tallies();
-    assertThat(last.isExact()).isFalse();
-    assertThat(HotSpots.hottest(last.keys, last.keyChanges, 1))
+    ConflictTable all = buckets.after(0, false).conflicts();
+    assertThat(all.isExact()).isFalse();
+    assertThat(all.hotPatterns(2)).extracting(HotSpot::conflicts).containsExactly(30_000L, 100L);
+    ConflictTable last = buckets.after(now - 10_000, false).conflicts();
+    assertThat(last.hotKeys(1))
         .extracting(HotSpot::name, HotSpot::conflicts)
         .containsExactly(tuple("stock:7", 10L));
-    assertThat(HotSpots.hottest(last.patterns, last.patternChanges, 2))
-        .extracting(HotSpot::conflicts)
-        .containsExactly(3000L, 10L);
+    assertThat(last.hotPatterns(2)).extracting(HotSpot::conflicts).containsExactly(3000L, 10L);
+  }
+
+  @Test
+  void aKeyThatGetsHotLateIsNotCrowdedOutByEarlierOnes() {
+    for (int i = 0; i < 100_000; i++) {
+      store.count(Events.peerWrite("old:" + i % 10_000, "worker", "pod"), NIL, null);
+    }
+    pass(600);
+    for (int second = 0; second < 5; second++) {
+      store.count(Events.peerWrite("stock:7", "worker", "pod"), NIL, null);
+      for (int i = 0; i < 3000; i++) {
+        store.count(Events.peerWrite("new:" + (second * 3000 + i), "worker", "pod"), NIL, null);
+      }
+      pass(1);
+    }
+    assertThat(summary(FIVE_MINUTES).hotKeys().get(0))
+        .extracting("name", "conflicts")
+        .containsExactly("stock:7", 5L);
+  }
+
+  @Test
+  void adviceThatGaveWayAndCameBackIsInTheRange() {
+    add("cart:1", named("a"), Events.advice("other", "cart:1"));
+    TimeRange afresh = TimeRange.from(Instant.parse(summary().time()));
+    for (int i = 0; i < Summary.Advised.MAX; i++) {
+      add("k", named("a"), Events.advice("other", Events.word(i)));
+    }
+    add("cart:1", named("a"), Events.advice("other", "cart:1"));
+    assertThat(summary(afresh).advice())
+        .extracting("latest.keyPattern", "inRange")
+        .contains(tuple("cart:*", 1L));
   }
 
   @Test
   void aPeersWritesCountByServiceWhateverItsPodsAndClientsAreCalled() {
     for (int i = 0; i < 30; i++) {
-      overview.add(Events.peerWrite("cart:1", "worker", "worker-" + i));
+      store.count(Events.peerWrite("cart:1", "worker", "worker-" + i), NIL, null);
     }
     assertThat(summary().hotKeys().get(0).culprits())
         .singleElement()
@@ -199,9 +229,9 @@ class OverviewTest {
   @Test
   void contentionIsBoundedAndStillAddsUp() {
     for (int i = 0; i < 5000; i++) {
-      overview.add(Events.peerWrite("cart:1", Events.word(i / 10), "pod"));
+      store.count(Events.peerWrite("cart:1", Events.word(i / 10), "pod"), NIL, null);
     }
-    assertThat(summary().contention()).hasSize(HotSpots.MAX_CONTENTION + 1);
+    assertThat(summary().contention()).hasSize(ConflictTable.MAX_CONTENTION + 1);
     assertThat(summary().contention().stream().mapToLong(Summary.Contention::conflicts).sum())
         .isEqualTo(5000);
   }
@@ -224,13 +254,13 @@ class OverviewTest {
   }
 
   private Summary summary(TimeRange range) {
-    return overview.summary(range, HotSpots.SHOWN, List.of(), Events.NO_TURNS);
+    return store.summary(range);
   }
 
   /** With the tick of each second. */
   private void pass(int seconds) {
     for (int i = 0; i < seconds; i++) {
-      overview.sample();
+      store.tick();
       now += 1000;
     }
   }
@@ -240,12 +270,12 @@ class OverviewTest {
   }
 
   private void add(String key, Client client, Advice advice) {
-    metrics.guardedTransactions.count(Outcome.CONFLICT);
+    store.metrics.guardedTransactions.count(Outcome.CONFLICT);
     Attempt attempt = Events.attempt(Events.loop(null), 1, key);
     Conflict conflict = Events.conflict(attempt, Events.writer(client, "SET", 0), advice);
-    overview.add(
+    store.count(
         ConflictKind.of(Events.SELF, conflict, Events.KEY_TEXT),
-        ConflictRecord.NIL,
+        NIL,
         advice == null ? null : AdviceRecord.of(advice, Events.KEY_TEXT));
   }
 }
