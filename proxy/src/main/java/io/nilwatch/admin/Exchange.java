@@ -19,7 +19,6 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpVersion;
-import io.netty.handler.codec.http.QueryStringDecoder;
 import io.nilwatch.admin.Endpoints.Endpoint;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -46,10 +45,10 @@ final class Exchange extends SimpleChannelInboundHandler<FullHttpRequest> {
     completedFuture(request)
         .thenCompose(this::route)
         .whenComplete(
-            (response, bug) -> {
+            (response, failure) -> {
               // After a shutdown nobody waits, and the loop that a late answer needs is gone.
               if (context.channel().isActive()) {
-                send(context, bug == null ? response : failed(bug));
+                send(context, failure == null ? response : failed(failure));
               }
             });
   }
@@ -60,11 +59,11 @@ final class Exchange extends SimpleChannelInboundHandler<FullHttpRequest> {
   }
 
   private CompletableFuture<Response> route(HttpRequest request) {
-    QueryStringDecoder uri = new QueryStringDecoder(request.uri());
-    if (request.decoderResult().isFailure() || !decodes(uri)) {
-      return completedFuture(Response.text(BAD_REQUEST, "malformed request"));
+    if (request.decoderResult().isFailure()) {
+      throw new BadQuery("malformed request");
     }
-    Endpoint endpoint = paths.get(uri.path());
+    Query query = Query.of(request.uri());
+    Endpoint endpoint = paths.get(query.path());
     if (endpoint == null) {
       String known =
           paths.keySet().stream()
@@ -76,22 +75,15 @@ final class Exchange extends SimpleChannelInboundHandler<FullHttpRequest> {
     if (!request.method().equals(HttpMethod.GET) && !request.method().equals(HttpMethod.HEAD)) {
       return completedFuture(Response.text(METHOD_NOT_ALLOWED, "only GET and HEAD are allowed"));
     }
-    return endpoint.answer(request);
+    return endpoint.answer(query, request.headers());
   }
 
-  private Response failed(Throwable bug) {
-    onBug.accept(bug);
-    return Response.text(INTERNAL_SERVER_ERROR, "a fault in nilwatch; see its log");
-  }
-
-  private static boolean decodes(QueryStringDecoder uri) {
-    try {
-      uri.path();
-      uri.parameters();
-      return true;
-    } catch (IllegalArgumentException badEscape) {
-      return false;
+  private Response failed(Throwable failure) {
+    if (failure.getCause() instanceof BadQuery bad) {
+      return Response.text(BAD_REQUEST, String.valueOf(bad.getMessage()));
     }
+    onBug.accept(failure);
+    return Response.text(INTERNAL_SERVER_ERROR, "a fault in nilwatch; see its log");
   }
 
   private static void send(ChannelHandlerContext context, Response response) {

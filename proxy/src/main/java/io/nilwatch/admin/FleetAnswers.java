@@ -7,7 +7,7 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.gson.reflect.TypeToken;
 import io.nilwatch.admin.PartReader.Read;
-import io.nilwatch.admin.SharedAnswer.Answer;
+import io.nilwatch.admin.SharedAnswers.Answer;
 import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.fleet.FleetView;
@@ -15,6 +15,7 @@ import io.nilwatch.fleet.Member;
 import io.nilwatch.telemetry.ConflictRecord;
 import io.nilwatch.telemetry.FindingRecord;
 import io.nilwatch.telemetry.FleetMerge;
+import io.nilwatch.telemetry.Json;
 import io.nilwatch.telemetry.MemberSummary;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.TimeRange;
@@ -51,8 +52,8 @@ final class FleetAnswers {
 
   private final SharedAnswers<List<ConflictRecord>> conflicts;
   private final SharedAnswers<Summary> summaries;
-  private final SharedAnswer<List<FindingRecord>> findings;
-  private final SharedAnswer<Boolean> members;
+  private final SharedAnswers<List<FindingRecord>> findings;
+  private final SharedAnswers<Boolean> members;
   private final MemberClocks clocks = new MemberClocks();
   private final FleetQuestions questions;
   private final LocalViews own;
@@ -62,12 +63,12 @@ final class FleetAnswers {
     questions = new FleetQuestions(peers, adminLoop, clock);
     conflicts = new SharedAnswers<>(clock);
     summaries = new SharedAnswers<>(clock);
-    findings = new SharedAnswer<>(clock);
-    members = new SharedAnswer<>(clock);
+    findings = new SharedAnswers<>(clock);
+    members = new SharedAnswers<>(clock);
   }
 
   CompletableFuture<FleetRecord> members() {
-    return members.get(this::askMembers).thenApply(Answer::fleet);
+    return members.get("", this::askMembers).thenApply(Answer::fleet);
   }
 
   CompletableFuture<Answer<List<ConflictRecord>>> conflicts(
@@ -81,7 +82,7 @@ final class FleetAnswers {
   }
 
   CompletableFuture<Answer<List<FindingRecord>>> findings(int limit) {
-    return first(limit, findings.get(this::askFindings));
+    return first(limit, findings.get("", this::askFindings));
   }
 
   CompletableFuture<Answer<Summary>> summary(Query range) {

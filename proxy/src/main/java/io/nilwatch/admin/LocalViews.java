@@ -20,7 +20,7 @@ public record LocalViews(TelemetryStore store) implements FleetView.Source {
   public String render(String question, int limit, int maxBytes) {
     try {
       Query query = Query.of(question).onOwnClock(Instant.now());
-      return render(question.split("\\?", 2)[0], query, limit, maxBytes);
+      return render(query.path(), query, limit, maxBytes);
     } catch (BadQuery ofALaterVersion) {
       return "";
     }

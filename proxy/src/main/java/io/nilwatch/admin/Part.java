@@ -10,6 +10,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.gson.JsonSerializer;
 import io.nilwatch.telemetry.AdviceRecord;
+import io.nilwatch.telemetry.Json;
 import io.nilwatch.telemetry.MemberSummary;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

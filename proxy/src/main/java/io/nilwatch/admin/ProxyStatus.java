@@ -6,6 +6,7 @@ import io.nilwatch.fleet.FleetView;
 import io.nilwatch.telemetry.ConflictRecord;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -44,10 +45,10 @@ public record ProxyStatus(
       boolean fleet,
       String process) {}
 
-  CompletableFuture<Status> status(SidecarName self) {
+  CompletableFuture<Status> status(SidecarName self, Executor adminLoop) {
     return serverReachable
         .get()
-        .thenApply(
+        .thenApplyAsync(
             answers ->
                 new Status(
                     version,
@@ -58,6 +59,7 @@ public record ProxyStatus(
                     self.instance(),
                     self.service(),
                     fleet != null,
-                    ConflictRecord.PROCESS));
+                    ConflictRecord.PROCESS),
+            adminLoop);
   }
 }

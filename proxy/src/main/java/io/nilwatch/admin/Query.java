@@ -26,28 +26,44 @@ final class Query {
   private static final Pattern RANGE = Pattern.compile("[1-9]\\d{0,4}[smh]");
   private static final Instant LAST_TIME = Instant.parse("9999-12-31T23:59:59Z");
 
+  private final String path;
   private final Map<String, List<String>> parameters;
 
-  private Query(Map<String, List<String>> parameters) {
+  private Query(String path, Map<String, List<String>> parameters) {
+    this.path = path;
     this.parameters = new TreeMap<>(parameters);
   }
 
   /** A semicolon is part of a value, as it may be of a key. */
   static Query of(String uri) {
-    return new Query(new QueryStringDecoder(uri, UTF_8, true, MAX_PARAMETERS, true).parameters());
+    try {
+      QueryStringDecoder decoded = new QueryStringDecoder(uri, UTF_8, true, MAX_PARAMETERS, true);
+      return new Query(decoded.path(), decoded.parameters());
+    } catch (IllegalArgumentException badEscape) {
+      throw new BadQuery("malformed request");
+    }
   }
 
-  /** Without the parameter if the value is null. */
-  Query with(String name, @Nullable String value) {
-    Query changed = new Query(parameters);
-    changed.parameters.compute(name, (any, old) -> value == null ? null : List.of(value));
+  String path() {
+    return path;
+  }
+
+  Query with(String name, String value) {
+    Query changed = new Query(path, parameters);
+    changed.parameters.put(name, List.of(value));
+    return changed;
+  }
+
+  Query without(String... names) {
+    Query changed = new Query(path, parameters);
+    changed.parameters.keySet().removeAll(List.of(names));
     return changed;
   }
 
   /** The same text for the same parameters, in whatever order they came. */
-  String toUri(String path) {
-    QueryStringEncoder uri = new QueryStringEncoder(path);
-    parameters.forEach((name, values) -> values.forEach(value -> uri.addParam(name, value)));
+  String toUri(String name) {
+    QueryStringEncoder uri = new QueryStringEncoder(name);
+    parameters.forEach((key, values) -> values.forEach(value -> uri.addParam(key, value)));
     return uri.toString();
   }
 
@@ -66,12 +82,16 @@ final class Query {
     return parameters.isEmpty();
   }
 
-  List<String> all(String name) {
-    return parameters.getOrDefault(name, List.of());
+  boolean isForFleet() {
+    List<String> scope = parameters.getOrDefault("scope", List.of("instance"));
+    if (!scope.equals(List.of("instance")) && !scope.equals(List.of("fleet"))) {
+      throw new BadQuery("scope must be either instance or fleet");
+    }
+    return scope.contains("fleet");
   }
 
   @Nullable String text(String name) {
-    List<String> values = all(name);
+    List<String> values = parameters.getOrDefault(name, List.of());
     if (values.size() > 1) {
       throw new BadQuery(name + " is given more than once");
     }
@@ -132,7 +152,7 @@ final class Query {
   /** Moves the times from the clock of the member that asks, which it gave as {@code now}. */
   Query onOwnClock(Instant ownNow) {
     Instant askersNow = time("now");
-    Query moved = with("now", null);
+    Query moved = without("now");
     for (String name : List.of("since", "until")) {
       Instant time = time(name);
       if (askersNow != null && time != null) {

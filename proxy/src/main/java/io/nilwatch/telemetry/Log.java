@@ -1,14 +1,14 @@
 package io.nilwatch.telemetry;
 
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Arrays;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -51,13 +51,12 @@ final class Log {
     }
   }
 
-  /** Not loaded for a log in text. */
-  private static final class Json {
-    static final Gson GSON = new GsonBuilder().serializeNulls().disableHtmlEscaping().create();
-  }
-
   private final Map<Topic, Long> offered = new EnumMap<>(Topic.class);
   private final Map<Topic, Long> leftOut = new ConcurrentHashMap<>();
+
+  /** When each thing that is logged once may be logged again. The rate limit bounds it. */
+  private final Map<List<?>, Long> quietUntil = new HashMap<>();
+
   private final LogFormat format;
   private final Consumer<String> sink;
   private final LongSupplier nanoTime;
@@ -86,6 +85,14 @@ final class Log {
     return allowed;
   }
 
+  /** Writes nothing if a line with the same gist was written less than so long ago. */
+  void writeOnce(
+      Duration per, List<?> gist, Topic topic, Supplier<String> message, @Nullable Record details) {
+    if (!quietUntil.containsKey(gist) && write(topic, message, details)) {
+      quietUntil.put(gist, nanoTime.getAsLong() + per.toNanos());
+    }
+  }
+
   /** Counts a line that will not be written. Any thread may call. */
   void leaveOut(Topic topic) {
     leftOut.merge(topic, 1L, Long::sum);
@@ -103,6 +110,7 @@ final class Log {
   }
 
   void tick() {
+    quietUntil.values().removeIf(time -> nanoTime.getAsLong() - time >= 0);
     if (nanoTime.getAsLong() - periodStart >= PERIOD.toNanos()) {
       endPeriod();
     }

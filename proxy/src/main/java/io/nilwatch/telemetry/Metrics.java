@@ -21,6 +21,7 @@ import io.nilwatch.guard.Obstacle;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.UnobservedReason;
+import io.nilwatch.turn.TurnEvents.WaitEnd;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.time.Duration;
 import java.util.Arrays;
@@ -29,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.LongStream;
@@ -91,13 +93,22 @@ final class Metrics {
           .register(registry);
 
   final Timer windowLength =
-      Timer.builder("nilwatch.window")
-          .description("Time from a first WATCH to whatever cleared it")
-          .serviceLevelObjectives(
-              LongStream.of(1, 2, 5, 10, 25, 50, 100, 250, 1_000, 5_000, 30_000)
-                  .mapToObj(Duration::ofMillis)
-                  .toArray(Duration[]::new))
+      timer(
+              "window",
+              "Time from a first WATCH to whatever cleared it",
+              1,
+              2,
+              5,
+              10,
+              25,
+              50,
+              100,
+              250,
+              1_000,
+              5_000,
+              30_000)
           .register(registry);
+
   final AtomicLong lingering = counter("windows.lingering", "Windows that began to linger");
   final AtomicLong released = counter("windows.released", "Windows taken off their connection");
   final AtomicLong resumed = counter("windows.resumed", "Parked guards put back");
@@ -130,7 +141,16 @@ final class Metrics {
           "reason",
           FleetEvents.Drop.values());
 
-  final TurnMetrics turns = new TurnMetrics(this);
+  private final Map<WaitEnd, Timer> turnWaits =
+      Arrays.stream(WaitEnd.values()).collect(toMap(identity(), this::turnWaitTimer));
+  final AtomicLong turnsSkipped =
+      counter("turns.skipped", "WATCHes not held because the queues were full");
+  final AtomicLong turnsLost =
+      counter("turns.lost", "Turns kept past their limit while others waited");
+  final AtomicLong turnsPaused =
+      counter("turns.paused", "Times that turns stopped on a key for not helping");
+  final AtomicLong turnsCutOff =
+      gauge("turns.cut.off", "1 while turns do not pass to and from the fleet");
 
   final AtomicLong spansExported = counter("spans.exported", "Spans that the collector accepted");
   final AtomicLong spansOverflowed = droppedSpans("queue_full");
@@ -155,6 +175,25 @@ final class Metrics {
         unobserved.total(),
         spansExported.get(),
         eventsDropped.get());
+  }
+
+  Timer turnWait(WaitEnd end) {
+    return requireNonNull(turnWaits.get(end));
+  }
+
+  TurnSummary.Counts turnTotals() {
+    List<Timer> queued =
+        Arrays.stream(WaitEnd.values())
+            .filter(end -> end != WaitEnd.FREE)
+            .map(this::turnWait)
+            .toList();
+    return new TurnSummary.Counts(
+        queued.stream().mapToLong(Timer::count).sum(),
+        Math.round(queued.stream().mapToDouble(one -> one.totalTime(TimeUnit.MILLISECONDS)).sum()),
+        turnWait(WaitEnd.TIMEOUT).count(),
+        turnsLost.get(),
+        turnsPaused.get(),
+        turnsCutOff.get());
   }
 
   /** Throws on a meter that clashes with an earlier one, where Micrometer would carry on. */
@@ -199,7 +238,20 @@ final class Metrics {
     return counter("spans.dropped", "Spans that never reached the collector", "reason", reason);
   }
 
-  AtomicLong counter(String name, String help, String... labels) {
+  private Timer turnWaitTimer(WaitEnd end) {
+    String help = "Time for which a WATCH was held, by why it went ahead";
+    return timer("turn.wait", help, 1, 5, 10, 25, 50, 100, 250, 500, 1_000)
+        .tag("end", Text.of(end))
+        .register(registry);
+  }
+
+  private static Timer.Builder timer(String name, String help, long... bucketMillis) {
+    Duration[] buckets =
+        LongStream.of(bucketMillis).mapToObj(Duration::ofMillis).toArray(Duration[]::new);
+    return Timer.builder("nilwatch." + name).description(help).serviceLevelObjectives(buckets);
+  }
+
+  private AtomicLong counter(String name, String help, String... labels) {
     AtomicLong count = new AtomicLong();
     FunctionCounter.builder("nilwatch." + name, count, AtomicLong::doubleValue)
         .description(help)
@@ -208,7 +260,7 @@ final class Metrics {
     return count;
   }
 
-  AtomicLong gauge(String name, String help) {
+  private AtomicLong gauge(String name, String help) {
     AtomicLong level = new AtomicLong();
     Gauge.builder("nilwatch." + name, level, AtomicLong::doubleValue)
         .description(help)

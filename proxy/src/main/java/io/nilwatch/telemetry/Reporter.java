@@ -12,17 +12,12 @@ import io.nilwatch.rules.Finding;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.TurnWait;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
-import java.util.function.Supplier;
 
 /** Turns events into records, spans, metrics and log lines. For the telemetry thread only. */
 final class Reporter {
   private static final long HALF_LIFE_NANOS = Duration.ofMinutes(1).toNanos();
-
-  /** The advice and healing logged in this half-life. The log's rate limit bounds it. */
-  private final Set<List<Object>> logged = new HashSet<>();
+  private static final Duration REPEAT_AFTER = Duration.ofMinutes(1);
 
   private final RepeatedConflicts repeated = new RepeatedConflicts();
   private final TelemetryStore store;
@@ -71,20 +66,15 @@ final class Reporter {
     log.write(Log.Topic.CONFLICT, record::logLine, record);
     AdviceRecord advice = record.advice();
     if (advice != null) {
-      logOnce(List.of(advice.keyPattern()), Log.Topic.ADVICE, advice::text, advice);
+      log.writeOnce(
+          REPEAT_AFTER, List.of(advice.keyPattern()), Log.Topic.ADVICE, advice::text, advice);
     }
   }
 
   void healed(Healing healing) {
     HealedRecord group = store.count(HealedRecord.of(healing, store.keyText()));
     List<Object> gist = List.of(group.keyPattern(), group.transaction(), healing.changed());
-    logOnce(gist, Log.Topic.HEALED, group::logLine, group);
-  }
-
-  private void logOnce(List<Object> gist, Log.Topic topic, Supplier<String> line, Record details) {
-    if (!logged.contains(gist) && log.write(topic, line, details)) {
-      logged.add(gist);
-    }
+    log.writeOnce(REPEAT_AFTER, gist, Log.Topic.HEALED, group::logLine, group);
   }
 
   void withdrawal(Withdrawal withdrawal) {
@@ -124,7 +114,6 @@ final class Reporter {
       conflictMetrics.fade();
       store.findings.fade();
       store.turnAdviser.fade();
-      logged.clear();
     }
   }
 

@@ -201,29 +201,29 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
 
   @Override
   public void onTurnWaited(long nanos, WaitEnd end) {
-    metrics.turns.onWait(nanos, end);
+    metrics.turnWait(end).record(nanos, NANOSECONDS);
   }
 
   @Override
   public void onTurnSkipped() {
-    metrics.turns.skipped.incrementAndGet();
+    metrics.turnsSkipped.incrementAndGet();
   }
 
   @Override
   public void onTurnLost(Key key, Client holder) {
-    metrics.turns.lost.incrementAndGet();
+    metrics.turnsLost.incrementAndGet();
     worker.offer(EventSizes.of(key), () -> turnLog.onLost(key, holder));
   }
 
   @Override
   public void onTurnsPaused(Key key, long nanos) {
-    metrics.turns.pauses.incrementAndGet();
+    metrics.turnsPaused.incrementAndGet();
     worker.offer(EventSizes.of(key), () -> turnLog.onPaused(key, nanos));
   }
 
   @Override
   public void onTurnsShared(boolean shared) {
-    metrics.turns.cutOff.set(shared ? 0 : 1);
+    metrics.turnsCutOff.set(shared ? 0 : 1);
     worker.offer(EventSizes.BARE, () -> turnLog.onShared(shared, System.nanoTime()));
   }
 

@@ -149,7 +149,7 @@ public final class TelemetryStore {
   public TurnSummary turns() {
     return new TurnSummary(
         takesTurns,
-        metrics.turns.totals(),
+        metrics.turnTotals(),
         queues.stream().map(view -> QueueRecord.of(view, keyText)).toList(),
         turnAdviser.current());
   }

@@ -5,19 +5,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.session.Client;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.List;
 
 /** The log's lines about turns. For the telemetry thread only. */
 final class TurnLog {
   private static final long PERIOD = Log.PERIOD.toNanos();
 
-  /** The patterns with a lost turn logged in this period. The log's rate limit bounds it. */
-  private final Set<String> lost = new HashSet<>();
-
   private final Log log;
   private final KeyText keyText;
-  private long periodStart;
   private boolean shared = true;
   private boolean loggedShared = true;
   private long loggedSharedAt;
@@ -25,21 +20,18 @@ final class TurnLog {
   TurnLog(Log log, KeyText keyText, long now) {
     this.log = log;
     this.keyText = keyText;
-    periodStart = now;
     loggedSharedAt = now - PERIOD;
   }
 
   void onLost(Key key, Client holder) {
-    String pattern = keyText.pattern(key);
-    if (!lost.contains(pattern)
-        && log.write(
-            Log.Topic.TURNS,
-            () ->
-                "Client %s kept the turn on %s too long while others waited, so it passed on."
-                    .formatted(
-                        ClientRecord.of(holder).logText(), Text.quoted(keyText.show(key))))) {
-      lost.add(pattern);
-    }
+    log.writeOnce(
+        Log.PERIOD,
+        List.of(Log.Topic.TURNS, keyText.pattern(key)),
+        Log.Topic.TURNS,
+        () ->
+            "Client %s kept the turn on %s too long while others waited, so it passed on."
+                .formatted(ClientRecord.of(holder).logText(), Text.quoted(keyText.show(key))),
+        null);
   }
 
   void onPaused(Key key, long nanos) {
@@ -57,10 +49,6 @@ final class TurnLog {
 
   /** A link that comes and goes gets one line a period, and the last line is always true. */
   void tick(long now) {
-    if (now - periodStart >= PERIOD) {
-      periodStart = now;
-      lost.clear();
-    }
     if (shared != loggedShared && now - loggedSharedAt >= PERIOD && logSharing()) {
       loggedShared = shared;
       loggedSharedAt = now;

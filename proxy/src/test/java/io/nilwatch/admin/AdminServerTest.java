@@ -10,6 +10,7 @@ import io.nilwatch.kit.RawClient;
 import io.nilwatch.telemetry.ConflictRecord;
 import io.nilwatch.telemetry.Events;
 import io.nilwatch.telemetry.FindingRecord;
+import io.nilwatch.telemetry.Json;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Telemetry;
 import java.io.IOException;

@@ -27,8 +27,9 @@ class TurnReportingTest {
   private final TurnAdviser adviser =
       new TurnAdviser(List.of(new Glob("seat:1*")), false, KEY_TEXT);
   private final List<String> lines = new ArrayList<>();
-  private final TurnLog log =
-      new TurnLog(new Log(LogFormat.TEXT, lines::add, () -> 0), KEY_TEXT, 0);
+  private long now;
+  private final Log limits = new Log(LogFormat.TEXT, lines::add, () -> now);
+  private final TurnLog log = new TurnLog(limits, KEY_TEXT, 0);
 
   @Test
   void theFlagIsSuggestedOnlyWhereLoopsCauseMostConflicts() {
@@ -99,7 +100,8 @@ class TurnReportingTest {
     log.onLost(Key.utf8("stock:1"), CLIENT);
     log.onLost(Key.utf8("stock:2"), CLIENT);
     assertThat(lines).singleElement().asString().contains("checkout", "stock:1");
-    log.tick(Log.PERIOD.toNanos());
+    now = Log.PERIOD.toNanos();
+    limits.tick();
     log.onLost(Key.utf8("stock:2"), CLIENT);
     assertThat(lines).hasSize(2);
   }
