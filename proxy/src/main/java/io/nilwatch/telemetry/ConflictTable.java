@@ -2,15 +2,12 @@ package io.nilwatch.telemetry;
 
 import static io.nilwatch.telemetry.ConflictKind.UNKNOWN;
 import static io.nilwatch.telemetry.ConflictMetrics.OTHER;
-import static java.util.Comparator.comparingInt;
 import static java.util.stream.Collectors.toSet;
 
 import io.nilwatch.telemetry.Summary.Contention;
 import io.nilwatch.telemetry.Summary.Culprit;
 import io.nilwatch.telemetry.Summary.HotSpot;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,13 +56,18 @@ final class ConflictTable {
     }
   }
 
-  private record Column(Function<Row, Object> name, UnaryOperator<Row> forget) {}
+  /** A row has no name in a column that it has forgotten. */
+  private record Column(Function<Row, @Nullable Object> name, UnaryOperator<Row> forget) {}
 
   private static final List<Column> COLUMNS =
       List.of(
-          new Column(row -> Arrays.asList(row.key, row.database), Row::withoutKey),
-          new Column(row -> List.of(row.service, row.writer), Row::withoutWriter),
-          new Column(row -> List.of(row.pattern, row.database), Row::withoutPattern));
+          new Column(Row::key, Row::withoutKey),
+          new Column(
+              row -> row.writer.isEmpty() ? null : List.of(row.service, row.writer),
+              Row::withoutWriter),
+          new Column(
+              row -> row.pattern.equals(OTHER) ? null : List.of(row.pattern, row.database),
+              Row::withoutPattern));
 
   private Map<Row, Culprit> rows = new LinkedHashMap<>();
   private long bytes;
@@ -104,15 +106,24 @@ final class ConflictTable {
    * pattern no count, and a flood of writers costs their key none.
    */
   static void forgetRarest(List<ConflictTable> tables) {
-    Column column = Collections.max(COLUMNS, comparingInt(one -> shares(tables, one).size()));
-    Map<Object, Double> shares = shares(tables, column);
+    Column column = COLUMNS.get(0);
+    Map<Object, Double> shares = Map.of();
+    for (Column candidate : COLUMNS) {
+      Map<Object, Double> names = shares(tables, candidate);
+      if (names.size() > shares.size()) {
+        column = candidate;
+        shares = names;
+      }
+    }
     Set<Object> rare =
         shares.entrySet().stream()
             .sorted(Map.Entry.comparingByValue())
             .limit((shares.size() + 1) / 2)
             .map(Map.Entry::getKey)
             .collect(toSet());
-    tables.forEach(table -> table.forget(column, rare));
+    for (ConflictTable table : tables) {
+      table.forget(column, rare);
+    }
   }
 
   /** Each table has an equal say, so that an old storm does not outweigh what is hot now. */
@@ -122,8 +133,9 @@ final class ConflictTable {
       double all = table.conflicts();
       table.rows.forEach(
           (row, count) -> {
-            if (!column.forget.apply(row).equals(row)) {
-              shares.merge(column.name.apply(row), count.conflicts() / all, Double::sum);
+            Object name = column.name.apply(row);
+            if (name != null) {
+              shares.merge(name, count.conflicts() / all, Double::sum);
             }
           });
     }

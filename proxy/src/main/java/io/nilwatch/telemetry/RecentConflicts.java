@@ -4,9 +4,11 @@ import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
+import io.nilwatch.telemetry.ConflictRecord.WriterRecord;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A ring of conflict records. When it is full it keeps all of the latest, and of older ones an
@@ -29,6 +32,9 @@ final class RecentConflicts {
 
   static final int OLDER_BYTES = 3 << 20;
 
+  private static final int RECORD_BYTES = 768;
+  private static final int TEXT_BYTES = 48;
+
   private static final class Kept {
     final ConflictRecord record;
     final Object key;
@@ -42,7 +48,7 @@ final class RecentConflicts {
     Kept(ConflictRecord record) {
       this.record = record;
       this.key = Arrays.asList(record.key(), record.database(), record.cause());
-      this.bytes = 2 * record.toString().length();
+      this.bytes = bytesOf(record);
     }
   }
 
@@ -73,6 +79,36 @@ final class RecentConflicts {
     spareFirst(older, OLDER / 2, OLDER_BYTES / 2);
     newestFirst.removeAll(new HashSet<>(older));
     bytes = newestFirst.stream().mapToLong(kept -> kept.bytes).sum();
+  }
+
+  /** An estimate of what the record holds on the heap, from the texts that can be long. */
+  private static int bytesOf(ConflictRecord record) {
+    List<@Nullable String> texts = new ArrayList<>(record.watched());
+    Collections.addAll(
+        texts,
+        record.key(),
+        record.keyPattern(),
+        record.client().name(),
+        record.client().library());
+    WriterRecord writer = record.writer();
+    if (writer != null) {
+      Collections.addAll(
+          texts,
+          writer.name(),
+          writer.address(),
+          writer.command(),
+          writer.instance(),
+          writer.service());
+    }
+    if (record.advice() != null) {
+      Collections.addAll(texts, record.advice().fix(), record.advice().text());
+      texts.addAll(record.advice().lastCommands());
+    }
+    int bytes = RECORD_BYTES;
+    for (String text : texts) {
+      bytes += text == null ? 0 : TEXT_BYTES + 2 * text.length();
+    }
+    return bytes;
   }
 
   /** Takes as many off the front of the list as fit in the room. */

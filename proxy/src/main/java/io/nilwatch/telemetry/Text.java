@@ -89,7 +89,7 @@ final class Text {
   }
 
   static String laterOf(String time, String other) {
-    return BY_TIME.compare(time, other) < 0 ? other : time;
+    return time.equals(other) || BY_TIME.compare(time, other) > 0 ? time : other;
   }
 
   static String ofNanoTime(long nanoTime) {
