@@ -28,12 +28,13 @@ public final class RedisServer implements AutoCloseable {
   private final RedisSource source = RedisSource.get();
   private final int port;
   private final TemporaryDirectory directory;
-  private final Running running;
+  private final List<String> args;
+  private volatile Running running;
 
   private RedisServer(int port, List<String> extraArgs) {
     this.port = port;
     this.directory = TemporaryDirectory.create("nilwatch-redis-");
-    List<String> args = new ArrayList<>(List.of("--bind", Ports.LOOPBACK, "--port", "" + port));
+    this.args = new ArrayList<>(List.of("--bind", Ports.LOOPBACK, "--port", "" + port));
     args.addAll(List.of("--dir", directory.path().toString(), "--save", "", "--appendonly", "no"));
     args.addAll(List.of("--loglevel", "verbose"));
     if (source.isAtLeast(7, 0)) {
@@ -115,6 +116,13 @@ public final class RedisServer implements AutoCloseable {
     return source.valkey();
   }
 
+  /** Kills the server, and starts it as before, with the files that it left. */
+  public synchronized void restart() {
+    running.close();
+    running = source.launcher().apply(args);
+    awaitReady(running);
+  }
+
   /** Kills the server. Its port is free on return. */
   @Override
   public synchronized void close() {
@@ -129,7 +137,7 @@ public final class RedisServer implements AutoCloseable {
   }
 
   /** Waits for a condition, for as long as this server runs and at most a minute. */
-  void await(String what, BooleanSupplier condition) {
+  public void await(String what, BooleanSupplier condition) {
     running.await(what, condition);
   }
 

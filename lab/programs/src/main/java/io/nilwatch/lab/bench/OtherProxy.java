@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** A proxy to compare with, on one thread. */
-record OtherProxy(ChildProcess process, int port, String version) implements AutoCloseable {
+public record OtherProxy(ChildProcess process, int port, String version) implements AutoCloseable {
   private static final String HAPROXY =
       """
       global
@@ -37,9 +37,13 @@ record OtherProxy(ChildProcess process, int port, String version) implements Aut
 
   /** The yardstick: it copies bytes and parses nothing. */
   static OtherProxy haproxy(int redisPort, int connections) throws IOException {
+    return haproxyOn(Ports.free(), redisPort, connections);
+  }
+
+  /** For one that restarts. */
+  public static OtherProxy haproxyOn(int port, int redisPort, int connections) throws IOException {
     String program = Programs.fetch("haproxy");
     String version = ChildProcess.run(List.of(program, "-v")).split("[ -]", 4)[2];
-    int port = Ports.free();
     String config = HAPROXY.formatted(connections, port, redisPort);
     return new OtherProxy(start(config, port, program, "-db", "-f"), port, version);
   }
