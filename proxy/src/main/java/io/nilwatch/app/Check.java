@@ -40,10 +40,15 @@ final class Check {
    * @param out the command's alone, or with {@code --json} the result's
    * @param err takes all that nilwatch says in words
    */
-  Check(Flags flags, Map<String, String> environment, PrintStream out, PrintStream err) {
+  Check(
+      Flags flags,
+      List<String> failOn,
+      boolean json,
+      Map<String, String> environment,
+      PrintStream out,
+      PrintStream err) {
     RawSettings given = new RawSettings(flags, environment);
-    this.command =
-        new TestCommand(flags.testCommand(), environment, flags.wantsJson() ? err : null);
+    this.command = new TestCommand(flags.testCommand(), environment, json ? err : null);
     this.variables = new HashMap<>(Nilwatch.exportingOnlyIfAsked(environment));
     // Free ports, so that checks can run side by side and beside a proxy.
     for (Setting address : List.of(Setting.LISTEN, Setting.ADMIN)) {
@@ -52,8 +57,8 @@ final class Check {
       }
     }
     this.raw = new RawSettings(flags, variables);
-    this.failOn = new FailOn(flags.failOn(), raw);
-    this.json = flags.wantsJson() ? out : null;
+    this.failOn = new FailOn(failOn, raw);
+    this.json = json ? out : null;
     this.err = err;
     command.refuseToRedirect(raw.one(Setting.UPSTREAM));
     if (Parse.hostPort(raw.one(Setting.LISTEN).text()) == null) {

@@ -19,8 +19,9 @@ final class FailOn {
 
   private final Set<String> chosen = new HashSet<>();
 
-  FailOn(List<Value> values, RawSettings raw) {
-    for (Value value : values) {
+  FailOn(List<String> values, RawSettings raw) {
+    for (String text : values) {
+      Value value = new Value(text, Value.Source.FLAG, "--fail-on");
       String word = Parse.oneOf(value, CHOICES);
       if (word.equals(NONE) && values.size() > 1) {
         throw value.refuse("give none on its own");

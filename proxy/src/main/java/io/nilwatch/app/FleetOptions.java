@@ -3,7 +3,6 @@ package io.nilwatch.app;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.nilwatch.attribution.SidecarName;
-import io.nilwatch.command.KeyText;
 import io.nilwatch.fleet.FleetSecret;
 import io.nilwatch.fleet.FleetSettings;
 import io.nilwatch.transport.Network;
@@ -11,7 +10,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The settings that name this sidecar and make it a member of a fleet. */
@@ -19,21 +17,10 @@ final class FleetOptions {
   private FleetOptions() {}
 
   static SidecarName name(RawSettings raw) {
-    String given = nameIn(raw.one(Setting.INSTANCE));
-    String instance = given != null ? given : hostName();
-    return new SidecarName(instance, Objects.requireNonNullElse(service(raw), instance));
-  }
-
-  /** Null unless it was given. */
-  static @Nullable String service(RawSettings raw) {
-    return nameIn(raw.one(Setting.SERVICE));
-  }
-
-  private static @Nullable String nameIn(Value value) {
-    if (!KeyText.printable(value.text()).equals(value.text())) {
-      throw value.refuse("expected a name of up to 200 printable characters");
-    }
-    return value.text().isEmpty() ? null : value.text();
+    String instance =
+        raw.has(Setting.INSTANCE) ? Parse.name(raw.one(Setting.INSTANCE)) : hostName();
+    return new SidecarName(
+        instance, raw.has(Setting.SERVICE) ? Parse.name(raw.one(Setting.SERVICE)) : instance);
   }
 
   /** The JDK would look the name up, which can take seconds or fail. */
@@ -52,15 +39,12 @@ final class FleetOptions {
   static @Nullable FleetSettings of(RawSettings raw, SidecarName name, Network network) {
     Value inline = raw.one(Setting.FLEET_SECRET);
     Value file = raw.one(Setting.FLEET_SECRET_FILE);
-    Value via = raw.one(Setting.FLEET_VIA);
     if (!inline.text().isEmpty() && !file.text().isEmpty()) {
       throw file.refuse("there is a secret in " + inline.place() + " too; give only one");
     }
     Value given = file.text().isEmpty() ? inline : file;
     if (given.text().isEmpty()) {
-      if (!via.text().isEmpty()) {
-        throw via.refuse("this needs " + Setting.FLEET_SECRET.flag() + " too");
-      }
+      raw.requireWith(Setting.FLEET_VIA, Setting.FLEET_SECRET);
       return null;
     }
     String secret = file.text().isEmpty() ? inline.text().strip() : read(file);
@@ -69,7 +53,7 @@ final class FleetOptions {
           "the secret needs %s characters or more; 'openssl rand -hex 32' makes one"
               .formatted(FleetSecret.MIN_LENGTH));
     }
-    boolean viaUpstream = via.text().isEmpty();
+    boolean viaUpstream = !raw.has(Setting.FLEET_VIA);
     return new FleetSettings(
         new FleetSecret(secret),
         name,

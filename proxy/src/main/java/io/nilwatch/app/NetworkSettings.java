@@ -2,12 +2,14 @@ package io.nilwatch.app;
 
 import io.nilwatch.session.Credentials;
 import io.nilwatch.transport.Network;
+import io.nilwatch.transport.PasswordFile;
 import io.nilwatch.transport.Tls;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,47 +19,17 @@ import org.jspecify.annotations.Nullable;
 final class NetworkSettings {
   private static final Pattern PORT_RANGE = Pattern.compile("(\\d{1,5}) ?- ?(\\d{1,5})");
 
-  private enum SideUser {
-    CLIENT,
-    UPSTREAM
-  }
-
-  private final RawSettings raw;
-
-  private NetworkSettings(RawSettings raw) {
-    this.raw = raw;
-  }
-
-  static Network of(RawSettings raw) {
-    return new NetworkSettings(raw).network();
-  }
+  private NetworkSettings() {}
 
   /** The same, but for the Redis that carries the fleet's messages. */
   static Network via(RawSettings raw, Network network) {
     Value given = raw.one(Setting.FLEET_VIA);
-    Upstream via = Upstream.parse(given, new Value("", Value.Source.DEFAULT, given.place()));
-    NetworkSettings settings = new NetworkSettings(raw);
-    Tls.PemFiles files =
-        settings.files(Setting.UPSTREAM_CERT, Setting.UPSTREAM_KEY, Setting.UPSTREAM_CA);
-    try {
-      return new Network(
-          network.listen(),
-          via.address(),
-          List.of(),
-          via.credentials(),
-          null,
-          true,
-          network.firstNodePort(),
-          network.lastNodePort(),
-          null,
-          null,
-          via.tls() ? Tls.forUpstream(files, null) : null);
-    } catch (IOException e) {
-      throw given.refuse("cannot use the TLS files for Redis: " + e.getMessage());
-    }
+    Upstream via = Upstream.parse(given, given.with(""));
+    return network.leadingTo(
+        via.address(), via.credentials(), via.tls() ? upstreamTls(raw, null) : null);
   }
 
-  private Network network() {
+  static Network of(RawSettings raw) {
     SocketAddress unix = Parse.unixSocket(raw.one(Setting.LISTEN));
     SocketAddress listen = unix != null ? unix : Parse.localAddress(raw.one(Setting.LISTEN));
     Upstream upstream =
@@ -65,8 +37,15 @@ final class NetworkSettings {
     if (isSame(listen, upstream.address())) {
       throw raw.one(Setting.UPSTREAM).refuse("this is nilwatch's own listen address");
     }
+    boolean anyTls = upstream.tls() || raw.one(Setting.FLEET_VIA).text().matches("(?is)rediss:.*");
+    for (Setting setting : EnumSet.range(Setting.UPSTREAM_CA, Setting.UPSTREAM_SERVER_NAME)) {
+      if (raw.has(setting) && !anyTls) {
+        throw raw.one(setting).refuse("this needs a rediss:// upstream");
+      }
+    }
     Value sideUser = raw.one(Setting.SIDE_USER);
-    boolean sidesUseUpstream = Parse.oneOf(sideUser, SideUser.values()) == SideUser.UPSTREAM;
+    boolean sidesUseUpstream =
+        Parse.oneOf(sideUser, List.of("client", "upstream")).equals("upstream");
     if (sidesUseUpstream && upstream.credentials().equals(Credentials.NONE)) {
       throw sideUser.refuse("this needs a password with " + Setting.UPSTREAM.flag());
     }
@@ -82,13 +61,17 @@ final class NetworkSettings {
         upstream.address(),
         raw.all(Setting.SEED).stream().map(NetworkSettings::seed).toList(),
         upstream.credentials(),
-        upstream.passwordFile(raw.one(Setting.UPSTREAM_PASSWORD_FILE)),
+        raw.optional(
+            Setting.UPSTREAM_PASSWORD_FILE,
+            file -> new PasswordFile(Parse.path(file), upstream.credentials())),
         sidesUseUpstream,
         first,
         last,
-        host(Setting.ANNOUNCE),
-        listenTls(),
-        upstreamTls(upstream.tls()));
+        raw.optional(Setting.ANNOUNCE, NetworkSettings::host),
+        listenTls(raw),
+        upstream.tls()
+            ? upstreamTls(raw, raw.optional(Setting.UPSTREAM_SERVER_NAME, NetworkSettings::host))
+            : null);
   }
 
   private static InetSocketAddress seed(Value value) {
@@ -99,66 +82,47 @@ final class NetworkSettings {
     return address;
   }
 
-  private @Nullable String host(Setting setting) {
-    Value value = raw.one(setting);
+  private static String host(Value value) {
     if (!value.text().matches("[\\w.-]*|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*")) {
       throw value.isNot("a host without a port");
     }
-    return isGiven(setting) ? value.text() : null;
+    return value.text();
   }
 
-  private @Nullable Tls listenTls() {
-    requireWith(Setting.LISTEN_CA, Setting.LISTEN_CERT);
-    Tls.PemFiles files = files(Setting.LISTEN_CERT, Setting.LISTEN_KEY, Setting.LISTEN_CA);
+  private static @Nullable Tls listenTls(RawSettings raw) {
+    raw.requireWith(Setting.LISTEN_CA, Setting.LISTEN_CERT);
+    Tls.PemFiles files = files(raw, Setting.LISTEN_CERT, Setting.LISTEN_KEY, Setting.LISTEN_CA);
     try {
-      return isGiven(Setting.LISTEN_CERT) ? Tls.forListener(files) : null;
+      return raw.has(Setting.LISTEN_CERT) ? Tls.forListener(files) : null;
     } catch (IOException e) {
       throw new SettingsException("cannot use the listener's TLS files: " + e.getMessage());
     }
   }
 
-  private @Nullable Tls upstreamTls(boolean wanted) {
-    boolean viaTls = raw.one(Setting.FLEET_VIA).text().matches("(?is)rediss:.*");
-    for (Setting setting :
-        List.of(
-            Setting.UPSTREAM_CA,
-            Setting.UPSTREAM_CERT,
-            Setting.UPSTREAM_KEY,
-            Setting.UPSTREAM_SERVER_NAME)) {
-      if (!wanted && !viaTls && isGiven(setting)) {
-        throw raw.one(setting).refuse("this needs a rediss:// upstream");
-      }
-    }
-    Tls.PemFiles files = files(Setting.UPSTREAM_CERT, Setting.UPSTREAM_KEY, Setting.UPSTREAM_CA);
+  private static Tls upstreamTls(RawSettings raw, @Nullable String serverName) {
     try {
-      return wanted ? Tls.forUpstream(files, host(Setting.UPSTREAM_SERVER_NAME)) : null;
+      return Tls.forUpstream(
+          files(raw, Setting.UPSTREAM_CERT, Setting.UPSTREAM_KEY, Setting.UPSTREAM_CA), serverName);
     } catch (IOException e) {
       throw new SettingsException("cannot use the TLS files for Redis: " + e.getMessage());
     }
   }
 
-  private Tls.PemFiles files(Setting certificate, Setting key, Setting authority) {
-    requireWith(certificate, key);
-    requireWith(key, certificate);
-    return new Tls.PemFiles(file(certificate), file(key), file(authority));
+  private static Tls.PemFiles files(
+      RawSettings raw, Setting certificate, Setting key, Setting authority) {
+    raw.requireWith(certificate, key);
+    raw.requireWith(key, certificate);
+    return new Tls.PemFiles(
+        raw.optional(certificate, NetworkSettings::readable),
+        raw.optional(key, NetworkSettings::readable),
+        raw.optional(authority, NetworkSettings::readable));
   }
 
-  private @Nullable Path file(Setting setting) {
-    Value value = raw.one(setting);
-    if (isGiven(setting) && !Files.isReadable(Parse.path(value))) {
-      throw value.refuse("cannot read " + value.text());
+  private static Path readable(Value file) {
+    if (!Files.isReadable(Parse.path(file))) {
+      throw file.refuse("cannot read " + file.text());
     }
-    return isGiven(setting) ? Parse.path(value) : null;
-  }
-
-  private void requireWith(Setting given, Setting needed) {
-    if (isGiven(given) && !isGiven(needed)) {
-      throw raw.one(given).refuse("this needs " + needed.flag() + " too");
-    }
-  }
-
-  private boolean isGiven(Setting setting) {
-    return !raw.one(setting).text().isEmpty();
+    return Parse.path(file);
   }
 
   /** Catches the usual ways to point the proxy at itself, without looking a name up. */

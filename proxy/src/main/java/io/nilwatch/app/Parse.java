@@ -1,6 +1,7 @@
 package io.nilwatch.app;
 
 import io.nilwatch.command.Glob;
+import io.nilwatch.command.KeyText;
 import io.nilwatch.rules.Rule;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -71,6 +72,13 @@ final class Parse {
   static String hostName(Value value) {
     if (!value.text().matches("[\\w.-]+")) {
       throw value.isNot("a host name without a port");
+    }
+    return value.text();
+  }
+
+  static String name(Value value) {
+    if (!KeyText.printable(value.text()).equals(value.text())) {
+      throw value.refuse("expected a name of up to 200 printable characters");
     }
     return value.text();
   }

@@ -5,7 +5,9 @@ import static java.util.stream.Collectors.joining;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The text in force for each setting: from a flag, else a variable, else the file or the default.
@@ -21,7 +23,7 @@ final class RawSettings {
   RawSettings(Flags flags, Map<String, String> environment) {
     Variables variables = new Variables(environment);
     warnings = variables.checkNames();
-    checking = flags.command() == Flags.Command.CHECK;
+    checking = flags.isCheck();
     Value file = flags.configFile() != null ? flags.configFile() : variables.configFile();
     if (file != null) {
       values.putAll(new SettingsFile(file).values());
@@ -67,6 +69,21 @@ final class RawSettings {
         : given.get(0);
   }
 
+  boolean has(Setting setting) {
+    return !one(setting).text().isEmpty();
+  }
+
+  /** Null if the setting is empty. */
+  <T> @Nullable T optional(Setting setting, Function<Value, T> parser) {
+    return has(setting) ? parser.apply(one(setting)) : null;
+  }
+
+  void requireWith(Setting given, Setting needed) {
+    if (has(given) && !has(needed)) {
+      throw one(given).refuse("this needs " + needed.flag() + " too");
+    }
+  }
+
   /** A settings file with the same effect, but for the password, that says where each came from. */
   String describe() {
     return Stream.of(Setting.values()).map(this::describe).collect(joining("\n", "", "\n"));
@@ -79,7 +96,7 @@ final class RawSettings {
             : quoted(one(setting));
     if (setting == Setting.UPSTREAM || setting == Setting.FLEET_VIA) {
       text = text.replaceFirst("(?s)(://[^:]*:).*@", "$1***@");
-    } else if (setting == Setting.FLEET_SECRET && !one(setting).text().isEmpty()) {
+    } else if (setting == Setting.FLEET_SECRET && has(setting)) {
       text = "'***'";
     }
     Value first = one(setting);

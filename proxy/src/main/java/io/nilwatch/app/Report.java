@@ -26,9 +26,8 @@ final class Report {
 
   private Report() {}
 
-  static String of(RawSettings raw, Flags flags) throws IOException, InterruptedException {
-    boolean fleet = flags.wantsFleet();
-    String range = flags.range();
+  static String of(RawSettings raw, boolean fleet, String range, boolean json)
+      throws IOException, InterruptedException {
     String admin = reachable(Parse.localAddress(raw.one(Setting.ADMIN)));
     HttpClient http = HttpClient.newHttpClient();
     HttpResponse<String> response =
@@ -51,7 +50,7 @@ final class Report {
           || summary.range() == null) {
         throw notNilwatch(admin, response);
       }
-      if (flags.wantsJson()) {
+      if (json) {
         return response.body();
       }
       Status status = new Gson().fromJson(get(http, admin, "status").body(), Status.class);

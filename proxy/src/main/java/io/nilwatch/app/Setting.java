@@ -66,7 +66,7 @@ enum Setting {
 
   final String label;
   final String defaultText;
-  final String purpose;
+  private final String purpose;
   final boolean repeatable;
 
   /** One value; an empty default stands for none. */
@@ -87,6 +87,11 @@ enum Setting {
 
   static List<String> keys() {
     return Arrays.stream(values()).map(Setting::key).toList();
+  }
+
+  String help() {
+    return purpose
+        + (repeatable ? " Repeatable." : defaultText.isEmpty() ? "" : " Default: " + defaultText);
   }
 
   String key() {

@@ -50,7 +50,6 @@ record Settings(
   static Settings of(RawSettings raw) {
     Map<Rule, Action> actions = actions(raw);
     GuardPolicy guards = guards(raw, actions.getOrDefault(Rule.LINGERING_WATCH, Action.DEFAULT));
-    Value probes = raw.one(Setting.PROBES);
     Network network = NetworkSettings.of(raw);
     SidecarName name = FleetOptions.name(raw);
     FleetSettings fleet = FleetOptions.of(raw, name, network);
@@ -65,7 +64,7 @@ record Settings(
                 Parse.count(raw.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
                 attribution(raw)),
             Parse.duration(raw.one(Setting.ORPHAN_TIMEOUT)),
-            fleet == null ? FleetOptions.service(raw) : name.service(),
+            fleet == null ? raw.optional(Setting.SERVICE, Parse::name) : name.service(),
             fleet),
         name,
         keyText(raw, fleet),
@@ -74,8 +73,8 @@ record Settings(
         stateDirectory(raw.one(Setting.STATE_DIR)),
         Parse.localAddress(raw.one(Setting.ADMIN)),
         raw.all(Setting.ADMIN_HOST).stream().map(Parse::hostName).toList(),
-        probes.text().isEmpty() ? null : Parse.localAddress(probes),
-        traceUi(raw.one(Setting.TRACE_UI)));
+        raw.optional(Setting.PROBES, Parse::localAddress),
+        raw.optional(Setting.TRACE_UI, Settings::traceUi));
   }
 
   private static Path stateDirectory(Value path) {
@@ -83,10 +82,7 @@ record Settings(
   }
 
   /** The page makes links of it, so it can be neither a script nor a password. */
-  private static @Nullable String traceUi(Value url) {
-    if (url.text().isEmpty()) {
-      return null;
-    }
+  private static String traceUi(Value url) {
     if (!url.text().matches("https?://[^\\s/@?#]+[^\\s@?#]*")) {
       throw url.isNot("an http:// or https:// address without credentials or a query");
     }
@@ -131,10 +127,10 @@ record Settings(
   }
 
   private static AttributionPolicy attribution(RawSettings raw) {
-    Value entries = raw.one(Setting.MAX_TRACKING_ENTRIES);
     return new AttributionPolicy(
         Parse.bool(raw.one(Setting.ATTRIBUTION)),
-        entries.text().isEmpty() ? null : Parse.count(entries, 0, MAX_TRACKING_ENTRIES));
+        raw.optional(
+            Setting.MAX_TRACKING_ENTRIES, most -> Parse.count(most, 0, MAX_TRACKING_ENTRIES)));
   }
 
   private static GuardPolicy guards(RawSettings raw, Action action) {

@@ -11,7 +11,6 @@ import java.net.SocketAddress;
 import java.net.URLDecoder;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The server, and who the proxy is there. No refusal quotes the text, which may hold a password.
@@ -42,11 +41,6 @@ record Upstream(SocketAddress address, Credentials credentials, boolean tls) {
         address(url.group(3) + port, upstream),
         credentials(user, password, upstream, passwordFile),
         upstream.text().regionMatches(true, 0, "rediss", 0, "rediss".length()));
-  }
-
-  /** Null unless the password came from one. */
-  @Nullable PasswordFile passwordFile(Value file) {
-    return file.text().isEmpty() ? null : new PasswordFile(Parse.path(file), credentials);
   }
 
   private static InetSocketAddress address(String hostPort, Value upstream) {

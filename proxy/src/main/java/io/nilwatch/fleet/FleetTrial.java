@@ -27,7 +27,11 @@ public final class FleetTrial implements Channels.Listener, OperatorLog {
       Loop loop) {
     FleetTrial trial = new FleetTrial();
     ChannelConnection member =
-        new ChannelConnection(network.leadingTo(entry), new SharedClock(), loop, trial);
+        new ChannelConnection(
+            network.leadingTo(entry, network.login(), network.upstreamTls()),
+            new SharedClock(),
+            loop,
+            trial);
     network.seeds().forEach(member::offer);
     standIns.forEach(member::offer);
     member.start(List.of(channel(secret)), trial);

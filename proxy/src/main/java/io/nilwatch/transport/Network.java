@@ -29,20 +29,20 @@ public record Network(
     @Nullable String announce,
     @Nullable Tls listenTls,
     @Nullable Tls upstreamTls) {
-  /** The same with this as its only server. */
-  public Network leadingTo(SocketAddress server) {
+  /** The same with this as its only server, on which the proxy is always this user. */
+  public Network leadingTo(SocketAddress server, Credentials login, @Nullable Tls tls) {
     return new Network(
         listen,
         server,
         List.of(),
-        credentials,
-        passwordFile,
-        sidesUseCredentials,
+        login,
+        null,
+        true,
         firstNodePort,
         lastNodePort,
         announce,
         listenTls,
-        upstreamTls);
+        tls);
   }
 
   /** The proxy's own login as it is now. */

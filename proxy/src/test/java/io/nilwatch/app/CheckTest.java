@@ -194,9 +194,8 @@ class CheckTest {
         "{totals: {closedConnections: 1, eventsDropped: %s}, findings: [{rule: %s, severity: %s}]}";
     String severity = Severity.of(rule, possible).word();
     Summary summary = new Gson().fromJson(json.formatted(dropped, rule, severity), Summary.class);
-    Flags flags =
-        new Flags(("check " + chosen.replaceAll("\\S+", "--fail-on $0") + " -- true").split(" +"));
-    FailOn failOn = new FailOn(flags.failOn(), new RawSettings(flags, Map.of()));
+    List<String> rules = chosen.isBlank() ? List.of() : List.of(chosen.split(" +"));
+    FailOn failOn = new FailOn(rules, new RawSettings(new Flags(), Map.of()));
     assertThat(CheckResult.of(summary, 0, failOn, 0).status()).isEqualTo(status);
   }
 

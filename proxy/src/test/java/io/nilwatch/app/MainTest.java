@@ -65,7 +65,7 @@ class MainTest {
         "--heal a --report lingering-watch | --heal: healing needs lingering-watch to be enforced",
         "--trace-ui javascript:alert(1) | is not an http:// or https:// address",
         "--trace-ui http://a:hunter2@jaeger | without credentials",
-        "--json | --json is only for nilwatch report and check",
+        "--json | --json is only for nilwatch check and report",
         "--enforce lost-watch:k | is not one of",
         "--fail-on all | --fail-on is only for nilwatch check",
         "-- hunter2 | a command after -- is only for nilwatch check",
@@ -88,6 +88,13 @@ class MainTest {
     Path file = Files.writeString(directory.resolve("in-force.yaml"), first.out);
     assertThat(run("validate", "--config", file.toString()).out.replaceAll(" +#.*", ""))
         .isEqualTo(first.out.replaceAll(" +#.*", ""));
+  }
+
+  @Test
+  void aCommandsNameMayBeAValueAndSettingsMayComeBeforeTheCommand() throws Exception {
+    assertThat(run("--heal", "a", "--service", "report", "validate", "--heal", "b").out)
+        .contains("service: 'report'", "heal: ['a', 'b']");
+    assertThat(run("check", "--help").out).contains("--fail-on=RULE", "--upstream=ADDRESS");
   }
 
   @Test
