@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class Attribution {
   final WatchIndex index = new WatchIndex();
   final OpenEvidence openEvidence = new OpenEvidence(index);
-  final TrackingNeeds trackingNeeds = new TrackingNeeds();
+  final TrackingNeeds trackingNeeds;
   final RemovedPatterns removedPatterns = new RemovedPatterns();
   final Trackers trackers;
   final PendingVerdicts verdicts;
@@ -26,6 +26,7 @@ public final class Attribution {
     this.access = access;
     this.events = events;
     this.mayAskServer = policy.mayAskServer();
+    trackingNeeds = new TrackingNeeds(access);
     TrackingBudget budget = new TrackingBudget(trackingNeeds, new TrackingTable(access, policy));
     trackers = new Trackers(openEvidence, budget, access);
     verdicts = new PendingVerdicts(access, trackingNeeds);

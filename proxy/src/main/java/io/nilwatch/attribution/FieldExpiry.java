@@ -2,7 +2,6 @@ package io.nilwatch.attribution;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.ServerInfo;
 import java.util.Set;
@@ -24,42 +23,29 @@ final class FieldExpiry {
   private static final Set<String> WITHOUT_FIELDS =
       Set.of("string", "list", "set", "zset", "stream");
 
-  private final OptionalCommands commands;
-  private final ServerAccess access;
+  /** Null for a server whose fields never expire. */
+  private final @Nullable Statistic expiries;
 
-  /** Gives null for a server whose fields never expire. */
-  private @Nullable CompletableFuture<@Nullable Statistic> expiries;
-
-  FieldExpiry(OptionalCommands commands, ServerAccess access) {
-    this.commands = commands;
-    this.access = access;
+  FieldExpiry(ServerAccess.Line line, ServerAccess access) {
+    ServerInfo server = ServerInfo.fromHello(line.hello());
+    expiries =
+        canHappenOn(server)
+            ? new Statistic(line, access, "stats", stats -> countIn(stats, server))
+            : null;
   }
 
   /** True only if it is certain that no field of the key has expired since then. */
   CompletableFuture<Boolean> isRuledOut(long since, Supplier<CompletableFuture<Reply>> typeOfKey) {
-    if (expiries == null) {
-      expiries = commands.ask("HELLO", Batch.of("HELLO", "3")).thenApply(this::statisticFor);
-    }
-    return expiries.thenCompose(
-        count ->
-            count == null
-                ? completedFuture(true)
-                : count
-                    .noneSince(since)
-                    .thenCompose(
-                        none -> none ? completedFuture(true) : hasNoFields(typeOfKey.get())));
+    return expiries == null
+        ? completedFuture(true)
+        : expiries
+            .noneSince(since)
+            .thenCompose(none -> none ? completedFuture(true) : hasNoFields(typeOfKey.get()));
   }
 
   /** Asked last, since {@code TYPE} counts as a hit. */
   private static CompletableFuture<Boolean> hasNoFields(CompletableFuture<Reply> type) {
     return type.thenApply(reply -> WITHOUT_FIELDS.contains(reply.text()));
-  }
-
-  private @Nullable Statistic statisticFor(Reply hello) {
-    ServerInfo server = ServerInfo.fromHello(hello);
-    return canHappenOn(server)
-        ? new Statistic(commands, access, "stats", stats -> countIn(stats, server))
-        : null;
   }
 
   static boolean canHappenOn(ServerInfo server) {

@@ -237,7 +237,7 @@ final class PendingVerdicts {
     Verdict verdict;
     try {
       verdict = Verdict.of(pending.facts);
-      needs.onVerdict(verdict, pending.facts.keys(), access.now());
+      needs.onVerdict(verdict, pending.facts.keys());
     } catch (RuntimeException bug) {
       fail(pending, bug);
       return;

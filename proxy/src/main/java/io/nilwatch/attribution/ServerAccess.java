@@ -6,6 +6,7 @@ import io.nilwatch.session.Credentials;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What attribution needs from the outside. Everything completes on the event loop. */
@@ -20,20 +21,39 @@ public interface ServerAccess {
 
     boolean isOpen();
 
-    /** The server's number for this connection. */
-    long id();
+    /** The reply to its login, which says what the server was then. */
+    Reply hello();
 
-    /** As it was when the connection opened. */
-    default boolean isOnReplica() {
-      return false;
+    /** The server's number for this connection. */
+    default long id() {
+      Reply id = hello().field("id");
+      return id.type() == ':' ? id.number() : 0;
     }
+
+    /** As it was at the login. */
+    default boolean isOnReplica() {
+      return hello().field("role").text().equals("replica");
+    }
+
+    /**
+     * For a command that the proxy can do without. Gives the last of the replies, or a recent
+     * refusal of this right without sending anything.
+     */
+    CompletableFuture<Reply> ask(String right, Supplier<CompletableFuture<List<Reply>>> send);
+
+    default CompletableFuture<Reply> ask(String... command) {
+      return ask(command[0], () -> send(Batch.of(command)));
+    }
+
+    void onPush(Consumer<Reply> listener);
+
+    void onClose(Runnable listener);
 
     void close();
   }
 
   /** Gives null if the server cannot be reached, is too old or refuses the credentials. */
-  CompletableFuture<@Nullable Line> open(
-      Credentials credentials, Consumer<Reply> onPush, Runnable onClose);
+  CompletableFuture<@Nullable Line> open(Credentials credentials);
 
   /** Its {@code host:port}, or its socket's path. */
   String server();

@@ -1,6 +1,5 @@
 package io.nilwatch.attribution;
 
-import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -14,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Statistic {
   private static final long GATHER = TimeUnit.MILLISECONDS.toNanos(25);
 
-  private final OptionalCommands commands;
+  private final ServerAccess.Line line;
   private final ServerAccess access;
   private final String section;
   private final ToLongFunction<Reply> count;
@@ -26,8 +25,8 @@ final class Statistic {
    * @param count finds it in the section, or gives -1 if the server withholds it
    */
   Statistic(
-      OptionalCommands commands, ServerAccess access, String section, ToLongFunction<Reply> count) {
-    this.commands = commands;
+      ServerAccess.Line line, ServerAccess access, String section, ToLongFunction<Reply> count) {
+    this.line = line;
     this.access = access;
     this.section = section;
     this.count = count;
@@ -35,9 +34,6 @@ final class Statistic {
 
   /** True only if it is certain that the count has not risen between then and now. */
   CompletableFuture<Boolean> noneSince(long time) {
-    if (commands.isRefused("INFO")) {
-      return CompletableFuture.completedFuture(false);
-    }
     if (nextReading == null) {
       CompletableFuture<Boolean> due = new CompletableFuture<>();
       access.schedule(() -> due.complete(true), GATHER);
@@ -48,7 +44,7 @@ final class Statistic {
 
   private CompletableFuture<Boolean> read() {
     nextReading = null;
-    return commands.ask("INFO", Batch.of("INFO", section)).thenApply(this::note);
+    return line.ask("INFO", section).thenApply(this::note);
   }
 
   private boolean note(Reply info) {

@@ -25,11 +25,11 @@ final class Tracker {
   private static final long KEEP_ALIVE = TimeUnit.MILLISECONDS.toNanos(750);
 
   private final Line line;
+  private final long lineId;
   private final KeyReads reads;
   private final OpenEvidence openEvidence;
   private final TrackingBudget trackingBudget;
   private final ServerAccess access;
-  private final OptionalCommands optional;
   private final Statistic swaps;
   private final FieldExpiry fieldExpiry;
 
@@ -37,18 +37,15 @@ final class Tracker {
   private boolean keepingAlive;
 
   Tracker(
-      OptionalCommands optional,
-      OpenEvidence openEvidence,
-      TrackingBudget trackingBudget,
-      ServerAccess access) {
-    this.line = optional.line();
+      Line line, OpenEvidence openEvidence, TrackingBudget trackingBudget, ServerAccess access) {
+    this.line = line;
+    this.lineId = line.id();
     this.reads = new KeyReads(line);
     this.openEvidence = openEvidence;
     this.trackingBudget = trackingBudget;
     this.access = access;
-    this.optional = optional;
-    this.swaps = new Statistic(optional, access, "commandstats", Tracker::swapsIn);
-    this.fieldExpiry = new FieldExpiry(optional, access);
+    this.swaps = new Statistic(line, access, "commandstats", Tracker::swapsIn);
+    this.fieldExpiry = new FieldExpiry(line, access);
   }
 
   /** Turns tracking on, and tries the commands that will be needed but name no key. */
@@ -76,13 +73,10 @@ final class Tracker {
 
   /** Those of the keys that are still watched, and that there is room for. */
   List<Evidence> admit(List<Evidence> keys) {
-    long now = keys.get(keys.size() - 1).watch.sentAt();
-    trackingBudget.readTableIfDue(optional);
+    trackingBudget.readTableIfDue(line);
     List<Evidence> admitted = new ArrayList<>(keys.size());
     for (Evidence key : keys) {
-      if (!key.isAborted()
-          && key.watch.isListed()
-          && trackingBudget.admit(key.key(), line.id(), now)) {
+      if (!key.isAborted() && key.watch.isListed() && trackingBudget.admit(key.key(), lineId)) {
         admitted.add(key);
       }
     }
@@ -222,7 +216,7 @@ final class Tracker {
 
   private CompletableFuture<Reply> typeOf(Evidence key) {
     Batch batch = KeyReads.untracked(new Batch()).add("TYPE", key.key().latin1());
-    return optional.ask("TYPE", () -> reads.send(key.watch.database(), batch));
+    return line.ask("TYPE", () -> reads.send(key.watch.database(), batch));
   }
 
   private static boolean namesKeys(Reply names) {

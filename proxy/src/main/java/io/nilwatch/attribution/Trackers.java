@@ -1,194 +1,158 @@
 package io.nilwatch.attribution;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.nilwatch.attribution.ServerAccess.Line;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.BackOff;
 import io.nilwatch.session.Credentials;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One tracker per Redis user, opened ahead of need so that no {@code WATCH} waits for one. */
+@SuppressWarnings("FutureReturnValueIgnored")
 final class Trackers {
-  private static final int MAX_USERS = 16;
+  private static final int MAX_OPEN = 16;
+  private static final int MAX_USERS = 1024;
   private static final int MAX_WAITING = 256;
-  private static final long REOPEN_PAUSE = TimeUnit.MILLISECONDS.toNanos(500);
+
+  /** Callers wait this out, and no longer pause. */
+  private static final Duration REOPEN_PAUSE = Duration.ofMillis(500);
+
+  /** A refusal lands in the server's {@code ACL LOG}. */
+  private static final Duration AFTER_REFUSAL = Duration.ofMinutes(10);
 
   private static final class UserTracker {
-    final Set<String> refused = new HashSet<>();
-
     /** For a server that takes the connection, and fails the commands that follow. */
-    final BackOff setUps = new BackOff(Duration.ofMillis(500), Duration.ofSeconds(30));
+    final BackOff setUps = new BackOff(REOPEN_PAUSE, Duration.ofSeconds(30));
 
-    Credentials credentials;
-    @Nullable Tracker tracker;
-    @Nullable CompletableFuture<@Nullable Tracker> opening;
-    int waiting;
-    boolean failedSetUp;
-    long openedAt;
+    /** Gives null if it could not be opened, or has closed. */
+    CompletableFuture<@Nullable Tracker> tracker = completedFuture(null);
 
-    UserTracker(Credentials credentials, long openedAt) {
-      this.credentials = credentials;
-      this.openedAt = openedAt;
+    long mayOpenAt;
+    boolean warned;
+
+    UserTracker(long now) {
+      mayOpenAt = now;
+    }
+
+    boolean isAbsent() {
+      return tracker.isDone() && tracker.join() == null;
     }
   }
 
   private final Map<String, UserTracker> byUser = new HashMap<>();
-  private final Cache<String, Boolean> refusedUsers =
-      Caffeine.newBuilder()
-          .maximumSize(1024)
-          .expireAfterWrite(Duration.ofMinutes(10))
-          .executor(Runnable::run)
-          .build();
-  private final Cache<String, Boolean> warnedUsers =
-      Caffeine.newBuilder().maximumSize(1024).executor(Runnable::run).build();
   private final OpenEvidence openEvidence;
-  private final TrackingBudget trackingBudget;
+  private final TrackingBudget budget;
   private final ServerAccess access;
-  private long lastLineId;
+  private int open;
 
-  Trackers(OpenEvidence openEvidence, TrackingBudget trackingBudget, ServerAccess access) {
+  Trackers(OpenEvidence openEvidence, TrackingBudget budget, ServerAccess access) {
     this.openEvidence = openEvidence;
-    this.trackingBudget = trackingBudget;
+    this.budget = budget;
     this.access = access;
   }
 
   /** This user's tracker, at once unless it has to be opened. Null if none can be had. */
   CompletableFuture<@Nullable Tracker> get(Credentials credentials) {
-    String user = credentials.effectiveUser();
-    UserTracker entry = byUser.get(user);
-    if (entry == null) {
-      if (byUser.size() >= MAX_USERS) {
-        byUser.values().removeIf(other -> other.tracker == null && other.opening == null);
-      }
-      if (byUser.size() >= MAX_USERS || refusedUsers.getIfPresent(user) != null) {
-        return CompletableFuture.completedFuture(null);
-      }
-      entry = new UserTracker(credentials, access.now() - REOPEN_PAUSE);
-      byUser.put(user, entry);
+    UserTracker user = userOf(credentials);
+    if (user.isAbsent() && open < MAX_OPEN) {
+      openSoon(user, credentials);
     }
-
-    entry.credentials = credentials;
-    if (entry.tracker != null) {
-      return CompletableFuture.completedFuture(entry.tracker.isCongested() ? null : entry.tracker);
-    }
-    if (entry.setUps.isPausing(access.now())) {
-      return CompletableFuture.completedFuture(null);
-    }
-    CompletableFuture<@Nullable Tracker> opening =
-        entry.opening == null ? openSoon(entry) : entry.opening;
-    return entry.waiting++ < MAX_WAITING ? opening : CompletableFuture.completedFuture(null);
+    Tracker ready = user.tracker.getNow(null);
+    boolean overloaded =
+        ready == null ? user.tracker.getNumberOfDependents() > MAX_WAITING : ready.isCongested();
+    return overloaded ? completedFuture(null) : user.tracker;
   }
 
-  private CompletableFuture<@Nullable Tracker> openSoon(UserTracker entry) {
-    CompletableFuture<@Nullable Tracker> opening = new CompletableFuture<>();
-    entry.opening = opening;
-    entry.waiting = 0;
-    long pause = entry.openedAt + REOPEN_PAUSE - access.now();
-    if (pause <= 0) {
-      open(entry, opening);
-    } else {
-      access.schedule(() -> open(entry, opening), pause);
+  private UserTracker userOf(Credentials credentials) {
+    if (byUser.size() > MAX_USERS) {
+      byUser.values().removeIf(UserTracker::isAbsent);
     }
-    return opening;
+    return byUser.computeIfAbsent(
+        credentials.effectiveUser(), name -> new UserTracker(access.now()));
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored")
-  private void open(UserTracker entry, CompletableFuture<@Nullable Tracker> opening) {
-    entry.openedAt = access.now();
-    access
-        .open(entry.credentials, push -> onPush(entry, push), () -> onClose(entry))
-        .thenCompose(
-            line -> line == null ? CompletableFuture.completedFuture(false) : setUp(entry, line))
-        .whenComplete(
-            (opened, failure) -> {
-              entry.opening = null;
-              opening.complete(entry.tracker);
-            });
-  }
-
-  private CompletableFuture<Boolean> setUp(UserTracker entry, Line line) {
-    // Connection numbers only go down when the server has restarted, with an empty table.
-    if (line.id() <= lastLineId) {
-      trackingBudget.clear();
-    }
-    lastLineId = line.id();
-    return line.send(Tracker.setUp())
-        .thenCompose(
-            replies -> {
-              Reply error = replies.stream().filter(Reply::isError).findFirst().orElse(null);
-              if (error != null) {
-                line.close();
-                // The first failure costs only the usual pause, which callers wait out.
-                if (entry.failedSetUp && !error.isError("LOST")) {
-                  entry.setUps.onFailure(access.now());
-                }
-                entry.failedSetUp = true;
-                onError(entry.credentials, error);
-                return CompletableFuture.completedFuture(false);
-              }
-              OptionalCommands optional = new OptionalCommands(line, entry.refused);
-              return trackingBudget
-                  .readTable(optional)
-                  .thenApply(read -> use(entry, line, optional));
-            });
-  }
-
-  private boolean use(UserTracker entry, Line line, OptionalCommands optional) {
-    if (line.isOpen()) {
-      entry.failedSetUp = false;
-      entry.setUps.reset();
-      entry.tracker = new Tracker(optional, openEvidence, trackingBudget, access);
-    }
-    return line.isOpen();
-  }
-
-  /** A refusal lands in the server's {@code ACL LOG}, so it is not provoked again for a while. */
-  void onError(Credentials credentials, Reply error) {
-    String user = credentials.effectiveUser();
-    UserTracker entry = byUser.get(user);
-    if (error.isError("NOAUTH") && entry != null && entry.tracker != null) {
-      // The server has ended the login, and a new connection gets the newest.
-      entry.tracker.close();
-    }
-    // A user who is refused one key may still be allowed every command.
-    boolean ofCommand = error.isError("NOPERM") && !error.text().contains("permissions to access");
-    if (!ofCommand && !error.isError("ERR")) {
+  private void openSoon(UserTracker user, Credentials credentials) {
+    long pause = user.mayOpenAt - access.now();
+    if (pause > REOPEN_PAUSE.toNanos()) {
       return;
     }
-    refusedUsers.put(user, true);
-    if (warnedUsers.asMap().put(user, true) == null) {
+    open++;
+    user.tracker = new CompletableFuture<>();
+    if (pause <= 0) {
+      open(user, credentials);
+    } else {
+      access.schedule(() -> open(user, credentials), pause);
+    }
+  }
+
+  private void open(UserTracker user, Credentials credentials) {
+    user.mayOpenAt = access.now() + REOPEN_PAUSE.toNanos();
+    access
+        .open(credentials)
+        .<@Nullable Tracker>thenCompose(
+            line -> line == null ? completedFuture(null) : setUp(user, credentials, line))
+        .whenComplete(
+            (tracker, failure) -> {
+              open -= tracker == null ? 1 : 0;
+              user.tracker.complete(tracker);
+            });
+  }
+
+  private CompletableFuture<@Nullable Tracker> setUp(
+      UserTracker user, Credentials credentials, Line line) {
+    return line.send(Tracker.setUp())
+        .<Object, @Nullable Tracker>thenCombine(
+            budget.onOpened(line),
+            (replies, read) -> {
+              Reply error = replies.stream().filter(Reply::isError).findFirst().orElse(Reply.NIL);
+              if (error.isError() && line.isOpen()) {
+                line.close();
+                user.mayOpenAt = access.now() + user.setUps.onFailure(access.now());
+                onError(credentials, error);
+              }
+              return error.isError() || !line.isOpen() ? null : use(user, credentials, line);
+            });
+  }
+
+  private Tracker use(UserTracker user, Credentials credentials, Line line) {
+    user.setUps.reset();
+    Tracker tracker = new Tracker(line, openEvidence, budget, access);
+    line.onPush(tracker::onPush);
+    line.onClose(
+        () -> {
+          open--;
+          user.tracker = completedFuture(null);
+          get(credentials);
+        });
+    return tracker;
+  }
+
+  void onError(Credentials credentials, Reply error) {
+    UserTracker user = userOf(credentials);
+    // A user who is refused one key or database may still be allowed every command.
+    boolean refused =
+        error.isError("ERR")
+            || (error.isError("NOPERM") && !error.text().contains("permissions to access"));
+    if (refused) {
+      user.mayOpenAt = access.now() + AFTER_REFUSAL.toNanos();
+    }
+    if (refused && !user.warned) {
+      user.warned = true;
       access.warn(
           ("Redis refuses user '%s' a command that attribution needs (%s), so conflicts with"
                   + " outside writers will be reported as unknown. docs/guarantees.md lists the"
                   + " rights.")
-              .formatted(user, error.errorCode()));
+              .formatted(credentials.effectiveUser(), error.errorCode()));
     }
-    byUser.remove(user);
-    if (entry != null && entry.tracker != null) {
-      entry.tracker.close();
-    }
-  }
-
-  private void onPush(UserTracker entry, Reply push) {
-    if (entry.tracker != null) {
-      entry.tracker.onPush(push);
-    }
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored")
-  private void onClose(UserTracker entry) {
-    boolean wasOpen = entry.tracker != null;
-    entry.tracker = null;
-    if (wasOpen) {
-      get(entry.credentials);
+    Tracker tracker = user.tracker.getNow(null);
+    // Where the server has ended the login, a new connection gets the newest.
+    if (tracker != null && (refused || error.isError("NOAUTH"))) {
+      tracker.close();
     }
   }
 }

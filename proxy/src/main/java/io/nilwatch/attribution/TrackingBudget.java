@@ -1,10 +1,11 @@
 package io.nilwatch.attribution;
 
-import io.netty.util.collection.IntObjectHashMap;
+import io.nilwatch.attribution.ServerAccess.Line;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyPattern;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -12,29 +13,21 @@ import java.util.concurrent.CompletableFuture;
  * removes one, and they take the server's memory, so each key pattern has a share.
  */
 final class TrackingBudget {
-  private static final int MAX_ENTRIES = 50_000;
+  private static final int MAX_KEYS = 50_000;
 
   /** About what the server spends on an entry, so a long key counts as several. */
   private static final int ENTRY_BYTES = 128;
 
-  private static final class Share {
-    final int pattern;
-    int used;
-
-    Share(int pattern) {
-      this.pattern = pattern;
-    }
-  }
-
   /** The server keeps an entry for each connection that has tracked the key, closed or not. */
-  private record TrackedKey(Share share, List<Long> lines) {}
+  private record TrackedKey(int pattern, List<Long> lines) {}
 
-  private final IntObjectHashMap<TrackedKey> keys = new IntObjectHashMap<>();
-  private final IntObjectHashMap<Share> shares = new IntObjectHashMap<>();
-  private final StringBuilder folded = new StringBuilder();
+  /** Both go by hashes, since a key may be long. */
+  private final Map<Integer, TrackedKey> keys = new HashMap<>();
+
+  private final Map<Integer, Integer> usedByPattern = new HashMap<>();
   private final TrackingNeeds needs;
   private final TrackingTable table;
-  private int used;
+  private long lastLineId;
 
   TrackingBudget(TrackingNeeds needs, TrackingTable table) {
     this.needs = needs;
@@ -42,62 +35,64 @@ final class TrackingBudget {
   }
 
   /** Counts the entry that this line would leave for the key, unless there is no room for it. */
-  boolean admit(Key key, long line, long now) {
-    TrackedKey earlier = keys.get(spread(key.hashCode()));
+  boolean admit(Key key, long line) {
+    TrackedKey earlier = keys.get(key.hashCode());
     if (earlier != null && earlier.lines.contains(line)) {
       return true;
     }
+    TrackedKey tracked =
+        earlier != null ? earlier : new TrackedKey(needs.patternOf(key), new ArrayList<>(1));
     int weight = weightOf(key);
-    Share share = earlier == null ? shareOf(key) : earlier.share;
-    TrackingNeed need = needs.of(key, now);
-    if (share.used + weight > need.entriesPerPattern
-        || used + weight > MAX_ENTRIES
+    TrackingNeed need = needs.of(key);
+    if (usedByPattern.getOrDefault(tracked.pattern, 0) + weight > need.entriesPerPattern
+        || keys.size() >= MAX_KEYS
         || !table.hasRoomFor(weight, need)) {
       return false;
     }
-    TrackedKey tracked = earlier == null ? new TrackedKey(share, new ArrayList<>(1)) : earlier;
     tracked.lines.add(line);
-    keys.put(spread(key.hashCode()), tracked);
-    shares.put(share.pattern, share);
-    spend(share, weight);
+    keys.put(key.hashCode(), tracked);
+    spend(tracked.pattern, weight);
     return true;
-  }
-
-  private Share shareOf(Key key) {
-    int pattern = spread(KeyPattern.hash(key, folded));
-    Share share = shares.get(pattern);
-    return share == null ? new Share(pattern) : share;
   }
 
   /** The key has been written. */
   void remove(Key key) {
-    TrackedKey tracked = keys.remove(spread(key.hashCode()));
+    TrackedKey tracked = keys.remove(key.hashCode());
     if (tracked != null) {
-      spend(tracked.share, -weightOf(key) * tracked.lines.size());
-      if (tracked.share.used <= 0) {
-        shares.remove(tracked.share.pattern);
-      }
+      spend(tracked.pattern, -weightOf(key) * tracked.lines.size());
     }
   }
 
-  private void spend(Share share, int weight) {
-    share.used += weight;
-    used += weight;
+  private void spend(int pattern, int weight) {
+    if (usedByPattern.merge(pattern, weight, Integer::sum) <= 0) {
+      usedByPattern.remove(pattern);
+    }
     table.add(weight);
+  }
+
+  /** Completes once the server's count has been read. */
+  CompletableFuture<?> onOpened(Line line) {
+    long id = line.id();
+    // Connection numbers only go down when the server has restarted, with an empty table.
+    if (id <= lastLineId) {
+      clear();
+    }
+    lastLineId = id;
+    return readTable(line);
   }
 
   /** Reads the server's count, if this process has added much or is waiting for room. */
   @SuppressWarnings("FutureReturnValueIgnored")
-  void readTableIfDue(OptionalCommands commands) {
+  void readTableIfDue(Line line) {
     if (table.isDueForReading()) {
-      readTable(commands);
+      readTable(line);
     }
   }
 
-  CompletableFuture<?> readTable(OptionalCommands commands) {
+  private CompletableFuture<?> readTable(Line line) {
     int ours = keys.size();
     return table
-        .read(commands)
+        .read(line)
         .thenAccept(
             counted -> {
               // Nobody reports the write that removes a closed line's entry.
@@ -115,16 +110,10 @@ final class TrackingBudget {
 
   private void forget() {
     keys.clear();
-    shares.clear();
-    used = 0;
+    usedByPattern.clear();
   }
 
   private static int weightOf(Key key) {
     return 1 + key.latin1().length() / ENTRY_BYTES;
-  }
-
-  /** The maps probe linearly, and numbered keys have consecutive hashes. */
-  private static int spread(int hash) {
-    return Integer.rotateLeft(hash * 0x9E3779B9, 16);
   }
 }

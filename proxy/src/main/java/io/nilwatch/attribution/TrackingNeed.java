@@ -4,11 +4,12 @@ package io.nilwatch.attribution;
 enum TrackingNeed {
   /** Nothing is known against it. */
   CALM(800, 20),
-  /** Its pattern was in a window whose nil found no key. */
-  SUSPECT(950, 80),
-  /** Its pattern has been behind a nil that no write through this proxy explained. */
+  /**
+   * Its pattern has been behind a nil that no write through this proxy explained, or was in a
+   * window whose nil found no key.
+   */
   CONFLICTING(5_000, 80),
-  /** The key itself has, or was in a window whose nil found no key. */
+  /** The same is true of the key itself. */
   CONTENDED(10_000, 100);
 
   /** The entries that this process may leave for the key's pattern. */

@@ -1,6 +1,5 @@
 package io.nilwatch.attribution;
 
-import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.ServerInfo;
 import java.util.Objects;
@@ -85,11 +84,11 @@ public final class TrackingTable {
   }
 
   /** Gives the server's count, or -1. */
-  CompletableFuture<Long> read(OptionalCommands commands) {
+  CompletableFuture<Long> read(ServerAccess.Line line) {
     reading = true;
     long included = growth;
     // One reply has both sections, and only from Redis 7.0 can two be asked for by name.
-    return commands.ask("INFO", Batch.of("INFO")).thenApply(info -> onRead(info, included));
+    return line.ask("INFO").thenApply(info -> onRead(info, included));
   }
 
   private long onRead(Reply info, long included) {

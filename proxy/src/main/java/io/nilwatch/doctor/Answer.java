@@ -1,11 +1,6 @@
 package io.nilwatch.doctor;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -23,22 +18,12 @@ record Answer(String command, Reply reply) {
   private static final Pattern OUT_OF_TURN =
       Pattern.compile("without MULTI|CACHING can be called only|CACHING NO is only valid");
 
-  static Answer to(Connection connection, String... command) {
-    return toEach(connection, Batch.of(command)).get(0);
-  }
-
-  static List<Answer> toEach(Connection connection, Batch batch) {
-    ByteBuf sent = Unpooled.wrappedBuffer(batch.toBytes());
-    List<Answer> answers = new ArrayList<>();
-    for (Reply reply : connection.ask(batch)) {
-      Reply words = Reply.decode(sent);
-      String name = words.item(0).text();
-      if (CONTAINERS.contains(name) && words.items().size() > 1) {
-        name += "|" + words.item(1).text();
-      }
-      answers.add(new Answer(name.toLowerCase(Locale.ROOT), reply));
+  static Answer to(Reply words, Reply reply) {
+    String name = words.item(0).text();
+    if (CONTAINERS.contains(name) && words.items().size() > 1) {
+      name += "|" + words.item(1).text();
     }
-    return answers;
+    return new Answer(name.toLowerCase(Locale.ROOT), reply);
   }
 
   /** A refused {@code EXEC} has this inside an {@code EXECABORT}. */

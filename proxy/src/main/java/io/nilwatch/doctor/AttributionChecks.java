@@ -6,55 +6,35 @@ import io.nilwatch.attribution.TrackingTable;
 import io.nilwatch.command.Key;
 import io.nilwatch.doctor.Feature.Status;
 import io.nilwatch.resp.Batch;
-import io.nilwatch.resp.Reply;
-import io.nilwatch.session.ServerInfo;
 import java.util.List;
 import java.util.Locale;
 
 /** Whether one server will tell what an outside writer has changed. */
-final class AttributionChecks {
+record AttributionChecks(Connection connection, Key key, Batch select) {
   private static final String ATTRIBUTION = "attribution";
   private static final String LOSS = "Conflicts with outside writers read unknown.";
 
-  private final Connection connection;
-  private final ServerInfo server;
-  private final Key key;
-
-  AttributionChecks(Connection connection, ServerInfo server, Key key) {
-    this.connection = connection;
-    this.server = server;
-    this.key = key;
-  }
-
-  List<Feature> run(AttributionPolicy policy, Batch select) {
-    Feature tracker = tracker(select);
+  List<Feature> run(AttributionPolicy policy) {
+    Feature tracker = tracker();
     // Without a tracker the finer points are never asked.
     if (!policy.mayAskServer() || (tracker.fails() && tracker.rights().isEmpty())) {
       return List.of(tracker.onlyWith("--attribution true", policy.mayAskServer()));
     }
-    Answer stats = Answer.to(connection, "INFO", "stats");
+    Answer stats = connection.ask("INFO", "stats");
     return List.of(tracker, swaps(), fieldExpiry(stats), table(policy, stats));
   }
 
-  private Feature tracker(Batch select) {
-    Connection tracker = connection.endpoint().connect();
-    try {
-      Reply hello = tracker.hello(3, connection.endpoint().login());
-      if (hello.isError("NOPROTO")) {
-        return Feature.beyondAcl(ATTRIBUTION, LOSS, "The server has no RESP3.");
-      }
-      if (hello.isError()) {
-        throw new CannotCheck(LoginAdvice.forHello(hello, connection.endpoint()));
-      }
-      Batch batch = new Batch().addAll(select).addAll(AttributionNeeds.commands(key));
-      return Feature.needing(ATTRIBUTION, LOSS, Answer.toEach(tracker, batch));
-    } finally {
-      tracker.close();
-    }
+  private Feature tracker() {
+    List<Answer> answers =
+        connection.askOnAnother(
+            Batch.of("HELLO", "3").addAll(select).addAll(AttributionNeeds.commands(key)));
+    return answers.get(0).reply().isError("NOPROTO")
+        ? Feature.beyondAcl(ATTRIBUTION, LOSS, "The server has no RESP3.")
+        : Feature.needing(ATTRIBUTION, LOSS, answers);
   }
 
   private Feature swaps() {
-    Answer calls = Answer.to(connection, "INFO", "commandstats");
+    Answer calls = connection.ask("INFO", "commandstats");
     return fromInfo(
         " ruling out SWAPDB",
         "Keys found by elimination are only probable.",
@@ -64,14 +44,14 @@ final class AttributionChecks {
 
   private Feature fieldExpiry(Answer stats) {
     String name = " ruling out field expiry";
-    if (!AttributionNeeds.fieldsCanExpire(server)) {
+    if (!AttributionNeeds.fieldsCanExpire(connection.server())) {
       return Feature.works(name).saying("Hash fields do not expire here.");
     }
     return fromInfo(
         name,
         "An outsider's write can read unknown.",
-        List.of(stats, Answer.to(connection, "TYPE", key.latin1())),
-        AttributionNeeds.countsFieldExpiry(server, stats.reply()));
+        List.of(stats, connection.ask("TYPE", key.latin1())),
+        AttributionNeeds.countsFieldExpiry(connection.server(), stats.reply()));
   }
 
   private Feature table(AttributionPolicy policy, Answer stats) {
@@ -81,7 +61,7 @@ final class AttributionChecks {
       return fromInfo(
           name, "Nothing bounds the entries that restarts leave.", List.of(stats), false);
     }
-    long limit = TrackingTable.limitFor(policy, connection.ask("INFO", "memory"));
+    long limit = TrackingTable.limitFor(policy, connection.ask("INFO", "memory").reply());
     String fill = String.format(Locale.ROOT, "%,d of %,d entries.", entries, limit);
     long enough = Math.max(1000, entries * 10);
     String fix = "Set --max-tracking-entries %d if the server has the memory.".formatted(enough);

@@ -1,42 +1,28 @@
 package io.nilwatch.doctor;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.Credentials;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.upstream.OwnConnection;
 import java.util.List;
 
-/** A connection of the proxy's own kind, whose caller waits for each reply. */
-record Connection(Endpoint endpoint, OwnConnection own) {
-  private static final String NAME = "nilwatch-doctor";
-
+/** A connection of the proxy's own that is logged in, and whose caller waits for each reply. */
+record Connection(Endpoint endpoint, OwnConnection own) implements AutoCloseable {
   /** These say nothing of what the server will allow once it is over. */
   private static final List<String> PASSING =
       List.of("LOST ", "BUSY ", "LOADING ", "MASTERDOWN ", "CLUSTERDOWN ", "TRYAGAIN ");
 
-  /** Gives the reply, whatever it is. */
-  Reply hello(int protocol, Credentials as) {
-    return endpoint.await(() -> own.send(OwnConnection.hello(protocol, as, NAME))).get(0);
+  ServerInfo server() {
+    return ServerInfo.fromHello(own.hello());
   }
 
-  ServerInfo logIn() {
-    return serverIn(hello(2, endpoint.login()));
-  }
-
-  ServerInfo serverIn(Reply hello) {
-    ServerInfo server = ServerInfo.fromHello(hello);
-    if (!server.isKnown()) {
-      throw new CannotCheck(LoginAdvice.forHello(hello, endpoint));
-    }
-    return server;
-  }
-
-  Reply ask(String... command) {
+  Answer ask(String... command) {
     return ask(Batch.of(command)).get(0);
   }
 
-  List<Reply> ask(Batch batch) {
+  List<Answer> ask(Batch batch) {
     List<Reply> replies = endpoint.await(() -> own.send(batch));
     for (Reply reply : replies) {
       if (PASSING.stream().anyMatch(reply::isError)) {
@@ -46,11 +32,20 @@ record Connection(Endpoint endpoint, OwnConnection own) {
                 : "It answers %s. Try again when that is over.".formatted(reply.errorCode()));
       }
     }
-    return replies;
+    ByteBuf sent = Unpooled.wrappedBuffer(batch.toBytes());
+    return replies.stream().map(reply -> Answer.to(Reply.decode(sent), reply)).toList();
+  }
+
+  /** For commands that change a connection's state. */
+  List<Answer> askOnAnother(Batch batch) {
+    try (Connection other = endpoint.connect()) {
+      return other.ask(batch);
+    }
   }
 
   /** Spares a server that is short of connections. */
-  void close() {
-    endpoint.loop().afterTurn(own::close);
+  @Override
+  public void close() {
+    endpoint.loop.afterTurn(own::close);
   }
 }

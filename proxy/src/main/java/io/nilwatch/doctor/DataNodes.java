@@ -5,7 +5,6 @@ import static io.nilwatch.command.HashSlot.SLOTS;
 import io.nilwatch.command.HashSlot;
 import io.nilwatch.command.Key;
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.ServerInfo;
 import io.nilwatch.topology.Address;
 import io.nilwatch.topology.Rewriter;
 import io.nilwatch.topology.Translator;
@@ -25,11 +24,7 @@ final class DataNodes {
   private static final int MAX_MASTERS = 64;
 
   /** A server to check, and a range of slots that it serves. */
-  record DataNode(SocketAddress address, boolean replica, long firstSlot, long lastSlot) {
-    static DataNode withEverySlot(SocketAddress address, boolean replica) {
-      return new DataNode(address, replica, 0, SLOTS - 1);
-    }
-
+  record DataNode(SocketAddress address, long firstSlot, long lastSlot) {
     /** A key that does not exist, in this node's slots unless the prefix has a hash tag. */
     Key absentKey(String prefix) {
       String stem = prefix + "nilwatch-doctor:" + UUID.randomUUID() + ":";
@@ -46,7 +41,7 @@ final class DataNodes {
   private final List<SocketAddress> named = new ArrayList<>();
   private final Map<SocketAddress, DataNode> found = new LinkedHashMap<>();
 
-  DataNodes(Connection entry, ServerInfo server) {
+  DataNodes(Connection entry) {
     this.entry = entry;
     boolean tls = entry.endpoint().usesTls();
     // Where the proxy would put a port of its own, this puts the node's number.
@@ -54,10 +49,10 @@ final class DataNodes {
         new Translator(
             (names, standing) -> number(Address.toDial(names, tls)),
             "",
-            entry.endpoint().dialer().host(),
+            entry.endpoint().dialer.host(),
             tls,
             false);
-    rewriter = new Rewriter(numbering, () -> server, false);
+    rewriter = new Rewriter(numbering, entry::server, false);
   }
 
   private int number(Address node) {
@@ -65,33 +60,37 @@ final class DataNodes {
     return named.size();
   }
 
-  List<DataNode> ofCluster() {
+  List<DataNode> find() {
+    return entry.server().cluster() ? ofCluster() : ofSentinel();
+  }
+
+  private List<DataNode> ofCluster() {
     for (Reply range : ask("CLUSTER", "SLOTS").items()) {
       for (int at = 2; at < range.items().size(); at++) {
-        add(range.item(at).item(1), at > 2, wholeNumber(range.item(0)), wholeNumber(range.item(1)));
+        add(range.item(at).item(1), wholeNumber(range.item(0)), wholeNumber(range.item(1)));
       }
     }
     return all("It names no node with slots. Is the cluster set up?");
   }
 
-  List<DataNode> ofSentinel() {
+  private List<DataNode> ofSentinel() {
     for (Reply master : ask("SENTINEL", "MASTERS").items().stream().limit(MAX_MASTERS).toList()) {
-      add(master.field("port"), false, 0, SLOTS - 1);
+      add(master.field("port"), 0, SLOTS - 1);
       for (Reply replica : ask("SENTINEL", "REPLICAS", master.field("name").text()).items()) {
         // A Sentinel remembers a replica for ever.
         if (!replica.field("flags").text().contains("s_down")) {
-          add(replica.field("port"), true, 0, SLOTS - 1);
+          add(replica.field("port"), 0, SLOTS - 1);
         }
       }
     }
     return all("This Sentinel names no master.");
   }
 
-  private void add(Reply number, boolean replica, long firstSlot, long lastSlot) {
+  private void add(Reply number, long firstSlot, long lastSlot) {
     long at = wholeNumber(number) - 1;
     if (at >= 0 && at < named.size()) {
       SocketAddress address = named.get((int) at);
-      found.putIfAbsent(address, new DataNode(address, replica, firstSlot, lastSlot));
+      found.putIfAbsent(address, new DataNode(address, firstSlot, lastSlot));
     }
   }
 
@@ -107,7 +106,7 @@ final class DataNodes {
   }
 
   private Reply ask(String... command) {
-    Answer answer = Answer.to(entry, command);
+    Answer answer = entry.ask(command);
     Feature listing = Feature.needing("", "Its nodes cannot be listed.", List.of(answer));
     if (listing.fails()) {
       throw new CannotCheck(listing.detail());

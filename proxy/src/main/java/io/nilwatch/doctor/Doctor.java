@@ -1,5 +1,6 @@
 package io.nilwatch.doctor;
 
+import io.nilwatch.command.HashSlot;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.doctor.DataNodes.DataNode;
 import io.nilwatch.doctor.Feature.Status;
@@ -7,7 +8,6 @@ import io.nilwatch.fleet.FleetSecret;
 import io.nilwatch.fleet.FleetSettings;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.server.ProxySettings;
-import io.nilwatch.session.Credentials;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.transport.Network;
 import io.nilwatch.transport.Transport;
@@ -20,12 +20,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 
 /**
  * Finds out which features will work on the servers that the settings lead to. It changes no data,
  * tracks no key, and publishes only where no member of a fleet listens.
+ *
+ * @param keyPrefix how the names of the keys that are asked about begin; no such key exists
  */
-public final class Doctor {
+public record Doctor(ProxySettings settings, String keyPrefix, Duration patience) {
   /** How long any one step may take. Just under the time after which a connection is given up. */
   public static final Duration PATIENCE = Duration.ofSeconds(8);
 
@@ -35,54 +38,41 @@ public final class Doctor {
   /** The checks of a data node that has been logged in to. */
   @FunctionalInterface
   private interface Checks {
-    List<Feature> run(Connection connection, ServerInfo server, DataNode node);
-  }
-
-  private final ProxySettings settings;
-  private final String keyPrefix;
-  private final Duration patience;
-
-  /**
-   * Connects to nothing yet.
-   *
-   * @param keyPrefix how the names of the keys that are asked about begin; no such key exists
-   */
-  public Doctor(ProxySettings settings, String keyPrefix, Duration patience) {
-    this.settings = settings;
-    this.keyPrefix = keyPrefix;
-    this.patience = patience;
+    List<Feature> run(Connection connection, DataNode node);
   }
 
   public Diagnosis run() {
     FleetSettings fleet = settings.fleet();
-    FleetSecret secret =
-        fleet == null ? new FleetSecret(UUID.randomUUID().toString()) : fleet.secret();
-    List<ServerReport> reports = new ArrayList<>();
+    String channel =
+        (fleet == null ? new FleetSecret(UUID.randomUUID().toString()) : fleet.secret())
+            .trialChannel();
+    List<ServerReport> reports;
     if (fleet == null || fleet.viaUpstream()) {
-      reports.addAll(
+      reports =
           visit(
               settings.network(),
-              (entry, nodes) -> allChecks(new FleetChecks(secret, entry, nodes)::run)));
+              (entry, standIns) -> allChecks(new FleetChecks(channel, entry, standIns)::run));
     } else {
-      List<ServerReport> via = visit(fleet.network(), (entry, nodes) -> fleetChecks(secret, entry));
+      List<ServerReport> via =
+          visit(
+              fleet.network(),
+              (entry, standIns) -> onlyFleet(new FleetChecks(channel, entry, List.of())));
       Status status = via.stream().allMatch(ServerReport::isHealthy) ? Status.YES : Status.NO;
       Feature elsewhere = Feature.of(FleetChecks.FLEET, status, "Through --fleet-via, below.");
-      reports.addAll(
-          visit(settings.network(), (entry, nodes) -> allChecks((at, server) -> elsewhere)));
+      reports = visit(settings.network(), (entry, standIns) -> allChecks(node -> elsewhere));
       reports.addAll(via);
     }
     return new Diagnosis(reports, settings.network().sidesUseCredentials());
   }
 
-  private Checks allChecks(BiFunction<Endpoint, ServerInfo, Feature> fleet) {
-    return (connection, server, node) ->
-        new ServerChecks(settings, connection, server, node.absentKey(keyPrefix))
-            .run(fleet.apply(connection.endpoint(), server), node.replica());
+  private Checks allChecks(Function<Connection, Feature> fleet) {
+    return (connection, node) ->
+        new ServerChecks(settings, connection, node.absentKey(keyPrefix))
+            .run(fleet.apply(connection));
   }
 
-  private static Checks fleetChecks(FleetSecret secret, Endpoint entry) {
-    FleetChecks fleet = new FleetChecks(secret, entry, List.of());
-    return (connection, server, node) -> List.of(fleet.run(connection.endpoint(), server));
+  private static Checks onlyFleet(FleetChecks fleet) {
+    return (connection, node) -> List.of(fleet.run(connection));
   }
 
   /** Goes in through the first of the configured servers that lets it. */
@@ -96,12 +86,13 @@ public final class Doctor {
       Checks checks;
       try (Endpoint entry = new Endpoint(address, network, patience)) {
         Connection connection = entry.connect();
-        ServerInfo server = greet(connection);
-        nodes = dataNodes(connection, server, reports);
+        nodes = dataNodes(connection, reports);
         checks =
             checksBehind.apply(
                 entry,
-                server.cluster() ? nodes.stream().map(DataNode::address).toList() : List.of());
+                connection.server().cluster()
+                    ? nodes.stream().map(DataNode::address).toList()
+                    : List.of());
       } catch (CannotCheck failure) {
         reports.add(ServerReport.failed(text(address), failure.advice()));
         continue;
@@ -112,62 +103,43 @@ public final class Doctor {
     return reports;
   }
 
-  private static List<DataNode> dataNodes(
-      Connection connection, ServerInfo server, List<ServerReport> reports) {
-    Endpoint entry = connection.endpoint();
-    if (!server.cluster() && !server.sentinel()) {
-      return List.of(DataNode.withEverySlot(entry.dialer().address(), false));
+  private static List<DataNode> dataNodes(Connection entry, List<ServerReport> reports) {
+    SocketAddress address = entry.endpoint().dialer.address();
+    if (!entry.server().cluster() && !entry.server().sentinel()) {
+      return List.of(new DataNode(address, 0, HashSlot.SLOTS - 1));
     }
-    DataNodes finder = new DataNodes(connection, server);
-    List<DataNode> nodes = server.cluster() ? finder.ofCluster() : finder.ofSentinel();
+    List<DataNode> nodes = new DataNodes(entry).find();
     String kind =
         "%s, with %d data node%s%s"
             .formatted(
-                describe(entry, server),
+                describe(entry),
                 nodes.size(),
                 nodes.size() == 1 ? "" : "s",
                 nodes.size() > MAX_NODES ? ", of which " + MAX_NODES + " are checked" : "");
-    reports.add(new ServerReport(text(entry.dialer().address()), kind, "", List.of(), ""));
+    reports.add(new ServerReport(text(address), kind, "", List.of(), ""));
     return nodes.stream().limit(MAX_NODES).toList();
-  }
-
-  /** A Sentinel often has no users, where its masters have. */
-  private static ServerInfo greet(Connection connection) {
-    Reply hello = connection.hello(2, connection.endpoint().login());
-    if (hello.isError("WRONGPASS")) {
-      ServerInfo open = ServerInfo.fromHello(connection.hello(2, Credentials.NONE));
-      if (open.sentinel()) {
-        return open;
-      }
-    }
-    return connection.serverIn(hello);
   }
 
   /** Several at once, so that nodes which do not answer are waited for together. */
   private List<ServerReport> checkAll(List<DataNode> nodes, Network network, Checks checks) {
     ExecutorService threads = Executors.newFixedThreadPool(NODES_AT_ONCE);
-    try {
-      List<CompletableFuture<ServerReport>> reports =
-          nodes.stream()
-              .map(
-                  node ->
-                      CompletableFuture.supplyAsync(() -> check(node, network, checks), threads))
-              .toList();
-      return reports.stream().map(CompletableFuture::join).toList();
-    } finally {
-      threads.shutdown();
-    }
+    List<CompletableFuture<ServerReport>> reports =
+        nodes.stream()
+            .map(node -> CompletableFuture.supplyAsync(() -> check(node, network, checks), threads))
+            .toList();
+    threads.shutdown();
+    return reports.stream().map(CompletableFuture::join).toList();
   }
 
   private ServerReport check(DataNode node, Network network, Checks checks) {
     try (Endpoint endpoint = new Endpoint(node.address(), network, patience)) {
       Connection connection = endpoint.connect();
-      Reply hello = connection.hello(2, endpoint.login());
-      ServerInfo server = connection.serverIn(hello);
-      boolean replica = hello.field("role").text().equals("replica");
-      String kind = describe(endpoint, server) + (replica ? " replica" : "");
       return new ServerReport(
-          text(node.address()), kind, user(connection), checks.run(connection, server, node), "");
+          text(node.address()),
+          describe(connection),
+          user(connection),
+          checks.run(connection, node),
+          "");
     } catch (CannotCheck failure) {
       return ServerReport.failed(text(node.address()), failure.advice());
     }
@@ -175,18 +147,20 @@ public final class Doctor {
 
   /** A certificate can log a user in, whom only the server can name. */
   private static String user(Connection connection) {
-    Endpoint endpoint = connection.endpoint();
-    if (endpoint.login().equals(Credentials.NONE) && endpoint.dialer().showsCertificate()) {
-      Reply name = connection.ask("ACL", "WHOAMI");
-      if (name.type() == '$') {
-        return Diagnosis.quoted(name.text());
-      }
-    }
-    return Diagnosis.quoted(endpoint.login().effectiveUser());
+    Reply name =
+        connection.endpoint().logsInByCertificate()
+            ? connection.ask("ACL", "WHOAMI").reply()
+            : Reply.NIL;
+    return Diagnosis.quoted(
+        name.type() == '$' ? name.text() : connection.endpoint().login().effectiveUser());
   }
 
-  private static String describe(Endpoint endpoint, ServerInfo server) {
-    return endpoint.shown("%s %s, %s".formatted(server.product(), server.version(), server.mode()));
+  private static String describe(Connection connection) {
+    ServerInfo server = connection.server();
+    String role = connection.own().isOnReplica() ? " replica" : "";
+    return connection
+        .endpoint()
+        .shown("%s %s, %s%s".formatted(server.product(), server.version(), server.mode(), role));
   }
 
   private static String text(SocketAddress address) {

@@ -1,12 +1,17 @@
 package io.nilwatch.doctor;
 
 import io.nilwatch.command.KeyText;
+import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.OperatorLog;
+import io.nilwatch.session.ServerInfo;
 import io.nilwatch.transport.Dialer;
 import io.nilwatch.transport.Loop;
 import io.nilwatch.transport.Network;
+import io.nilwatch.upstream.ErrorReply;
+import io.nilwatch.upstream.Logins;
 import io.nilwatch.upstream.OwnConnection;
+import io.nilwatch.upstream.Purpose;
 import java.net.SocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -18,28 +23,18 @@ import java.util.regex.Pattern;
 
 /** One server's address, and the thread that talks to it. Closing it closes every connection. */
 final class Endpoint implements OperatorLog, AutoCloseable {
-  private final Loop loop = new Loop("nilwatch-doctor", this::onBug);
+  final Loop loop = new Loop("nilwatch-doctor", this::onBug);
+  final Network network;
+  final Dialer dialer;
+  private final Logins logins;
   private final CompletableFuture<Throwable> bug = new CompletableFuture<>();
-  private final Network network;
-  private final Dialer dialer;
   private final Duration patience;
 
   Endpoint(SocketAddress address, Network network, Duration patience) {
     this.network = network;
     this.patience = patience;
     dialer = new Dialer(address, network, loop, this);
-  }
-
-  Loop loop() {
-    return loop;
-  }
-
-  Dialer dialer() {
-    return dialer;
-  }
-
-  Network network() {
-    return network;
+    logins = new Logins(dialer, loop, this);
   }
 
   Credentials login() {
@@ -50,9 +45,25 @@ final class Endpoint implements OperatorLog, AutoCloseable {
     return network.upstreamTls() != null;
   }
 
-  /** A connection on which nothing has been said. */
+  /** Whether the server may take the certificate for a login. */
+  boolean logsInByCertificate() {
+    return login().equals(Credentials.NONE) && dialer.showsCertificate();
+  }
+
   Connection connect() {
-    return new Connection(this, await(() -> OwnConnection.open(dialer)));
+    OwnConnection own = await(() -> OwnConnection.open(dialer));
+    Reply hello = logIn(own, login());
+    // A Sentinel often has no users, where its masters have.
+    boolean isOpenSentinel =
+        hello.isError("WRONGPASS") && ServerInfo.fromHello(logIn(own, Credentials.NONE)).sentinel();
+    if (!isOpenSentinel && !ServerInfo.fromHello(hello).isKnown()) {
+      throw new CannotCheck(LoginAdvice.forHello(hello, this));
+    }
+    return new Connection(this, own);
+  }
+
+  private Reply logIn(OwnConnection own, Credentials login) {
+    return await(() -> logins.logIn(own, Purpose.DOCTOR, logins.userOf(login)));
   }
 
   /** Runs the work on the loop, and waits for it no longer than the patience lasts. */
@@ -64,7 +75,11 @@ final class Endpoint implements OperatorLog, AutoCloseable {
       }
       return result;
     } catch (CompletionException failure) {
-      throw new CannotCheck(LoginAdvice.forFailure(failure, this));
+      Reply error = ErrorReply.in(failure);
+      throw new CannotCheck(
+          error.isError()
+              ? "It answers %s. Try again when that is over.".formatted(shown(error.errorCode()))
+              : LoginAdvice.forFailure(failure, this));
     }
   }
 

@@ -2,10 +2,10 @@ package io.nilwatch.doctor;
 
 import io.nilwatch.command.KeyText;
 import io.nilwatch.doctor.Feature.Status;
-import io.nilwatch.fleet.FleetSecret;
-import io.nilwatch.fleet.FleetTrial;
+import io.nilwatch.fleet.ChannelSearch;
+import io.nilwatch.fleet.Problem;
 import io.nilwatch.resp.Batch;
-import io.nilwatch.session.ServerInfo;
+import io.nilwatch.transport.Network;
 import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,29 +27,37 @@ final class FleetChecks {
    * @param entry the server that the settings name
    * @param standIns the other nodes that a proxy would learn of, and try
    */
-  FleetChecks(FleetSecret secret, Endpoint entry, List<SocketAddress> standIns) {
-    channel = FleetTrial.channel(secret);
+  FleetChecks(String channel, Endpoint entry, List<SocketAddress> standIns) {
+    this.channel = channel;
+    Network network = entry.network;
+    ChannelSearch search =
+        new ChannelSearch(
+            network.leadingTo(entry.dialer.address(), entry.login(), network.upstreamTls()),
+            entry.loop,
+            entry);
+    network.seeds().forEach(search::addStandIn);
+    standIns.forEach(search::addStandIn);
     problem =
         entry.await(
             () ->
-                FleetTrial.join(
-                    secret, entry.dialer().address(), standIns, entry.network(), entry.loop()));
+                search
+                    .subscribe(List.of(channel))
+                    .handle(
+                        (joined, failure) ->
+                            failure == null ? "" : Problem.in(failure).sentence()));
   }
 
   /** Finds out what this server has to do with a failure to join. */
-  Feature run(Endpoint endpoint, ServerInfo server) {
+  Feature run(Connection node) {
     if (problem.isEmpty()) {
       return Feature.works(FLEET);
     }
-    if (server.isTooOldForFleet()) {
+    if (node.server().isTooOldForFleet()) {
       return Feature.beyondAcl(FLEET, LOSS, "The server is older than Redis 7.0.")
           .saying(ELSEWHERE);
     }
-    Connection member = endpoint.connect();
-    member.logIn();
-    Batch batch = Batch.of("TIME").add("SPUBLISH", channel, "").add("SSUBSCRIBE", channel);
-    List<Answer> answers = Answer.toEach(member, batch);
-    member.close();
+    List<Answer> answers =
+        node.askOnAnother(Batch.of("TIME").add("SPUBLISH", channel, "").add("SSUBSCRIBE", channel));
     Feature commands = Feature.needing(FLEET, LOSS, answers);
     if (commands.fails() && commands.rights().isEmpty()) {
       return commands.saying(ELSEWHERE);

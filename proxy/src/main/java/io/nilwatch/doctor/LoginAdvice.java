@@ -92,7 +92,7 @@ final class LoginAdvice {
   }
 
   private static String certificateAdvice(Endpoint endpoint) {
-    return endpoint.dialer().showsCertificate()
+    return endpoint.dialer.showsCertificate()
         ? " It may not accept the certificate of --upstream-cert."
         : " If it wants a client certificate, set --upstream-cert and --upstream-key.";
   }

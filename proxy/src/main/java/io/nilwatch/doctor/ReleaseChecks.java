@@ -6,39 +6,25 @@ import io.nilwatch.doctor.Feature.Status;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.session.Credentials;
-import io.nilwatch.session.ServerInfo;
-import io.nilwatch.upstream.ReleaseTrial;
+import io.nilwatch.upstream.ProbeProof;
+import io.nilwatch.upstream.ServerFingerprint;
+import io.nilwatch.upstream.ServerFingerprint.Proof;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Whether a lingering watch can be released on one server, and what follows from that. */
-final class ReleaseChecks {
+record ReleaseChecks(Connection side, Key key, Batch select) {
   private static final String RELEASE = "release";
   private static final String SERVER = " proving the server";
   private static final String PROBE = " proving the probe";
   private static final String STAY = "Lingering watches stay put.";
 
-  private final Connection side;
-  private final Endpoint endpoint;
-  private final ServerInfo server;
-  private final Key key;
-
-  ReleaseChecks(Connection side, ServerInfo server, Key key) {
-    this.side = side;
-    this.endpoint = side.endpoint();
-    this.server = server;
-    this.key = key;
-  }
-
-  List<Feature> run(GuardPolicy policy, Feature headroom, Batch select) {
-    Answer watch = Answer.to(side, "WATCH", key.latin1());
-    Answer clientInfo = Answer.to(side, "CLIENT", "INFO");
-    Connection client = endpoint.connect();
-    client.logIn();
-    Feature sameServer = sameServer(client);
-    Feature commands = commands(client, watch, select);
-    client.close();
+  List<Feature> run(GuardPolicy policy, Feature headroom) {
+    Answer watch = side.ask("WATCH", key.latin1());
+    Answer clientInfo = side.ask("CLIENT", "INFO");
+    Feature sameServer = sameServer();
+    Feature commands = commands(watch);
     Feature probe = probe(watch, clientInfo, !commands.fails());
     Feature release = together(List.of(commands, sameServer, probe));
     if (headroom.fails() && !release.fails()) {
@@ -74,19 +60,26 @@ final class ReleaseChecks {
   }
 
   /** Each is tried outside a transaction, so that one refusal does not hide another. */
-  private Feature commands(Connection client, Answer watch, Batch select) {
+  private Feature commands(Answer watch) {
     Batch batch = new Batch().addAll(select).add("UNWATCH").add("EXEC").add("DISCARD");
     List<Answer> answers = new ArrayList<>(List.of(watch));
-    answers.addAll(Answer.toEach(client, batch.add("MULTI")));
+    answers.addAll(side.askOnAnother(batch.add("MULTI")));
     return Feature.needing(" commands", "", answers);
   }
 
-  private Feature sameServer(Connection client) {
-    if (endpoint.await(() -> ReleaseTrial.provesServer(client.own(), side.own(), server))) {
-      return Feature.works(SERVER);
+  private Feature sameServer() {
+    try (Connection client = side.endpoint().connect()) {
+      if (side.endpoint()
+          .await(
+              () ->
+                  ServerFingerprint.of(client.own())
+                      .thenCombine(
+                          ServerFingerprint.of(side.own()), ServerFingerprint::isSameProcessAs))) {
+        return Feature.works(SERVER);
+      }
     }
-    Answer info = Answer.to(side, "INFO", "server");
-    Answer order = Answer.toEach(side, ReleaseTrial.askCommandOrder(server)).get(0);
+    Answer info = side.ask(Proof.RUN_ID.question(side.server())).get(0);
+    Answer order = side.ask(Proof.COMMAND_ORDER.question(side.server())).get(0);
     if (info.reply().text().contains("run_id:")) {
       return Feature.beyondAcl(
           SERVER, "", "Two connections reached different servers; give --upstream only one.");
@@ -98,10 +91,9 @@ final class ReleaseChecks {
   }
 
   private Feature probe(Answer watch, Answer clientInfo, boolean mayTransact) {
-    Answer statistics = Answer.to(side, "INFO", "commandstats");
+    Answer statistics = side.ask("INFO", "commandstats");
     if (mayTransact && !watch.reply().isError()) {
-      Credentials user = endpoint.login();
-      if (endpoint.await(() -> ReleaseTrial.provesProbe(side.own(), user, key, endpoint))) {
+      if (side.endpoint().await(() -> ProbeProof.holds(side.own(), key))) {
         return Feature.works(PROBE);
       }
     } else if ((clientInfo.isAllowed() && !isRedis6())
@@ -127,7 +119,7 @@ final class ReleaseChecks {
 
   /** Before 7.0 a watch shows only in {@code INFO}, which then serves for both proofs. */
   private boolean isRedis6() {
-    return server.version().startsWith("6.");
+    return side.server().version().startsWith("6.");
   }
 
   /** Any one of the commands would do. */
@@ -142,18 +134,15 @@ final class ReleaseChecks {
   private Feature reset(Feature release) {
     String name = "release with reset";
     String loss = "Watches are released with UNWATCH.";
-    Credentials login = endpoint.login();
-    if (login.equals(Credentials.NONE) && endpoint.dialer().showsCertificate()) {
+    Credentials login = side.endpoint().login();
+    if (side.endpoint().logsInByCertificate()) {
       return Feature.beyondAcl(name, loss, "RESET could undo a login by certificate.");
     }
     Batch batch = Batch.of("RESET");
     if (!login.equals(Credentials.NONE)) {
       batch.add("AUTH", login.user(), login.password());
     }
-    Connection rehearsal = endpoint.connect();
-    rehearsal.logIn();
-    Feature reset = Feature.needing(name, loss, Answer.toEach(rehearsal, batch.add("HELLO", "2")));
-    rehearsal.close();
+    Feature reset = Feature.needing(name, loss, side.askOnAnother(batch.add("HELLO", "2")));
     return reset.fails() ? reset : release.enabling(name);
   }
 }

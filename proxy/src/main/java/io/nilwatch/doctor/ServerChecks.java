@@ -2,43 +2,43 @@ package io.nilwatch.doctor;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.doctor.Feature.Status;
+import io.nilwatch.guard.Urgency;
 import io.nilwatch.resp.Batch;
-import io.nilwatch.resp.Reply;
 import io.nilwatch.server.ProxySettings;
-import io.nilwatch.session.ServerInfo;
-import io.nilwatch.upstream.ReleaseTrial;
+import io.nilwatch.upstream.Headroom;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
 
 /** Every check of one server that holds the application's data. */
-record ServerChecks(ProxySettings settings, Connection connection, ServerInfo server, Key key) {
+record ServerChecks(ProxySettings settings, Connection connection, Key key) {
   private static final String CONNECTIONS = "connections";
   private static final int DATABASES = 16;
+
+  /** A client's connection, its tracker and its side connection. */
+  private static final int CONNECTIONS_FOR_A_RELEASE = 3;
 
   /**
    * Gives the features in the order of printing.
    *
    * @param fleet what is known of the fleet, which may be on another server
    */
-  List<Feature> run(Feature fleet, boolean replica) {
+  List<Feature> run(Feature fleet) {
     List<Feature> features = new ArrayList<>();
     Feature headroom = headroom();
     Batch select = selectDatabase();
-    if (replica && server.cluster()) {
+    if (connection.own().isOnReplica() && connection.server().cluster()) {
       features.add(replicaReads());
     }
-    if (server.isTooOld()) {
+    if (connection.server().isTooOld()) {
       String reason = "The server is older than Redis 6.2.";
       features.add(Feature.beyondAcl("release", "Lingering watches stay put.", reason));
       features.add(Feature.beyondAcl("attribution", "No outsider's write is explained.", reason));
     } else {
+      features.addAll(new ReleaseChecks(connection, key, select).run(settings.guards(), headroom));
       features.addAll(
-          new ReleaseChecks(connection, server, key).run(settings.guards(), headroom, select));
-      features.addAll(
-          new AttributionChecks(connection, server, key)
-              .run(settings.upstream().attribution(), select));
+          new AttributionChecks(connection, key, select).run(settings.upstream().attribution()));
     }
     features.add(moduleCommands());
     features.add(fleet.onlyWith("--fleet-secret-file", settings.fleet() != null));
@@ -52,14 +52,14 @@ record ServerChecks(ProxySettings settings, Connection connection, ServerInfo se
    * to follow. A client's own user can select whatever the client has selected.
    */
   private Batch selectDatabase() {
-    if (!Answer.to(connection, "WATCH", key.latin1()).deniesDatabase()) {
-      return settings.network().sidesUseCredentials() && !server.cluster()
+    if (!connection.ask("WATCH", key.latin1()).deniesDatabase()) {
+      return settings.network().sidesUseCredentials() && !connection.server().cluster()
           ? Batch.of("SELECT", "0")
           : new Batch();
     }
     return IntStream.range(1, DATABASES)
         .mapToObj(number -> Batch.of("SELECT", Integer.toString(number)))
-        .filter(select -> !Reply.anyError(connection.ask(select)))
+        .filter(select -> !connection.ask(select).get(0).reply().isError())
         .findFirst()
         .orElseThrow(
             () ->
@@ -74,7 +74,7 @@ record ServerChecks(ProxySettings settings, Connection connection, ServerInfo se
         Feature.needing(
             "reading replicas",
             "Nothing is released or explained here.",
-            List.of(Answer.to(connection, "READONLY")));
+            List.of(connection.ask("READONLY")));
     return reads.fails() && !settings.network().sidesUseCredentials()
         ? Feature.of(reads.name(), Status.OFF, "This user may not send READONLY.")
         : reads;
@@ -83,7 +83,7 @@ record ServerChecks(ProxySettings settings, Connection connection, ServerInfo se
   private Feature moduleCommands() {
     String name = "module commands";
     String loss = "Only the keys of core commands are known.";
-    Answer table = Answer.to(connection, "COMMAND");
+    Answer table = connection.ask("COMMAND");
     return table.isAllowed() && table.reply().items().isEmpty()
         ? Feature.beyondAcl(name, loss, "The server's COMMAND lists nothing.")
         : Feature.needing(name, loss, List.of(table));
@@ -98,10 +98,10 @@ record ServerChecks(ProxySettings settings, Connection connection, ServerInfo se
   }
 
   private Feature headroom() {
-    Answer info = Answer.to(connection, "INFO", "clients");
+    Answer info = connection.ask("INFO", "clients");
     Endpoint endpoint = connection.endpoint();
-    ReleaseTrial.Fill clients = ReleaseTrial.fillIn(info.reply(), endpoint.loop(), endpoint);
-    if (clients.max() == 0) {
+    Headroom clients = new Headroom(endpoint.loop, endpoint);
+    if (!clients.onReading(info.reply())) {
       return Feature.of(
           CONNECTIONS,
           Status.UNKNOWN,
@@ -110,7 +110,7 @@ record ServerChecks(ProxySettings settings, Connection connection, ServerInfo se
 
     int sides = settings.upstream().maxSideConnections();
     String fill = String.format(Locale.ROOT, "%,d of %,d in use.", clients.used(), clients.max());
-    if (clients.allowsRelease()) {
+    if (clients.fits(clients.used() + CONNECTIONS_FOR_A_RELEASE, Urgency.IN_BACKGROUND)) {
       return Feature.works(CONNECTIONS)
           .saying(fill + " Each proxy may add %d side connections.".formatted(sides));
     }

@@ -5,6 +5,7 @@ import io.nilwatch.attribution.PeersHeard;
 import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.transport.Loop;
+import io.nilwatch.transport.PasswordFile;
 import io.nilwatch.turn.TurnChannel;
 import io.nilwatch.upstream.FleetAccess;
 import java.net.SocketAddress;
@@ -43,7 +44,8 @@ public final class Fleet implements FleetAccess, AutoCloseable {
   private final FleetEvents events;
   private final Messenger messenger;
   private final ChannelConnection connection;
-  private FleetLogins.@Nullable Offer latestLogin;
+  private final ChannelSearch search;
+  private List<Object> latestLogin = List.of();
 
   public Fleet(FleetSettings settings, Loop relay, FleetView.Source views, FleetEvents events) {
     this.settings = settings;
@@ -56,7 +58,12 @@ public final class Fleet implements FleetAccess, AutoCloseable {
     budget = new LoadBudget(System.nanoTime());
     writes = new RecentWrites(seed);
     exchange = new WriterExchange(clock, loop);
-    connection = new ChannelConnection(settings.network(), clock, loop, events);
+    search = new ChannelSearch(settings.network(), loop, events);
+    PasswordFile file = settings.network().passwordFile();
+    if (file != null) {
+      file.onChange(() -> loop.afterTurn(search::onOwnLoginChanged));
+    }
+    connection = new ChannelConnection(search, clock, loop, events);
     messenger = new Messenger(settings, connection, clock, budget, loop, this::respond, events);
     questions = new WriterQuestions(seed, budget, messenger::size, relay, this::askWriters);
     turns = new TurnExchange(seed, loop, relay.thread(), messenger::sendTurns);
@@ -69,7 +76,7 @@ public final class Fleet implements FleetAccess, AutoCloseable {
           if (turns.isListenedTo()) {
             messenger.listenForTurns(turns::onMessage);
           }
-          connection.start(messenger.channelNames(), messenger);
+          connection.join(messenger);
         });
   }
 
@@ -90,17 +97,17 @@ public final class Fleet implements FleetAccess, AutoCloseable {
 
   @Override
   public void onLogin(Credentials login, SocketAddress server) {
-    FleetLogins.Offer offer = new FleetLogins.Offer(login, server);
+    List<Object> offer = List.of(login, server);
     if (settings.viaUpstream() && !offer.equals(latestLogin)) {
       latestLogin = offer;
-      loop.afterTurn(() -> connection.offer(offer));
+      loop.afterTurn(() -> search.loginsAt(server).onAccepted(login));
     }
   }
 
   /** A cluster node or Sentinel that the upstream has named. */
   public void onStandIn(SocketAddress address) {
     if (settings.viaUpstream()) {
-      loop.afterTurn(() -> connection.offer(address));
+      loop.afterTurn(() -> search.addStandIn(address));
     }
   }
 

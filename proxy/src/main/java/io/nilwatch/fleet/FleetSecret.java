@@ -30,6 +30,11 @@ public final class FleetSecret {
     return channel;
   }
 
+  /** In the slot of the others and under the same ACL pattern, but no member listens there. */
+  public String trialChannel() {
+    return channel + ":doctor";
+  }
+
   /** Where one member listens. The hash tag keeps all of a fleet's channels on one node. */
   String channelOf(UUID member) {
     return channel + ":" + member;

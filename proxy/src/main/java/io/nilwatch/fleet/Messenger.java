@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * that are a member's, fresh, and heard for the first time. It lives on the fleet's thread.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
-final class Messenger implements Channels.Listener {
+final class Messenger {
   /** Nobody waits for a reply after this, and an older message may be a replay. */
   private static final long FRESH = TimeUnit.SECONDS.toNanos(3);
 
@@ -63,7 +63,7 @@ final class Messenger implements Channels.Listener {
   private final Scheduler scheduler;
   private final Responder responder;
   private final FleetEvents events;
-  private final Channels channels;
+  private final ChannelConnection channels;
   private @Nullable TurnListener turnListener;
   private long roundsStarted;
   private long joinedAt;
@@ -75,7 +75,7 @@ final class Messenger implements Channels.Listener {
 
   Messenger(
       FleetSettings settings,
-      Channels channels,
+      ChannelConnection channels,
       SharedClock clock,
       LoadBudget budget,
       Scheduler scheduler,
@@ -106,7 +106,7 @@ final class Messenger implements Channels.Listener {
 
   CompletableFuture<Integer> sendTurns(long batch, Message.Turns body) {
     String channel = settings.secret().turnChannel();
-    return channels.publishOnly(channel, sealed(channel, batch, body));
+    return channels.publish(channel, sealed(channel, batch, body), false);
   }
 
   /** Any thread may ask. */
@@ -114,8 +114,8 @@ final class Messenger implements Channels.Listener {
     return size;
   }
 
-  @Override
-  public void onJoined() {
+  /** Perhaps on another server than before. The clock has been read. */
+  void onJoined() {
     joinedAt = scheduler.now();
     tellAll(0, new Message.Hello());
   }
@@ -133,7 +133,7 @@ final class Messenger implements Channels.Listener {
 
   /** Gives null if the request did not go out. */
   CompletableFuture<@Nullable Replies> askAll(Message.Body request, long patience) {
-    if (!channels.isJoined() || rounds.size() >= MAX_ROUNDS) {
+    if (rounds.size() >= MAX_ROUNDS) {
       return CompletableFuture.completedFuture(null);
     }
     long id = ++roundsStarted;
@@ -179,7 +179,7 @@ final class Messenger implements Channels.Listener {
   }
 
   private CompletableFuture<Integer> send(String channel, long round, Message.Body body) {
-    return channels.publish(channel, sealed(channel, round, body));
+    return channels.publish(channel, sealed(channel, round, body), true);
   }
 
   private byte[] sealed(String channel, long round, Message.Body body) {
@@ -188,8 +188,7 @@ final class Messenger implements Channels.Listener {
     return seal.seal(channel, MessageCodec.encode(message));
   }
 
-  @Override
-  public void onMessage(String channel, byte[] sealed) {
+  void onMessage(String channel, byte[] sealed) {
     Seal.Opened opened = seal.open(channel, sealed);
     Message message = opened == null ? null : MessageCodec.decode(opened.content());
     if (opened == null || message == null) {

@@ -1,45 +1,62 @@
 package io.nilwatch.fleet;
 
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.Credentials;
-import java.util.concurrent.TimeUnit;
+import io.nilwatch.upstream.User;
 
 /** Why this member is not subscribed, as the log and the API say it. */
-final class Problem extends RuntimeException {
-  /** A refusal lands in the server's {@code ACL LOG}. */
-  static final long AFTER_REFUSAL = TimeUnit.MINUTES.toNanos(1);
-
-  final long pause;
-
-  Problem(String text, long pause) {
-    super(text, null, false, false);
-    this.pause = pause;
+public final class Problem extends RuntimeException {
+  /** What follows from it. */
+  enum Kind {
+    /** It is worth another try soon. */
+    PASSING,
+    /** Another user may fare better. */
+    OF_USER,
+    /** To be expected until a client has logged in. */
+    NO_LOGIN,
+    /** Only other settings help. */
+    LASTING
   }
 
-  static void throwIfError(Reply reply, Credentials as) {
-    if (reply.isError("WRONGPASS")) {
-      throw new Problem(
+  final Kind kind;
+
+  Problem(Kind kind, String text) {
+    super(text, null, false, false);
+    this.kind = kind;
+  }
+
+  static Problem of(Reply error, User user) {
+    if (error.isError("WRONGPASS")) {
+      return new Problem(
+          Kind.OF_USER,
           "it needs a login that works, and Redis refuses the password of user '%s'"
-              .formatted(as.effectiveUser()),
-          AFTER_REFUSAL);
+              .formatted(user.name()));
     }
-    if (reply.isError("NOAUTH")) {
-      throw new Problem(
-          "it needs a login, from --upstream, --fleet-via or a client", AFTER_REFUSAL);
+    if (error.isError("NOAUTH")) {
+      return new Problem(
+          Kind.NO_LOGIN, "it needs a login, from --upstream, --fleet-via or a client");
     }
-    if (reply.isError("NOPERM")) {
-      throw new Problem(
+    if (error.isError("NOPERM")) {
+      return new Problem(
+          Kind.OF_USER,
           "Redis refuses user '%s'; grant it: +ssubscribe +spublish +time &nilwatch:*"
-              .formatted(as.effectiveUser()),
-          AFTER_REFUSAL);
+              .formatted(user.name()));
     }
-    if (reply.isError("ERR unknown command") || reply.isError("NOPROTO")) {
-      throw new Problem(
-          "its Redis has no RESP3 or sharded pub/sub; name another with --fleet-via",
-          AFTER_REFUSAL);
+    if (error.isError("ERR unknown command") || error.isError("NOPROTO")) {
+      return new Problem(
+          Kind.LASTING,
+          "its Redis is older than 7.0, or has no RESP3 or sharded pub/sub; name another with --fleet-via");
     }
-    if (reply.isError()) {
-      throw new Problem("Redis answers " + reply.errorCode(), 0);
-    }
+    return new Problem(Kind.PASSING, "Redis answers " + error.errorCode());
+  }
+
+  /** What has failed a {@link ChannelSearch}. */
+  public static Problem in(Throwable failure) {
+    return failure.getCause() instanceof Problem known
+        ? known
+        : new Problem(Kind.PASSING, "Redis gives a reply that it cannot read");
+  }
+
+  public String sentence() {
+    return "Not in the fleet: " + getMessage() + ".";
   }
 }

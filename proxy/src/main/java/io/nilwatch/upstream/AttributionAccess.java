@@ -1,46 +1,21 @@
 package io.nilwatch.upstream;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.ServerAccess;
 import io.nilwatch.attribution.ServerId;
-import io.nilwatch.resp.Batch;
-import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.OperatorLog;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.transport.Dialer;
 import io.nilwatch.transport.Loop;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gives attribution its connections and its clock. */
 final class AttributionAccess implements ServerAccess {
-  private record TrackingLine(OwnConnection connection, long id, boolean isOnReplica)
-      implements Line {
-    @Override
-    public CompletableFuture<List<Reply>> send(Batch batch) {
-      return connection.send(batch);
-    }
-
-    @Override
-    public boolean isCongested() {
-      return connection.isCongested();
-    }
-
-    @Override
-    public boolean isOpen() {
-      return connection.isOpen();
-    }
-
-    @Override
-    public void close() {
-      connection.close();
-    }
-  }
-
   private final Dialer dialer;
   private final String name;
   private final Supplier<ServerId> id;
@@ -48,7 +23,6 @@ final class AttributionAccess implements ServerAccess {
   private final Loop loop;
   private final OperatorLog log;
   private final Logins logins;
-  private final AclCache rights;
 
   AttributionAccess(
       Dialer dialer,
@@ -58,69 +32,42 @@ final class AttributionAccess implements ServerAccess {
       Loop loop,
       OperatorLog log) {
     this.dialer = dialer;
+    this.name = dialer.toString();
     this.id = id;
     this.peers = peers;
-    this.name = dialer.toString();
     this.loop = loop;
     this.log = log;
     this.logins = logins;
-    this.rights = new AclCache(log);
   }
 
   @Override
-  public CompletableFuture<@Nullable Line> open(
-      Credentials ofClient, Consumer<Reply> onPush, Runnable onClose) {
-    Credentials credentials = dialer.loginFor(ofClient);
-    if (loop.thread().isShuttingDown()
-        || logins.isRefused(credentials)
-        || !rights.mayRun(credentials, "HELLO")) {
-      return CompletableFuture.completedFuture(null);
+  public CompletableFuture<@Nullable Line> open(Credentials ofClient) {
+    if (loop.thread().isShuttingDown()) {
+      return completedFuture(null);
     }
-    return OwnConnection.open(dialer)
-        .thenCompose(
-            connection ->
-                logins
-                    .logIn(connection, 3, credentials, "nilwatch-tracker")
-                    .<@Nullable Line>thenApply(
-                        hello -> {
-                          if (!canTrack(credentials, hello)) {
-                            connection.close();
-                            return null;
-                          }
-                          allowReplicaReads(connection, credentials, hello);
-                          connection.gatherOn(loop);
-                          connection.onPush(onPush);
-                          connection.onClose(onClose);
-                          return new TrackingLine(
-                              connection,
-                              hello.field("id").number(),
-                              hello.field("role").text().equals("replica"));
-                        }))
-        .exceptionally(unreachable -> null);
+    User user = logins.userOf(dialer.loginFor(ofClient));
+    return logins
+        .open(Purpose.TRACKER, user, dialer::dialFollowingName, this::setUp)
+        .exceptionally(
+            failure -> {
+              logins.warnIfRefused(user, ErrorReply.in(failure));
+              return null;
+            });
   }
 
-  private boolean canTrack(Credentials as, Reply hello) {
-    ServerInfo server = ServerInfo.fromHello(hello);
-    if (hello.isError("NOPROTO") || server.isTooOld() || server.sentinel()) {
-      rights.noteUseless(as, "HELLO");
-      return false;
-    }
-    // A client that has not logged in may send a WATCH too.
-    if (Logins.isRefusal(hello) && !as.equals(Credentials.NONE)) {
-      logins.warnOfRefusal(as, hello);
-    }
-    rights.noteOptional(as, "HELLO", hello);
-    return !hello.isError();
-  }
-
-  /** On a master too, which a failover may turn into a replica. */
   @SuppressWarnings("FutureReturnValueIgnored")
-  private void allowReplicaReads(OwnConnection connection, Credentials as, Reply hello) {
-    if (ServerInfo.fromHello(hello).cluster() && rights.mayRun(as, "READONLY")) {
-      connection
-          .send(Batch.of("READONLY"))
-          .thenAccept(replies -> rights.noteOptional(as, "READONLY", replies.get(0)));
+  private CompletableFuture<@Nullable Line> setUp(OwnConnection connection) {
+    ServerInfo server = ServerInfo.fromHello(connection.hello());
+    if (server.isTooOld() || server.sentinel()) {
+      connection.user().noteUseless(Purpose.TRACKER.name());
+      throw new IllegalStateException("This server tracks no keys");
     }
+    if (server.cluster()) {
+      // On a master too, which a failover may turn into a replica.
+      connection.ask("READONLY");
+    }
+    connection.gatherOn(loop);
+    return completedFuture(connection);
   }
 
   @Override

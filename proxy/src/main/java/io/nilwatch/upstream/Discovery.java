@@ -37,7 +37,6 @@ public final class Discovery {
   }
 
   private static final long FIRST_TRY_MILLIS = 1000;
-  private static final String NAME = "nilwatch-discovery";
 
   private final Dialer dialer;
   private final Logins logins;
@@ -61,7 +60,6 @@ public final class Discovery {
   private final BackOff hangUps = new BackOff(Duration.ofMillis(50), Duration.ofSeconds(30));
 
   private boolean greeted;
-  private boolean ownLoginRefused;
   private boolean started;
   private boolean stopped;
   private boolean down;
@@ -69,7 +67,6 @@ public final class Discovery {
   private boolean learning;
   private boolean discardsOnExecArgument;
   private boolean warnedUnreachable;
-  private boolean warnedRefused;
 
   /**
    * Does nothing until {@link #start}.
@@ -86,7 +83,7 @@ public final class Discovery {
       Runnable onOpenToAll,
       Survey survey) {
     this.identifies = identifies;
-    this.identity = new ServerIdentity(dialer.toString(), events);
+    this.identity = new ServerIdentity(dialer.toString());
     this.survey = survey;
     this.dialer = dialer;
     this.logins = logins;
@@ -140,17 +137,18 @@ public final class Discovery {
 
   private void connect() {
     greeted = false;
-    ownLoginRefused = false;
     OwnConnection.open(dialer)
-        .thenCompose(
-            connection -> learn(connection, dialer.ownLogin()).thenApply(known -> connection))
+        .thenCompose(connection -> learn(connection, ownUser()).thenApply(known -> connection))
         .whenComplete(
             (connection, failure) -> {
               down = failure != null;
               if (failure == null) {
                 standing = connection;
                 healthCheck =
-                    new HealthCheck(connection, loop, as -> logins.logIn(connection, 2, as, NAME));
+                    new HealthCheck(
+                        connection,
+                        loop,
+                        as -> logins.logIn(connection, Purpose.DISCOVERY, logins.userOf(as)));
                 BackOff pauses = greeted && !connection.isOpen() ? hangUps : unreachable;
                 connection.onClose(() -> reconnect(pauses));
               } else {
@@ -189,27 +187,35 @@ public final class Discovery {
 
   /** A connection that is logged in is logged in again by {@link Logins}. */
   void onOwnLoginChanged() {
-    if (ownLoginRefused && standing != null) {
+    if (standing != null && Passwords.isRefusal(standing.hello())) {
       standing.close();
     }
   }
 
   /** A balancer may have sent the new connection to another server than it sent the last. */
   public void onClientConnected() {
-    Credentials as = identity.expire();
+    User as = identity.expire();
     if (as != null) {
       offer(as);
     }
   }
 
   /** A server with a password tells nothing until a client has shown how to log in. */
-  void offer(Credentials ofClient) {
+  void onLogin(Credentials ofClient) {
     latestClient = ofClient.equals(Credentials.NONE) ? latestClient : ofClient;
+    offer(logins.userOf(ofClient));
+  }
+
+  private User ownUser() {
+    return logins.userOf(dialer.ownLogin());
+  }
+
+  private void offer(User ofClient) {
     boolean wanted = !upToDate || (identifies && identity.isDue());
     if (wanted
         && !learning
         && !hangUps.isPausing(System.nanoTime())
-        && !logins.isRefused(ofClient)) {
+        && ofClient.may(Purpose.DISCOVERY)) {
       learning = true;
       OwnConnection.open(dialer)
           .thenCompose(connection -> learn(connection, ofClient).thenRun(connection::close))
@@ -217,9 +223,9 @@ public final class Discovery {
     }
   }
 
-  private CompletableFuture<?> learn(OwnConnection connection, Credentials as) {
+  private CompletableFuture<?> learn(OwnConnection connection, User as) {
     return logins
-        .logIn(connection, 2, as, NAME)
+        .logIn(connection, Purpose.DISCOVERY, as)
         .thenCompose(
             hello -> {
               if (hello.isError() && !hello.isError("ERR unknown command")) {
@@ -232,10 +238,10 @@ public final class Discovery {
                   hello.isError() ? ServerInfo.WITHOUT_HELLO : ServerInfo.fromHello(hello);
               boolean known = upToDate && found.saysSameHelloAs(info);
               info = known ? info : found;
-              if (as.equals(Credentials.NONE)) {
+              if (as.equals(logins.userOf(Credentials.NONE))) {
                 onOpenToAll.run();
               }
-              return identify(connection, as)
+              return identify(connection)
                   .thenCompose(
                       done ->
                           known
@@ -244,20 +250,19 @@ public final class Discovery {
             });
   }
 
-  private CompletableFuture<?> identify(OwnConnection connection, Credentials as) {
+  private CompletableFuture<?> identify(OwnConnection connection) {
     return identifies && !info.sentinel()
-        ? identity.read(connection, as, info)
+        ? identity.read(connection)
         : CompletableFuture.completedFuture(true);
   }
 
-  private void onRefused(Reply error, Credentials as) {
-    ownLoginRefused |= Logins.isRefusal(error) && as.equals(dialer.ownLogin());
+  private void onRefused(Reply error, User as) {
     if (error.isError("NOAUTH") && warnedUnreachable) {
       warnedUnreachable = false;
       events.onInfo("Redis at %s is reachable.".formatted(dialer));
-    } else if (error.isError("WRONGPASS") && as.equals(dialer.ownLogin()) && !warnedRefused) {
-      warnedRefused = true;
-      events.onWarning(
+    } else if (error.isError("WRONGPASS") && as.equals(ownUser())) {
+      as.warnOnce(
+          Purpose.DISCOVERY.name(),
           "Redis at %s refuses the user or password given with --upstream. Clients' own still work."
               .formatted(dialer));
     }
@@ -303,6 +308,7 @@ public final class Discovery {
     Credentials spare = latestClient == null ? null : dialer.loginFor(latestClient);
     return healthCheck == null
         ? CompletableFuture.completedFuture(Health.DOWN)
-        : healthCheck.ask(spare == null || logins.isRefused(spare) ? null : spare);
+        : healthCheck.ask(
+            spare == null || !logins.userOf(spare).may(Purpose.DISCOVERY) ? null : spare);
   }
 }

@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
  * of {@code maxclients}. All shares are of every connection that the server has, so they hold for
  * any number of proxies.
  */
-final class Headroom {
+public final class Headroom {
   private static final int RELEASE_UP_TO_PERCENT = 45;
   private static final int GIVE_WAY_PAST_PERCENT = 50;
   private static final int NEARLY_FULL_PERCENT = 90;
@@ -42,7 +42,7 @@ final class Headroom {
 
   private boolean warned;
 
-  Headroom(Scheduler clock, OperatorLog log) {
+  public Headroom(Scheduler clock, OperatorLog log) {
     this.clock = clock;
     this.log = log;
     readAt = clock.now() - CEILING_KEPT;
@@ -55,7 +55,10 @@ final class Headroom {
   }
 
   /** Takes the reply to {@code INFO clients}, and returns whether it gave the limit. */
-  boolean onReading(Reply info) {
+  public boolean onReading(Reply info) {
+    if (info.isError()) {
+      return false;
+    }
     used = countIn(info, "connected_clients") + countIn(info, "cluster_connections");
     max = countIn(info, "maxclients");
     readAt = clock.now();
@@ -105,7 +108,7 @@ final class Headroom {
   }
 
   /** A transaction that is being healed holds its connection only for a moment. */
-  boolean fits(long connections, Urgency urgency) {
+  public boolean fits(long connections, Urgency urgency) {
     int share = urgency == Urgency.CLIENT_WAITS ? NEARLY_FULL_PERCENT : RELEASE_UP_TO_PERCENT;
     boolean fits = !isPast(connections, share);
     if (!fits) {
@@ -126,11 +129,11 @@ final class Headroom {
     return isPast(used, GIVE_WAY_PAST_PERCENT) ? used - max * RELEASE_UP_TO_PERCENT / 100 : 0;
   }
 
-  long used() {
+  public long used() {
     return used;
   }
 
-  long max() {
+  public long max() {
     return max;
   }
 

@@ -1,65 +1,44 @@
 package io.nilwatch.upstream;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.netty.channel.Channel;
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.BackOff;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.OperatorLog;
 import io.nilwatch.session.Scheduler;
 import io.nilwatch.transport.Dialer;
-import java.time.Duration;
-import java.util.ArrayList;
+import io.nilwatch.upstream.Passwords.Password;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Pattern;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Logs the proxy's own connections in to one server, each with the newest password that works for
- * its user, and again when there is a newer one: a password may be a token that expires. Only one
- * that the server has accepted from a client, or that the operator gave, is ever used, and never on
- * a client's connection.
+ * Opens the proxy's own connections to one server, logs each in with the newest password that works
+ * for its user, and does so again when there is a newer one. A client's connection is never given
+ * one of these passwords.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
-final class Logins {
+public final class Logins {
   private static final int MAX_USERS = 1024;
-  private static final int MAX_PASSWORDS = 4;
+  private static final String LOGIN = "login";
 
   /** Every new client may bring a token of its own. */
   private static final long BETWEEN_RENEWALS = TimeUnit.SECONDS.toNanos(5);
-
-  private static final Pattern REFUSAL =
-      Pattern.compile("WRONGPASS|NOAUTH|ERR (?!unknown command).*(?i:password|token)");
-
-  private static final class Password {
-    final Credentials login;
-
-    /** A refusal lands in the server's {@code ACL LOG}. */
-    final BackOff refusals = new BackOff(Duration.ofSeconds(10), Duration.ofMinutes(5));
-
-    boolean hasWorked;
-
-    Password(Credentials login) {
-      this.login = login;
-    }
-  }
-
-  private static final class User {
-    /** Newest first. */
-    final List<Password> passwords = new ArrayList<>(1);
-
-    boolean warned;
-
-    @Nullable Password find(Credentials login) {
-      return passwords.stream().filter(known -> known.login.equals(login)).findAny().orElse(null);
-    }
-  }
 
   private final Cache<String, User> users =
       Caffeine.newBuilder().maximumSize(MAX_USERS).executor(Runnable::run).build();
@@ -71,166 +50,143 @@ final class Logins {
   private final Scheduler scheduler;
   private final OperatorLog log;
   private boolean resting;
-  private boolean renewalDue;
 
-  Logins(Dialer dialer, Scheduler scheduler, OperatorLog log) {
+  public Logins(Dialer dialer, Scheduler scheduler, OperatorLog log) {
     this.dialer = dialer;
     this.scheduler = scheduler;
     this.log = log;
   }
 
-  /** Whether the server has refused the login itself, and not a command. */
-  static boolean isRefusal(Reply reply) {
-    return reply.isError() && REFUSAL.matcher(reply.text()).lookingAt();
-  }
-
-  /** The server has accepted this login from a client. */
-  void onAccepted(Credentials login) {
-    add(login).hasWorked = true;
-    renewSoon();
-  }
-
-  /** The server may not know the operator's new password yet. */
-  void onOwnLoginChanged() {
-    if (!dialer.ownLogin().equals(Credentials.NONE)) {
-      add(dialer.ownLogin());
-      renewSoon();
-    }
-  }
-
-  /** One that is in use keeps its place, so that two which both work do not take turns. */
-  private Password add(Credentials login) {
-    User user = users.get(login.user(), name -> new User());
-    Password known = user.find(login);
-    if (known != null && !known.refusals.hasFailed()) {
-      return known;
-    }
-    user.passwords.remove(known);
-    Password added = new Password(login);
-    user.passwords.add(0, added);
-    if (user.passwords.size() > MAX_PASSWORDS) {
-      boolean ownIsOldest = user.passwords.get(MAX_PASSWORDS).login.equals(dialer.ownLogin());
-      user.passwords.remove(ownIsOldest ? MAX_PASSWORDS - 1 : MAX_PASSWORDS);
-    }
-    renewalDue = true;
-    return added;
-  }
-
-  /** Has a password at least. */
-  private User userOf(Credentials login) {
-    User user = users.get(login.user(), name -> new User());
-    Credentials own = dialer.ownLogin();
-    if (own.user().equals(login.user()) && user.find(own) == null) {
-      user.passwords.add(new Password(own));
-    }
-    if (user.passwords.isEmpty()) {
-      user.passwords.add(new Password(login));
+  public User userOf(Credentials login) {
+    User user = users.get(login.user(), name -> new User(login, scheduler, log));
+    if (dialer.ownLogin().user().equals(login.user())) {
+      user.passwords.addOldest(dialer.ownLogin());
     }
     return user;
   }
 
-  private @Nullable Password newestUsable(User user) {
-    long now = scheduler.now();
-    return user.passwords.stream()
-        .filter(password -> !password.refusals.isPausing(now))
-        .findFirst()
-        .orElse(null);
+  /** The operator's user first. The default user may be open to all and allowed little. */
+  public List<User> bestFor(Purpose purpose, int most) {
+    User anonymous = userOf(Credentials.NONE);
+    Stream<User> named =
+        Stream.concat(Stream.of(userOf(dialer.ownLogin())), users.asMap().values().stream())
+            .filter(user -> !user.equals(anonymous))
+            .distinct()
+            .sorted(Comparator.comparing(user -> !user.may(purpose)));
+    return Stream.concat(named.limit(most), Stream.of(anonymous)).toList();
   }
 
-  /** Whether every password of this login's user has been refused lately. */
-  boolean isRefused(Credentials login) {
-    return newestUsable(userOf(login)) == null;
+  /**
+   * The server has accepted this login from a client. One that is in use keeps its place, so that
+   * two which both work do not take turns.
+   */
+  public void onAccepted(Credentials login) {
+    Passwords passwords = userOf(login).passwords;
+    if (!passwords.trusts(login)) {
+      passwords.addNewest(login).works = true;
+      renew();
+    }
   }
 
-  /** Logs in as this login's user, and gives the last reply to {@code HELLO}. */
-  CompletableFuture<Reply> logIn(
-      OwnConnection connection, int protocol, Credentials login, String name) {
-    User user = userOf(login);
-    Password usable = newestUsable(user);
-    Password tried = usable == null ? user.passwords.get(0) : usable;
-    return connection
-        .send(OwnConnection.hello(protocol, tried.login, name))
+  /** The server may not know the operator's new password yet. */
+  public void onOwnLoginChanged() {
+    userOf(dialer.ownLogin()).passwords.addNewest(dialer.ownLogin());
+    renew();
+  }
+
+  /**
+   * Dials, logs in and sets the connection up, and closes it if any of that fails. An {@link
+   * ErrorReply} that is a refusal is remembered, and given again for a while without a dial.
+   */
+  public <T extends @Nullable Object> CompletableFuture<T> open(
+      Purpose purpose,
+      User user,
+      Supplier<CompletableFuture<Channel>> dial,
+      Function<OwnConnection, CompletableFuture<T>> setUp) {
+    if (!user.may(purpose)) {
+      return failedFuture(new CompletionException(new ErrorReply(user.refusalOf(purpose))));
+    }
+    return dial.get()
+        .thenApply(OwnConnection::new)
         .thenCompose(
-            replies -> {
-              Reply hello = replies.get(0);
-              note(tried, hello);
-              if (isRefusal(hello) && newestUsable(user) != null) {
-                return logIn(connection, protocol, login, name);
+            connection ->
+                // Nothing follows a login until it is answered, or it could run as the default
+                // user.
+                logIn(connection, purpose, user)
+                    .thenAccept(hello -> ErrorReply.throwIfAny(List.of(hello)))
+                    .thenCompose(loggedIn -> setUp.apply(connection))
+                    .whenComplete(
+                        (ready, failure) -> {
+                          if (failure != null) {
+                            connection.close();
+                            user.note(purpose.name(), ErrorReply.in(failure));
+                          }
+                        }));
+  }
+
+  /** Gives the last reply to {@code HELLO}, and leaves the connection open whatever that is. */
+  public CompletableFuture<Reply> logIn(OwnConnection connection, Purpose purpose, User user) {
+    Password tried =
+        Objects.requireNonNullElse(user.passwords.usable(scheduler.now()), user.passwords.newest());
+    return connection
+        .greet(user, purpose.hello(tried.login))
+        .thenCompose(
+            hello -> {
+              tried.onAnswered(hello, scheduler.now());
+              if (Passwords.isRefusal(hello) && user.passwords.usable(scheduler.now()) != null) {
+                return logIn(connection, purpose, user);
               }
               if (!hello.isError()) {
-                user.warned = false;
-                follow(connection, tried.login);
+                user.warnAgainOf(LOGIN);
+                open.put(connection, tried.login);
+                connection.onClose(() -> open.remove(connection));
+                // A newer one may have come meanwhile.
+                renew();
               }
-              return CompletableFuture.completedFuture(hello);
+              return completedFuture(hello);
             });
   }
 
-  private void note(Password tried, Reply reply) {
-    if (isRefusal(reply)) {
-      tried.hasWorked = false;
-      tried.refusals.onFailure(scheduler.now());
-    } else if (!reply.isError()) {
-      tried.hasWorked = true;
-      tried.refusals.reset();
-    }
-  }
-
   /** Once, until one of the user's logins has worked again. */
-  void warnOfRefusal(Credentials login, Reply refusal) {
-    User user = userOf(login);
-    if (!user.warned) {
-      user.warned = true;
-      log.onWarning(
+  void warnIfRefused(User user, Reply hello) {
+    // A client that has not logged in may send a WATCH too.
+    if (Passwords.isRefusal(hello) && !user.equals(userOf(Credentials.NONE))) {
+      user.warnOnce(
+          LOGIN,
           ("Redis at %s refuses the login of user '%s' (%s): the password may have expired or"
                   + " changed. Release and attribution for that user wait for a newer one, from a"
                   + " client or from --upstream-password-file.")
-              .formatted(dialer, login.effectiveUser(), refusal.errorCode()));
+              .formatted(dialer, user.name(), hello.errorCode()));
     }
   }
 
-  private void follow(OwnConnection connection, Credentials login) {
-    if (!login.equals(Credentials.NONE)) {
-      open.put(connection, login);
-      connection.onClose(() -> open.remove(connection));
-      // A newer one may have come meanwhile.
-      renewalDue |= !userOf(login).passwords.get(0).login.equals(login);
-      renewSoon();
+  /**
+   * Repeats while any connection is behind its user's newest password. One that may not work is
+   * tried on one connection first.
+   */
+  private void renew() {
+    if (resting) {
+      return;
     }
-  }
-
-  private void renewSoon() {
-    if (renewalDue && !resting) {
-      renewalDue = false;
-      resting = renewAll() || renewalDue;
-      if (resting) {
-        scheduler.schedule(this::endRest, BETWEEN_RENEWALS);
-      }
-    }
-  }
-
-  private void endRest() {
-    resting = false;
-    renewSoon();
-  }
-
-  /** Returns whether anything was sent. A password that may not work is tried on one connection. */
-  private boolean renewAll() {
     Set<Password> sent = new HashSet<>();
-    for (Map.Entry<OwnConnection, Credentials> entry : Map.copyOf(open).entrySet()) {
-      for (Password newer : userOf(entry.getValue()).passwords) {
-        if (newer.login.equals(entry.getValue())) {
-          break;
-        }
-        renewalDue |= !newer.hasWorked && newer.login.equals(dialer.ownLogin());
-        if (!newer.refusals.isPausing(scheduler.now())) {
-          if (sent.add(newer) || newer.hasWorked) {
-            renew(entry.getKey(), entry.getValue(), newer);
-          }
-          break;
-        }
-      }
+    Map.copyOf(open)
+        .forEach(
+            (connection, current) -> {
+              Passwords passwords = userOf(current).passwords;
+              resting |= !passwords.newest().login.equals(current);
+              Password best = passwords.usable(scheduler.now());
+              if (best != null && !best.login.equals(current) && (sent.add(best) || best.works)) {
+                renew(connection, current, best);
+              }
+            });
+    if (resting) {
+      scheduler.schedule(
+          () -> {
+            resting = false;
+            renew();
+          },
+          BETWEEN_RENEWALS);
     }
-    return !sent.isEmpty();
   }
 
   /** {@code AUTH} keeps a connection's watches, and one that fails changes nothing. */
@@ -240,7 +196,7 @@ final class Logins {
         .logInAgain(newer.login)
         .thenAccept(
             reply -> {
-              note(newer, reply);
+              newer.onAnswered(reply, scheduler.now());
               if (reply.isError()) {
                 open.replace(connection, newer.login, old);
               }

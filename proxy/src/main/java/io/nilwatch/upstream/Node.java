@@ -27,9 +27,9 @@ public final class Node implements Server {
 
   private final Dialer dialer;
   private final @Nullable FleetAccess fleet;
-  private final Logins logins;
+  final Logins logins;
   private final Discovery discovery;
-  private final SideConnectionPool sides;
+  final SideConnectionPool sides;
   private final ClientDialer clientDialer;
   private final Attribution attribution;
 
@@ -91,7 +91,7 @@ public final class Node implements Server {
 
   /** For a client whose own connection went to this address. */
   public SidePool sidesFor(Link link, SocketAddress address) {
-    return new SameServerPool(sides, link, address, dialer);
+    return new SameServerPool(this, link, address);
   }
 
   @Override
@@ -132,7 +132,7 @@ public final class Node implements Server {
   @Override
   public void onLogin(Credentials credentials) {
     logins.onAccepted(credentials);
-    discovery.offer(credentials);
+    discovery.onLogin(credentials);
     if (fleet != null && dialer.isTrusted()) {
       fleet.onLogin(credentials, dialer.address());
     }

@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.nilwatch.attribution.ServerAccess;
 import io.nilwatch.resp.AwaitedReplies;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Inbox;
@@ -13,16 +14,17 @@ import io.nilwatch.session.Credentials;
 import io.nilwatch.transport.Dialer;
 import io.nilwatch.transport.EarlyInput;
 import io.nilwatch.transport.Loop;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A connection on which the proxy is the client. */
 @SuppressWarnings("FutureReturnValueIgnored")
-public final class OwnConnection {
+public final class OwnConnection implements ServerAccess.Line {
   /** Stands for every reply that a closed connection still owed. */
   static final Reply LOST = new Reply('-', "LOST connection", List.of());
 
@@ -43,6 +45,9 @@ public final class OwnConnection {
   private long progressAt;
   private boolean timing;
   private boolean timedOut;
+  private @Nullable User user;
+  private Reply hello = Reply.NIL;
+  private boolean loggedOut;
 
   OwnConnection(Channel channel) {
     this.channel = channel;
@@ -54,14 +59,34 @@ public final class OwnConnection {
     return dialer.dialFollowingName().thenApply(OwnConnection::new);
   }
 
-  /** The one command that needs no rights, and that tells what kind of server this is. */
-  public static Batch hello(int protocol, Credentials credentials, String name) {
-    List<String> hello = new ArrayList<>(List.of("HELLO", Integer.toString(protocol)));
-    if (!credentials.equals(Credentials.NONE)) {
-      hello.addAll(List.of("AUTH", credentials.user(), credentials.password()));
-    }
-    hello.addAll(List.of("SETNAME", name));
-    return new Batch().add(hello);
+  CompletableFuture<Reply> greet(User as, Batch greeting) {
+    user = as;
+    return send(greeting)
+        .thenApply(
+            replies -> {
+              loggedOut = false;
+              hello = replies.get(0);
+              return hello;
+            });
+  }
+
+  @Override
+  public Reply hello() {
+    return hello;
+  }
+
+  public User user() {
+    return Objects.requireNonNull(user);
+  }
+
+  @Override
+  public CompletableFuture<Reply> ask(String right, Supplier<CompletableFuture<List<Reply>>> send) {
+    return user().tryRight(right, send).thenApply(replies -> replies.get(replies.size() - 1));
+  }
+
+  /** Fails with an {@link ErrorReply} unless every command is accepted. */
+  public CompletableFuture<List<Reply>> require(Batch batch) {
+    return send(batch).thenApply(ErrorReply::throwIfAny);
   }
 
   static Batch auth(Credentials login) {
@@ -73,7 +98,7 @@ public final class OwnConnection {
    * another reply or a push to send, so a {@code HELLO} follows, whose reply shows that one is
    * missing.
    */
-  public CompletableFuture<Reply> logInAgain(Credentials login) {
+  CompletableFuture<Reply> logInAgain(Credentials login) {
     CompletableFuture<Reply> verdict =
         sendPatiently(auth(login)).thenApply(replies -> verdictIn(replies.get(0)));
     sendPatiently(Batch.of("HELLO"));
@@ -89,6 +114,7 @@ public final class OwnConnection {
   }
 
   /** Never fails. If the server stays silent for too long, the connection is closed. */
+  @Override
   public CompletableFuture<List<Reply>> send(Batch batch) {
     if (timedBatches++ == 0) {
       progressAt = System.nanoTime();
@@ -157,16 +183,24 @@ public final class OwnConnection {
     }
   }
 
+  @Override
   public void onPush(Consumer<Reply> listener) {
     onPush = listener;
   }
 
+  @Override
   public void onClose(Runnable listener) {
     channel.closeFuture().addListener(closed -> listener.run());
   }
 
+  @Override
   public boolean isOpen() {
     return channel.isActive();
+  }
+
+  /** As when a server ends a login together with its token. */
+  boolean wasLoggedOut() {
+    return loggedOut;
   }
 
   boolean hasTimedOut() {
@@ -184,10 +218,12 @@ public final class OwnConnection {
     return awaited.batches() == 0;
   }
 
+  @Override
   public boolean isCongested() {
     return awaited.batches() > MAX_UNANSWERED || !channel.isWritable();
   }
 
+  @Override
   public void close() {
     flush();
     channel.close();
@@ -233,6 +269,7 @@ public final class OwnConnection {
       } else if (isIdle()) {
         close();
       } else {
+        loggedOut |= Passwords.isRefusal(reply);
         awaited.answer(reply);
       }
     }

@@ -1,10 +1,11 @@
 package io.nilwatch.upstream;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.nilwatch.command.Key;
 import io.nilwatch.guard.SideConnection;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Window;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -21,25 +22,20 @@ final class PooledSideConnection implements SideConnection {
 
   private final OwnConnection connection;
   private final SideConnectionPool.Target target;
-  private final Credentials credentials;
+  private final User user;
   private final SideConnectionPool pool;
   private int database;
   private @Nullable Hold hold;
   private long idleSince;
   private boolean probeProven;
-  private boolean keepingAlive;
   private boolean recalled;
   private boolean checkingRecall;
-  private boolean readingClients;
-
-  /** As when a server ends a login together with its token. */
-  private boolean loggedOut;
 
   PooledSideConnection(
       OwnConnection connection, SideConnectionPool.Target target, SideConnectionPool pool) {
     this.connection = connection;
     this.target = target;
-    this.credentials = target.credentials();
+    this.user = target.user();
     this.pool = pool;
     connection.onClose(() -> end(hold, Window.State.LOST));
   }
@@ -67,28 +63,51 @@ final class PooledSideConnection implements SideConnection {
         .send(batch)
         .thenApply(
             replies -> {
-              pool.rights().noteNeeded(credentials, replies);
-              loggedOut |= replies.stream().anyMatch(Logins::isRefusal);
+              replies.stream()
+                  .filter(Reply::isError)
+                  .findFirst()
+                  .ifPresent(error -> noteNeeded(user, error));
               return replies;
             });
   }
 
+  /** For a command without which no watch can be released. Returns whether it is refused. */
+  static boolean noteNeeded(User user, Reply error) {
+    boolean refused = user.note(Purpose.SIDE.name(), error);
+    if (refused) {
+      user.warnOnce(
+          Purpose.SIDE.name(),
+          ("Redis refuses a side connection of user '%s' (%s), so that user's lingering watches"
+                  + " stay in place. A release needs WATCH, UNWATCH, MULTI, EXEC and DISCARD.")
+              .formatted(user.name(), error.errorCode()));
+    }
+    return refused;
+  }
+
   @Override
   public CompletableFuture<Boolean> canProbe(Key key) {
-    if (probeProven) {
-      return CompletableFuture.completedFuture(true);
+    return probeProven
+        ? completedFuture(true)
+        : ProbeProof.holds(connection, key)
+            .thenApply(this::onProof)
+            .exceptionally(unanswered -> false);
+  }
+
+  private boolean onProof(boolean holds) {
+    probeProven = holds;
+    if (!holds) {
+      user.noteUseless(Purpose.SIDE.name());
+      user.warnOnce(
+          Purpose.SIDE.name(),
+          ("Lingering watches of user '%s' stay in place: nothing shows that an empty transaction"
+                  + " gets to the server that has the watch. %s")
+              .formatted(
+                  user.name(),
+                  user.may("INFO")
+                      ? "Behind a sharding proxy it may not."
+                      : "Grant +info, or from Redis 7.0 on +client|info."));
     }
-    return new ProbeProof(connection, credentials, pool.rights())
-        .run(key)
-        .thenApply(
-            result -> {
-              loggedOut |= result == ProbeProof.Result.LOGGED_OUT;
-              if (result == ProbeProof.Result.UNPROVEN) {
-                pool.rights().noteProbeUnproven(credentials);
-              }
-              probeProven = result == ProbeProof.Result.PROVEN;
-              return probeProven;
-            });
+    return holds;
   }
 
   @Override
@@ -120,42 +139,30 @@ final class PooledSideConnection implements SideConnection {
       return;
     }
     checkingRecall = true;
-    Batch check = Batch.of("WATCH", held.watched.latin1());
     connection
-        .sendPatiently(pool.rights().mayRun(credentials, "PING") ? check.add("PING") : check)
-        .thenAccept(
-            replies -> {
+        .sendPatiently(Batch.of("WATCH", held.watched.latin1()))
+        .thenAcceptBoth(
+            askPatiently("PING", Batch.of("PING")),
+            (watch, pong) -> {
               checkingRecall = false;
-              Reply last = replies.get(replies.size() - 1);
-              boolean answers = !replies.get(0).isError();
-              if (answers) {
-                pool.rights().noteOptional(credentials, "PING", last);
-              }
-              answers &= !last.isError() || !pool.rights().mayRun(credentials, "PING");
+              boolean answers = !Reply.anyError(watch) && (!pong.isError() || !user.may("PING"));
               if (answers && recalled && held == hold) {
                 held.putBack.run();
               }
             });
   }
 
-  boolean mayReadClients() {
-    return pool.rights().mayAsk(credentials, AclCache.Fact.MAXCLIENTS);
+  private CompletableFuture<Reply> askPatiently(String right, Batch command) {
+    return connection.ask(right, () -> connection.sendPatiently(command));
   }
 
-  /** The reply to {@code INFO clients}, or an error while an earlier one is unanswered. */
+  /** Whether every command has been answered. */
+  boolean isQuiet() {
+    return connection.isIdle();
+  }
+
   CompletableFuture<Reply> readClients() {
-    if (readingClients) {
-      return CompletableFuture.completedFuture(OwnConnection.LOST);
-    }
-    readingClients = true;
-    return connection
-        .sendPatiently(Batch.of("INFO", "clients"))
-        .thenApply(
-            replies -> {
-              readingClients = false;
-              pool.rights().noteOptional(credentials, "INFO", replies.get(0));
-              return replies.get(0);
-            });
+    return askPatiently("INFO", Batch.of("INFO", "clients"));
   }
 
   /**
@@ -164,25 +171,17 @@ final class PooledSideConnection implements SideConnection {
    */
   void keepAlive() {
     Hold held = hold;
-    if (held == null || keepingAlive) {
-      return;
+    if (held != null && user.may("CLIENT INFO")) {
+      askPatiently("CLIENT INFO", Batch.of("CLIENT", "INFO"))
+          .thenAccept(
+              info -> {
+                if (DIRTY.matcher(info.text()).find()) {
+                  end(held, Window.State.DOOMED);
+                }
+              });
+    } else if (held != null) {
+      connection.sendPatiently(Batch.of("WATCH", held.watched.latin1()));
     }
-    keepingAlive = true;
-    Batch batch =
-        pool.rights().mayRun(credentials, "CLIENT INFO")
-            ? Batch.of("CLIENT", "INFO")
-            : Batch.of("WATCH", held.watched.latin1());
-    connection
-        .sendPatiently(batch)
-        .thenAccept(
-            replies -> {
-              keepingAlive = false;
-              Reply reply = replies.get(0);
-              pool.rights().noteOptional(credentials, "CLIENT INFO", reply);
-              if (DIRTY.matcher(reply.text()).find()) {
-                end(held, Window.State.DOOMED);
-              }
-            });
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -198,7 +197,7 @@ final class PooledSideConnection implements SideConnection {
   public void giveBack() {
     hold = null;
     idleSince = System.nanoTime();
-    if (recalled || loggedOut) {
+    if (recalled || connection.wasLoggedOut()) {
       close();
     } else if (connection.isOpen()) {
       // Should this fail, the empty transaction that every borrower starts with clears the watch.

@@ -1,9 +1,10 @@
 package io.nilwatch.upstream;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.nilwatch.command.Key;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.Credentials;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,16 +18,7 @@ import java.util.regex.Pattern;
  * sharding proxy may answer it itself or send it to another shard, and it would then always say
  * that nothing has changed. Only the server can show otherwise, in one of two ways.
  */
-final class ProbeProof {
-  /** What the server showed. */
-  enum Result {
-    PROVEN,
-    UNPROVEN,
-    LOGGED_OUT,
-    /** It was busy, or the connection was lost. */
-    TRY_AGAIN
-  }
-
+public final class ProbeProof {
   /**
    * Before 7.4 watches show only in the memory that a connection takes, and before 7.0 not at all.
    */
@@ -36,44 +28,27 @@ final class ProbeProof {
   private static final Map<String, Long> ONLY_OURS =
       Map.of("info", 1L, "watch", 1L, "multi", 1L, "exec", 1L);
 
-  private final OwnConnection connection;
-  private final Credentials user;
-  private final AclCache rights;
+  private ProbeProof() {}
 
-  ProbeProof(OwnConnection connection, Credentials user, AclCache rights) {
-    this.connection = connection;
-    this.user = user;
-    this.rights = rights;
-  }
-
-  /** Leaves the connection with no watch. */
-  CompletableFuture<Result> run(Key key) {
-    return ask("CLIENT INFO", watchIsCleared(key), ProbeProof::showsWatchCleared)
+  /**
+   * Leaves the connection with no watch. Fails with an {@link ErrorReply} if the server could not
+   * answer, as when it is busy.
+   */
+  public static CompletableFuture<Boolean> holds(OwnConnection connection, Key key) {
+    return shows(connection, "CLIENT INFO", watchIsCleared(key), ProbeProof::showsWatchCleared)
         .thenCompose(
-            result ->
-                result == Result.UNPROVEN
-                    ? ask("INFO", callsAreCounted(key), ProbeProof::showsOnlyOurCalls)
-                    : CompletableFuture.completedFuture(result));
+            shown ->
+                shown
+                    ? completedFuture(true)
+                    : shows(
+                        connection, "INFO", callsAreCounted(key), ProbeProof::showsOnlyOurCalls));
   }
 
-  private CompletableFuture<Result> ask(String right, Batch batch, Predicate<List<Reply>> proves) {
-    if (!rights.mayRun(user, right)) {
-      return CompletableFuture.completedFuture(Result.UNPROVEN);
-    }
-    return connection
-        .send(batch)
-        .thenApply(
-            replies -> {
-              Reply last = replies.get(replies.size() - 1);
-              rights.noteOptional(user, right, last);
-              if (Logins.isRefusal(last)) {
-                return Result.LOGGED_OUT;
-              }
-              if (!Reply.anyError(replies)) {
-                return proves.test(replies) ? Result.PROVEN : Result.UNPROVEN;
-              }
-              return rights.mayRun(user, right) ? Result.TRY_AGAIN : Result.UNPROVEN;
-            });
+  private static CompletableFuture<Boolean> shows(
+      OwnConnection connection, String right, Batch batch, Predicate<List<Reply>> proves) {
+    User user = connection.user();
+    return user.tryRight(right, () -> connection.send(batch))
+        .thenApply(replies -> user.may(right) && proves.test(ErrorReply.throwIfAny(replies)));
   }
 
   private static Batch watchIsCleared(Key key) {

@@ -1,21 +1,25 @@
 package io.nilwatch.upstream;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.guard.Urgency;
 import io.nilwatch.resp.Batch;
-import io.nilwatch.resp.Reply;
 import io.nilwatch.session.BackOff;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Profile;
-import io.nilwatch.transport.Dialer;
-import io.nilwatch.upstream.AclCache.Fact;
+import io.nilwatch.upstream.ServerFingerprint.Proof;
 import io.nilwatch.upstream.SideConnectionPool.Target;
 import java.net.SocketAddress;
 import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One client's view of the side connections. A guard parked on another server would guard nothing,
@@ -26,21 +30,21 @@ final class SameServerPool implements SidePool {
   /** Loading a module can change the order of commands, so a failure casts doubt on an old one. */
   private static final long ORDER_TRUSTED = TimeUnit.MINUTES.toNanos(1);
 
-  private final SideConnectionPool sides;
+  private final Node node;
   private final Link link;
   private final SocketAddress address;
-  private final Dialer dialer;
-
   private final BackOff unanswered = new BackOff(Duration.ofMillis(250), Duration.ofSeconds(30));
-
   private ServerFingerprint server = ServerFingerprint.UNKNOWN;
-  private long orderAskedAt;
+  private long askedAt;
 
-  SameServerPool(SideConnectionPool sides, Link link, SocketAddress address, Dialer dialer) {
-    this.sides = sides;
+  SameServerPool(Node node, Link link, SocketAddress address) {
+    this.node = node;
     this.link = link;
     this.address = address;
-    this.dialer = dialer;
+  }
+
+  private Target targetFor(Credentials client, boolean readOnly) {
+    return new Target(node.logins.userOf(node.dialer().loginFor(client)), readOnly, address, null);
   }
 
   /**
@@ -49,128 +53,115 @@ final class SameServerPool implements SidePool {
    */
   @Override
   public CompletableFuture<Loan> borrow(Profile session, Urgency urgency) {
-    Credentials client = session.credentials();
-    Target wanted = new Target(dialer.loginFor(client), session.isReadOnly(), address, null);
-    return borrow(client, wanted, session.database(), urgency);
+    User client = node.logins.userOf(session.credentials());
+    return borrow(
+        client,
+        targetFor(session.credentials(), session.isReadOnly()),
+        session.database(),
+        urgency);
   }
 
   private CompletableFuture<Loan> borrow(
-      Credentials client, Target wanted, int database, Urgency urgency) {
-    Credentials side = wanted.credentials();
-    Loan denied = sides.denialAtOnce(side, urgency);
+      User client, Target wanted, int database, Urgency urgency) {
+    Loan denied = node.sides.denialAtOnce(wanted.user(), urgency);
     if (denied != null) {
-      return CompletableFuture.completedFuture(denied);
+      return completedFuture(denied);
     }
-    if (urgency == Urgency.IN_BACKGROUND && unanswered.isPausing(link.now())) {
-      return CompletableFuture.completedFuture(Loan.denied(Obstacle.CONNECTION_BUSY));
+    Proof proof = bestProof(client, wanted.user());
+    if (proof == null) {
+      warnOfUnprovenServer(client, wanted.user());
+      return completedFuture(Loan.denied(Obstacle.REFUSED));
     }
-    return askRunId(client, side)
-        .thenCompose(asked -> askCommandOrder(client, side, urgency))
-        .thenCompose(asked -> borrowOnSameProcess(client, wanted, database, urgency));
+    return learn(proof, client, urgency)
+        .thenCompose(
+            known ->
+                known
+                    ? borrowOnSameProcess(wanted, database, urgency)
+                    : completedFuture(Loan.denied(Obstacle.CONNECTION_BUSY)))
+        // Either user may just have been refused this proof.
+        .thenCompose(
+            loan ->
+                loan.side() == null && bestProof(client, wanted.user()) != proof
+                    ? borrow(client, wanted, database, urgency)
+                    : completedFuture(loan));
   }
 
-  private boolean bothMayAsk(Credentials client, Credentials side, Fact fact) {
-    return sides.rights().mayAsk(client, fact) && sides.rights().mayAsk(side, fact);
+  private @Nullable Proof bestProof(User client, User side) {
+    return Stream.of(Proof.values())
+        .filter(proof -> (server.has(proof) || proof.isOpenTo(client)) && side.may(proof.right))
+        .findFirst()
+        .orElse(null);
   }
 
-  private CompletableFuture<?> askRunId(Credentials client, Credentials side) {
-    if (server.hasRunId() || !bothMayAsk(client, side, Fact.RUN_ID)) {
-      return CompletableFuture.completedFuture(true);
+  /** Gives whether the client's server is known by this proof. */
+  private CompletableFuture<Boolean> learn(Proof proof, User client, Urgency urgency) {
+    boolean mayAsk =
+        urgency == Urgency.CLIENT_WAITS
+            || (link.acceptsInjection() && !unanswered.isPausing(link.now()));
+    if (server.has(proof) || !mayAsk) {
+      return completedFuture(server.has(proof));
     }
-    return link.inject(Batch.of("INFO", "server"))
-        .thenAccept(
-            replies -> {
-              server = server.withRunId(replies.get(0));
-              note(client, Fact.RUN_ID, replies.get(0), server.hasRunId());
-            });
-  }
-
-  private void note(Credentials client, Fact fact, Reply reply, boolean told) {
-    AclCache rights = sides.rights();
-    rights.noteOptional(client, fact.command, reply);
-    if (told) {
-      unanswered.reset();
-    } else if (!reply.isError() || (reply.isError("ERR") && !rights.mayRun(client, fact.command))) {
-      // No right would help.
-      rights.noteUntold(fact);
-    } else if (rights.mayRun(client, fact.command) && !unanswered.isPausing(link.now())) {
-      unanswered.onFailure(link.now());
-    }
-  }
-
-  private boolean hasUsefulRunId(Credentials side) {
-    return server.hasRunId() && sides.rights().mayRun(side, "INFO");
-  }
-
-  private CompletableFuture<?> askCommandOrder(
-      Credentials client, Credentials side, Urgency urgency) {
-    if (hasUsefulRunId(side)
-        || server.hasCommandOrder()
-        || !bothMayAsk(client, side, Fact.COMMAND_ORDER)
-        || !(urgency == Urgency.CLIENT_WAITS || link.acceptsInjection())) {
-      return CompletableFuture.completedFuture(true);
-    }
-    orderAskedAt = link.now();
-    return link.inject(sides.askCommandOrder())
-        .thenAccept(
-            replies -> {
-              server = server.withCommandOrder(replies.get(0));
-              note(client, Fact.COMMAND_ORDER, replies.get(0), server.hasCommandOrder());
+    askedAt = link.now();
+    return server
+        .adding(proof, client, () -> link.inject(proof.question(node.info())))
+        .thenApply(
+            found -> {
+              server = found;
+              if (found.awaits(proof, client)) {
+                unanswered.onFailure(link.now());
+              }
+              return found.has(proof);
             });
   }
 
   private CompletableFuture<Loan> borrowOnSameProcess(
-      Credentials client, Target wanted, int database, Urgency urgency) {
-    Credentials side = wanted.credentials();
-    boolean byRunId = hasUsefulRunId(side);
-    if (byRunId || (server.hasCommandOrder() && sides.rights().mayRun(side, "COMMAND"))) {
-      return sides
-          .borrow(wanted.on(server), database, urgency)
-          .thenCompose(
-              loan -> {
-                if (loan.side() == null && link.now() - orderAskedAt > ORDER_TRUSTED) {
-                  server = server.withCommandOrder(Reply.NIL);
-                }
-                boolean sideLacksInfo = byRunId && !hasUsefulRunId(side);
-                return loan.side() == null && sideLacksInfo && urgency == Urgency.CLIENT_WAITS
-                    ? borrow(client, wanted, database, urgency)
-                    : CompletableFuture.completedFuture(loan);
-              });
+      Target wanted, int database, Urgency urgency) {
+    return node.sides
+        .borrow(wanted.on(server), database, urgency)
+        .thenApply(
+            loan -> {
+              if (loan.side() == null && link.now() - askedAt > ORDER_TRUSTED) {
+                server = new ServerFingerprint(server.runId(), "");
+              }
+              return loan;
+            });
+  }
+
+  private static void warnOfUnprovenServer(User client, User side) {
+    String unproven =
+        "lingering watches stay in place: nothing proves that a side connection has reached the"
+            + " client's server.";
+    for (Proof proof : List.of(Proof.COMMAND_ORDER, Proof.RUN_ID)) {
+      for (User user : List.of(client, side)) {
+        if (user.refusalOf(proof.right).isError("NOPERM")) {
+          user.warnOnce(
+              Purpose.SIDE.name(),
+              "Redis refuses %s to user '%s', so %s Grant +%s."
+                  .formatted(
+                      proof.right, user.name(), unproven, proof.right.toLowerCase(Locale.ROOT)));
+          return;
+        }
+      }
     }
-    if (bothMayAsk(client, side, Fact.RUN_ID) || bothMayAsk(client, side, Fact.COMMAND_ORDER)) {
-      return CompletableFuture.completedFuture(Loan.denied(Obstacle.CONNECTION_BUSY));
-    }
-    sides.rights().warnOfUnprovenServer(client, side);
-    return CompletableFuture.completedFuture(Loan.denied(Obstacle.REFUSED));
+    side.warnOnce(
+        Purpose.SIDE.name(), "This server shows neither a run_id nor its commands, so " + unproven);
   }
 
   @Override
   public CompletableFuture<Boolean> mayInjectAs(Credentials client) {
-    Credentials side = dialer.loginFor(client);
-    if (sides.rights().isProven(side)) {
-      return CompletableFuture.completedFuture(true);
-    }
-    return sides
-        .borrow(new Target(side, false, address, null), 0, Urgency.CLIENT_WAITS)
-        .thenApply(
-            loan -> {
-              if (loan.side() != null) {
-                loan.side().giveBack();
-              }
-              return loan.side() != null;
-            });
+    return node.sides.provesRights(targetFor(client, false));
   }
 
   @Override
   public CompletableFuture<Boolean> rehearse(Credentials client, Batch undoingReset) {
     // RESET would undo a login by certificate, and no command can make one again.
-    return client.equals(Credentials.NONE) && dialer.showsCertificate()
-        ? CompletableFuture.completedFuture(false)
-        : sides.rehearse(address, client, undoingReset);
+    return client.equals(Credentials.NONE) && node.dialer().showsCertificate()
+        ? completedFuture(false)
+        : node.sides.rehearse(address, client, undoingReset);
   }
 
   @Override
   public boolean isCluster() {
-    return sides.mayBeCluster();
+    return node.info().mayBeCluster();
   }
 }

@@ -1,23 +1,19 @@
 package io.nilwatch.upstream;
 
 import io.nilwatch.attribution.ServerId;
-import io.nilwatch.resp.Batch;
-import io.nilwatch.resp.Reply;
-import io.nilwatch.session.Credentials;
-import io.nilwatch.session.OperatorLog;
-import io.nilwatch.session.ServerInfo;
+import io.nilwatch.upstream.ServerFingerprint.Proof;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Which process is at a server's address, so that the members of a fleet can compare theirs. */
 final class ServerIdentity {
   private static final long TRUSTED = TimeUnit.SECONDS.toNanos(2);
 
-  private record Reading(Credentials as, long at) {}
+  private record Reading(User as, long at) {}
 
   private final String address;
-  private final AclCache rights;
   private ServerId id;
 
   /** Null while one is due. */
@@ -28,9 +24,8 @@ final class ServerIdentity {
 
   private boolean leadsToSeveral;
 
-  ServerIdentity(String address, OperatorLog log) {
+  ServerIdentity(String address) {
     this.address = address;
-    rights = new AclCache(log);
     id = ServerFingerprint.UNKNOWN.toId(address);
   }
 
@@ -49,8 +44,8 @@ final class ServerIdentity {
     leadsToSeveral = false;
   }
 
-  /** Makes an old reading due again, and gives the login that took it. Null for any other. */
-  @Nullable Credentials expire() {
+  /** Makes an old reading due again, and gives the user that took it. Null for any other. */
+  @Nullable User expire() {
     Reading last = reading;
     if (last == null || System.nanoTime() - last.at <= TRUSTED) {
       return null;
@@ -60,14 +55,15 @@ final class ServerIdentity {
   }
 
   /** In both ways, since another sidecar's user may have only one of the two rights. */
-  CompletableFuture<?> read(OwnConnection connection, Credentials as, ServerInfo info) {
-    return askIfAllowed(connection, as, "INFO", Batch.of("INFO", "server"))
-        .thenAcceptBoth(
-            askIfAllowed(connection, as, "COMMAND", ServerFingerprint.askCommandOrder(info)),
-            (server, order) -> {
-              boolean answered = !server.isError("BUSY") && !order.equals(OwnConnection.LOST);
-              reading = answered ? new Reading(as, System.nanoTime()) : null;
-              onFound(ServerFingerprint.UNKNOWN.withRunId(server).withCommandOrder(order));
+  CompletableFuture<?> read(OwnConnection connection) {
+    User user = connection.user();
+    return ServerFingerprint.of(connection)
+        .thenAccept(
+            process -> {
+              boolean unanswered =
+                  Stream.of(Proof.values()).anyMatch(proof -> process.awaits(proof, user));
+              reading = unanswered ? null : new Reading(user, System.nanoTime());
+              onFound(process);
             });
   }
 
@@ -77,19 +73,5 @@ final class ServerIdentity {
     first = first == null ? found : first;
     leadsToSeveral |= !found.mayBe(first);
     id = leadsToSeveral ? ServerFingerprint.UNKNOWN.toId(address) : found;
-  }
-
-  private CompletableFuture<Reply> askIfAllowed(
-      OwnConnection connection, Credentials as, String right, Batch command) {
-    if (!rights.mayRun(as, right)) {
-      return CompletableFuture.completedFuture(Reply.NIL);
-    }
-    return connection
-        .send(command)
-        .thenApply(
-            replies -> {
-              rights.noteOptional(as, right, replies.get(0));
-              return replies.get(0);
-            });
   }
 }

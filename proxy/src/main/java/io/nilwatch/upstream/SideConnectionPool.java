@@ -1,5 +1,9 @@
 package io.nilwatch.upstream;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.SidePool.Loan;
 import io.nilwatch.guard.Urgency;
@@ -9,6 +13,7 @@ import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Scheduler;
 import io.nilwatch.transport.Dialer;
 import java.net.SocketAddress;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -23,17 +28,13 @@ final class SideConnectionPool {
   /**
    * What a side connection must be.
    *
-   * @param credentials any login of the user
    * @param readOnly whether it has sent {@code READONLY}
    * @param process null if any will do
    */
   record Target(
-      Credentials credentials,
-      boolean readOnly,
-      SocketAddress address,
-      @Nullable ServerFingerprint process) {
+      User user, boolean readOnly, SocketAddress address, @Nullable ServerFingerprint process) {
     boolean isMetBy(Target actual) {
-      return credentials.user().equals(actual.credentials.user())
+      return user.equals(actual.user)
           && readOnly == actual.readOnly
           && address.equals(actual.address)
           && (process == null
@@ -41,11 +42,22 @@ final class SideConnectionPool {
     }
 
     Target on(ServerFingerprint found) {
-      return new Target(credentials, readOnly, address, found);
+      return new Target(user, readOnly, address, found);
     }
 
-    Target ofAnyPassword() {
-      return new Target(new Credentials(credentials.user(), ""), readOnly, address, process);
+    boolean isRefused() {
+      return !user.may(Purpose.SIDE) || (readOnly && !user.may("READONLY"));
+    }
+
+    Loan denial() {
+      if (readOnly && !user.may("READONLY")) {
+        user.warnOnce(
+            "READONLY",
+            ("Redis refuses READONLY to user '%s', so lingering watches of clients that read from"
+                    + " replicas stay in place. Grant +readonly.")
+                .formatted(user.name()));
+      }
+      return Loan.denied(isRefused() ? Obstacle.REFUSED : Obstacle.NO_SIDE_CONNECTION);
     }
   }
 
@@ -57,18 +69,28 @@ final class SideConnectionPool {
   private static final long GIVING_WAY = TimeUnit.MILLISECONDS.toNanos(400);
   private static final long UNTIL_CLOSE_IS_SEEN = TimeUnit.MILLISECONDS.toNanos(10);
   private static final int MAX_REHEARSALS = 8;
+  private static final int MAX_PROVEN = 1024;
+
+  /** The right that a user lacks if {@code INFO} answers without it. */
+  private static final String MAXCLIENTS = "maxclients";
 
   private final Dialer dialer;
   private final Discovery discovery;
-  private final Logins logins;
   private final int limit;
   private final Scheduler scheduler;
   private final UpstreamEvents events;
-  private final AclCache rights;
   private final Headroom headroom;
   private final SideConnectionOpener opener;
   private final Set<PooledSideConnection> all = new LinkedHashSet<>();
   private final Set<PooledSideConnection> idle = new LinkedHashSet<>();
+
+  /** The users whose rights a side connection has tried lately. */
+  private final Cache<User, Boolean> proven =
+      Caffeine.newBuilder()
+          .maximumSize(MAX_PROVEN)
+          .expireAfterWrite(Duration.ofMinutes(5))
+          .executor(Runnable::run)
+          .build();
 
   /** Connections open one after another, so that each sees how full the server is. */
   private CompletableFuture<?> lastOpening = CompletableFuture.completedFuture(true);
@@ -92,24 +114,16 @@ final class SideConnectionPool {
       UpstreamEvents events) {
     this.dialer = dialer;
     this.discovery = discovery;
-    this.logins = logins;
     this.limit = limit;
     this.scheduler = scheduler;
     this.events = events;
-    rights = new AclCache(events);
     headroom = new Headroom(scheduler, events);
-    opener =
-        new SideConnectionOpener(
-            dialer, discovery, logins, rights, headroom, this::giveWayAfterRefusal);
-  }
-
-  AclCache rights() {
-    return rights;
+    opener = new SideConnectionOpener(dialer, logins, headroom, this::giveWayAfterRefusal);
   }
 
   /** Null if it is worth trying to borrow. */
-  @Nullable Loan denialAtOnce(Credentials credentials, Urgency urgency) {
-    if (discovery.info().isTooOld() || rights.isRefused(credentials)) {
+  @Nullable Loan denialAtOnce(User user, Urgency urgency) {
+    if (discovery.info().isTooOld() || !user.may(Purpose.SIDE.name())) {
       return Loan.denied(Obstacle.REFUSED);
     }
 
@@ -121,7 +135,7 @@ final class SideConnectionPool {
   }
 
   CompletableFuture<Loan> borrow(Target target, int database, Urgency urgency) {
-    Loan denied = denialAtOnce(target.credentials, urgency);
+    Loan denied = denialAtOnce(target.user, urgency);
     if (denied != null) {
       return CompletableFuture.completedFuture(denied);
     }
@@ -131,8 +145,8 @@ final class SideConnectionPool {
       idle.remove(reused);
       return lend(reused, target, database);
     }
-    if (isRefused(target)) {
-      return CompletableFuture.completedFuture(denial(target));
+    if (target.isRefused()) {
+      return completedFuture(target.denial());
     }
     if (all.size() + opening >= limit) {
       idle.iterator().next().close();
@@ -151,7 +165,7 @@ final class SideConnectionPool {
   private CompletableFuture<Loan> lend(
       @Nullable PooledSideConnection side, Target target, int database) {
     if (side == null) {
-      return CompletableFuture.completedFuture(denial(target));
+      return completedFuture(target.denial());
     }
     return side.select(database)
         .thenApply(
@@ -160,22 +174,12 @@ final class SideConnectionPool {
                 return Loan.of(side);
               }
               side.close();
-              return denial(target);
+              return target.denial();
             });
   }
 
-  private boolean isRefused(Target target) {
-    return rights.isRefused(target.credentials)
-        || logins.isRefused(target.credentials)
-        || (target.readOnly && !rights.mayRun(target.credentials, "READONLY"));
-  }
-
-  private Loan denial(Target target) {
-    return Loan.denied(isRefused(target) ? Obstacle.REFUSED : Obstacle.NO_SIDE_CONNECTION);
-  }
-
   private CompletableFuture<@Nullable PooledSideConnection> open(Target target, Urgency urgency) {
-    if (isRefused(target) || !headroom.allowsOpening(urgency, all.size())) {
+    if (target.isRefused() || !headroom.allowsOpening(urgency, all.size())) {
       return CompletableFuture.completedFuture(null);
     }
     return opener
@@ -184,14 +188,26 @@ final class SideConnectionPool {
             opened -> opened == null ? null : enlist(opened.connection(), opened.target()));
   }
 
-  Batch askCommandOrder() {
-    return ServerFingerprint.askCommandOrder(discovery.info());
+  /** Whether the target's user may run every command that a release needs. */
+  CompletableFuture<Boolean> provesRights(Target target) {
+    if (target.user.may(Purpose.SIDE.name()) && proven.getIfPresent(target.user) != null) {
+      return completedFuture(true);
+    }
+    return borrow(target, 0, Urgency.CLIENT_WAITS)
+        .thenApply(
+            loan -> {
+              if (loan.side() != null) {
+                loan.side().giveBack();
+              }
+              return loan.side() != null;
+            });
   }
 
   private PooledSideConnection enlist(OwnConnection connection, Target target) {
     PooledSideConnection side = new PooledSideConnection(connection, target, this);
     roomCheckedAt = all.isEmpty() ? System.nanoTime() : roomCheckedAt;
     all.add(side);
+    proven.put(target.user, true);
     events.onSideConnectionOpened();
     connection.onClose(
         () -> {
@@ -220,10 +236,12 @@ final class SideConnectionPool {
   private void tick() {
     ticking = false;
     long now = System.nanoTime();
-    if (idle.size() < all.size() || !headroom.isAmple()) {
-      checkRoom(now);
+    // Questions do not pile up on a connection that has left one unanswered.
+    List<PooledSideConnection> quiet = all.stream().filter(PooledSideConnection::isQuiet).toList();
+    if (!quiet.isEmpty() && (idle.size() < all.size() || !headroom.isAmple())) {
+      checkRoom(quiet, now);
     }
-    for (PooledSideConnection side : List.copyOf(all)) {
+    for (PooledSideConnection side : quiet) {
       if (idle.contains(side) && now - side.idleSince() > MAX_IDLE) {
         side.close();
       } else {
@@ -234,15 +252,18 @@ final class SideConnectionPool {
   }
 
   /** The client that a full server turns away may be another proxy's, or a direct one. */
-  private void checkRoom(long now) {
+  private void checkRoom(List<PooledSideConnection> quiet, long now) {
     PooledSideConnection reader =
-        all.stream().filter(PooledSideConnection::mayReadClients).findAny().orElse(null);
+        quiet.stream()
+            .filter(side -> side.target().user.may("INFO") && side.target().user.may(MAXCLIENTS))
+            .findAny()
+            .orElse(null);
     if (reader != null) {
       roomCheckedAt = now;
-      reader.readClients().thenAccept(this::onReading);
+      reader.readClients().thenAccept(info -> onReading(reader.target().user, info));
     } else if (headroom.isJustRefused()) {
       giveWay();
-    } else if (now - roomCheckedAt > BETWEEN_TRIAL_CONNECTIONS && !all.isEmpty()) {
+    } else if (now - roomCheckedAt > BETWEEN_TRIAL_CONNECTIONS) {
       roomCheckedAt = now;
       AcceptedConnection.dial(dialer)
           .thenAccept(
@@ -256,10 +277,10 @@ final class SideConnectionPool {
     }
   }
 
-  private void onReading(Reply info) {
+  private void onReading(User reader, Reply info) {
     if (!info.isError()) {
       if (!headroom.onReading(info)) {
-        rights.noteUntold(AclCache.Fact.MAXCLIENTS);
+        reader.noteUseless(MAXCLIENTS);
       }
       giveWay();
     }
@@ -314,10 +335,7 @@ final class SideConnectionPool {
   /** With the client's own password, since the client's connection is never given another's. */
   CompletableFuture<Boolean> rehearse(
       SocketAddress address, Credentials client, Batch undoingReset) {
-    List<Batch> steps =
-        client.equals(Credentials.NONE)
-            ? List.of(Batch.of("RESET"), undoingReset)
-            : List.of(OwnConnection.auth(client), Batch.of("RESET"), undoingReset);
+    Batch login = client.equals(Credentials.NONE) ? new Batch() : OwnConnection.auth(client);
     CompletableFuture<?> ahead =
         rehearsals.size() < MAX_REHEARSALS
             ? CompletableFuture.completedFuture(true)
@@ -328,27 +346,14 @@ final class SideConnectionPool {
             .thenApply(OwnConnection::new)
             .thenCompose(
                 connection ->
-                    passes(connection, steps).whenComplete((all, failure) -> connection.close()))
-            .exceptionally(unreachable -> false);
+                    // Each step waits for the last, as on the client's connection.
+                    connection
+                        .require(login)
+                        .thenCompose(done -> connection.require(Batch.of("RESET")))
+                        .thenCompose(done -> connection.require(undoingReset))
+                        .whenComplete((all, failure) -> connection.close()))
+            .handle((replies, failure) -> failure == null);
     rehearsals.addLast(passed);
     return passed;
-  }
-
-  /** Each step waits for the last, as on the client's connection. */
-  private static CompletableFuture<Boolean> passes(OwnConnection connection, List<Batch> steps) {
-    CompletableFuture<Boolean> passed = CompletableFuture.completedFuture(true);
-    for (Batch step : steps) {
-      passed =
-          passed.thenCompose(
-              soFar ->
-                  soFar
-                      ? connection.send(step).thenApply(replies -> !Reply.anyError(replies))
-                      : CompletableFuture.completedFuture(false));
-    }
-    return passed;
-  }
-
-  boolean mayBeCluster() {
-    return discovery.info().mayBeCluster();
   }
 }

@@ -15,6 +15,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -55,6 +57,23 @@ class TrackingRatesTest {
     public long id() {
       return 1;
     }
+
+    @Override
+    public Reply hello() {
+      return Reply.NIL;
+    }
+
+    @Override
+    public CompletableFuture<Reply> ask(
+        String right, Supplier<CompletableFuture<List<Reply>>> send) {
+      return send.get().thenApply(replies -> replies.get(replies.size() - 1));
+    }
+
+    @Override
+    public void onPush(Consumer<Reply> listener) {}
+
+    @Override
+    public void onClose(Runnable listener) {}
 
     @Override
     public void close() {}

@@ -374,7 +374,7 @@ public final class MemoryProxy implements AfterEachCallback {
     }
 
     @Override
-    public CompletableFuture<Line> open(Credentials as, Consumer<Reply> onPush, Runnable onClose) {
+    public CompletableFuture<Line> open(Credentials as) {
       linesWanted++;
       return completedFuture(line);
     }

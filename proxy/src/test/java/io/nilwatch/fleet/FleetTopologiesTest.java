@@ -105,7 +105,7 @@ class FleetTopologiesTest {
   void aMemberThatMayNotAskForTheMasterStaysOutUntilItsReplicaIsPromoted() {
     RedisServer replica = replicaOf(pods.servers.redis());
     RawClient admin = pods.servers.closing(replica.connect());
-    run(admin, "ACL SETUSER ann on >ann " + FLEET_RIGHTS);
+    run(admin, "ACL SETUSER ann on >ann " + FLEET_RIGHTS, "ACL SETUSER default >pw");
     Rig checkout =
         pods.startUnjoined("checkout", "--fleet-via", "redis://ann:ann@" + replica.address());
     patiently().until(() -> admin.text("INFO", "commandstats").matches(THIRD_HELLO));
@@ -171,6 +171,22 @@ class FleetTopologiesTest {
     set.failOver();
     set.master().close();
     assertNamed(checkout, toMaster(checkout), toMaster(stock));
+  }
+
+  @Test
+  void aLoginThatAClientGaveASentinelNeverGoesToItsMaster() {
+    SentinelSet set = pods.servers.closing(SentinelSet.start());
+    RawClient master = pods.servers.closing(set.master().connect());
+    run(master, "ACL SETUSER ann on >ann ~* &* +@all", "ACL SETUSER default -ssubscribe");
+    RawClient sentinel = pods.servers.closing(set.sentinels().get(0).connect());
+    run(sentinel, "ACL SETUSER ann on >ann &* +@all", "ACL SETUSER default -sentinel|masters");
+    Rig sidecar = pods.startUnjoined("checkout", "--upstream", set.sentinels().get(0).address());
+    sidecar.connect("AUTH ann ann");
+
+    patiently().until(() -> master.call("ACL", "LOG").contains("ssubscribe"));
+    assertThat(sidecar.log).noneMatch(line -> line.contains("Joined the fleet"));
+    run(toMaster(sidecar), "AUTH ann ann");
+    Pods.awaitJoins(sidecar, 1);
   }
 
   @Test

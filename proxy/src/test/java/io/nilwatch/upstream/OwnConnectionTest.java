@@ -73,7 +73,7 @@ class OwnConnectionTest {
       sent.release();
     }
 
-    assertThat(login).isCompletedWithValueMatching(reply -> Logins.isRefusal(reply) == refused);
+    assertThat(login).isCompletedWithValueMatching(reply -> Passwords.isRefusal(reply) == refused);
     assertThat(probe).isCompletedWithValueMatching(replies -> replies.get(1).isNil());
     assertThat(connection.isIdle()).isTrue();
     assertThat(connection.isOpen()).isTrue();
