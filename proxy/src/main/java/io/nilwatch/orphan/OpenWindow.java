@@ -254,7 +254,8 @@ public final class OpenWindow extends SessionListener {
       int[] slots = Arrays.copyOf(ended, endedCount);
       endedCount = 0;
       orphans.add(
-          new Orphan(link.now(), reason, slots, null, countedInMulti ? 1 : 0, byProxy ? 1 : 0),
+          new Orphan(
+              link.now(), reason, slots, null, countedInMulti ? 1 : 0, byProxy ? 1 : 0, true),
           server,
           health);
       forget();

@@ -17,6 +17,9 @@ final class Orphan {
   /** How many of its connections were inside {@code MULTI}. */
   final int inMulti;
 
+  /** Whether its connections are among the counts of the {@link WindowTable}. */
+  final boolean counted;
+
   /** How many more transactions it may stop just for having no watch. */
   int unwatchedLeft;
 
@@ -29,12 +32,14 @@ final class Orphan {
       int[] slots,
       @Nullable Predicate<Key> unmarked,
       int inMulti,
-      int unwatched) {
+      int unwatched,
+      boolean counted) {
     this.cutAt = cutAt;
     this.reason = reason;
     this.slots = slots;
     this.unmarked = unmarked;
     this.inMulti = inMulti;
+    this.counted = counted;
     unwatchedLeft = unwatched;
     loneWritesLeft = inMulti;
   }

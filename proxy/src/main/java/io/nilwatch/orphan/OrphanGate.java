@@ -29,7 +29,7 @@ public final class OrphanGate extends SessionListener implements Gate {
   final Session session;
   final Link link;
   final Guards guards;
-  private final Orphans orphans;
+  final Orphans orphans;
   private final String server;
   private final OrphanEvents events;
   private final long connectedAt;
@@ -87,7 +87,7 @@ public final class OrphanGate extends SessionListener implements Gate {
 
   /** A whole command has been forwarded or replaced. */
   public void onSent(Request request) {
-    doubted = doubted && orphans.anyBefore(connectedAt);
+    doubted = doubted && orphans.all.anyBefore(connectedAt);
     if (!doubted) {
       return;
     }
@@ -108,12 +108,7 @@ public final class OrphanGate extends SessionListener implements Gate {
   }
 
   private void onQueuedWrite(Request write) {
-    Orphan orphan =
-        keysWrittenBy(write)
-            .filter(key -> !isWatched(key))
-            .flatMap(this::orphansWatching)
-            .findFirst()
-            .orElse(null);
+    Orphan orphan = watching(orphans.all, keysWrittenBy(write).filter(key -> !isWatched(key)));
     orphan = orphan == null && !watching ? chargeUnwatched() : orphan;
     if (orphan == null) {
       return;
@@ -152,8 +147,11 @@ public final class OrphanGate extends SessionListener implements Gate {
         .mapToObj(request::key);
   }
 
-  Stream<Orphan> orphansWatching(Key key) {
-    return orphans.watching(key, database, connectedAt);
+  /** An orphan that is older than this connection, and watched one of the keys. */
+  @Nullable Orphan watching(OrphanIndex among, Stream<Key> keys) {
+    return keys.flatMap(key -> Stream.ofNullable(among.watching(key, database, connectedAt)))
+        .findFirst()
+        .orElse(null);
   }
 
   @Nullable Orphan chargeUnwatched() {
@@ -168,7 +166,7 @@ public final class OrphanGate extends SessionListener implements Gate {
         && !watching
         && !inMulti
         && !session.isUnobserved()
-        && orphans.anyInMultiBefore(connectedAt);
+        && orphans.inMulti.anyBefore(connectedAt);
   }
 
   /** Gives the reason. A connection is refused only once. */

@@ -1,6 +1,5 @@
 package io.nilwatch.orphan;
 
-import io.nilwatch.command.Key;
 import io.nilwatch.orphan.WindowTable.Count;
 import io.nilwatch.session.Health;
 import io.nilwatch.session.OperatorLog;
@@ -28,11 +27,11 @@ public final class Orphans {
   private static final long BETWEEN_WARNINGS = TimeUnit.SECONDS.toNanos(1);
   private static final String EVERY_SERVER = "";
 
-  // Each set has the oldest first.
-  private final Set<Orphan> all = new LinkedHashSet<>();
-  private final Map<Long, Set<Orphan>> byMark = new HashMap<>();
-  private final Set<Orphan> unmarked = new LinkedHashSet<>();
-  private final Set<Orphan> inMulti = new LinkedHashSet<>();
+  final OrphanIndex all;
+  final OrphanIndex inMulti;
+  final OrphanIndex stoppingLoneWrites;
+
+  /** Oldest first. */
   private final Set<Orphan> stoppingUnwatched = new LinkedHashSet<>();
 
   private final Map<String, OrphanTimer> timers = new HashMap<>();
@@ -60,6 +59,9 @@ public final class Orphans {
     this.scheduler = scheduler;
     this.anyServer = anyServer;
     this.log = log;
+    all = new OrphanIndex(table);
+    inMulti = new OrphanIndex(table);
+    stoppingLoneWrites = new OrphanIndex(table);
   }
 
   WindowTable table() {
@@ -71,20 +73,26 @@ public final class Orphans {
   }
 
   public boolean exist() {
-    return !all.isEmpty();
+    return all.size() > 0;
   }
 
-  /** Takes over the windows that an earlier process left. */
-  public void adopt(Leftovers left) {
+  /**
+   * Takes over the windows that an earlier process left.
+   *
+   * @param counted false if its file is kept, where a successor would count them a second time
+   */
+  public void adopt(Leftovers left, boolean counted) {
     int[] slots =
         Arrays.stream(left.marks())
+            .distinct()
             .mapToInt(table::list)
             .filter(slot -> slot != WindowTable.NO_SLOT)
             .toArray();
     String reason = "nilwatch was restarted";
     long now = scheduler.now();
     add(
-        new Orphan(now, reason, slots, left.unmarked(), left.inMulti(), left.connections()),
+        new Orphan(
+            now, reason, slots, left.unmarked(), left.inMulti(), left.connections(), counted),
         EVERY_SERVER,
         anyServer);
   }
@@ -98,16 +106,16 @@ public final class Orphans {
       return;
     }
     warnOf(orphan);
+    Arrays.stream(orphan.slots).forEach(table::setOrphaned);
     all.add(orphan);
-    for (int slot : orphan.slots) {
-      table.setOrphaned(slot);
-      byMark.computeIfAbsent(table.markIn(slot), mark -> new LinkedHashSet<>(2)).add(orphan);
+    if (orphan.inMulti > 0) {
+      inMulti.add(orphan);
+      stoppingLoneWrites.add(orphan);
     }
-    addIf(orphan.unmarked != null, unmarked, orphan);
-    addIf(orphan.inMulti > 0, inMulti, orphan);
-    addIf(orphan.unwatchedLeft > 0, stoppingUnwatched, orphan);
-    table.add(Count.CUT, orphan.unwatchedLeft);
-    table.add(Count.CUT_IN_MULTI, orphan.inMulti);
+    if (orphan.unwatchedLeft > 0) {
+      stoppingUnwatched.add(orphan);
+    }
+    count(orphan, orphan.unwatchedLeft, orphan.inMulti);
     table.set(Count.SERIAL, ++serial);
     timers
         .computeIfAbsent(
@@ -115,9 +123,10 @@ public final class Orphans {
         .add(orphan);
   }
 
-  private static void addIf(boolean belongs, Set<Orphan> set, Orphan orphan) {
-    if (belongs) {
-      set.add(orphan);
+  private void count(Orphan orphan, int cut, int cutInMulti) {
+    if (orphan.counted) {
+      table.add(Count.CUT, cut);
+      table.add(Count.CUT_IN_MULTI, cutInMulti);
     }
   }
 
@@ -139,14 +148,10 @@ public final class Orphans {
   }
 
   private void remove(Orphan orphan) {
-    Stream.of(all, unmarked, inMulti, stoppingUnwatched).forEach(set -> set.remove(orphan));
-    for (int slot : orphan.slots) {
-      byMark.computeIfPresent(
-          table.markIn(slot), (mark, set) -> set.remove(orphan) && set.isEmpty() ? null : set);
-      table.free(slot);
-    }
-    table.add(Count.CUT, -orphan.unwatchedLeft);
-    table.add(Count.CUT_IN_MULTI, -orphan.inMulti);
+    Stream.of(all, inMulti, stoppingLoneWrites).forEach(index -> index.remove(orphan));
+    stoppingUnwatched.remove(orphan);
+    Arrays.stream(orphan.slots).forEach(table::free);
+    count(orphan, -orphan.unwatchedLeft, -orphan.inMulti);
     timers.values().removeIf(OrphanTimer::isEmpty);
     if (!exist()) {
       table.set(Count.SERIAL, 0);
@@ -162,35 +167,19 @@ public final class Orphans {
         .forEach(OrphanTimer::onServing);
   }
 
-  boolean anyBefore(long time) {
-    return anyBefore(all, time);
-  }
-
-  boolean anyInMultiBefore(long time) {
-    return anyBefore(inMulti, time);
-  }
-
-  private static boolean anyBefore(Set<Orphan> set, long time) {
-    return !set.isEmpty() && set.iterator().next().isOlderThan(time);
-  }
-
-  /** Those from before this time that watched the key. */
-  Stream<Orphan> watching(Key key, int database, long time) {
-    long mark = KeyMark.of(key, database);
-    return Stream.concat(
-            Stream.of(mark, KeyMark.inAnyDatabase(mark))
-                .flatMap(either -> byMark.getOrDefault(either, Set.of()).stream()),
-            unmarked.stream().filter(old -> old.unmarked != null && old.unmarked.test(key)))
-        .filter(orphan -> orphan.isOlderThan(time));
+  void chargeLoneWrite(Orphan orphan) {
+    if (--orphan.loneWritesLeft == 0) {
+      stoppingLoneWrites.remove(orphan);
+    }
   }
 
   /** Uses up one of the refusals for having no watch that orphans from before this time allow. */
   @Nullable Orphan chargeUnwatched(long time) {
-    if (!anyBefore(stoppingUnwatched, time)) {
+    Orphan orphan = OrphanIndex.oldestBefore(stoppingUnwatched, time);
+    if (orphan == null) {
       return null;
     }
-    Orphan orphan = stoppingUnwatched.iterator().next();
-    table.add(Count.CUT, -1);
+    count(orphan, -1, 0);
     if (--orphan.unwatchedLeft == 0) {
       stoppingUnwatched.remove(orphan);
     }

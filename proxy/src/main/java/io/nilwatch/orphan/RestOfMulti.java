@@ -6,7 +6,6 @@ import io.nilwatch.command.Request;
 import io.nilwatch.guard.Admission;
 import io.nilwatch.guard.Gate.Incoming;
 import io.nilwatch.guard.Rewinder;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -56,22 +55,20 @@ final class RestOfMulti {
     if (state == State.OVER || !gate.mayContinueMulti() || !hasEffect(request)) {
       return Admission.FORWARD;
     }
-    List<Orphan> written =
-        orphansInMulti(command.isWhole() ? OrphanGate.keysWrittenBy(request) : leadingKey(request))
-            .toList();
-    if (written.isEmpty() && state == State.AFTER_FIRST_WRITE) {
+    Orphan written = gate.watching(gate.orphans.inMulti, keysWrittenBy(command));
+    if (written == null && state == State.AFTER_FIRST_WRITE) {
       return Admission.FORWARD;
     }
     writtenBehind = null;
     Kind next = command.firstBehind(this::endsSearch);
-    if (next == null && written.isEmpty()) {
+    if (next == null && written == null) {
       state = State.AFTER_FIRST_WRITE;
       return Admission.FORWARD;
     }
     if (next == null) {
-      return admitLoneWrite(written);
+      return admitLoneWrite(command);
     }
-    Orphan orphan = written.isEmpty() ? writtenBehind : written.get(0);
+    Orphan orphan = written == null ? writtenBehind : written;
     if (ENDS.contains(next) && (orphan != null || (orphan = gate.chargeUnwatched()) != null)) {
       report(orphan);
       state = State.REFUSING;
@@ -85,18 +82,17 @@ final class RestOfMulti {
     return OrphanGate.mayWrite(request) || request.command().name().endsWith("PUBLISH");
   }
 
-  /** All that is known of a long command while it arrives. */
-  private static Stream<Key> leadingKey(Request write) {
-    return Stream.ofNullable(write.hasLeadingKey() ? write.text(1) : null).map(Key::new);
-  }
-
-  private Stream<Orphan> orphansInMulti(Stream<Key> keys) {
-    return keys.flatMap(gate::orphansWatching).filter(orphan -> orphan.inMulti > 0);
+  /** While a long command arrives, only its leading key is known. */
+  private static Stream<Key> keysWrittenBy(Incoming command) {
+    Request write = command.request();
+    return command.isWhole()
+        ? OrphanGate.keysWrittenBy(write)
+        : Stream.ofNullable(write.hasLeadingKey() ? write.text(1) : null).map(Key::new);
   }
 
   private boolean endsSearch(Request behind) {
     if (writtenBehind == null) {
-      writtenBehind = orphansInMulti(OrphanGate.keysWrittenBy(behind)).findFirst().orElse(null);
+      writtenBehind = gate.watching(gate.orphans.inMulti, OrphanGate.keysWrittenBy(behind));
     }
     return ENDS.contains(behind.kind()) || STARTS.contains(behind.kind());
   }
@@ -105,12 +101,12 @@ final class RestOfMulti {
    * A client that waits for each {@code QUEUED} sends no {@code EXEC} in time, and looks like any
    * other writer of the key. So such a write is refused once for each connection that was cut.
    */
-  private Admission admitLoneWrite(List<Orphan> written) {
+  private Admission admitLoneWrite(Incoming command) {
     if (state != State.WAITING && state != State.WAITED) {
       state = State.WAITING;
       gate.link.schedule(this::endWait, WAIT_FOR_EXEC);
     }
-    Orphan orphan = written.stream().filter(it -> it.loneWritesLeft > 0).findFirst().orElse(null);
+    Orphan orphan = gate.watching(gate.orphans.stoppingLoneWrites, keysWrittenBy(command));
     if (state == State.WAITING || (orphan != null && !gate.session.backlog().isEmpty())) {
       return Admission.WAIT;
     }
@@ -118,7 +114,7 @@ final class RestOfMulti {
     if (orphan == null || !gate.session.acceptsInjection()) {
       return Admission.FORWARD;
     }
-    orphan.loneWritesLeft--;
+    gate.orphans.chargeLoneWrite(orphan);
     report(orphan);
     return gate.guards.refuse(Rewinder.errorFor(why));
   }

@@ -115,7 +115,6 @@ public final class WindowTable {
         IntStream.range(FIRST_SLOT, cells.limit())
             .filter(slot -> ended ? cells.get(slot) != 0 : (cells.get(slot) & ORPHANED) != 0)
             .mapToLong(this::markIn)
-            .distinct()
             .toArray();
     return new Leftovers(
         (int) (get(Count.CUT) + (ended ? get(Count.OPEN) : 0)),

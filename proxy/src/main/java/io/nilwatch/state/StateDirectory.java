@@ -109,14 +109,15 @@ public final class StateDirectory implements AutoCloseable {
       Taken taken = Objects.requireNonNull(predecessors.get(file));
       long serial = file.contents().orphanSerial();
       boolean ended = file.hasOwnerEnded();
+      boolean keep = file.namespace() != own.namespace() || file.contents() instanceof Format1;
       if (ended || (serial != 0 && serial != taken.serial)) {
         Leftovers left = file.contents().leftovers(ended);
-        orphans.adopt(left.since(taken.leftovers));
+        orphans.adopt(left.since(taken.leftovers), !keep);
         predecessors.put(file, new Taken(serial, left));
       }
       if (ended) {
         predecessors.remove(file);
-        if (file.namespace() != own.namespace() || file.contents() instanceof Format1) {
+        if (keep) {
           kept.add(file);
         } else {
           background.execute(() -> remove(file));

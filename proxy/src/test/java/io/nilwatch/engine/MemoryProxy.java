@@ -203,6 +203,10 @@ public final class MemoryProxy implements AfterEachCallback {
     return windows;
   }
 
+  public Orphans orphans() {
+    return engines.orphans();
+  }
+
   public Turns turns() {
     return engines.turns();
   }

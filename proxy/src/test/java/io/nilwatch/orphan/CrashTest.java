@@ -236,6 +236,23 @@ class CrashTest {
     refusal(connect(proxy, "WATCH other"), "SET stock:7 1");
   }
 
+  /** As in a container that gets a new network namespace at each start. */
+  @Test
+  void aFileThatIsKeptThroughSeveralCrashesCountsOnce() throws IOException {
+    ProxyProcess proxy = start();
+    connect(proxy, "WATCH lock");
+    proxy.kill();
+    Path file = files().get(0);
+    byte[] bytes = Files.readAllBytes(file);
+    bytes[12] ^= 1;
+    Files.write(file, bytes);
+    proxy.restart();
+    connect(proxy, "SET data 0");
+    proxy.restart();
+    refusal(connect(proxy), "SET data 1");
+    assertThat(transaction(connect(proxy), "SET data 2")).isEqualTo(COMMITTED);
+  }
+
   @Test
   void withOrphansTurnedOffNoDirectoryIsNeeded() throws IOException {
     Path unwritable = Files.createFile(state.resolve("file")).resolve("directory");

@@ -6,13 +6,17 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.command.Key;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
 import io.nilwatch.rules.Action;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Health;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -160,6 +164,48 @@ class OrphansTest {
     MemoryConnection client = proxy.connect();
     client.call("WATCH to");
     assertThat(client.transaction("SET from 0, SET to 1")).startsWith(REFUSED);
+  }
+
+  @Test
+  void aSuccessorThatLooksAfterEachCutHasRoomForEveryKey() {
+    proxy.connect();
+    WindowTable predecessor = WindowTable.inMemory();
+    Leftovers taken = Leftovers.NONE;
+    for (int i = 1; i <= 100; i++) {
+      predecessor.setOrphaned(predecessor.list(KeyMark.of(new Key(i < 100 ? "k" + i : "n"), 0)));
+      Leftovers left = predecessor.leftovers(false);
+      proxy.orphans().adopt(left.since(taken), true);
+      taken = left;
+    }
+    dropAfter("WATCH own", Duration.ZERO);
+    assertThat(newcomer()).startsWith(REFUSED);
+    assertThat(proxy.connect().transaction("SET own 1")).startsWith(REFUSED);
+  }
+
+  @Test
+  void aKeyThatAPredecessorCutsAgainIsTakenOverAgain() {
+    Leftovers earlier = new Leftovers(1, 0, new long[] {7}, null);
+    assertThat(new Leftovers(3, 0, new long[] {7, 8, 7}, null).since(earlier).marks())
+        .containsExactlyInAnyOrder(7, 8);
+  }
+
+  @Test
+  void aWriteLooksAtTheOldestOrphanOfItsKeyAlone() {
+    proxy.connect();
+    Set<Integer> asked = new HashSet<>();
+    for (int i = 0; i < 100; i++) {
+      int orphan = i;
+      Predicate<Key> watchedAll =
+          key -> {
+            asked.add(orphan);
+            return true;
+          };
+      proxy.orphans().adopt(new Leftovers(0, 1, new long[0], watchedAll), true);
+    }
+    proxy.pass(ofMillis(1));
+    assertThat(newcomer()).startsWith(REFUSED);
+    assertThat(proxy.connect().call("SET n 1, EXEC")).startsWith(REFUSED);
+    assertThat(asked).containsExactly(0);
   }
 
   @Test
