@@ -82,6 +82,13 @@ public final class OrphanGate extends SessionListener implements Gate {
     if (command.request().kind() == Kind.EXEC && session.backlog().isEmpty()) {
       onServed(session.isInMulti() && !session.hasFailedTransaction());
     }
+    // The server may have refused a SELECT.
+    if (doubted
+        && !inMulti
+        && !session.isUnobserved()
+        && !session.backlog().changesMoreThanWatches()) {
+      database = session.profile().database();
+    }
     return restOfMulti.admit(command);
   }
 

@@ -89,6 +89,17 @@ class OrphanGateTest {
     }
   }
 
+  /** ioredis carries on in database 0 if the server has no other. */
+  @Test
+  void aSelectThatWasRefusedChangesNoDatabase() {
+    cut(false, "WATCH a");
+    MemoryConnection client = proxy.connect();
+    client.exchange("SELECT 1", "-ERR DB index is out of range");
+    client.toServer.take();
+    client.toClient.take();
+    assertThat(client.transaction("SET a 1")).startsWith(REFUSED);
+  }
+
   @Test
   void noMoreTransactionsAreRefusedForHavingNoWatchThanTheProxyCutWindows() {
     cut(true, "WATCH lock");
