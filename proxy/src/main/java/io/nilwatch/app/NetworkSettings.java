@@ -24,7 +24,7 @@ final class NetworkSettings {
   /** The same, but for the Redis that carries the fleet's messages. */
   static Network via(RawSettings raw, Network network) {
     Value given = raw.one(Setting.FLEET_VIA);
-    Upstream via = Upstream.parse(given, given.with(""));
+    RedisUrl via = RedisUrl.parse(given, given.with(""));
     return network.leadingTo(
         via.address(), via.credentials(), via.tls() ? upstreamTls(raw, null) : null);
   }
@@ -32,8 +32,8 @@ final class NetworkSettings {
   static Network of(RawSettings raw) {
     SocketAddress unix = Parse.unixSocket(raw.one(Setting.LISTEN));
     SocketAddress listen = unix != null ? unix : Parse.localAddress(raw.one(Setting.LISTEN));
-    Upstream upstream =
-        Upstream.parse(raw.one(Setting.UPSTREAM), raw.one(Setting.UPSTREAM_PASSWORD_FILE));
+    RedisUrl upstream =
+        RedisUrl.parse(raw.one(Setting.UPSTREAM), raw.one(Setting.UPSTREAM_PASSWORD_FILE));
     if (isSame(listen, upstream.address())) {
       throw raw.one(Setting.UPSTREAM).refuse("this is nilwatch's own listen address");
     }

@@ -21,6 +21,8 @@ import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -30,13 +32,14 @@ import org.jspecify.annotations.Nullable;
 /** A running proxy with its telemetry and its HTTP addresses. */
 public final class Nilwatch implements AutoCloseable {
   private final Telemetry telemetry;
-  private final @Nullable StateDirectory state;
   private final Proxy proxy;
   private final ProxyStatus status;
   private final Duration shutdownTimeout;
-  private final AdminServer admin;
   private final InetSocketAddress adminAddress;
   private final @Nullable InetSocketAddress probesAddress;
+
+  /** Closes what has been opened, the latest first. */
+  private final Deque<Runnable> closers = new ArrayDeque<>();
 
   @FunctionalInterface
   private interface Binding<T> {
@@ -53,21 +56,19 @@ public final class Nilwatch implements AutoCloseable {
         new TelemetryStore(
             settings.name(), settings.keyText(), relay.turns().keys(), relay.fleet() != null);
     telemetry = new Telemetry(store, environment, settings.logFormat(), log);
-    state =
+    StateDirectory state =
         relay.orphanTimeout().isZero()
             ? null
             : openState(settings.stateDirectory(), network.listen(), telemetry);
-    try {
-      proxy =
-          bind(
-              Setting.LISTEN,
-              network.listen(),
-              () ->
-                  Proxy.start(relay, state, settings.keyText(), new LocalViews(store), telemetry));
-    } catch (IOException e) {
-      closeState();
-      throw e;
+    if (state != null) {
+      closers.push(state::close);
     }
+    proxy =
+        bind(
+            Setting.LISTEN,
+            network.listen(),
+            () -> Proxy.start(relay, state, settings.keyText(), new LocalViews(store), telemetry));
+    closers.push(proxy::close);
     store.sampleQueuesFrom(proxy::turns);
     Fleet fleet = proxy.fleet();
     status =
@@ -79,22 +80,16 @@ public final class Nilwatch implements AutoCloseable {
             proxy::isServerReachable,
             proxy::connections,
             fleet == null ? null : fleet::ask);
-    admin = new AdminServer(store, status, telemetry);
-    try {
-      adminAddress =
-          bind(
-              Setting.ADMIN,
-              settings.admin(),
-              () -> admin.serveAdmin(settings.admin(), settings.adminHosts()));
-      InetSocketAddress probes = settings.probes();
-      probesAddress =
-          probes == null ? null : bind(Setting.PROBES, probes, () -> admin.serveProbes(probes));
-    } catch (IOException e) {
-      admin.close();
-      proxy.close();
-      closeState();
-      throw e;
-    }
+    AdminServer admin = new AdminServer(store, status, telemetry);
+    closers.push(admin::close);
+    adminAddress =
+        bind(
+            Setting.ADMIN,
+            settings.admin(),
+            () -> admin.serveAdmin(settings.admin(), settings.adminHosts()));
+    InetSocketAddress probes = settings.probes();
+    probesAddress =
+        probes == null ? null : bind(Setting.PROBES, probes, () -> admin.serveProbes(probes));
     raw.warnings().forEach(telemetry::onWarning);
     telemetry.onInfo(
         "nilwatch %s is listening on %s for Redis at %s; admin on http://%s%s"
@@ -181,9 +176,7 @@ public final class Nilwatch implements AutoCloseable {
   /** Closes every connection, then flushes telemetry. */
   @Override
   public void close() {
-    admin.close();
-    proxy.close();
-    closeState();
+    closers.forEach(Runnable::run);
     telemetry.close();
   }
 
@@ -207,22 +200,18 @@ public final class Nilwatch implements AutoCloseable {
     }
   }
 
-  private void closeState() {
-    if (state != null) {
-      state.close();
-    }
-  }
-
   static String version() {
     return Objects.requireNonNullElse(
         Nilwatch.class.getPackage().getImplementationVersion(), "(unpackaged)");
   }
 
-  private static <T> T bind(Setting setting, SocketAddress address, Binding<T> binding)
+  /** A failure closes all that is open so far. */
+  private <T> T bind(Setting setting, SocketAddress address, Binding<T> binding)
       throws IOException {
     try {
       return binding.bind();
     } catch (IOException e) {
+      closers.forEach(Runnable::run);
       String reason = Transport.reason(e);
       throw new IOException(
           "cannot listen on %s (%s): %s".formatted(text(address), setting.flag(), reason), e);

@@ -20,21 +20,21 @@ record AttributionChecks(Connection connection, Key key, Batch select) {
     if (!policy.mayAskServer() || (tracker.fails() && tracker.rights().isEmpty())) {
       return List.of(tracker.onlyWith("--attribution true", policy.mayAskServer()));
     }
-    Answer stats = connection.ask("INFO", "stats");
+    Trial stats = connection.ask("INFO", "stats");
     return List.of(tracker, swaps(), fieldExpiry(stats), table(policy, stats));
   }
 
   private Feature tracker() {
-    List<Answer> answers =
+    List<Trial> trials =
         connection.askOnAnother(
             Batch.of("HELLO", "3").addAll(select).addAll(AttributionNeeds.commands(key)));
-    return answers.get(0).reply().isError("NOPROTO")
+    return trials.get(0).reply().isError("NOPROTO")
         ? Feature.beyondAcl(ATTRIBUTION, LOSS, "The server has no RESP3.")
-        : Feature.needing(ATTRIBUTION, LOSS, answers);
+        : Feature.needing(ATTRIBUTION, LOSS, trials);
   }
 
   private Feature swaps() {
-    Answer calls = connection.ask("INFO", "commandstats");
+    Trial calls = connection.ask("INFO", "commandstats");
     return fromInfo(
         " ruling out SWAPDB",
         "Keys found by elimination are only probable.",
@@ -42,7 +42,7 @@ record AttributionChecks(Connection connection, Key key, Batch select) {
         AttributionNeeds.countsSwaps(calls.reply()));
   }
 
-  private Feature fieldExpiry(Answer stats) {
+  private Feature fieldExpiry(Trial stats) {
     String name = " ruling out field expiry";
     if (!AttributionNeeds.fieldsCanExpire(connection.server())) {
       return Feature.works(name).saying("Hash fields do not expire here.");
@@ -54,7 +54,7 @@ record AttributionChecks(Connection connection, Key key, Batch select) {
         AttributionNeeds.countsFieldExpiry(connection.server(), stats.reply()));
   }
 
-  private Feature table(AttributionPolicy policy, Answer stats) {
+  private Feature table(AttributionPolicy policy, Trial stats) {
     String name = " tracking table";
     long entries = TrackingTable.entriesIn(stats.reply());
     if (entries < 0) {
@@ -73,8 +73,8 @@ record AttributionChecks(Connection connection, Key key, Batch select) {
         : Feature.works(name).saying(fill + " Only keys that conflict are tracked now.");
   }
 
-  private static Feature fromInfo(String name, String loss, List<Answer> answers, boolean told) {
-    Feature feature = Feature.needing(name, loss, answers);
+  private static Feature fromInfo(String name, String loss, List<Trial> trials, boolean told) {
+    Feature feature = Feature.needing(name, loss, trials);
     return told || feature.fails()
         ? feature
         : Feature.beyondAcl(name, loss, "The server's INFO leaves the count out.");

@@ -18,11 +18,11 @@ record Connection(Endpoint endpoint, OwnConnection own) implements AutoCloseable
     return ServerInfo.fromHello(own.hello());
   }
 
-  Answer ask(String... command) {
+  Trial ask(String... command) {
     return ask(Batch.of(command)).get(0);
   }
 
-  List<Answer> ask(Batch batch) {
+  List<Trial> ask(Batch batch) {
     List<Reply> replies = endpoint.await(() -> own.send(batch));
     for (Reply reply : replies) {
       if (PASSING.stream().anyMatch(reply::isError)) {
@@ -33,11 +33,11 @@ record Connection(Endpoint endpoint, OwnConnection own) implements AutoCloseable
       }
     }
     ByteBuf sent = Unpooled.wrappedBuffer(batch.toBytes());
-    return replies.stream().map(reply -> Answer.to(Reply.decode(sent), reply)).toList();
+    return replies.stream().map(reply -> Trial.to(Reply.decode(sent), reply)).toList();
   }
 
   /** For commands that change a connection's state. */
-  List<Answer> askOnAnother(Batch batch) {
+  List<Trial> askOnAnother(Batch batch) {
     try (Connection other = endpoint.connect()) {
       return other.ask(batch);
     }

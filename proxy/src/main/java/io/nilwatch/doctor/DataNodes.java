@@ -106,11 +106,11 @@ final class DataNodes {
   }
 
   private Reply ask(String... command) {
-    Answer answer = entry.ask(command);
-    Feature listing = Feature.needing("", "Its nodes cannot be listed.", List.of(answer));
+    Trial trial = entry.ask(command);
+    Feature listing = Feature.needing("", "Its nodes cannot be listed.", List.of(trial));
     if (listing.fails()) {
       throw new CannotCheck(listing.detail());
     }
-    return Objects.requireNonNull(rewriter.forCommand(answer.name())).apply(answer.reply());
+    return Objects.requireNonNull(rewriter.forCommand(trial.name())).apply(trial.reply());
   }
 }

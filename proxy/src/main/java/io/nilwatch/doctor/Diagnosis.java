@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toList;
 
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** What the doctor found, as text for a terminal and as an exit status. */
 public final class Diagnosis {
@@ -13,6 +14,7 @@ public final class Diagnosis {
   private static final int NOT_CHECKED = 3;
   private static final int WIDTH = 100;
   private static final int MAX_ADDRESSES = 6;
+  private static final Pattern NOT_PLAIN = Pattern.compile("[^\\w.@:-]");
 
   private final List<ServerReport> reports;
   private final boolean sidesUseUpstream;
@@ -100,16 +102,10 @@ public final class Diagnosis {
 
   /** One argument for {@code redis-cli}, with nothing in it that a shell would expand. */
   static String quoted(String latin1) {
-    if (latin1.matches("[\\w.@:-]+")) {
-      return latin1;
-    }
-    return latin1
-        .chars()
-        .mapToObj(
-            c ->
-                Character.toString(c).matches("[\\w.@:-]")
-                    ? Character.toString(c)
-                    : "\\x%02x".formatted(c))
-        .collect(joining("", "\"", "\""));
+    String escaped =
+        NOT_PLAIN
+            .matcher(latin1)
+            .replaceAll(odd -> "\\\\x%02x".formatted((int) odd.group().charAt(0)));
+    return escaped.equals(latin1) && !latin1.isEmpty() ? latin1 : '"' + escaped + '"';
   }
 }

@@ -48,15 +48,11 @@ record Feature(String name, Status status, String detail, List<String> rights) {
    *
    * @param loss what happens otherwise
    */
-  static Feature needing(String name, String loss, List<Answer> answers) {
+  static Feature needing(String name, String loss, List<Trial> trials) {
     String lacking =
-        answers.stream()
-            .filter(Answer::isLacking)
-            .map(Answer::name)
-            .distinct()
-            .collect(joining(", "));
+        trials.stream().filter(Trial::isLacking).map(Trial::name).distinct().collect(joining(", "));
     List<String> rights =
-        answers.stream().filter(Answer::isDenied).map(Answer::right).distinct().toList();
+        trials.stream().filter(Trial::isDenied).map(Trial::right).distinct().toList();
     if (!lacking.isEmpty()) {
       return beyondAcl(name, loss, "The server lacks or has renamed " + lacking + ".");
     }

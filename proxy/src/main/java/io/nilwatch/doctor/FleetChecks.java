@@ -56,31 +56,31 @@ final class FleetChecks {
       return Feature.beyondAcl(FLEET, LOSS, "The server is older than Redis 7.0.")
           .saying(ELSEWHERE);
     }
-    List<Answer> answers =
+    List<Trial> trials =
         node.askOnAnother(Batch.of("TIME").add("SPUBLISH", channel, "").add("SSUBSCRIBE", channel));
-    Feature commands = Feature.needing(FLEET, LOSS, answers);
+    Feature commands = Feature.needing(FLEET, LOSS, trials);
     if (commands.fails() && commands.rights().isEmpty()) {
       return commands.saying(ELSEWHERE);
     }
-    List<String> rights = rightsFor(answers.get(0), answers.subList(1, 3));
+    List<String> rights = rightsFor(trials.get(0), trials.subList(1, 3));
     return rights.isEmpty()
         ? Feature.of(FLEET, Status.NO, KeyText.printable(problem))
         : Feature.needsRights(FLEET, LOSS, rights);
   }
 
-  private static List<String> rightsFor(Answer time, List<Answer> messaging) {
+  private static List<String> rightsFor(Trial time, List<Trial> messaging) {
     List<String> rights = new ArrayList<>();
     if (time.isDenied()) {
       rights.add(time.right());
     }
-    List<String> denied = messaging.stream().filter(Answer::isDenied).map(Answer::right).toList();
+    List<String> denied = messaging.stream().filter(Trial::isDenied).map(Trial::right).toList();
     if (denied.size() == messaging.size()) {
       // Nothing shows which channels the user has, and Redis refuses to add one to all of them.
       rights.add("(%s %s)".formatted(String.join(" ", denied), CHANNELS));
       return rights;
     }
     rights.addAll(denied);
-    if (messaging.stream().anyMatch(Answer::deniesArgument)) {
+    if (messaging.stream().anyMatch(Trial::deniesArgument)) {
       rights.add(CHANNELS);
     }
     return rights;

@@ -21,8 +21,8 @@ record ReleaseChecks(Connection side, Key key, Batch select) {
   private static final String STAY = "Lingering watches stay put.";
 
   List<Feature> run(GuardPolicy policy, Feature headroom) {
-    Answer watch = side.ask("WATCH", key.latin1());
-    Answer clientInfo = side.ask("CLIENT", "INFO");
+    Trial watch = side.ask("WATCH", key.latin1());
+    Trial clientInfo = side.ask("CLIENT", "INFO");
     Feature sameServer = sameServer();
     Feature commands = commands(watch);
     Feature probe = probe(watch, clientInfo, !commands.fails());
@@ -60,11 +60,11 @@ record ReleaseChecks(Connection side, Key key, Batch select) {
   }
 
   /** Each is tried outside a transaction, so that one refusal does not hide another. */
-  private Feature commands(Answer watch) {
+  private Feature commands(Trial watch) {
     Batch batch = new Batch().addAll(select).add("UNWATCH").add("EXEC").add("DISCARD");
-    List<Answer> answers = new ArrayList<>(List.of(watch));
-    answers.addAll(side.askOnAnother(batch.add("MULTI")));
-    return Feature.needing(" commands", "", answers);
+    List<Trial> trials = new ArrayList<>(List.of(watch));
+    trials.addAll(side.askOnAnother(batch.add("MULTI")));
+    return Feature.needing(" commands", "", trials);
   }
 
   private Feature sameServer() {
@@ -78,8 +78,8 @@ record ReleaseChecks(Connection side, Key key, Batch select) {
         return Feature.works(SERVER);
       }
     }
-    Answer info = side.ask(Proof.RUN_ID.question(side.server())).get(0);
-    Answer order = side.ask(Proof.COMMAND_ORDER.question(side.server())).get(0);
+    Trial info = side.ask(Proof.RUN_ID.question(side.server())).get(0);
+    Trial order = side.ask(Proof.COMMAND_ORDER.question(side.server())).get(0);
     if (info.reply().text().contains("run_id:")) {
       return Feature.beyondAcl(
           SERVER, "", "Two connections reached different servers; give --upstream only one.");
@@ -90,8 +90,8 @@ record ReleaseChecks(Connection side, Key key, Batch select) {
         isRedis6() ? List.of(info, order) : List.of(order, info));
   }
 
-  private Feature probe(Answer watch, Answer clientInfo, boolean mayTransact) {
-    Answer statistics = side.ask("INFO", "commandstats");
+  private Feature probe(Trial watch, Trial clientInfo, boolean mayTransact) {
+    Trial statistics = side.ask("INFO", "commandstats");
     if (mayTransact && !watch.reply().isError()) {
       if (side.endpoint().await(() -> ProbeProof.holds(side.own(), key))) {
         return Feature.works(PROBE);
@@ -107,7 +107,7 @@ record ReleaseChecks(Connection side, Key key, Batch select) {
         isRedis6() ? List.of(statistics) : List.of(clientInfo, statistics));
   }
 
-  private static String whyUntried(Answer watch) {
+  private static String whyUntried(Trial watch) {
     if (watch.deniesArgument()) {
       return "The proof needs a key that this user may watch. Give the start of one, as in"
           + " --key-prefix app:";
@@ -123,9 +123,9 @@ record ReleaseChecks(Connection side, Key key, Batch select) {
   }
 
   /** Any one of the commands would do. */
-  private static Feature firstDenied(String name, String otherwise, List<Answer> ways) {
+  private static Feature firstDenied(String name, String otherwise, List<Trial> ways) {
     return ways.stream()
-        .filter(Answer::isDenied)
+        .filter(Trial::isDenied)
         .findFirst()
         .map(denied -> Feature.needsRights(name, "", List.of(denied.right())))
         .orElseGet(() -> Feature.beyondAcl(name, "", otherwise));

@@ -83,7 +83,7 @@ record ServerChecks(ProxySettings settings, Connection connection, Key key) {
   private Feature moduleCommands() {
     String name = "module commands";
     String loss = "Only the keys of core commands are known.";
-    Answer table = connection.ask("COMMAND");
+    Trial table = connection.ask("COMMAND");
     return table.isAllowed() && table.reply().items().isEmpty()
         ? Feature.beyondAcl(name, loss, "The server's COMMAND lists nothing.")
         : Feature.needing(name, loss, List.of(table));
@@ -98,7 +98,7 @@ record ServerChecks(ProxySettings settings, Connection connection, Key key) {
   }
 
   private Feature headroom() {
-    Answer info = connection.ask("INFO", "clients");
+    Trial info = connection.ask("INFO", "clients");
     Endpoint endpoint = connection.endpoint();
     Headroom clients = new Headroom(endpoint.loop, endpoint);
     if (!clients.onReading(info.reply())) {

@@ -66,18 +66,12 @@ public final class Fleet implements FleetAccess, AutoCloseable {
     connection = new ChannelConnection(search, clock, loop, events);
     messenger = new Messenger(settings, connection, clock, budget, loop, this::respond, events);
     questions = new WriterQuestions(seed, budget, messenger::size, relay, this::askWriters);
-    turns = new TurnExchange(seed, loop, relay.thread(), messenger::sendTurns);
+    turns = new TurnExchange(seed, loop, relay.thread(), messenger);
   }
 
   /** In the background, and again whenever it has to. */
   public void join() {
-    loop.afterTurn(
-        () -> {
-          if (turns.isListenedTo()) {
-            messenger.listenForTurns(turns::onMessage);
-          }
-          connection.join(messenger);
-        });
+    loop.afterTurn(() -> connection.join(messenger));
   }
 
   /** To be listened to before it joins. */

@@ -20,19 +20,30 @@ final class Members {
   /** Far longer than a message stays fresh, so none of a forgotten member's can be replayed. */
   private static final long FORGOTTEN_AFTER = TimeUnit.MINUTES.toNanos(5);
 
+  /** What a member's latest message showed, and whether it has left a request unanswered since. */
   private static final class Known {
-    Message latest;
-    long number;
-    long heardAt;
+    final SidecarName name;
+    final String release;
+    final boolean hasLeft;
+    final boolean incompatible;
+    final long number;
+    final long heardAt;
     boolean missing;
     long missingSince;
 
-    Known(Message first) {
-      latest = first;
+    Known(Message latest, long number, long heardAt) {
+      name = latest.name();
+      release = latest.release();
+      hasLeft = latest.body() instanceof Message.Goodbye;
+      incompatible = latest.body() instanceof Message.Unreadable;
+      this.number = number;
+      this.heardAt = heardAt;
     }
 
-    boolean hasLeft() {
-      return latest.body() instanceof Message.Goodbye;
+    Member at(long now) {
+      Member.Status status = missing ? Member.Status.MISSING : Member.Status.PRESENT;
+      return new Member(
+          name, release, incompatible ? Member.Status.INCOMPATIBLE : status, now - heardAt);
     }
   }
 
@@ -41,25 +52,12 @@ final class Members {
 
   /** False for a message that has been heard before, or a later one of whose sender has. */
   boolean onMessage(UUID sender, long number, Message message, long now) {
-    Known member = known.get(sender);
-    if (member != null && number <= member.number) {
+    Known earlier = known.get(sender);
+    if (earlier != null && number <= earlier.number) {
       return false;
     }
     known.remove(sender);
-    member = member == null ? new Known(message) : member;
-    boolean telling =
-        message.body() instanceof Message.Goodbye || message.body() instanceof Message.Unreadable;
-    member.latest =
-        new Message(
-            message.name(),
-            message.release(),
-            0,
-            0,
-            telling ? message.body() : new Message.Hello());
-    member.number = number;
-    member.heardAt = now;
-    member.missing = false;
-    known.put(sender, member);
+    known.put(sender, new Known(message, number, now));
     if (known.size() > MAX) {
       known.remove(known.keySet().iterator().next());
     }
@@ -69,9 +67,8 @@ final class Members {
   /** Whether this member has restarted without a goodbye, and so was counted already. */
   boolean hasPredecessor(UUID sender, SidecarName name) {
     return known.entrySet().stream()
-        .filter(other -> !other.getKey().equals(sender) && !other.getValue().hasLeft())
-        .anyMatch(
-            other -> !other.getValue().missing && other.getValue().latest.name().equals(name));
+        .filter(other -> !other.getKey().equals(sender) && !other.getValue().hasLeft)
+        .anyMatch(other -> !other.getValue().missing && other.getValue().name.equals(name));
   }
 
   /** Returns whether every member that was there when it was sent has answered a request. */
@@ -94,29 +91,12 @@ final class Members {
     Set<SidecarName> present = new HashSet<>();
     known.values().stream()
         .filter(member -> !member.missing)
-        .forEach(member -> present.add(member.latest.name()));
+        .forEach(member -> present.add(member.name));
     return known.values().stream()
-        .filter(
-            member ->
-                !member.hasLeft() && !(member.missing && present.contains(member.latest.name())));
+        .filter(member -> !member.hasLeft && !(member.missing && present.contains(member.name)));
   }
 
   List<Member> list(long now) {
-    return listed()
-        .map(
-            member ->
-                new Member(
-                    member.latest.name(),
-                    member.latest.release(),
-                    statusOf(member),
-                    now - member.heardAt))
-        .toList();
-  }
-
-  private static Member.Status statusOf(Known member) {
-    if (member.latest.body() instanceof Message.Unreadable) {
-      return Member.Status.INCOMPATIBLE;
-    }
-    return member.missing ? Member.Status.MISSING : Member.Status.PRESENT;
+    return listed().map(member -> member.at(now)).toList();
   }
 }

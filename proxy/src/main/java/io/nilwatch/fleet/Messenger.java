@@ -28,12 +28,6 @@ final class Messenger {
     CompletableFuture<Message.@Nullable Body> respond(Message.Body request);
   }
 
-  /** Hears about turns. The sender is null for this member. */
-  @FunctionalInterface
-  interface TurnListener {
-    void onMessage(@Nullable UUID sender, long batch, Message.Turns body);
-  }
-
   /**
    * What came back.
    *
@@ -44,12 +38,15 @@ final class Messenger {
 
   private static final class Round {
     final Map<UUID, Message> replies = new HashMap<>();
-    final CompletableFuture<@Nullable Replies> over = new CompletableFuture<>();
-    final long sentAt;
+    final CompletableFuture<Boolean> over = new CompletableFuture<>();
+
+    /** Until Redis has counted the subscribers. Negative if the request did not go out. */
     int expected = Integer.MAX_VALUE;
 
-    Round(long sentAt) {
-      this.sentAt = sentAt;
+    void endIfAnswered() {
+      if (replies.size() >= expected) {
+        over.complete(true);
+      }
     }
   }
 
@@ -64,7 +61,7 @@ final class Messenger {
   private final Responder responder;
   private final FleetEvents events;
   private final ChannelConnection channels;
-  private @Nullable TurnListener turnListener;
+  private @Nullable TurnExchange turns;
   private long roundsStarted;
   private long joinedAt;
   private long clockAskedAt;
@@ -94,14 +91,14 @@ final class Messenger {
   /** The one for all members first. */
   List<String> channelNames() {
     FleetSecret secret = settings.secret();
-    return turnListener == null
+    return turns == null
         ? List.of(secret.channel(), secret.channelOf(self))
         : List.of(secret.channel(), secret.channelOf(self), secret.turnChannel());
   }
 
   /** Before it joins. */
-  void listenForTurns(TurnListener listener) {
-    turnListener = listener;
+  void listenForTurns(TurnExchange listener) {
+    turns = listener;
   }
 
   CompletableFuture<Integer> sendTurns(long batch, Message.Turns body) {
@@ -137,40 +134,29 @@ final class Messenger {
       return CompletableFuture.completedFuture(null);
     }
     long id = ++roundsStarted;
-    Round round = new Round(scheduler.now());
+    long sentAt = scheduler.now();
+    Round round = new Round();
     rounds.put(id, round);
-    Future<?> deadline = scheduler.schedule(() -> finish(id), patience);
-    round.over.thenRun(() -> deadline.cancel(false));
+    Future<?> deadline = scheduler.schedule(() -> round.over.complete(true), patience);
     tellAll(id, request)
         .thenAccept(
             receivers -> {
               round.expected = receivers - 1;
-              finishIfAnswered(id, round);
+              round.endIfAnswered();
             });
-    return round.over;
-  }
-
-  private void finishIfAnswered(long id, Round round) {
-    if (round.replies.size() >= round.expected) {
-      finish(id);
-    }
-  }
-
-  private void finish(long id) {
-    Round round = rounds.remove(id);
-    if (round == null) {
-      return;
-    }
-    if (round.expected < 0 || round.expected == Integer.MAX_VALUE) {
-      round.over.complete(null);
-      return;
-    }
-    int unanswered = Math.max(0, round.expected - round.replies.size());
-    boolean noneMissing =
-        members.onRoundOver(round.replies.keySet(), round.sentAt, scheduler.now());
-    round.over.complete(
-        new Replies(
-            List.copyOf(round.replies.values()), unanswered, noneMissing && unanswered == 0));
+    return round.over.<@Nullable Replies>thenApply(
+        over -> {
+          deadline.cancel(false);
+          rounds.remove(id);
+          if (round.expected < 0 || round.expected == Integer.MAX_VALUE) {
+            return null;
+          }
+          int unanswered = Math.max(0, round.expected - round.replies.size());
+          boolean noneMissing =
+              members.onRoundOver(round.replies.keySet(), sentAt, scheduler.now());
+          return new Replies(
+              List.copyOf(round.replies.values()), unanswered, noneMissing && unanswered == 0);
+        });
   }
 
   private CompletableFuture<Integer> tellAll(long round, Message.Body body) {
@@ -208,9 +194,9 @@ final class Messenger {
     if (channel.equals(settings.secret().channel())) {
       onRequest(opened.sender(), message, sealed.length, now);
     } else if (channel.equals(settings.secret().turnChannel())) {
-      if (turnListener != null && message.body() instanceof Message.Turns turns) {
-        turnListener.onMessage(
-            opened.sender().equals(self) ? null : opened.sender(), message.round(), turns);
+      if (turns != null && message.body() instanceof Message.Turns batch) {
+        turns.onMessage(
+            opened.sender().equals(self) ? null : opened.sender(), message.round(), batch);
       }
     } else {
       onReply(opened.sender(), message);
@@ -271,7 +257,7 @@ final class Messenger {
     Round round = rounds.get(message.round());
     if (round != null) {
       round.replies.put(sender, message);
-      finishIfAnswered(message.round(), round);
+      round.endIfAnswered();
     }
   }
 }

@@ -2,10 +2,11 @@ package io.nilwatch.fleet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import javax.crypto.AEADBadTagException;
 import javax.crypto.Cipher;
@@ -35,7 +36,8 @@ final class Seal {
   private final Cipher opening = newCipher();
 
   /** Deriving one costs more than opening a message. Only keys that have worked are kept. */
-  private final Map<UUID, SecretKeySpec> keys = new HashMap<>();
+  private final Cache<UUID, SecretKeySpec> keys =
+      Caffeine.newBuilder().maximumSize(Members.MAX).executor(Runnable::run).build();
 
   private long sent;
 
@@ -74,15 +76,13 @@ final class Seal {
     ByteBuffer in = ByteBuffer.wrap(sealed);
     UUID sender = new UUID(in.getLong(), in.getLong());
     long number = in.getLong();
-    SecretKeySpec key = keys.containsKey(sender) ? keys.get(sender) : secret.keyOf(sender);
+    SecretKeySpec key =
+        Objects.requireNonNullElseGet(keys.getIfPresent(sender), () -> secret.keyOf(sender));
     try {
       byte[] content =
           start(opening, Cipher.DECRYPT_MODE, key, number, channel)
               .doFinal(sealed, HEADER_BYTES, in.remaining());
-      if (keys.size() > Members.MAX) {
-        keys.clear();
-      }
-      keys.put(sender, key);
+      keys.asMap().putIfAbsent(sender, key);
       return new Opened(sender, number, ByteBuffer.wrap(content));
     } catch (AEADBadTagException forged) {
       return null;

@@ -6,7 +6,6 @@ import io.nilwatch.turn.TurnChannel;
 import io.nilwatch.turn.TurnMessage;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -23,36 +22,27 @@ final class TurnExchange implements TurnChannel {
 
   private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
 
-  /** Gives how many members got the batch, or -1 if it did not go out. */
-  @FunctionalInterface
-  interface Publisher {
-    CompletableFuture<Integer> publish(long batch, Message.Turns body);
-  }
-
   private final long seed;
   private final Scheduler fleet;
   private final Executor relay;
-  private final Publisher publisher;
+  private final Messenger messenger;
   private volatile @Nullable Listener listener;
   private int members = 1;
   private long deliveries;
   private long countedFrom;
 
-  TurnExchange(long seed, Scheduler fleet, Executor relay, Publisher publisher) {
+  TurnExchange(long seed, Scheduler fleet, Executor relay, Messenger messenger) {
     this.seed = seed;
     this.fleet = fleet;
     this.relay = relay;
-    this.publisher = publisher;
+    this.messenger = messenger;
     countedFrom = System.nanoTime();
-  }
-
-  boolean isListenedTo() {
-    return listener != null;
   }
 
   @Override
   public void listen(Listener told) {
     listener = told;
+    fleet.afterTurn(() -> messenger.listenForTurns(this));
   }
 
   @Override
@@ -68,8 +58,8 @@ final class TurnExchange implements TurnChannel {
             tell(Listener::onUnsent);
             return;
           }
-          publisher
-              .publish(batch, new Message.Turns(messages))
+          messenger
+              .sendTurns(batch, new Message.Turns(messages))
               .thenAccept(
                   receivers -> {
                     if (receivers > 0) {

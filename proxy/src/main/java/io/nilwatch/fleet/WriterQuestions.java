@@ -1,9 +1,12 @@
 package io.nilwatch.fleet;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.PeersHeard;
 import io.nilwatch.command.Key;
 import io.nilwatch.session.Scheduler;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -11,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.IntSupplier;
 
 /**
@@ -31,14 +35,7 @@ final class WriterQuestions implements Peers {
   /** Members must not all find room in the budget at the same moment. */
   private static final long SPREAD_PER_MEMBER = TimeUnit.MILLISECONDS.toNanos(2);
 
-  private static final long HOT_FOR = TimeUnit.SECONDS.toNanos(30);
-  private static final int HOT_SLOTS = 4096;
-
-  /** Sends questions to all members. Completes on the relay's thread, and never fails. */
-  @FunctionalInterface
-  interface Round {
-    CompletableFuture<Answer> ask(List<Question> questions);
-  }
+  private static final int MAX_HOT_KEYS = 4096;
 
   /** A conflict, which is rare if one of its keys was not hot. */
   private record Waiting(
@@ -51,24 +48,33 @@ final class WriterQuestions implements Peers {
   /** The rare ones are oldest first, and so are the others. */
   private List<Waiting> waiting = new ArrayList<>();
 
-  /** The keys that have conflicted lately, each until a later one takes its slot. */
-  private final long[] hotKeys = new long[HOT_SLOTS];
-
-  private final long[] hotSince = new long[HOT_SLOTS];
+  /** The digests of the keys that have conflicted lately. */
+  private final Cache<Long, Boolean> hotKeys =
+      Caffeine.newBuilder()
+          .maximumSize(MAX_HOT_KEYS)
+          .expireAfterWrite(Duration.ofSeconds(30))
+          .executor(Runnable::run)
+          .build();
 
   private final long seed;
   private final LoadBudget budget;
   private final IntSupplier fleetSize;
   private final Scheduler relay;
-  private final Round round;
+
+  /** Sends questions to all members. Completes on the relay's thread, and never fails. */
+  private final Function<List<Question>, CompletableFuture<Answer>> askAll;
 
   WriterQuestions(
-      long seed, LoadBudget budget, IntSupplier fleetSize, Scheduler relay, Round round) {
+      long seed,
+      LoadBudget budget,
+      IntSupplier fleetSize,
+      Scheduler relay,
+      Function<List<Question>, CompletableFuture<Answer>> askAll) {
     this.seed = seed;
     this.budget = budget;
     this.fleetSize = fleetSize;
     this.relay = relay;
-    this.round = round;
+    this.askAll = askAll;
   }
 
   static Answer unanswered(List<Question> questions, PeersHeard why) {
@@ -82,13 +88,11 @@ final class WriterQuestions implements Peers {
 
   @Override
   public CompletableFuture<Answer> ask(List<Question> questions) {
-    long now = relay.now();
-
     boolean isRare = false;
     for (Question question : questions) {
-      isRare |= !markHot(question.keyDigest(), now);
+      isRare |= hotKeys.asMap().putIfAbsent(question.keyDigest(), true) == null;
     }
-    Waiting conflict = new Waiting(questions, now, isRare, new CompletableFuture<>());
+    Waiting conflict = new Waiting(questions, relay.now(), isRare, new CompletableFuture<>());
     if (waiting.size() >= (isRare ? MAX_WAITING : MAX_WAITING / 2)) {
       conflict.giveUp(PeersHeard.SAMPLED);
       return conflict.answer;
@@ -99,17 +103,6 @@ final class WriterQuestions implements Peers {
     waiting.add(conflict);
 
     return conflict.answer;
-  }
-
-  /** Returns whether it was hot already. */
-  private boolean markHot(long key, long now) {
-    int slot = Key.slot(Long.hashCode(key), HOT_SLOTS);
-    if (hotKeys[slot] == key && now - hotSince[slot] < HOT_FOR) {
-      return true;
-    }
-    hotKeys[slot] = key;
-    hotSince[slot] = now;
-    return false;
   }
 
   private void askLater() {
@@ -140,7 +133,7 @@ final class WriterQuestions implements Peers {
       askLater();
     }
     if (!batch.isEmpty()) {
-      round.ask(questions).thenAccept(answer -> distribute(answer, batch));
+      askAll.apply(questions).thenAccept(answer -> distribute(answer, batch));
     }
     late.forEach(conflict -> conflict.giveUp(PeersHeard.SAMPLED));
   }

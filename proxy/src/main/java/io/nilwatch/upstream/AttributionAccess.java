@@ -8,46 +8,23 @@ import io.nilwatch.attribution.ServerId;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.OperatorLog;
 import io.nilwatch.session.ServerInfo;
-import io.nilwatch.transport.Dialer;
 import io.nilwatch.transport.Loop;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gives attribution its connections and its clock. */
-final class AttributionAccess implements ServerAccess {
-  private final Dialer dialer;
-  private final String name;
-  private final Supplier<ServerId> id;
-  private final @Nullable Peers peers;
-  private final Loop loop;
-  private final OperatorLog log;
-  private final Logins logins;
-
-  AttributionAccess(
-      Dialer dialer,
-      Logins logins,
-      Supplier<ServerId> id,
-      @Nullable Peers peers,
-      Loop loop,
-      OperatorLog log) {
-    this.dialer = dialer;
-    this.name = dialer.toString();
-    this.id = id;
-    this.peers = peers;
-    this.loop = loop;
-    this.log = log;
-    this.logins = logins;
-  }
-
+record AttributionAccess(
+    Node node, String server, @Nullable Peers peers, Loop loop, OperatorLog log)
+    implements ServerAccess {
   @Override
   public CompletableFuture<@Nullable Line> open(Credentials ofClient) {
     if (loop.thread().isShuttingDown()) {
       return completedFuture(null);
     }
-    User user = logins.userOf(dialer.loginFor(ofClient));
+    Logins logins = node.logins;
+    User user = logins.userOf(node.dialer().loginFor(ofClient));
     return logins
-        .open(Purpose.TRACKER, user, dialer::dialFollowingName, this::setUp)
+        .open(Purpose.TRACKER, user, node.dialer()::dialFollowingName, this::setUp)
         .exceptionally(
             failure -> {
               logins.warnIfRefused(user, ErrorReply.in(failure));
@@ -71,18 +48,8 @@ final class AttributionAccess implements ServerAccess {
   }
 
   @Override
-  public String server() {
-    return name;
-  }
-
-  @Override
   public ServerId id() {
-    return id.get();
-  }
-
-  @Override
-  public @Nullable Peers peers() {
-    return peers;
+    return node.id();
   }
 
   @Override

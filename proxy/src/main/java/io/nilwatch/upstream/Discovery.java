@@ -1,6 +1,7 @@
 package io.nilwatch.upstream;
 
 import io.netty.channel.EventLoop;
+import io.nilwatch.attribution.Attribution;
 import io.nilwatch.attribution.ServerId;
 import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.CommandTable;
@@ -43,7 +44,7 @@ public final class Discovery {
   private final EventLoop loop;
   private final Executor background;
   private final OperatorLog events;
-  private final Runnable onOpenToAll;
+  private final Attribution attribution;
   private final Survey survey;
   private final boolean identifies;
   private final ServerIdentity identity;
@@ -72,25 +73,17 @@ public final class Discovery {
    * Does nothing until {@link #start}.
    *
    * @param identifies whether to learn the {@link #id}, which only a fleet needs
-   * @param onOpenToAll told each time a server is found that needs no password
    */
-  Discovery(
-      Dialer dialer,
-      Logins logins,
-      Loop loop,
-      OperatorLog events,
-      boolean identifies,
-      Runnable onOpenToAll,
-      Survey survey) {
+  Discovery(Node node, Loop loop, OperatorLog events, boolean identifies, Survey survey) {
     this.identifies = identifies;
-    this.identity = new ServerIdentity(dialer.toString());
+    this.identity = new ServerIdentity(node.name());
     this.survey = survey;
-    this.dialer = dialer;
-    this.logins = logins;
+    this.dialer = node.dialer();
+    this.logins = node.logins;
     this.loop = loop.thread();
     this.background = loop.chores();
     this.events = events;
-    this.onOpenToAll = onOpenToAll;
+    this.attribution = node.attribution();
   }
 
   public ServerInfo info() {
@@ -239,7 +232,8 @@ public final class Discovery {
               boolean known = upToDate && found.saysSameHelloAs(info);
               info = known ? info : found;
               if (as.equals(logins.userOf(Credentials.NONE))) {
-                onOpenToAll.run();
+                // Its clients will send no login, which is what otherwise opens a tracker.
+                attribution.expect(Credentials.NONE);
               }
               return identify(connection)
                   .thenCompose(

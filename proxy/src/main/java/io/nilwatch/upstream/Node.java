@@ -2,6 +2,7 @@ package io.nilwatch.upstream;
 
 import io.nilwatch.attribution.Attribution;
 import io.nilwatch.attribution.AttributionPolicy;
+import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.ServerId;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.engine.Server;
@@ -48,25 +49,14 @@ public final class Node implements Server {
     this.dialer = dialer;
     this.fleet = fleet;
     logins = new Logins(dialer, loop, events);
-    Attribution explainer =
+    Peers peers = fleet == null ? null : fleet.peers();
+    attribution =
         new Attribution(
-            new AttributionAccess(
-                dialer, logins, this::id, fleet == null ? null : fleet.peers(), loop, events),
+            new AttributionAccess(this, dialer.toString(), peers, loop, events),
             events,
             policy.attribution());
-    attribution = explainer;
-    discovery =
-        new Discovery(
-            dialer,
-            logins,
-            loop,
-            events,
-            fleet != null,
-            () -> explainer.expect(Credentials.NONE),
-            survey);
-    sides =
-        new SideConnectionPool(
-            dialer, discovery, logins, policy.maxSideConnections(), loop, events);
+    discovery = new Discovery(this, loop, events, fleet != null, survey);
+    sides = new SideConnectionPool(this, policy.maxSideConnections(), loop, events);
     clientDialer = new ClientDialer(dialer, sides);
   }
 

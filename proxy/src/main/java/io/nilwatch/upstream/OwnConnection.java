@@ -17,6 +17,7 @@ import io.nilwatch.transport.Loop;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -36,6 +37,7 @@ public final class OwnConnection implements ServerAccess.Line {
   private static final int MAX_GATHERED = 8 * 1024;
 
   private final Channel channel;
+  private final Future<?> timeoutChecks;
   private final AwaitedReplies awaited = new AwaitedReplies();
   private Consumer<Reply> onPush = push -> {};
   private final Runnable flush = this::flush;
@@ -43,7 +45,6 @@ public final class OwnConnection implements ServerAccess.Line {
   private @Nullable ByteBuf unsent;
   private int timedBatches;
   private long progressAt;
-  private boolean timing;
   private boolean timedOut;
   private @Nullable User user;
   private Reply hello = Reply.NIL;
@@ -53,6 +54,9 @@ public final class OwnConnection implements ServerAccess.Line {
     this.channel = channel;
     EarlyInput.handOver(channel, new Reader());
     channel.config().setAutoRead(true);
+    timeoutChecks =
+        channel.eventLoop().scheduleWithFixedDelay(this::closeIfSilent, 1, 1, TimeUnit.SECONDS);
+    channel.closeFuture().addListener(closed -> timeoutChecks.cancel(false));
   }
 
   public static CompletableFuture<OwnConnection> open(Dialer dialer) {
@@ -119,7 +123,6 @@ public final class OwnConnection implements ServerAccess.Line {
     if (timedBatches++ == 0) {
       progressAt = System.nanoTime();
     }
-    checkTimeoutIn(TIMEOUT);
     return sendPatiently(batch).whenComplete((replies, failure) -> timedBatches--);
   }
 
@@ -165,21 +168,10 @@ public final class OwnConnection implements ServerAccess.Line {
     }
   }
 
-  private void checkTimeoutIn(long delay) {
-    if (!timing) {
-      timing = true;
-      channel.eventLoop().schedule(this::checkTimeout, delay, TimeUnit.NANOSECONDS);
-    }
-  }
-
-  private void checkTimeout() {
-    timing = false;
-    long remaining = progressAt + TIMEOUT - System.nanoTime();
-    if (timedBatches > 0 && remaining <= 0) {
+  private void closeIfSilent() {
+    if (timedBatches > 0 && System.nanoTime() - progressAt >= TIMEOUT) {
       timedOut = true;
       close();
-    } else if (timedBatches > 0) {
-      checkTimeoutIn(remaining);
     }
   }
 
@@ -209,6 +201,7 @@ public final class OwnConnection implements ServerAccess.Line {
 
   /** Leaves the channel as the dialer gave it. Every reply must be in, and none being read. */
   void letGo() {
+    timeoutChecks.cancel(false);
     channel.config().setAutoRead(false);
     channel.pipeline().addLast(new EarlyInput());
     channel.pipeline().remove(Reader.class).inbox.release();

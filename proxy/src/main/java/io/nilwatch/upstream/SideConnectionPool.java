@@ -11,7 +11,6 @@ import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Scheduler;
-import io.nilwatch.transport.Dialer;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -74,8 +73,7 @@ final class SideConnectionPool {
   /** The right that a user lacks if {@code INFO} answers without it. */
   private static final String MAXCLIENTS = "maxclients";
 
-  private final Dialer dialer;
-  private final Discovery discovery;
+  private final Node node;
   private final int limit;
   private final Scheduler scheduler;
   private final UpstreamEvents events;
@@ -105,25 +103,19 @@ final class SideConnectionPool {
   private boolean ticking;
   private long roomCheckedAt = System.nanoTime();
 
-  SideConnectionPool(
-      Dialer dialer,
-      Discovery discovery,
-      Logins logins,
-      int limit,
-      Scheduler scheduler,
-      UpstreamEvents events) {
-    this.dialer = dialer;
-    this.discovery = discovery;
+  SideConnectionPool(Node node, int limit, Scheduler scheduler, UpstreamEvents events) {
+    this.node = node;
     this.limit = limit;
     this.scheduler = scheduler;
     this.events = events;
     headroom = new Headroom(scheduler, events);
-    opener = new SideConnectionOpener(dialer, logins, headroom, this::giveWayAfterRefusal);
+    opener =
+        new SideConnectionOpener(node.dialer(), node.logins, headroom, this::giveWayAfterRefusal);
   }
 
   /** Null if it is worth trying to borrow. */
   @Nullable Loan denialAtOnce(User user, Urgency urgency) {
-    if (discovery.info().isTooOld() || !user.may(Purpose.SIDE.name())) {
+    if (node.info().isTooOld() || !user.may(Purpose.SIDE.name())) {
       return Loan.denied(Obstacle.REFUSED);
     }
 
@@ -265,7 +257,7 @@ final class SideConnectionPool {
       giveWay();
     } else if (now - roomCheckedAt > BETWEEN_TRIAL_CONNECTIONS) {
       roomCheckedAt = now;
-      AcceptedConnection.dial(dialer)
+      AcceptedConnection.dial(node.dialer())
           .thenAccept(
               accepted -> {
                 if (accepted == null) {
@@ -342,7 +334,7 @@ final class SideConnectionPool {
             : rehearsals.removeFirst();
     CompletableFuture<Boolean> passed =
         ahead
-            .thenCompose(turn -> dialer.dial(address))
+            .thenCompose(turn -> node.dialer().dial(address))
             .thenApply(OwnConnection::new)
             .thenCompose(
                 connection ->

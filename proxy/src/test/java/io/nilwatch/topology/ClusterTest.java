@@ -130,6 +130,17 @@ class ClusterTest {
   }
 
   @Test
+  void aSideUserWithoutReadonlyIsToldWhatToGrant() {
+    run(rig.closing(REPLICA.connect()), "ACL SETUSER side on >pw ~* +@all -readonly");
+    String upstream = "redis://side:pw@" + REPLICA.address();
+    rig.borrowing(REPLICA).startReleasing("--upstream", upstream, "--side-user", "upstream");
+    rig.connect("READONLY", "WATCH {b}read");
+
+    assertThat(rig.awaitLogged("Grant +readonly")).hasSize(1);
+    assertThat(rig.count("windows_released_total")).isZero();
+  }
+
+  @Test
   void aConflictOnAReadonlyReplicaIsAttributed() {
     RawClient client = rig.borrowing(REPLICA).start().connect("READONLY");
     RawClient admin = rig.direct();

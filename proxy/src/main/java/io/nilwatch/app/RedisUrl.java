@@ -15,18 +15,18 @@ import java.util.regex.Pattern;
 /**
  * The server, and who the proxy is there. No refusal quotes the text, which may hold a password.
  */
-record Upstream(SocketAddress address, Credentials credentials, boolean tls) {
+record RedisUrl(SocketAddress address, Credentials credentials, boolean tls) {
   // Not java.net.URI, which rejects the underscores in Compose's host names.
   private static final Pattern URL =
       Pattern.compile("(?i)rediss?://(?:([^:]*)(?::(.*))?@)?([^@/]*?)(:\\d+)?(?:/(\\d*))?");
 
   private static final String DEFAULT_PORT = ":6379";
 
-  static Upstream parse(Value upstream, Value passwordFile) {
+  static RedisUrl parse(Value upstream, Value passwordFile) {
     Matcher url = URL.matcher(upstream.text());
     if (!url.matches()) {
       SocketAddress unix = Parse.unixSocket(upstream);
-      return new Upstream(
+      return new RedisUrl(
           unix != null ? unix : address(upstream.text(), upstream),
           credentials("", "", upstream, passwordFile),
           false);
@@ -37,7 +37,7 @@ record Upstream(SocketAddress address, Credentials credentials, boolean tls) {
     String port = url.group(4) != null ? url.group(4) : DEFAULT_PORT;
     String user = url.group(1) != null ? decode(url.group(1), upstream) : "";
     String password = url.group(2) != null ? decode(url.group(2), upstream) : "";
-    return new Upstream(
+    return new RedisUrl(
         address(url.group(3) + port, upstream),
         credentials(user, password, upstream, passwordFile),
         upstream.text().regionMatches(true, 0, "rediss", 0, "rediss".length()));

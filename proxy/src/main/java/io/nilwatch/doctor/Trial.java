@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
  *
  * @param command its name as an ACL spells it
  */
-record Answer(String command, Reply reply) {
+record Trial(String command, Reply reply) {
   private static final Set<String> CONTAINERS =
       Set.of("CLIENT", "CLUSTER", "COMMAND", "MEMORY", "SENTINEL");
 
@@ -18,12 +18,12 @@ record Answer(String command, Reply reply) {
   private static final Pattern OUT_OF_TURN =
       Pattern.compile("without MULTI|CACHING can be called only|CACHING NO is only valid");
 
-  static Answer to(Reply words, Reply reply) {
+  static Trial to(Reply words, Reply reply) {
     String name = words.item(0).text();
     if (CONTAINERS.contains(name) && words.items().size() > 1) {
       name += "|" + words.item(1).text();
     }
-    return new Answer(name.toLowerCase(Locale.ROOT), reply);
+    return new Trial(name.toLowerCase(Locale.ROOT), reply);
   }
 
   /** A refused {@code EXEC} has this inside an {@code EXECABORT}. */
