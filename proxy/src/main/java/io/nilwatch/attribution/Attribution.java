@@ -34,16 +34,13 @@ public final class Attribution {
     loops = new RetryLoops(events, access);
   }
 
-  /** Returns what it keeps of the connection's {@code ECHO}s. */
-  public EchoedTraceparent follow(Session session, Link link) {
-    EchoedTraceparent echoed = new EchoedTraceparent();
+  /** Returns what links the connection's attempts to their retry loops. */
+  public LoopFollower follow(Session session, Link link, EchoedTraceparent echoed) {
+    LoopFollower loop = new LoopFollower(loops, session);
     session.addListener(
-        new FaultIsolatingListener(new AttributionListener(this, session, link, echoed), access));
-    return echoed;
-  }
-
-  public WatchIndex watchIndex() {
-    return index;
+        new FaultIsolatingListener(
+            new AttributionListener(this, session, link, echoed, loop), access));
+    return loop;
   }
 
   public boolean namesWatchedKey(Request request) {

@@ -43,12 +43,16 @@ final class AttributionListener extends SessionListener {
   private Way way = Way.UNWATCH;
 
   AttributionListener(
-      Attribution attribution, Session session, Link link, EchoedTraceparent echoed) {
+      Attribution attribution,
+      Session session,
+      Link link,
+      EchoedTraceparent echoed,
+      LoopFollower loop) {
     this.attribution = attribution;
     this.session = session;
     this.collector = new EvidenceCollector(attribution, session, link);
     this.echoed = echoed;
-    this.loop = new LoopFollower(attribution.loops, session);
+    this.loop = loop;
   }
 
   @Override

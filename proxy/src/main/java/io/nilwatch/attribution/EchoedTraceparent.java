@@ -20,8 +20,6 @@ public final class EchoedTraceparent {
   /** When the write was sent; until then, when the wait for it began. */
   private long writeAt;
 
-  EchoedTraceparent() {}
-
   void onEcho(Request echo, long now) {
     String echoed = echo.text(1);
     if (echoed != null && RetryLoop.isTraceparent(echoed)) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Finds the retry loop of each attempt on one connection. Where the link is a guess, the attempt
  * takes over the earlier loop's count, but not its trace.
  */
-final class LoopFollower {
+public final class LoopFollower {
   private final RetryLoops loops;
   private final Session session;
   private final LoopIdentity identity;
@@ -31,6 +31,7 @@ final class LoopFollower {
   private @Nullable LoopGroup group;
   private @Nullable OpenLoop continued;
   private int inherited;
+  private Retries retries = Retries.NONE;
   private boolean keyChanged;
 
   /** Spring reads on its shared connection, and so sends nothing inside its windows. */
@@ -106,6 +107,10 @@ final class LoopFollower {
     joined.onAttemptBegan(earlier);
     if (earlier != null) {
       earlier.onRetry(startedAt);
+      retries =
+          earlier.gotNil()
+              ? earlier.retries.afterNil(startedAt - earlier.last().endedAt())
+              : retries;
       if (sure) {
         continued = earlier;
       } else {
@@ -113,6 +118,11 @@ final class LoopFollower {
         earlier.end(Result.UNKNOWN);
       }
     }
+  }
+
+  /** Those before the current attempt. */
+  public Retries retries() {
+    return retries;
   }
 
   void onKeyCommand() {
@@ -232,6 +242,7 @@ final class LoopFollower {
     group = null;
     continued = null;
     inherited = 0;
+    retries = Retries.NONE;
     identity.clear();
   }
 
@@ -258,6 +269,7 @@ final class LoopFollower {
     } else {
       loop.add(attempt);
     }
+    loop.retries = retries;
     return loop;
   }
 

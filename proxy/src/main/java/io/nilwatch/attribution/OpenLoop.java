@@ -22,6 +22,9 @@ final class OpenLoop {
   /** Attempts of other loops that count towards this one's commit. */
   int inherited;
 
+  /** Those before its last attempt. */
+  Retries retries = Retries.NONE;
+
   /** While it waits for a retry. */
   @Nullable LoopGroup group;
 

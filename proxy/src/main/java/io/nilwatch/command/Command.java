@@ -34,6 +34,7 @@ public final class Command {
   private final KeySpec[] keySpecs;
   private final boolean writes;
   private final boolean leadsWithKey;
+  private final boolean onlyLeadingKey;
   private final boolean blocking;
   private final boolean hiddenKeys;
   private final boolean hiddenWrites;
@@ -71,12 +72,9 @@ public final class Command {
     this.form = Form.of(name);
     this.effect = script ? Effect.SCRIPT : Effect.of(name);
     this.subcommands = subcommands;
+    this.onlyLeadingKey = specs.equals(List.of(new KeySpec.Range(1, 1, 1, writes)));
     this.simple =
-        kind == Kind.PLAIN
-            && !blocking
-            && !hiddenKeys
-            && subcommands == null
-            && specs.equals(List.of(new KeySpec.Range(1, 1, 1, writes)));
+        kind == Kind.PLAIN && !blocking && !hiddenKeys && subcommands == null && onlyLeadingKey;
   }
 
   /** Upper case, and never a client's own text. */
@@ -100,6 +98,10 @@ public final class Command {
 
   boolean leadsWithKey() {
     return leadsWithKey;
+  }
+
+  boolean hasOnlyLeadingKey() {
+    return onlyLeadingKey;
   }
 
   /** Whether it may leave state on its connection that the proxy does not know of. */

@@ -3,6 +3,7 @@ package io.nilwatch.command;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The options of a write under which its {@link Effect} is known to hold. Servers keep adding
@@ -131,6 +132,15 @@ final class Form {
       }
     }
     return -1;
+  }
+
+  boolean isConditional(Request request) {
+    String name = request.command().name();
+    int given = options.isEmpty() ? 0 : optionsOf(request);
+    return name.endsWith("NX")
+        || name.equals("DELIFEQ")
+        || given == UNKNOWN
+        || (given != 0 && Stream.of("NX", "IF", "GT", "LT").anyMatch(word -> has(given, word)));
   }
 
   /** Whether an option that starts so is among those given. */

@@ -17,6 +17,7 @@ public final class Request implements ArgumentSink {
   public static final int SMALL_BYTES = 256;
 
   private static final int MAX_ECHO = 64;
+  private static final int MAX_PREFIX = 16;
   private static final int BYTES_WORTH_KEEPING = 768;
   private static final int KEYS_WORTH_KEEPING = 32;
   private static final int[] NO_KEYS = {};
@@ -43,6 +44,12 @@ public final class Request implements ArgumentSink {
   private int keyCount;
   private boolean hiddenKeys;
   private long sentAt;
+
+  /** What the rules have read of the command, which this package need not know. */
+  public interface Note {}
+
+  /** Makes the request worth keeping until its reply. */
+  public @Nullable Note note;
 
   // These two belong to the queue that the request is in.
   public @Nullable Request next;
@@ -75,6 +82,7 @@ public final class Request implements ArgumentSink {
     keyCount = 0;
     hashedKey = -1;
     matched = null;
+    note = null;
     hiddenKeys = false;
   }
 
@@ -112,7 +120,7 @@ public final class Request implements ArgumentSink {
   }
 
   private boolean keepsKeys() {
-    return keepsReadKeys || command.writes() || command.kind() == Kind.WATCH;
+    return keepsReadKeys || command.writes() || !command.hasOnlyLeadingKey();
   }
 
   @Override
@@ -267,8 +275,19 @@ public final class Request implements ArgumentSink {
     return command.leadsWithKey() && arguments.count() > 0 && arguments.indexAt(0) == 1;
   }
 
-  public int leadingKeyHash() {
-    return arguments.hash(0);
+  /** Of the key's start, up to a separator or a digit. Keys of one pattern have the same. */
+  public int keyPrefixHash(int i) {
+    int position = position(i);
+    int start = arguments.offset(position);
+    int hash = 0;
+    for (int at = start; at < start + Math.min(arguments.length(position), MAX_PREFIX); at++) {
+      byte next = arguments.bytes()[at];
+      if (next >= '0' && next <= ':') {
+        break;
+      }
+      hash = 31 * hash + next;
+    }
+    return hash;
   }
 
   /** Long enough that two keys are taken to be one if theirs agree. */
@@ -287,7 +306,11 @@ public final class Request implements ArgumentSink {
     return mark(i) < 0;
   }
 
+  /** Key 0 of a read whose keys are not counted is its leading key. */
   private int position(int key) {
+    if (keyCount == 0) {
+      return 0;
+    }
     return mark(key) < 0 ? ~mark(key) : mark(key);
   }
 
@@ -297,6 +320,11 @@ public final class Request implements ArgumentSink {
 
   public Change change(Header reply) {
     return command.effect().judge(this, reply);
+  }
+
+  /** Whether a write tests its key itself. */
+  public boolean isConditional() {
+    return command.form().isConditional(this);
   }
 
   /**

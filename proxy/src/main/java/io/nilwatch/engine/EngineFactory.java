@@ -2,11 +2,11 @@ package io.nilwatch.engine;
 
 import io.netty.buffer.ByteBufAllocator;
 import io.nilwatch.attribution.RecentWrites;
+import io.nilwatch.enforcement.SharedRules;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.orphan.Orphans;
-import io.nilwatch.rules.SharedRuleState;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.session.Scheduler;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record EngineFactory(
     GuardPolicy guards,
-    SharedRuleState rules,
+    SharedRules rules,
     RequestPool requests,
     Orphans orphans,
     Turns turns,

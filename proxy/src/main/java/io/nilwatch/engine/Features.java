@@ -1,14 +1,16 @@
 package io.nilwatch.engine;
 
 import io.nilwatch.attribution.EchoedTraceparent;
+import io.nilwatch.attribution.LoopFollower;
 import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.attribution.WriteRecorder;
+import io.nilwatch.enforcement.Enforcement;
 import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
+import io.nilwatch.history.Recorder;
 import io.nilwatch.orphan.OpenWindow;
 import io.nilwatch.orphan.OrphanGate;
-import io.nilwatch.rules.Rules;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.Session;
 import io.nilwatch.turn.TurnGate;
@@ -23,11 +25,12 @@ record Features(
     ReplyMatcher matcher,
     Gates gates,
     Guards guards,
-    Rules rules,
+    Recorder recorder,
+    @Nullable Enforcement enforcement,
     OpenWindow openWindow,
     @Nullable OrphanGate orphanGate,
     @Nullable TurnGate turnGate,
-    @Nullable WriteRecorder recorder) {
+    @Nullable WriteRecorder fleetWrites) {
 
   static Features attach(
       Session session, Link link, EngineFactory.Route route, EngineFactory common) {
@@ -36,13 +39,18 @@ record Features(
     ReplyMatcher matcher = new ReplyMatcher(session, () -> server.info().mayBeCluster());
     Guards guards =
         Guards.attach(session, link, route.sides().apply(link), common.guards(), events);
-    Rules rules =
-        Rules.attach(
-            common.rules(), session, link, guards, server::info, server.attribution().watchIndex());
-    EchoedTraceparent echoed = server.attribution().follow(session, link);
+    EchoedTraceparent echoed = new EchoedTraceparent();
+    LoopFollower loop = server.attribution().follow(session, link, echoed);
+    Recorder recorder = new Recorder(session, link, common.rules().recording(), server::info, loop);
+    session.addListener(recorder);
+    Enforcement enforcement =
+        Enforcement.attach(common.rules(), session, guards, recorder, server::info, loop);
     OpenWindow openWindow = OpenWindow.attach(session, link, common.orphans());
 
-    List<Gate> gates = new ArrayList<>(List.of(new ReplyGate(session, matcher, link), rules));
+    List<Gate> gates = new ArrayList<>(List.of(new ReplyGate(session, matcher, link)));
+    if (enforcement != null) {
+      gates.add(enforcement);
+    }
     OrphanGate orphanGate = null;
     if (common.orphans().exist()) {
       orphanGate =
@@ -55,17 +63,18 @@ record Features(
       gates.add(turnGate);
     }
     RecentWrites writes = common.writes();
-    WriteRecorder recorder =
+    WriteRecorder fleetWrites =
         writes == null ? null : WriteRecorder.attach(writes, session, echoed, server::id);
     return new Features(
         session,
         matcher,
         new Gates(gates, guards),
         guards,
-        rules,
+        recorder,
+        enforcement,
         openWindow,
         orphanGate,
         turnGate,
-        recorder);
+        fleetWrites);
   }
 }

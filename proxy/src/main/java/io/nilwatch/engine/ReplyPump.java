@@ -7,16 +7,17 @@ import io.netty.buffer.ByteBuf;
 import io.nilwatch.attribution.WriteRecorder;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.enforcement.Enforcement;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.Rewinder;
+import io.nilwatch.history.Recorder;
 import io.nilwatch.resp.AwaitedReplies;
 import io.nilwatch.resp.Canonical;
 import io.nilwatch.resp.Header;
 import io.nilwatch.resp.Inbox;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.resp.ReplyScanner;
-import io.nilwatch.rules.Rules;
 import io.nilwatch.session.Backlog;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.ReplyMatcher;
@@ -68,9 +69,10 @@ final class ReplyPump {
   private final ReplyMatcher matcher;
   private final Session session;
   private final Guards guards;
-  private final Rules rules;
+  private final Recorder recorder;
+  private final @Nullable Enforcement enforcement;
   private final Rewriter rewriter;
-  private final @Nullable WriteRecorder recorder;
+  private final @Nullable WriteRecorder fleetWrites;
 
   private Fate fate = Fate.FORWARD;
 
@@ -81,7 +83,7 @@ final class ReplyPump {
   private @Nullable String abortError;
 
   ReplyPump(Inbox inbox, EngineFactory.Route route, Link link, Features features) {
-    this.recorder = features.recorder();
+    this.fleetWrites = features.fleetWrites();
     this.inbox = inbox;
     this.client = route.toClient();
     this.link = link;
@@ -90,7 +92,8 @@ final class ReplyPump {
     this.matcher = features.matcher();
     this.session = features.session();
     this.guards = features.guards();
-    this.rules = features.rules();
+    this.recorder = features.recorder();
+    this.enforcement = features.enforcement();
     this.rewriter = route.rewriter();
   }
 
@@ -130,7 +133,9 @@ final class ReplyPump {
     } else if (fate == Fate.FORWARD && rewrite == null) {
       inbox.clearTo(inbox.scanned());
     }
-    delay(rules.takeReplyDelay());
+    if (enforcement != null) {
+      delay(enforcement.takeReplyDelay());
+    }
     inbox.forwardTo(client);
     inbox.keepRest();
     return !malformed || awaited.batches() == 0;
@@ -160,8 +165,7 @@ final class ReplyPump {
         break;
       }
       ReplyScanner.Step step = scanner.scan(inbox.buffer(), inbox.scanned());
-      boolean ends = step == ReplyScanner.Step.END;
-      rules.onReplyBytes(inbox.buffer(), inbox.scanned(), scanner.position(), ends);
+      recorder.onReplyBytes(inbox.buffer(), inbox.scanned(), scanner.position());
       inbox.scannedTo(scanner.position());
       switch (step) {
         case START -> onStart(scanner.header(), now);
@@ -184,9 +188,9 @@ final class ReplyPump {
       if (end < 0) {
         break;
       }
-      if (recorder != null && matcher.oldest().command().writes()) {
+      if (fleetWrites != null && matcher.oldest().command().writes()) {
         Request write = matcher.oldest();
-        recorder.onRan(write, scanner.header().setScalar(bytes, at), write.sentAt(), now);
+        fleetWrites.onRan(write, scanner.header().setScalar(bytes, at), write.sentAt(), now);
       }
       matcher.onUnremarkableReply(now);
       at = end;
@@ -201,10 +205,7 @@ final class ReplyPump {
       return;
     }
     Request request = matcher.requestFor(header);
-    String refusal = request == null ? null : rules.onReply(request, header, now);
-    if (refusal == null && request != null && header.isQueued() && session.isInMulti()) {
-      refusal = guards.errorForQueued(request);
-    }
+    String refusal = request == null ? null : onReply(request, header, now);
     if (request == null) {
       startRewrite(Part.PUSH, rewriter.forPush(profile.isNotified()));
     } else if (request.kind() == Kind.INJECTED) {
@@ -216,6 +217,18 @@ final class ReplyPump {
       startRewrite(Part.REPLY, rewriter.forReply(request, header));
     }
     matcher.onStart(header, now);
+  }
+
+  /** Before the session sees the reply. Gives the error that takes its place, if any. */
+  private @Nullable String onReply(Request request, Header header, long now) {
+    if (request.kind() == Kind.INJECTED || session.isUnobserved()) {
+      return null;
+    }
+    recorder.onReply(request, header, now);
+    String refusal = enforcement == null ? null : enforcement.onReply(request, header);
+    return refusal == null && session.isInMulti() && header.isQueued()
+        ? guards.errorForQueued(request)
+        : refusal;
   }
 
   private void onUnmatchedStart(Header header) {
@@ -247,14 +260,13 @@ final class ReplyPump {
     if (queued != null && queued.kind() == Kind.TOPOLOGY) {
       startRewrite(Part.ELEMENT, rewriter.forReply(queued, header));
     }
-    if (queued != null && header.isError()) {
-      rules.onFailedInCommit(queued, header, now);
-    }
+    recorder.onElement(queued, header, now);
     matcher.onElement(header, now);
   }
 
   private void onEnd(long now) {
     matcher.onEnd(now);
+    recorder.onReplyEnd(now);
     finishRewrite();
     Fate ended = fate;
     if (ended != Fate.FORWARD) {

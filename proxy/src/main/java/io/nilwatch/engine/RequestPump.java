@@ -6,16 +6,17 @@ import io.nilwatch.command.CommandTable;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.command.SimpleCommands;
+import io.nilwatch.enforcement.Enforcement;
 import io.nilwatch.guard.Admission;
 import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
+import io.nilwatch.history.Recorder;
 import io.nilwatch.orphan.OpenWindow;
 import io.nilwatch.orphan.OrphanGate;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.ByteSink;
 import io.nilwatch.resp.Inbox;
 import io.nilwatch.resp.RequestScanner;
-import io.nilwatch.rules.Rules;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.RequestMemoryLease;
 import io.nilwatch.session.RequestPool;
@@ -52,10 +53,11 @@ final class RequestPump implements Gate.Incoming {
   private final Session session;
   private final ReplyMatcher matcher;
   private final Guards guards;
-  private final Rules rules;
+  private final Recorder recorder;
+  private final @Nullable Enforcement enforcement;
   private final OpenWindow openWindow;
   private final @Nullable OrphanGate orphanGate;
-  private final @Nullable WriteRecorder recorder;
+  private final @Nullable WriteRecorder fleetWrites;
   private final RequestPool pool;
   private final RequestMemoryLease lease;
   private Request request = NONE;
@@ -78,10 +80,11 @@ final class RequestPump implements Gate.Incoming {
     this.session = features.session();
     this.matcher = features.matcher();
     this.guards = features.guards();
-    this.rules = features.rules();
+    this.recorder = features.recorder();
+    this.enforcement = features.enforcement();
     this.openWindow = features.openWindow();
     this.orphanGate = features.orphanGate();
-    this.recorder = features.recorder();
+    this.fleetWrites = features.fleetWrites();
     this.pool = pool;
     lease = new RequestMemoryLease(pool);
   }
@@ -147,9 +150,11 @@ final class RequestPump implements Gate.Incoming {
     if (kind == Kind.EXEC && request.argumentCount() > 1) {
       matcher.onExecWithArguments();
     }
-    if (!session.isUnobserved()) {
-      rules.onSent(request, inbox.buffer(), inbox.cleared(), length(), now);
-    } else if (kind == Kind.WATCH) {
+    recorder.onSent(request, inbox.buffer(), inbox.cleared(), length(), now);
+    if (enforcement != null) {
+      enforcement.onSent(request, now);
+    }
+    if (kind == Kind.WATCH && session.isUnobserved()) {
       openWindow.onUnobservedWatch(request);
     }
     if (orphanGate != null) {
@@ -161,8 +166,11 @@ final class RequestPump implements Gate.Incoming {
       }
     } else if (matcher.onSent(request, now)) {
       request = NONE;
-    } else if (recorder != null) {
-      recorder.onSentUnfollowed(request, now);
+    } else {
+      recorder.onUnmatched(request, now);
+      if (fleetWrites != null) {
+        fleetWrites.onSentUnfollowed(request, now);
+      }
     }
   }
 

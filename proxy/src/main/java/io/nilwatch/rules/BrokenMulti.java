@@ -2,30 +2,23 @@ package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
-import io.nilwatch.command.Request;
-import io.nilwatch.resp.Header;
+import io.nilwatch.history.Attempt;
+import io.nilwatch.history.Attempt.Ending;
+import io.nilwatch.history.Operation;
+import io.nilwatch.history.Operation.Guard;
+import io.nilwatch.history.Part;
 import io.nilwatch.rules.Finding.Step;
-import io.nilwatch.session.Outcome;
-import io.nilwatch.session.Window;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * {@code MULTI} and {@code EXEC} do not enclose the commands that they were meant for.
- *
- * <p>It only reports. The writes have mostly run by then, and discarding a nested transaction would
- * drop the start of the second caller's while its remainder still ran.
- */
-final class BrokenMulti extends RuleCheck
-    implements Hook.Refused,
-        Hook.WroteInWindow,
-        Hook.WindowLingers,
-        Hook.RanWhenAlert,
-        Hook.QueuedWhenAlert,
-        Hook.TransactionEndedWhenAlert,
-        Hook.WindowEndedWhenAlert {
+/** {@code MULTI} and {@code EXEC} do not enclose the commands that they were meant for. */
+public final class BrokenMulti {
+  public static final String FIX_ABANDONED =
+      "End the block on every path: send DISCARD on an early return or an exception, before the"
+          + " connection goes back to its pool.";
+  public static final String SLOW_CLIENT =
+      "The client may only have been slow to queue its commands, and have gone on to EXEC.";
   private static final String FIX_NO_MULTI =
       "Hold one connection from MULTI to EXEC (in Spring, use a SessionCallback), and turn off the"
           + " client's resending of commands for transactions. Writes sent before this EXEC have"
@@ -40,240 +33,196 @@ final class BrokenMulti extends RuleCheck
           + " command at once until multi() is called.";
   private static final String FIX_DISCARD =
       "Outside MULTI, end a watch with UNWATCH: DISCARD is an error there, and leaves it in place.";
+  private static final String FIX_UNWATCH =
+      "A queued UNWATCH does nothing, because EXEC tests the watch first. Send it before MULTI.";
   private static final String STOPPED = "The client may have stopped at the error.";
   private static final String NO_GUARD_NEEDED =
       "The write may need no guard, and the transaction may be there only to test the watch.";
   private static final String PRECAUTION =
-      "The DISCARD may be only a precaution, and the watch may still be wanted.";
+      "The command may be only a precaution, and the watch may still be wanted.";
 
-  private static final Set<String> COUNTING =
-      Set.of(
-          "INCR",
-          "INCRBY",
-          "INCRBYFLOAT",
-          "HINCRBY",
-          "HINCRBYFLOAT",
-          "ZINCRBY",
-          "PFADD",
-          "EXPIRE",
-          "PEXPIRE",
-          "EXPIREAT",
-          "PEXPIREAT");
+  private BrokenMulti() {}
 
-  /** A write that ran under a watch, to a key that is not watched. */
-  private record Early(Step watch, String command, Key key, boolean conditional, long at) {}
+  static void findAbandoned(Review review) {
+    Attempt attempt = review.attempt;
+    if (attempt.ending() == Ending.STILL_IN_MULTI) {
+      Operation first = firstWithKey(attempt.queued());
+      Operation named = first == null ? firstWithKey(attempt.before()) : first;
+      Step pause = Step.remark("then no EXEC or DISCARD");
+      List<Step> example =
+          first == null ? List.of(Step.MULTI, pause) : List.of(Step.MULTI, Step.of(first), pause);
+      review.report(keyOf(named), FIX_ABANDONED, SLOW_CLIENT, example);
+    }
+  }
 
-  private @Nullable Early early;
+  static void find(Review review) {
+    Attempt attempt = review.attempt;
+    findDiscardOutside(review);
+    if (!attempt.ending().isOver()) {
+      return;
+    }
+    if (!findRefusedMulti(review) && attempt.ending() == Ending.NO_MULTI) {
+      findExecOutside(review);
+    }
+    Operation first = firstWithKey(attempt.queued());
+    if (attempt.queued().stream().anyMatch(it -> it.is(Kind.MULTI))) {
+      review.report(keyOf(first), FIX_NESTED, null, Step.MULTI, stepOf(first), Step.MULTI);
+    }
+    if (attempt.isGuarded() && attempt.wasExecuted()) {
+      findQueuedUnwatch(review);
+      findEarlyWrites(review);
+    }
+  }
 
-  /** Read-only code also counts, logs or caches, but then has no keys to keep in step. */
-  private boolean storedSeveral;
+  /** A server that is refusing everything refuses the writes too. Returns whether there was one. */
+  private static boolean findRefusedMulti(Review review) {
+    List<Operation> rest =
+        review.attempt.before().stream()
+            .dropWhile(it -> !it.is(Kind.MULTI) || !it.failed())
+            .toList();
+    if (rest.isEmpty()) {
+      return false;
+    }
+    String code = ErrorCode.of(rest.get(0).error());
+    Operation write =
+        rest.stream()
+            .skip(1)
+            .takeWhile(it -> it.is(Kind.PLAIN))
+            .filter(it -> !it.written().isEmpty() && !it.failed())
+            .findFirst()
+            .orElse(null);
+    Step error = Step.remark("Redis answers " + code);
+    boolean aboutMulti = code.equals("NOPERM") || code.equals(ErrorCode.GENERIC);
+    if (write != null && (aboutMulti || review.attempt.ending() == Ending.NO_MULTI)) {
+      review.report(
+          keyOf(write),
+          FIX_REFUSED,
+          null,
+          Step.MULTI,
+          error,
+          Step.of(write),
+          Step.remark("not queued"));
+    } else if (aboutMulti) {
+      review.report(null, FIX_REFUSED, STOPPED, Step.MULTI, error);
+    }
+    return true;
+  }
 
-  /** Its transaction is then left to write-in-window. */
-  private boolean wroteWatchedKey;
+  private static void findExecOutside(Review review) {
+    Attempt attempt = review.attempt;
+    Operation exec = attempt.before().get(attempt.before().size() - 1);
+    if (!exec.error().startsWith("ERR EXEC without") || followsNestedMulti(review)) {
+      return;
+    }
+    Operation write =
+        Stream.concat(
+                attempt.before().stream(),
+                review.history.latestBy(attempt.client(), review.since(), Operation.class))
+            .filter(it -> !it.written().isEmpty() && !it.wasQueued())
+            .findFirst()
+            .orElse(null);
+    Step remark = Step.remark("no MULTI is open on this connection");
+    List<Step> example =
+        write == null ? List.of(Step.EXEC, remark) : List.of(Step.of(write), Step.EXEC, remark);
+    review.report(keyOf(write), FIX_NO_MULTI, null, example);
+  }
 
-  /** The code with which the latest {@code MULTI} was refused. */
-  private @Nullable String refusal;
-
-  private long refusedMultiSentAt;
-
-  /** Whether the next {@code EXEC} without {@code MULTI} follows from what has been reported. */
-  private boolean explained;
+  /** The second of two callers on one connection has been reported already. */
+  private static boolean followsNestedMulti(Review review) {
+    return review
+        .history
+        .latestBy(review.attempt.client(), review.since(), Attempt.class)
+        .findFirst()
+        .filter(last -> last.queued().stream().anyMatch(it -> it.is(Kind.MULTI)))
+        .isPresent();
+  }
 
   /** Pools send {@code DISCARD} to be safe, so one counts only if a watch outlives it. */
-  private @Nullable Window notDiscarded;
-
-  BrokenMulti(RuleContext context) {
-    super(Rule.BROKEN_MULTI, context);
-  }
-
-  @Override
-  public void onRefused(Request request, Header error) {
-    Kind kind = request.kind();
-    if (session.isInMulti()) {
-      if (kind == Kind.MULTI) {
-        onNested();
-      }
-    } else if (kind == Kind.MULTI) {
-      onMultiRefused(request, ErrorCode.of(error.text()));
-    } else if (kind == Kind.EXEC) {
-      onExecOutside(error);
-    } else if (kind == Kind.DISCARD && error.startsWith("ERR DISCARD without")) {
-      notDiscarded = session.watches().live();
-    }
-    updateAlert();
-  }
-
-  private void onNested() {
-    explained = true;
-    QueuedCommands queued = context.queued;
-    report(queued.firstKey(), FIX_NESTED, null, false, Step.MULTI, queued.first(), Step.MULTI);
-  }
-
-  /** A server that is refusing everything refuses the writes too. */
-  private void onMultiRefused(Request multi, String code) {
-    refusal = code;
-    refusedMultiSentAt = multi.sentAt();
-    explained = false;
-    if (isAboutMulti(code)) {
-      Step write = context.write.since(refusedMultiSentAt);
-      explained = write != null;
-      reportRefused(code, write, explained ? null : STOPPED);
-    }
-  }
-
-  private static boolean isAboutMulti(String code) {
-    return code.equals("NOPERM") || code.equals(ErrorCode.GENERIC);
-  }
-
-  private void reportRefused(String code, @Nullable Step write, @Nullable String innocent) {
-    List<Step> example = new ArrayList<>(List.of(Step.MULTI, Step.remark("Redis answers " + code)));
-    if (write != null) {
-      example.addAll(List.of(write, Step.remark("not queued")));
-    }
-    report(keyOf(write), FIX_REFUSED, innocent, false, example.toArray(Step[]::new));
-  }
-
-  private void onExecOutside(Header error) {
-    String code = refusal;
-    boolean reported = explained;
-    refusal = null;
-    explained = false;
-    if (reported) {
-      return;
-    }
-    boolean withoutMulti = error.startsWith("ERR EXEC without");
-    if (code != null && isRecent(refusedMultiSentAt)) {
-      Step write = context.write.since(refusedMultiSentAt);
-      if (write != null && (withoutMulti || isAboutMulti(code))) {
-        reportRefused(code, write, null);
-      }
-    } else if (withoutMulti) {
-      reportNoMulti();
-    }
-  }
-
-  private void reportNoMulti() {
-    Step write =
-        early != null
-            ? Step.of(early.command, early.key)
-            : context.write.since(context.now - RECENT);
-    Step remark = Step.remark("no MULTI is open on this connection");
-    if (write == null) {
-      report(null, FIX_NO_MULTI, null, false, Step.EXEC, remark);
-    } else {
-      report(keyOf(write), FIX_NO_MULTI, null, false, write, Step.EXEC, remark);
-    }
-    early = null;
-  }
-
-  private static @Nullable Key keyOf(@Nullable Step step) {
-    return step == null || step.keys().isEmpty() ? null : step.keys().get(0);
-  }
-
-  @Override
-  public void onWroteInWindow(Request write) {
-    if (!write.command().isMeantToChange()) {
-      return;
-    }
-    for (int i = 0; i < write.keyCount(); i++) {
-      if (write.mayWriteKey(i) && session.watches().watchOn(write, i) != null) {
-        wroteWatchedKey = true;
-      } else if (write.mayWriteKey(i)) {
-        noteEarly(write, i);
-      }
-    }
-    updateAlert();
-  }
-
-  private void noteEarly(Request write, int keyIndex) {
-    String command = write.command().name();
-    boolean stores = !COUNTING.contains(command);
-    Early first = early == null || !isRecent(early.at) ? null : early;
-    if (first == null || (stores && COUNTING.contains(first.command))) {
-      Step watch = watchOf(session.watches().all().get(0));
-      Key key = context.keyToShow(write, keyIndex);
-      early = new Early(watch, command, key, Writes.isConditional(write), write.sentAt());
-      storedSeveral = false;
-    } else {
-      storedSeveral |= stores && !write.keyIs(keyIndex, first.key);
-    }
-  }
-
-  private static Step watchOf(Window window) {
-    return Step.of("WATCH", window.keys().isEmpty() ? null : window.keys().get(0));
-  }
-
-  @Override
-  public void onRan(Request request, Header reply) {
-    if (request.kind() == Kind.MULTI && session.isInMulti()) {
-      refusal = null;
-      explained = false;
-      reportNotDiscarded();
-    }
-  }
-
-  @Override
-  public void onWindowLingers(Window window) {
-    if (window.equals(notDiscarded)) {
-      reportNotDiscarded();
-    }
-  }
-
-  private void reportNotDiscarded() {
-    if (notDiscarded != null) {
-      Step watch = watchOf(notDiscarded);
+  private static void findDiscardOutside(Review review) {
+    Attempt attempt = review.attempt;
+    Operation watch = attempt.watches().findFirst().orElse(null);
+    boolean outlived =
+        attempt.ending() == Ending.LINGERING
+            || (attempt.ending().isOver() && attempt.multi() != null && !attempt.lingered());
+    if (outlived
+        && watch != null
+        && attempt.before().stream()
+            .anyMatch(it -> watch.isBefore(it) && it.error().startsWith("ERR DISCARD without"))) {
       Step remark = Step.remark("no MULTI is open, so the watch stays");
-      report(keyOf(watch), FIX_DISCARD, PRECAUTION, false, watch, Step.of("DISCARD", null), remark);
+      review.report(
+          keyOf(watch), FIX_DISCARD, PRECAUTION, Step.of(watch), Step.of("DISCARD", null), remark);
     }
-    notDiscarded = null;
-    updateAlert();
+  }
+
+  private static void findQueuedUnwatch(Review review) {
+    Attempt attempt = review.attempt;
+    if (attempt.queued().stream().anyMatch(it -> it.is(Kind.UNWATCH))) {
+      Operation watch = attempt.watches().findFirst().orElseThrow();
+      boolean nil = attempt.ending() == Ending.NIL;
+      // Where the transaction names a watched key, the nil may be just what the client wants.
+      boolean harmed = nil && attempt.watched().stream().noneMatch(attempt::queues);
+      Step end = nil ? Step.NIL : Step.EXEC;
+      review.report(
+          keyOf(watch),
+          FIX_UNWATCH,
+          harmed ? null : PRECAUTION,
+          Step.of(watch),
+          Step.MULTI,
+          Step.of("UNWATCH", null),
+          end);
+    }
   }
 
   /** Correct code writes other keys before {@code MULTI} too, but has something left to queue. */
-  @Override
-  public void onQueued(Request request) {
-    if (request.keyCount() > 0 || request.hasHiddenKeys()) {
-      early = null;
-      updateAlert();
-    }
-  }
-
-  @Override
-  public void onTransactionEnded(Outcome outcome) {
-    Early write = early;
-    boolean executed = outcome == Outcome.COMMITTED || outcome == Outcome.CONFLICT;
-    if (write == null || wroteWatchedKey || !executed || !isRecent(write.at)) {
+  private static void findEarlyWrites(Review review) {
+    Attempt attempt = review.attempt;
+    List<Operation> writes =
+        attempt.before().stream()
+            .filter(
+                it -> it.command().isMeantToChange() && !it.failed() && it.guard() != Guard.NONE)
+            .filter(it -> attempt.endedAt() - it.sentAt() <= History.RECENT)
+            .toList();
+    if (writes.isEmpty()
+        || attempt.cutShort()
+        || attempt.queued().stream().anyMatch(it -> !it.keys().isEmpty() || it.hasHiddenKeys())
+        || writes.stream().anyMatch(it -> it.guard() == Guard.ITS_KEYS)) {
       return;
     }
-    // A read-only attempt may take a lock or use a scratch key, and PUBLISH names no key.
-    boolean scratch =
-        write.conditional || context.reads.latestBetween(write.key, write.at, context.now) != null;
-    report(
-        write.key,
+    // Read-only code also counts, logs, takes a lock or uses a scratch key, but then has no keys to
+    // keep in step.
+    List<Operation> stores =
+        writes.stream()
+            .filter(it -> !StaleWrite.adds(it) && Part.of(it.command()) != Part.EXPIRY)
+            .toList();
+    Operation first = stores.isEmpty() ? writes.get(0) : stores.get(0);
+    Key key = keyOf(first);
+    boolean certain =
+        attempt.queued().isEmpty()
+            && stores.stream().flatMap(it -> it.written().stream()).distinct().count() > 1
+            && !first.isConditional()
+            && attempt
+                .reads()
+                .noneMatch(read -> key != null && read.names(key) && first.isBefore(read));
+    review.report(
+        key,
         FIX_EARLY,
-        scratch || !storedSeveral || !context.queued.isEmpty() ? NO_GUARD_NEEDED : null,
-        false,
-        write.watch,
-        Step.of(write.command, write.key),
+        certain ? null : NO_GUARD_NEEDED,
+        Step.of(attempt.watches().findFirst().orElseThrow()),
+        Step.of(first, key),
         Step.MULTI,
-        context.queued.first(),
+        stepOf(attempt.queued().isEmpty() ? null : attempt.queued().get(0)),
         Step.EXEC);
   }
 
-  @Override
-  public void onWindowEnded(Window window) {
-    if (window.equals(notDiscarded)) {
-      notDiscarded = null;
-    }
-    if (session.watches().isEmpty()) {
-      early = null;
-      wroteWatchedKey = false;
-    }
-    updateAlert();
+  private static @Nullable Operation firstWithKey(List<Operation> operations) {
+    return operations.stream().filter(it -> !it.keys().isEmpty()).findFirst().orElse(null);
   }
 
-  private void updateAlert() {
-    setAlert(
-        early != null || wroteWatchedKey || refusal != null || explained || notDiscarded != null);
+  private static @Nullable Key keyOf(@Nullable Operation operation) {
+    return operation == null ? null : operation.firstKey();
+  }
+
+  private static Step stepOf(@Nullable Operation queued) {
+    return queued == null ? Step.remark("nothing is queued") : Step.of(queued);
   }
 }

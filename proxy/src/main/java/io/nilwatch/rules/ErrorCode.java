@@ -3,7 +3,7 @@ package io.nilwatch.rules;
 import java.util.Set;
 
 /** The first word of an error. The rest can quote anything, so no finding holds it. */
-final class ErrorCode {
+public final class ErrorCode {
   static final String GENERIC = "ERR";
 
   /** A script can start its error with anything, so only Redis's own codes are kept. */
@@ -30,13 +30,13 @@ final class ErrorCode {
 
   private ErrorCode() {}
 
-  static String of(String error) {
+  public static String of(String error) {
     String word = error.split(" ", 2)[0];
     return OTHERS.contains(word) || isRedirect(word) || isTemporary(word) ? word : GENERIC;
   }
 
   /** Whether a cluster client answers it by taking its attempt to another node. */
-  static boolean isRedirect(String code) {
+  public static boolean isRedirect(String code) {
     return REDIRECTS.contains(code);
   }
 

@@ -3,10 +3,10 @@ package io.nilwatch.rules;
 import io.nilwatch.command.Command;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
-import io.nilwatch.command.Request;
-import io.nilwatch.resp.Header;
+import io.nilwatch.history.Attempt.Ending;
+import io.nilwatch.history.Operation;
 import io.nilwatch.rules.Finding.Step;
-import io.nilwatch.session.Outcome;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -14,8 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Redis has no rollback: a command that fails at {@code EXEC} leaves the rest applied. One that is
  * refused while queueing discards them all, and {@code EXECABORT} does not say why.
  */
-final class FailedCommand extends RuleCheck
-    implements Hook.Refused, Hook.FailedInCommit, Hook.TransactionEndedWhenAlert {
+final class FailedCommand {
   private static final String FIX_PARTIAL =
       "Correct the command's arguments or its key's type, and check each result of EXEC. Do not"
           + " repeat the whole transaction: its other commands have applied.";
@@ -40,97 +39,94 @@ final class FailedCommand extends RuleCheck
               + "|ERR The ID specified in XADD is equal)"
               + "|(already|item) exists");
 
-  private record Failure(Step command, @Nullable Key key, String code) {}
-
-  /** The first that dooms the open transaction. */
-  private @Nullable Failure refused;
-
-  // A commit can hold any number of errors, and gives at most one finding of each certainty.
-  private boolean reportedPossible;
-  private boolean reportedMistake;
-
-  FailedCommand(RuleContext context) {
-    super(Rule.FAILED_COMMAND, context);
-  }
-
-  @Override
-  public void onRefused(Request request, Header error) {
-    Kind kind = request.kind();
-    // A nested WATCH or MULTI has a rule of its own, and so has CROSSSLOT.
-    if (refused != null || !session.isInMulti() || kind == Kind.WATCH || kind == Kind.MULTI) {
-      return;
-    }
-    Failure failure = null;
-    if (kind != Kind.EXEC) {
-      failure =
-          failureOf(request, request.keyCount() == 0 ? null : context.keyToShow(request, 0), error);
-    } else if (error.startsWith(EXEC_REFUSED)) {
-      String code = ErrorCode.of(error.text().substring(EXEC_REFUSED.length()));
-      failure = new Failure(Step.EXEC, context.queued.firstKey(), code);
-    }
-    if (failure != null
-        && !ErrorCode.isRedirect(failure.code)
-        && !failure.code.equals("CROSSSLOT")) {
-      refused = failure;
-      setAlert(true);
-    }
-  }
+  private FailedCommand() {}
 
   /** A client that answers the error with {@code DISCARD} has seen it. */
-  @Override
-  public void onTransactionEnded(Outcome outcome) {
-    Failure failure = refused;
-    refused = null;
-    reportedPossible = false;
-    reportedMistake = false;
-    setAlert(false);
-    if (failure != null && outcome == Outcome.FAILED) {
-      String innocent = ErrorCode.isTemporary(failure.code) ? TEMPORARY : null;
-      report(failure, FIX_DISCARDED, innocent, "EXECABORT: nothing applied");
+  static void find(Review review) {
+    if (review.attempt.ending() == Ending.FAILED) {
+      findCauseOfAbort(review);
+    } else if (review.attempt.ending() == Ending.COMMITTED) {
+      findAmongResults(review);
     }
   }
 
-  @Override
-  public void onFailedInCommit(Request request, Header error) {
-    boolean noScript = error.startsWith("NOSCRIPT");
-    if (reportedMistake || (noScript && !context.queued.hasWrites())) {
-      return;
-    }
-    Failure failure = failureOf(request, request.keyCount() == 0 ? null : request.key(0), error);
-    String innocent = noScript ? RELOADS : mayBeExpected(request, error) ? EXPECTED : null;
-    if (innocent == null || !reportedPossible) {
-      reportedPossible = true;
-      reportedMistake = innocent == null;
-      setAlert(true);
-      report(failure, noScript ? FIX_SCRIPT : FIX_PARTIAL, innocent, "EXEC applied the rest");
+  /**
+   * A nested {@code WATCH} or {@code MULTI} has a rule of its own, and so has {@code CROSSSLOT}.
+   */
+  private static void findCauseOfAbort(Review review) {
+    List<Operation> queued = review.attempt.queued();
+    for (Operation failed : queued) {
+      boolean exec = failed.is(Kind.EXEC);
+      if (!failed.failed()
+          || failed.is(Kind.WATCH)
+          || failed.is(Kind.MULTI)
+          || (exec && !failed.error().startsWith(EXEC_REFUSED))) {
+        continue;
+      }
+      String code = ErrorCode.of(failed.error().substring(exec ? EXEC_REFUSED.length() : 0));
+      if (!ErrorCode.isRedirect(code) && !code.equals("CROSSSLOT")) {
+        String innocent = ErrorCode.isTemporary(code) ? TEMPORARY : null;
+        Key key = (exec ? queued.get(0) : failed).firstKey();
+        report(review, failed, key, code, FIX_DISCARDED, innocent, "EXECABORT: nothing applied");
+        return;
+      }
     }
   }
 
-  /** A read or a lone write that fails leaves nothing half done, and a script may mean to fail. */
-  private boolean mayBeExpected(Request request, Header error) {
-    return !request.command().writes()
-        || !context.queued.hasSeveralEffects()
-        || request.hasHiddenKeys()
-        || NOTHING_TO_DO.matcher(error.text()).find();
+  /** A commit can hold any number of errors, and gives at most one finding of each certainty. */
+  private static void findAmongResults(Review review) {
+    List<Operation> queued = review.attempt.queued();
+    long effects = queued.stream().filter(FailedCommand::hasEffect).count();
+    boolean reported = false;
+    for (Operation failed : queued) {
+      boolean noScript = failed.error().startsWith("NOSCRIPT");
+      if (!failed.wasQueued()
+          || !failed.failed()
+          || (noScript && queued.stream().noneMatch(it -> it.command().isMeantToChange()))) {
+        continue;
+      }
+      // A read or a lone write that fails leaves nothing half done, and a script may mean to fail.
+      boolean mistake =
+          failed.command().writes()
+              && effects > 1
+              && !failed.hasHiddenKeys()
+              && !NOTHING_TO_DO.matcher(failed.error()).find();
+      if (mistake || !reported) {
+        reported = true;
+        String innocent = mistake ? null : noScript ? RELOADS : EXPECTED;
+        String fix = noScript ? FIX_SCRIPT : FIX_PARTIAL;
+        String code = ErrorCode.of(failed.error());
+        report(review, failed, failed.firstKey(), code, fix, innocent, "EXEC applied the rest");
+      }
+      if (mistake) {
+        return;
+      }
+    }
   }
 
-  private static Failure failureOf(Request request, @Nullable Key key, Header error) {
+  private static boolean hasEffect(Operation queued) {
+    return queued.command().writes() || queued.hasHiddenKeys() || queued.is("PUBLISH", "SPUBLISH");
+  }
+
+  private static void report(
+      Review review,
+      Operation failed,
+      @Nullable Key key,
+      String code,
+      String fix,
+      @Nullable String innocent,
+      String result) {
     Step command =
-        request.command() == Command.UNREMARKABLE
-            ? Step.remark("a command with no key, or one far into a long transaction")
-            : Step.of(request.command().name(), key);
-    return new Failure(command, key, ErrorCode.of(error.text()));
-  }
-
-  private void report(Failure failure, String fix, @Nullable String innocent, String result) {
-    report(
-        failure.key,
+        failed.command() == Command.UNREMARKABLE
+            ? Step.remark("a command far into a long transaction")
+            : Step.of(failed, failed.firstKey());
+    review.report(
+        key,
         fix,
         innocent,
-        false,
         Step.MULTI,
-        failure.command,
-        Step.remark("Redis answers " + failure.code),
+        command,
+        Step.remark("Redis answers " + code),
         Step.remark(result));
   }
 }

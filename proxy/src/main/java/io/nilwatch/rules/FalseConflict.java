@@ -1,15 +1,16 @@
 package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyPattern;
+import io.nilwatch.history.Attempt;
+import io.nilwatch.history.Attempt.Ending;
+import io.nilwatch.history.Operation;
+import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.rules.Finding.Step;
-import io.nilwatch.session.Outcome;
-import io.nilwatch.session.Window;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Compares what an aborted attempt read with what its retry reads.
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * <p>One equal pair proves little: a real change may have come between the first {@code WATCH} and
  * its read. Three equal reads in a row enclose the whole of the second attempt, and its nil.
  */
-final class FalseConflict extends Sampler {
+final class FalseConflict {
   private static final String SPLIT_HASH =
       "WATCH guards the whole hash, and the fields that this loop reads are not the ones that"
           + " change. Split the hot field out of the hash into a key of its own.";
@@ -31,115 +32,85 @@ final class FalseConflict extends Sampler {
       "The data may really have changed, between the first WATCH and the read that followed it.";
 
   /** What has been seen of one key pattern. */
-  static final class History {
+  static final class Learnt {
     boolean sawRealConflict;
     boolean suspected;
   }
 
-  private boolean retrying;
-  private @Nullable Sample aborted;
-  private long abortedAt;
-  private int equalPairs;
+  private FalseConflict() {}
 
-  FalseConflict(RuleContext context) {
-    super(Rule.FALSE_CONFLICT, context);
-  }
-
-  @Override
-  boolean wantsSample() {
-    return (retrying ? context.shared.retrySamples : context.shared.firstTrySamples)
-        .take(context.now);
-  }
-
-  @Override
-  void onUnsampled(Window window, Outcome ending) {
-    retrying = ending == Outcome.CONFLICT;
-    aborted = null;
-  }
-
-  @Override
-  void onSample(Sample sample) {
-    Sample before = aborted;
-    boolean matters = before != null || sample.outcome == Outcome.CONFLICT;
-    boolean comparable = matters && sample.isWhole() && readsEveryKey(sample);
-    if (comparable && before != null && isRetry(sample, before)) {
-      compare(before, sample);
-    } else {
-      equalPairs = 0;
+  static void find(Review review) {
+    Attempt retry = review.attempt;
+    List<Operation> reads = retry.ending().isOver() ? readsOf(retry) : List.of();
+    if (reads.isEmpty()) {
+      return;
     }
-    retrying = sample.outcome == Outcome.CONFLICT;
-    aborted = retrying && comparable ? sample : null;
-    abortedAt = context.now;
-    if (aborted != null) {
-      remember(sample.bytes);
+    Operation read = narrowest(reads);
+    Key key = read.keys().stream().filter(retry.watched()::contains).findFirst().orElseThrow();
+    List<List<Operation>> aborted =
+        review
+            .earlierOn(key)
+            .filter(it -> it.isBy(retry.client()))
+            .takeWhile(
+                it -> it.ending() == Ending.NIL && review.history.isComplete(key, it.startedAt()))
+            .map(FalseConflict::readsOf)
+            .takeWhile(theirs -> questions(theirs).equals(questions(reads)))
+            .limit(2)
+            .toList();
+    if (aborted.isEmpty()) {
+      return;
     }
-  }
-
-  private static boolean readsEveryKey(Sample sample) {
-    Set<Key> unread = new HashSet<>(sample.watched);
-    for (Operation read : sample.reads) {
-      read.keys.forEach(unread::remove);
-    }
-    return unread.isEmpty();
-  }
-
-  private boolean isRetry(Sample sample, Sample before) {
-    return sample.number == before.number + 1
-        && isRecent(abortedAt)
-        && sample.watched.equals(before.watched)
-        && questions(sample).equals(questions(before));
-  }
-
-  private void compare(Sample before, Sample retry) {
-    Operation read = narrowestRead(retry);
-    Key key = read.keys.stream().filter(retry.watched::contains).findFirst().orElseThrow();
-    History history = context.shared.conflicts.of(key);
-    if (!answers(retry).equals(answers(before))) {
-      equalPairs = 0;
-      history.sawRealConflict = true;
-      if (history.suspected) {
-        history.suspected = false;
-        context.shared.events.onFindingWithdrawn(rule, key);
+    Learnt learnt = review.history.conflicts.get(KeyPattern.of(key), pattern -> new Learnt());
+    long equal =
+        aborted.stream().takeWhile(theirs -> answers(theirs).equals(answers(reads))).count();
+    if (equal == 0) {
+      learnt.sawRealConflict = true;
+      if (learnt.suspected) {
+        learnt.suspected = false;
+        review.withdraw(key);
       }
-    } else if (++equalPairs > 1 || !history.sawRealConflict) {
-      history.suspected = true;
-      report(
+    } else if (equal > 1 || !learnt.sawRealConflict) {
+      learnt.suspected = true;
+      Step watch = Step.of("WATCH", key);
+      Step same = Step.remark("the same reply");
+      review.report(
           key,
           fixFor(read),
-          equalPairs > 1 ? null : EARLY_WRITE,
-          false,
-          Step.of("WATCH", key),
-          read.step(),
+          equal > 1 ? null : EARLY_WRITE,
+          watch,
+          Step.of(read),
           Step.MULTI,
           Step.NIL,
-          Step.of("WATCH", key),
-          read.step(),
-          Step.remark("the same reply"));
+          watch,
+          Step.of(read),
+          same);
     }
   }
 
-  private static List<Operation> watchedReads(Sample sample) {
-    return sample.reads.stream()
-        .filter(read -> !Collections.disjoint(read.keys, sample.watched))
-        .toList();
+  /** The reads of its watched keys, or none unless they show all that it went by. */
+  private static List<Operation> readsOf(Attempt attempt) {
+    List<Operation> reads = attempt.reads().filter(it -> it.guard() == Guard.ITS_KEYS).toList();
+    Set<Key> unread = new HashSet<>(attempt.watched());
+    reads.forEach(read -> read.keys().forEach(unread::remove));
+    // A key that was absent can abort a transaction only by really being written.
+    boolean absent =
+        reads.stream().anyMatch(it -> it.missed() && (readsWholeKey(it) || it.is("EXISTS")));
+    return attempt.isKnownInFull() && unread.isEmpty() && !absent ? reads : List.of();
   }
 
-  private static List<Long> questions(Sample sample) {
-    return watchedReads(sample).stream().map(read -> read.request.digest()).toList();
+  private static List<Long> questions(List<Operation> reads) {
+    return reads.stream().map(read -> Idiom.argumentsOf(read).digest()).toList();
   }
 
-  private static List<Long> answers(Sample sample) {
-    return watchedReads(sample).stream()
-        .map(read -> Objects.requireNonNull(read.reply).digest())
-        .toList();
+  private static List<Long> answers(List<Operation> reads) {
+    return reads.stream().map(read -> Objects.requireNonNull(read.reply()).digest()).toList();
   }
 
   /** A read of a key that is never read whole, if there is one: the likeliest false conflict. */
-  private static Operation narrowestRead(Sample sample) {
-    List<Operation> reads = watchedReads(sample);
+  private static Operation narrowest(List<Operation> reads) {
     List<Operation> whole = reads.stream().filter(FalseConflict::readsWholeKey).toList();
     return reads.stream()
-        .filter(read -> whole.stream().noneMatch(other -> other.keys.containsAll(read.keys)))
+        .filter(read -> whole.stream().noneMatch(other -> other.keys().containsAll(read.keys())))
         .findFirst()
         .orElseGet(() -> whole.get(0));
   }
@@ -153,10 +124,5 @@ final class FalseConflict extends Sampler {
       return SAME_VALUE;
     }
     return read.is("HGET", "HMGET", "HEXISTS", "HSTRLEN") ? SPLIT_HASH : SPLIT_KEY;
-  }
-
-  @Override
-  void forget() {
-    aborted = null;
   }
 }

@@ -1,8 +1,8 @@
 package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.history.Operation;
 import io.nilwatch.session.Client;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,31 +27,25 @@ public record Finding(
     return innocentReading != null;
   }
 
-  /** Certain, if there is a write that the example's last command was seen to replace. */
-  Finding provenBy(WatchedKeys.@Nullable Write overwritten) {
-    if (overwritten == null) {
-      return this;
-    }
-    List<Step> steps = new ArrayList<>(example);
-    steps.add(Step.remark("this overwrote another caller's " + overwritten.command()));
-    return new Finding(rule, key, client, List.copyOf(steps), fix, null, refused);
-  }
-
-  Finding explainedBy(String innocent) {
-    return new Finding(rule, key, client, example, fix, innocent, refused);
-  }
-
   /** A command and the keys that it named, or a remark in parentheses. */
   public record Step(String command, List<Key> keys) {
-    static final Step MULTI = of("MULTI", null);
+    public static final Step MULTI = of("MULTI", null);
+    public static final Step NIL = of("EXEC (nil)", null);
     static final Step EXEC = of("EXEC", null);
-    static final Step NIL = of("EXEC (nil)", null);
 
-    static Step of(String command, @Nullable Key key) {
+    public static Step of(String command, @Nullable Key key) {
       return new Step(command, key == null ? List.of() : List.of(key));
     }
 
-    static Step remark(String text) {
+    static Step of(Operation operation, @Nullable Key key) {
+      return of(operation.command().name(), key);
+    }
+
+    static Step of(Operation operation) {
+      return new Step(operation.command().name(), operation.keys());
+    }
+
+    public static Step remark(String text) {
       return of("(" + text + ")", null);
     }
   }

@@ -1,7 +1,11 @@
 package io.nilwatch.rules;
 
+import io.nilwatch.history.Details;
+import io.nilwatch.history.Operation;
+import io.nilwatch.history.Value;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.session.ServerInfo.Feature;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A loop of one read and at most one write that a single command could replace, best first. */
@@ -72,12 +76,12 @@ enum Idiom {
    *
    * @param write null if the attempt declined to write
    */
-  double measure(Operation read, SampledValue found, @Nullable Operation write) {
+  double measure(Operation read, Value found, @Nullable Operation write) {
     if (write == null) {
       return declinesOn(found) && startsWith(read) ? 0 : Double.NaN;
     }
-    SampledValue second = write.argument(2);
-    SampledValue third = write.argument(3);
+    Value second = argumentsOf(write).argument(2);
+    Value third = argumentsOf(write).argument(3);
     if (!startsWith(read) || !endsWith(write, read)) {
       return Double.NaN;
     }
@@ -95,7 +99,7 @@ enum Idiom {
     };
   }
 
-  private boolean declinesOn(SampledValue found) {
+  private boolean declinesOn(Value found) {
     return switch (this) {
       case INCRBY, HINCRBY, SET_GET -> false;
       case SET_NX, HSETNX, ZADD_GT -> !found.isAbsent();
@@ -118,31 +122,38 @@ enum Idiom {
 
   private boolean endsWith(Operation write, Operation read) {
     return switch (this) {
-      case INCRBY -> write.is("SET") && write.argumentCount == (write.keepsTtl ? 4 : 3);
+      case INCRBY ->
+          write.is("SET")
+              && argumentsOf(write).argumentCount() == (argumentsOf(write).keepsTtl() ? 4 : 3);
       case SET_GET -> write.is("SET");
       case SET_NX, SET_XX -> write.is("SET", "SETEX", "PSETEX");
       case HINCRBY, HSETNX -> write.is("HSET", "HMSET") && hasOnlyMemberOf(read, write, 2);
       case ZADD_GT -> write.is("ZADD") && hasOnlyMemberOf(read, write, 3);
-      case SET_IFEQ -> write.is("SETEX", "PSETEX") || (write.is("SET") && hasOnlyTtlOption(write));
+      case SET_IFEQ ->
+          write.is("SETEX", "PSETEX") || (write.is("SET") && hasOnlyTtlOption(argumentsOf(write)));
       case DELEX, DELIFEQ -> write.is("DEL", "UNLINK");
     };
   }
 
   /** IFEQ cannot be combined with another condition, and GET would hide whether it wrote. */
-  private static boolean hasOnlyTtlOption(Operation set) {
-    return set.argumentCount == 3 + (set.keepsTtl ? 1 : 0) + (set.setsTtl ? 2 : 0);
+  private static boolean hasOnlyTtlOption(Details set) {
+    return set.argumentCount() == 3 + (set.keepsTtl() ? 1 : 0) + (set.setsTtl() ? 2 : 0);
   }
 
   private static boolean hasOnlyMemberOf(Operation read, Operation write, int index) {
-    SampledValue asked = read.argument(2);
-    SampledValue written = write.argument(index);
-    return write.argumentCount == 4
+    Value asked = argumentsOf(read).argument(2);
+    Value written = argumentsOf(write).argument(index);
+    return argumentsOf(write).argumentCount() == 4
         && asked != null
         && written != null
         && asked.digest() == written.digest();
   }
 
-  private static double increase(SampledValue before, @Nullable SampledValue after) {
+  static Details argumentsOf(Operation recordedInFull) {
+    return Objects.requireNonNull(recordedInFull.details());
+  }
+
+  private static double increase(Value before, @Nullable Value after) {
     double amount =
         after == null ? Double.NaN : after.integer() - (before.isAbsent() ? 0 : before.integer());
     return amount == 0 ? Double.NaN : amount;

@@ -1,23 +1,24 @@
 package io.nilwatch.rules;
 
+import io.nilwatch.command.Change;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.Request;
-import io.nilwatch.rules.DroppedWrites.Abort;
+import io.nilwatch.command.Kind;
+import io.nilwatch.history.Attempt;
+import io.nilwatch.history.Attempt.Ending;
+import io.nilwatch.history.Operation;
 import io.nilwatch.rules.Finding.Step;
-import io.nilwatch.session.Outcome;
-import io.nilwatch.session.Watch;
-import io.nilwatch.session.Window;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /**
- * Reports a watch that may have leaked: its window lingers, which the guards notice, or it aborts a
- * transaction that does not name it, or under a check it is still open when its connection closes.
+ * A watch that may have leaked: its window lingers, or it aborts a transaction that does not name
+ * it, or under a check it is still open when its connection closes. The wire cannot tell any of
+ * these from correct code, so none is more than possible.
  */
-final class LingeringWatch extends RuleCheck
-    implements Hook.WindowLingers, Hook.Queued, Hook.TransactionEnded, Hook.WindowEnded {
-  static final String FIX =
+final class LingeringWatch {
+  private static final String FIX =
       "End the watch on every path before the connection goes back to its pool: send UNWATCH on an"
           + " early return or an exception.";
   private static final String SLOW_OWNER =
@@ -25,160 +26,94 @@ final class LingeringWatch extends RuleCheck
           + " guarded.";
   private static final String NOT_REUSED =
       "This is harmless if the connection may never be used for another transaction.";
+  private static final String GUARD =
+      "The key may be meant to guard this transaction, and the client may have chosen to give up.";
 
-  /** A retry may write more than the attempt before it, and the rest may come in another order. */
-  private static final int KEYS_OF_A_RETRY = 8;
+  private LingeringWatch() {}
 
-  private static final Set<String> SETTING_FIELDS = Set.of("HSET", "HMSET");
-
-  private final DroppedWrites dropped;
-  private final QueuedWrites writes = new QueuedWrites();
-
-  private @Nullable Key firstWritten;
-  private String firstCommand = "";
-
-  /** Whether the windows that are ending have had their {@code EXEC}. */
-  private boolean executed;
-
-  LingeringWatch(RuleContext context) {
-    super(Rule.LINGERING_WATCH, context);
-    dropped = context.shared.droppedWrites;
+  static void find(Review review) {
+    Attempt attempt = review.attempt;
+    if (attempt.ending() == Ending.LINGERING) {
+      reportOpen(review, SLOW_OWNER, "then no MULTI, UNWATCH or use of these keys");
+    } else if (attempt.ending() == Ending.NIL) {
+      findDroppedWrite(review);
+    } else if (attempt.ending() == Ending.CLOSED
+        && review.policy.forCheck()
+        && attempt.isGuarded()
+        && !attempt.lingered()) {
+      reportOpen(review, NOT_REUSED, "still open when the connection closed");
+    }
   }
 
-  @Override
-  boolean isEnforced() {
-    return false;
-  }
-
-  @Override
-  public void onWindowLingers(Window window) {
-    reportOpen(window, SLOW_OWNER, "then no MULTI, UNWATCH or use of these keys");
-  }
-
-  private void reportOpen(Window window, String innocent, String remark) {
-    List<Key> keys = List.copyOf(window.keys());
+  private static void reportOpen(Review review, String innocent, String remark) {
+    List<Key> keys = review.attempt.watched();
     Key first = keys.isEmpty() ? null : keys.get(0);
-    report(first, FIX, innocent, false, new Step("WATCH", keys), Step.remark(remark));
+    review.report(first, FIX, innocent, new Step("WATCH", keys), Step.remark(remark));
   }
 
-  @Override
-  public void onQueued(Request request) {
-
-    for (int i = 0; i < request.keyCount(); i++) {
-      if (!request.mayWriteKey(i)) {
-        context.shared.watchedKeys.onRead(request.keyHash(i), request.command(), context.now);
-        continue;
-      }
-      writes.add(request.keyHash(i));
-      if (firstWritten == null) {
-        firstWritten = context.keyToShow(request, i);
-        firstCommand = request.command().name();
-      }
-    }
-  }
-
-  @Override
-  public void onTransactionEnded(Outcome outcome) {
-
-    boolean ran = outcome == Outcome.COMMITTED || outcome == Outcome.CONFLICT;
-    executed = ran && !session.watches().isEmpty();
-    if (ran && firstWritten != null) {
-      if (!dropped.isEmpty()) {
-        dropped.onAttempt(writes, session.watches().all());
-      }
-      if (outcome == Outcome.COMMITTED) {
-        onCommit(firstWritten);
-      } else if (!session.hadConditions()) {
-        onNil(firstWritten);
-      }
-    }
-    firstWritten = null;
-    writes.clear();
-  }
-
-  private void onCommit(Key written) {
-    Window live = session.watches().live();
-    if (live == null || !live.isNamed()) {
-      CommitHistory history = context.shared.commits.of(context.queued.latestShape(), written);
-      if (live == null) {
-        history.countUnguarded(context.overwrites);
-        context.overwrites.history = history;
-      } else {
-        history.countUnderWatch();
-      }
-    }
-  }
-
-  private void onNil(Key written) {
-    List<Watch> watches = unnamedSuspects();
-    if (watches.isEmpty()) {
+  private static void findDroppedWrite(Review review) {
+    Attempt attempt = review.attempt;
+    List<Key> suspects = attempt.abortedBy().stream().limit(Review.MAX_KEYS).toList();
+    Operation write =
+        attempt.queued().stream().filter(it -> !it.written().isEmpty()).findFirst().orElse(null);
+    // A write in the window and a queued UNWATCH have rules of their own.
+    if (suspects.isEmpty()
+        || write == null
+        || suspects.stream().anyMatch(attempt::queues)
+        || attempt.before().stream().anyMatch(it -> !Collections.disjoint(it.written(), suspects))
+        || attempt.queued().stream().anyMatch(it -> it.is(Kind.UNWATCH))
+        || review.mustWait()) {
       return;
     }
-    Key changed = watches.get(0).key();
-
-    for (Watch watch : watches) {
-      WatchedKeys.Write write = context.shared.watchedKeys.writeSince(watch, watch.acceptedAt());
-      if (write != null && isOwn(write)) {
-        return; // That is for write-in-window to tell.
-      }
-      changed = write == null ? changed : watch.key();
-    }
-    dropped.add(
-        new Abort(
-            session.profile().client(),
-            changed,
-            watches.get(0).lingered(),
-            isLikeSpringsMap(watches),
-            Step.of(firstCommand, written),
-            writes.first(KEYS_OF_A_RETRY),
-            context.shared.commits.of(context.queued.latestShape(), written),
-            context.now));
-  }
-
-  /** None if the nil may be due to a fault, or to a window that the transaction names. */
-  private List<Watch> unnamedSuspects() {
-    Window live = session.watches().live();
-    if (live != null && live.isNamed() && session.watches().away().isEmpty()) {
-      return List.of();
-    }
-    List<Window> all = session.watches().all();
-    Window guilty =
-        all.stream()
-            .filter(window -> window.state() == Window.State.DOOMED)
+    Key written = write.written().get(0);
+    Key watched =
+        suspects.stream()
+            .filter(key -> hasChanged(review, key))
             .findFirst()
-            .orElse(live);
-    if (guilty == null
-        || guilty.isNamed()
-        || all.stream().anyMatch(window -> window.state() == Window.State.LOST)) {
-      return List.of();
+            .orElse(suspects.get(0));
+    if (review.laterOn(watched).anyMatch(later -> startsAgain(later, attempt, watched))) {
+      return;
     }
-    return guilty.watches().stream().limit(MAX_KEYS).toList();
+    boolean needsNoGuard = isWrittenUnguarded(review.earlierOn(written));
+    boolean retried = review.laterOn(written).findAny().isPresent();
+    if (needsNoGuard || (!retried && !isUsedAsGuard(review, watched))) {
+      List<Step> example =
+          new ArrayList<>(
+              List.of(Step.of("WATCH", watched), Step.MULTI, Step.of(write, written), Step.NIL));
+      if (!retried && review.history.isComplete(written, attempt.endedAt())) {
+        example.add(Step.remark("nobody retried, so the write was dropped"));
+      }
+      review.report(watched, FIX, GUARD, example);
+    }
   }
 
-  /** {@code DefaultRedisMap} watches a hash, and reads at most a field, on another connection. */
-  private boolean isLikeSpringsMap(List<Watch> watches) {
-    WatchedKeys keys = context.shared.watchedKeys;
-    boolean hash = false;
-    for (Watch watch : watches) {
-      boolean field = keys.isReadByHget(watch) && !wasReadHere(watch);
-      if (!field && !keys.isUnread(watch)) {
-        return false;
-      }
-      WatchedKeys.Write write = keys.writeSince(watch, watch.acceptedAt());
-      hash |= field || (write != null && SETTING_FIELDS.contains(write.command()));
-    }
-    return hash;
+  static boolean isWrittenUnguarded(Stream<Attempt> attempts) {
+    return attempts.anyMatch(it -> it.ending() == Ending.COMMITTED && !it.isGuarded());
   }
 
-  @Override
-  public void onWindowEnded(Window window) {
-    if (session.isUnobserved()) {
-      if (context.shared.policy.reportsOpenAtClose() && !window.isLingering()) {
-        reportOpen(window, NOT_REUSED, "still open when the connection closed");
-      }
-    } else if (!executed && !dropped.isEmpty()) {
-      dropped.onDeclined(window);
-    }
-    executed &= !session.watches().isEmpty();
+  private static boolean hasChanged(Review review, Key key) {
+    return review.history.operationsOn(key, review.attempt.startedAt()).stream()
+        .anyMatch(it -> it.change() != Change.NO && it.sentAt() - review.attempt.endedAt() < 0);
+  }
+
+  /**
+   * A retry watches the key again, and then writes some of the same keys or thinks better of it.
+   */
+  private static boolean startsAgain(Attempt later, Attempt aborted, Key watched) {
+    return later.watched().contains(watched)
+        && (later.ending() == Ending.WITHDRAWN
+            || aborted.keysQueuedForWriting().anyMatch(later::queues));
+  }
+
+  /** Whether the attempt read the key, or a watch on it has let the same commands through. */
+  private static boolean isUsedAsGuard(Review review, Key watched) {
+    Attempt attempt = review.attempt;
+    return attempt.reads().anyMatch(read -> read.names(watched))
+        || Stream.concat(review.earlierOn(watched), review.laterOn(watched))
+            .anyMatch(
+                other ->
+                    other.ending() == Ending.COMMITTED
+                        && !other.queues(watched)
+                        && other.commands().equals(attempt.commands()));
   }
 }

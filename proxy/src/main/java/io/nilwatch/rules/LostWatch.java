@@ -1,315 +1,188 @@
 package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyPattern;
 import io.nilwatch.command.Kind;
-import io.nilwatch.command.Request;
-import io.nilwatch.resp.Header;
+import io.nilwatch.history.Attempt;
+import io.nilwatch.history.Attempt.Ending;
+import io.nilwatch.history.Operation;
+import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.rules.Finding.Step;
-import io.nilwatch.rules.LostWatches.Lost;
-import io.nilwatch.rules.WatchedKeys.Write;
-import io.nilwatch.session.Client;
-import io.nilwatch.session.Outcome;
-import io.nilwatch.session.Watch;
-import io.nilwatch.session.Window;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A transaction writes a key unguarded while the {@code WATCH} that was meant for it is elsewhere:
- * gone with a closed connection, used up by another caller's {@code EXEC}, or on another connection
- * of the pool.
- *
- * <p>Unrelated callers look the same, so a finding is certain only if the write is seen to replace
- * one that the watch would have caught, and there is a sign that the two belong together.
+ * used up by an earlier {@code EXEC}, gone with a closed connection, or on another connection of
+ * the pool. Unrelated callers look the same, unless the connection is seen to have had two at once.
  */
-final class LostWatch extends RuleCheck
-    implements Hook.SentWhenAlert,
-        Hook.Ran,
-        Hook.Queued,
-        Hook.TransactionEnded,
-        Hook.WindowEnded,
-        Watch.Owner {
-  private static final String AFTER_DISCONNECT =
+public final class LostWatch {
+  public static final String AFTER_DISCONNECT =
       "A watch ends with its connection. Start the attempt again from WATCH after a reconnect, and"
           + " turn off the client's resending of commands for transactions.";
-  static final String OWN_CONNECTION =
-      "Hold one connection, shared with no other caller, from WATCH to EXEC.";
-  static final String UNRELATED =
+  public static final String UNRELATED =
       "The transaction may have nothing to do with that WATCH, and need no guard.";
+  private static final String OWN_CONNECTION =
+      "Hold one connection, shared with no other caller, from WATCH to EXEC.";
+  private static final String USED_UP =
+      "EXEC ends a watch, so each transaction needs its own WATCH and reads. " + OWN_CONNECTION;
+  private static final String READ_IN_MULTI =
+      "EXEC ends a watch, even after a transaction that only reads. Do not read inside MULTI: read"
+          + " after WATCH, and queue only the writes.";
 
-  /** An unguarded write by another connection to a key that this one watches. */
-  private record Stray(
-      Watch watch,
-      Client writer,
-      String command,
-      long at,
-      @Nullable Write overwritten,
-      @Nullable CommitHistory history) {}
+  private LostWatch() {}
 
-  /** A write to a key that another connection watches, and this one does not. */
-  private record Foreign(Watch watch, String command) {}
-
-  private final LostWatches lostWatches;
-
-  private final long connectedAt;
-  private final UsedUpWatches usedUp;
-  private @Nullable Stray stray;
-
-  /** One that replaced a write. It counts only if the watcher proves not to be merely slow. */
-  private @Nullable Stray overwriting;
-
-  /** The first in the open transaction, if that runs under a watch. */
-  private @Nullable Foreign foreign;
-
-  /** A client that reconnects inside a window sends the rest before any other transaction. */
-  private boolean hadTransaction;
-
-  LostWatch(RuleContext context) {
-    super(Rule.LOST_WATCH, context);
-    lostWatches = context.shared.lostWatches;
-    connectedAt = context.link.now();
-    usedUp = new UsedUpWatches(this);
-    context.watchOwner = this;
-    setAlert(action == Action.ENFORCE);
-  }
-
-  @Override
-  boolean hearsOf(Kind kind) {
-    return kind == Kind.WATCH;
-  }
-
-  @Override
-  public void onSent(Request request) {
-    if (request.command().writes()
-        && lostWatches.hasLostSince(context.now - RECENT)
-        && request.keys().stream().anyMatch(key -> lostWatches.lostOn(key) != null)) {
-      suspectExec();
+  static void find(Review review) {
+    if (review.attempt.ending().isOver()) {
+      review.forEachQueuedWrite((write, key) -> findBefore(review, write, key));
     }
+    findStrayWrite(review);
   }
 
-  @Override
-  public void onRan(Request request, Header reply) {
-    if (request.kind() == Kind.WATCH) {
-      usedUp.clear();
-    }
-  }
-
-  @Override
-  public void onQueued(Request request) {
-    usedUp.onQueued(request);
-    if (!request.command().writes() || context.refused) {
-      return;
-    }
-    boolean anyLost = lostWatches.hasLostSince(context.now - RECENT);
-    boolean unguarded = session.watches().isEmpty();
-    for (int i = 0; i < request.keyCount(); i++) {
-      if (request.mayWriteKey(i) && anyLost) {
-        checkLost(request, request.key(i));
-      }
-      if (request.mayWriteKey(i)) {
-        checkSibling(request, i, unguarded);
+  /** The connection's attempt whose watch on the key this transaction comes too late for. */
+  static @Nullable Attempt usedUpBy(Review review, Operation write, Key key) {
+    List<Attempt> own = review.earlierOn(key).filter(it -> it.isBy(write.client())).toList();
+    for (int between = 0; between < own.size(); between++) {
+      Attempt earlier = own.get(between);
+      if (earlier.watchOn(key, write.database()) != null) {
+        return earlier.wasExecuted() && between < callersOf(earlier, key) ? earlier : null;
       }
     }
-    if (unguarded) {
-      usedUp.checkUnguarded(request);
+    return null;
+  }
+
+  private static void findBefore(Review review, Operation write, Key key) {
+    if (review.attempt.watchOn(key, write.database()) != null) {
+      return;
+    }
+    Attempt earlier = review.attempt.isGuarded() ? null : usedUpBy(review, write, key);
+    if (earlier == null) {
+      findDisconnect(review, write, key);
+    } else if (RetryWithoutWatch.abortedBefore(review, write, key) == null) {
+      judgeUsedUp(review, earlier, write, key);
     }
   }
 
-  private void checkLost(Request write, Key key) {
-    Lost lost = lostWatches.lostOn(key);
-    Window live = session.watches().live();
-    boolean mayBeWatched = watchOn(key) != null || (live != null && live.isIncomplete());
-    if (lost == null || !isHere(lost.watch()) || mayBeWatched) {
+  private static void judgeUsedUp(Review review, Attempt earlier, Operation write, Key key) {
+    boolean committed = earlier.ending() == Ending.COMMITTED;
+    boolean wroteIt = earlier.keysQueuedForWriting().anyMatch(key::equals);
+    boolean overtaken = wroteIt && committed && isOvertaken(earlier, key);
+    boolean twice = callersOf(earlier, key) > 1;
+    StaleWrite stale = StaleWrite.find(review, write, key, twice || overtaken);
+    // Otherwise the watch has done its work, and this is the connection's next piece of work.
+    boolean wasted = committed && (!wroteIt || stale != null);
+    if (!twice && !overtaken && !wasted) {
       return;
     }
-    lostWatches.forget(lost);
-    Finding finding =
-        finding(
-            key,
-            AFTER_DISCONNECT,
-            UNRELATED,
-            isEnforced() && context.abortExecAsLost(lost.window()),
-            Step.of("WATCH", key),
-            Step.remark("the connection closes; then on another"),
-            Step.MULTI,
-            Step.of(write.command().name(), key));
-    boolean reconnected =
-        lost.read() && !hadTransaction && connectedAt - lost.watch().acceptedAt() > 0;
-    context.overwrites.askAfterLoss(
-        this,
-        lost.watch(),
-        overwritten -> reportUnlessBlind(finding, reconnected ? ofAnother(overwritten) : null));
+    boolean sameCode = twice && review.attempt.commands().equals(earlier.commands());
+    boolean proven =
+        stale != null
+            && (sameCode || overtaken)
+            && (!committed || stale.overwritten().isBy(write.client()));
+    Operation first =
+        earlier.queued().stream().filter(it -> !it.keys().isEmpty()).findFirst().orElse(null);
+    boolean readOnly = !wroteIt && earlier.queued().stream().anyMatch(it -> it.names(key));
+    review.report(
+        key,
+        readOnly ? READ_IN_MULTI : USED_UP,
+        proven ? stale : null,
+        UNRELATED,
+        Step.of("WATCH", key),
+        Step.MULTI,
+        first == null ? Step.remark("no key") : Step.of(first),
+        committed ? Step.EXEC : Step.NIL,
+        Step.MULTI,
+        Step.of(write, key));
   }
 
-  private void checkSibling(Request write, int keyIndex, boolean unguarded) {
-    if (!unguarded && (foreign != null || session.watches().watchOn(write, keyIndex) != null)) {
+  /** One caller has no need to watch a key twice. */
+  private static long callersOf(Attempt attempt, Key key) {
+    return attempt.watches().filter(watch -> watch.names(key)).count();
+  }
+
+  /** Whether the transaction went out behind a read that it cannot have waited for. */
+  private static boolean isOvertaken(Attempt attempt, Key key) {
+    Operation last = attempt.queued().get(attempt.queued().size() - 1);
+    return attempt.watches().allMatch(watch -> watch.canInform(last))
+        && attempt.reads().anyMatch(it -> it.names(key) && it.answeredAt() - last.sentAt() > 0);
+  }
+
+  private static void findDisconnect(Review review, Operation write, Key key) {
+    Attempt last = review.earlierOn(key).findFirst().orElse(null);
+    Operation watch = last == null ? null : last.watchOn(key, write.database());
+    if (last == null
+        || watch == null
+        || last.ending() != Ending.CLOSED
+        || review.attempt.startedAt() - last.endedAt() < 0) {
       return;
     }
-    Watch latest = context.index.latestOn(write, keyIndex);
-    while (latest != null && (latest.owner() == null || !latest.isAccepted())) {
-      latest = latest.earlierOnKey();
+    // With nothing read, there is nothing that the write could have taken from the old connection.
+    if (review.history.operationsOn(key, watch.sentAt()).stream()
+        .anyMatch(it -> it.isRead() && it.sentAt() - last.endedAt() < 0)) {
+      review.report(key, AFTER_DISCONNECT, UNRELATED, afterDisconnect(Step.of(write, key), key));
     }
-    if (latest == null
-        || equals(latest.owner())
-        || !isHere(latest)
-        || !isRecent(latest.acceptedAt())) {
+  }
+
+  public static List<Step> afterDisconnect(Step write, Key key) {
+    Step closes = Step.remark("the connection closes; then on another");
+    return List.of(Step.of("WATCH", key), closes, Step.MULTI, write);
+  }
+
+  /** This is an ordinary conflict if the window goes on to a transaction of its own. */
+  private static void findStrayWrite(Review review) {
+    Attempt attempt = review.attempt;
+    boolean left =
+        attempt.ending() == Ending.LINGERING
+            || (attempt.ending() == Ending.CLOSED && !attempt.lingered());
+    if (!left && !(attempt.wasExecuted() && runsUnderAnothersWatch(review))) {
       return;
     }
-    if (unguarded) {
-      tellWatcher(new Foreign(latest, write.command().name()), false);
-    } else if (context.mayHold(latest.key())) {
-      foreign = new Foreign(latest, write.command().name());
+    for (Key key : attempt.watched().stream().limit(Review.MAX_KEYS).toList()) {
+      for (Operation write : review.history.operationsOn(key, attempt.startedAt())) {
+        Operation watch = attempt.watchOn(key, write.database());
+        if (watch != null
+            && write.wasQueued()
+            && write.written().contains(key)
+            && write.guard() != Guard.ITS_KEYS
+            && !write.isBy(attempt.client())
+            && watch.isBefore(write)) {
+          List<Step> example =
+              List.of(
+                  Step.of("WATCH", key),
+                  Step.remark("that connection sends no transaction on it; on another"),
+                  Step.MULTI,
+                  Step.of(write, key));
+          String fix = "A watch guards only its own connection. " + OWN_CONNECTION;
+          review.report(
+              new Finding(review.rule, key, write.client(), example, fix, UNRELATED, false));
+          return;
+        }
+      }
     }
   }
 
   /**
-   * @param crossed whether the write ran under another caller's watch
+   * In a pool that lends a connection for each command, a transaction has nothing to do with the
+   * watch that it runs under, and its own is on another connection.
    */
-  private void tellWatcher(Foreign write, boolean crossed) {
-    if (write.watch.owner() instanceof LostWatch watcher) {
-      Client writer = session.profile().client();
-      long at = context.now;
-      watcher.onStrayWrite(write.watch, writer, write.command, at);
-      context.overwrites.ask(
-          this,
-          write.watch,
-          overwritten -> {
-            CommitHistory history = crossed ? null : context.overwrites.history;
-            if (overwritten != null
-                && (crossed || !isOwn(overwritten))
-                && write.watch.owner() != null) {
-              watcher.onOverwrite(
-                  new Stray(write.watch, writer, write.command, at, overwritten, history), crossed);
-            }
-          });
-    }
+  private static boolean runsUnderAnothersWatch(Review review) {
+    Attempt attempt = review.attempt;
+    return attempt.isGuarded()
+        && attempt.reads().noneMatch(read -> read.guard() == Guard.ITS_KEYS)
+        && attempt.watched().stream().noneMatch(attempt::queues)
+        && attempt
+            .keysQueuedForWriting()
+            .limit(Review.MAX_KEYS)
+            .anyMatch(key -> isWatchedElsewhere(review, key));
   }
 
-  /** A watch that was not read here may be a mere leak, beside writers that need no guard. */
-  private void onOverwrite(Stray write, boolean crossed) {
-    Watch watch = write.watch;
-    if (crossed || context.reads.latestBetween(watch.key(), watch.sentAt(), write.at) != null) {
-      overwriting = write;
-    }
-  }
-
-  /**
-   * In a pool that lends a connection per command, a transaction runs under another caller's watch
-   * on a like key, while its own watch is elsewhere. A caller that holds its connection reads there
-   * too.
-   */
-  private void checkCrossed(Foreign write) {
-    List<Window> windows = session.watches().all();
-    if (windows.stream().anyMatch(Window::isNamed)) {
-      return;
-    }
-    Key pattern = KeyPattern.of(write.watch.key());
-    if (windows.stream()
-        .flatMap(window -> window.watches().stream())
-        .limit(MAX_KEYS)
-        .noneMatch(watch -> KeyPattern.of(watch.key()).equals(pattern) && !wasReadHere(watch))) {
-      return;
-    }
-    reportStray();
-    tellWatcher(write, true);
-  }
-
-  private boolean isHere(Watch watch) {
-    return watch.isIn(session.profile().database());
-  }
-
-  /** This is an ordinary conflict if the window goes on to its own end, so the verdict waits. */
-  @Override
-  public void onStrayWrite(Watch watch, Client writer, String command, long at) {
-    if (stray == null) {
-      stray = new Stray(watch, writer, command, at, null, null);
-      later(this::checkStray, releaseAfter());
-    }
-  }
-
-  private void checkStray() {
-    if (stray == null) {
-      return;
-    }
-    long remaining = stray.at + releaseAfter() - context.now;
-    if (remaining > 0 || session.backlog().isMultiSent() || session.backlog().changesSession()) {
-      later(this::checkStray, remaining > 0 ? remaining : releaseAfter());
-    } else {
-      report(stray);
-      stray = null;
-    }
-  }
-
-  /** The window will have no transaction of its own. */
-  private void reportStray() {
-    Stray worst = overwriting != null ? overwriting : stray;
-    stray = null;
-    overwriting = null;
-    if (worst != null) {
-      report(worst);
-    }
-  }
-
-  private void report(Stray write) {
-    Key key = write.watch.key();
-    List<Step> example =
-        List.of(
-            Step.of("WATCH", key),
-            Step.remark("that connection sends no transaction on it; on another"),
-            Step.MULTI,
-            Step.of(write.command, key));
-    String fix = "A watch guards only its own connection. " + OWN_CONNECTION;
-    Finding finding = new Finding(rule, key, write.writer, example, fix, UNRELATED, false);
-    Finding proven = finding.provenBy(write.overwritten);
-    CommitHistory history = write.history;
-    if (history == null) {
-      context.shared.report(proven);
-    } else {
-      // On a busy key, a writer that needs no guard is slow to be seen with no watch about.
-      context.shared.unprovenOverwrites.add(
-          () -> history.runsWithNoWatchInSight() ? finding : proven);
-    }
-  }
-
-  @Override
-  public void onTransactionEnded(Outcome outcome) {
-    if (foreign != null && outcome != Outcome.DISCARDED) {
-      checkCrossed(foreign);
-    }
-    foreign = null;
-    hadTransaction = true;
-    usedUp.onTransactionEnded(outcome);
-  }
-
-  @Override
-  public void onWindowEnded(Window window) {
-    boolean closed = session.isUnobserved();
-    if (closed) {
-      reportStray();
-    }
-    stray = isIn(window, stray) ? null : stray;
-    overwriting = isIn(window, overwriting) ? null : overwriting;
-    if (closed && isRecent(window.lastUsedAt())) {
-      Window small = window.keys().size() <= MAX_KEYS ? window : null;
-      window.watches().stream().limit(MAX_KEYS).forEach(watch -> lose(watch, small));
-    }
-  }
-
-  private static boolean isIn(Window window, @Nullable Stray write) {
-    return write != null && window.watchOn(write.watch.key()) != null;
-  }
-
-  private void lose(Watch watch, @Nullable Window window) {
-    boolean read = wasReadHere(watch);
-    lostWatches.lose(new Lost(watch, window, read, context.now));
-    if (read) {
-      context.shared.watchedKeys.follow(watch, context.index, context.now);
-    }
-  }
-
-  @Override
-  void forget() {
-    usedUp.clear();
+  private static boolean isWatchedElsewhere(Review review, Key key) {
+    return review.history.operationsOn(key, review.since()).stream()
+        .filter(watch -> watch.is(Kind.WATCH) && !watch.isBy(review.attempt.client()))
+        .anyMatch(
+            watch ->
+                review
+                    .earlierOn(key)
+                    .noneMatch(
+                        it -> it.isBy(watch.client()) && it.endedAt() - watch.sentAt() >= 0));
   }
 }

@@ -4,9 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
-import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** How the name of a watched key can be a slip for that of another. */
@@ -33,23 +31,6 @@ enum Resemblance {
 
   /** A cache is filled, with no race that matters, for as long as its source stays unchanged. */
   private static final Pattern COPY_WORD = Pattern.compile("(?i)(?<![a-z])(cached?|memo)(?![a-z])");
-
-  private static final Pattern SEGMENT_END = Pattern.compile("[:/|#{}_.]");
-
-  /** Whether the names suggest that the watch was meant for a transaction that writes that key. */
-  static boolean mayGuard(Key watched, Key written) {
-    Set<String> ids = idsOf(watched);
-    return GUARD_WORD.matcher(watched.latin1()).find()
-        || idsOf(written).stream().anyMatch(ids::contains);
-  }
-
-  private static Set<String> idsOf(Key key) {
-    String name = key.latin1();
-    return SEGMENT_END
-        .splitAsStream(name.substring(0, Math.min(name.length(), MAX_GLOB_BYTES)))
-        .filter(segment -> segment.chars().anyMatch(Character::isDigit))
-        .collect(Collectors.toSet());
-  }
 
   static @Nullable Resemblance between(Key watched, Key used) {
     String name = watched.latin1();

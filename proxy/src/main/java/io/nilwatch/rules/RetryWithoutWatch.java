@@ -1,220 +1,107 @@
 package io.nilwatch.rules;
 
-import io.nilwatch.command.Command;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.Kind;
-import io.nilwatch.command.Request;
-import io.nilwatch.resp.Header;
+import io.nilwatch.history.Attempt;
+import io.nilwatch.history.Attempt.Ending;
+import io.nilwatch.history.Operation;
+import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.rules.Finding.Step;
-import io.nilwatch.session.Outcome;
-import io.nilwatch.session.Watch;
-import io.nilwatch.session.Window;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A nil clears the watches, so a retry without {@code WATCH} always commits. A retry is known by
  * repeating one of the aborted writes; code that gives up and cleans up does something else.
  */
-final class RetryWithoutWatch extends RuleCheck
-    implements Hook.SentWhenAlert,
-        Hook.ReplyWhenAlert,
-        Hook.Queued,
-        Hook.TransactionEnded,
-        Hook.Ran {
-  private static final String FIX =
-      "EXEC clears every watch, even when it answers nil. Put WATCH and the reads inside the retry"
-          + " loop.";
-  private static final String OVERWRITES =
+public final class RetryWithoutWatch {
+  public static final String FIX =
+      "EXEC ends a watch, even when it answers nil. Put WATCH and the reads inside the retry loop.";
+  public static final String OVERWRITES =
       "The client may mean to overwrite the key after one guarded try, or this may be another"
           + " caller's unguarded write.";
-  private static final String VICTIM =
-      "The transaction does not write the watched key, so the watch may have been another caller's"
-          + " leak, and the transaction may need no guard.";
-  private static final String GAVE_UP =
-      "The client may have seen that it lost its lock, and be recording that under the same key.";
-  private static final int MAX_WRITES = 8;
+  private static final String OTHER_WORK =
+      "The transaction does not write the watched key. The watch may have been another caller's"
+          + " leak, or the client may be recording that it lost its lock.";
 
-  /** The first writes of the latest guarded transaction. */
-  private final Command[] commands = new Command[MAX_WRITES];
+  private RetryWithoutWatch() {}
 
-  private final int[] keyHashes = new int[MAX_WRITES];
-  private int writeCount;
-
-  /** What was watched at the nil; empty when no retry is expected. */
-  private List<Watch> watched = List.of();
-
-  private int abortedShape;
-  private long abortedDigest;
-  private boolean wroteWatchedKey;
-  private boolean reported;
-  private int database;
-  private long nilAt;
-
-  /** How a watched key was read between the nil and the latest {@code MULTI}. */
-  private @Nullable Step reread;
-
-  /** Whether that was the aborted attempt's read again, as far as is known. */
-  private boolean sameRead;
-
-  RetryWithoutWatch(RuleContext context) {
-    super(Rule.RETRY_WITHOUT_WATCH, context);
-  }
-
-  @Override
-  boolean hearsOf(Kind kind) {
-    return kind == Kind.MULTI;
-  }
-
-  @Override
-  public void onSent(Request request) {
-    if (request.kind() == Kind.MULTI && !watched.isEmpty() && !session.backlog().isWatchSent()) {
-      suspectExec();
-      reread = null;
-      sameRead = false;
-      for (Watch watch : watched) {
-        RecentReads.Read read = context.reads.latestOf(watch.key());
-        if (read != null) {
-          RecentReads.Read first =
-              context.reads.latestBetween(watch.key(), watch.sentAt(), nilAt - 1);
-          reread = Step.of(read.command(), watch.key());
-          sameRead |= first == null || first.command().equals(read.command());
-        }
-      }
-    }
-  }
-
-  @Override
-  public @Nullable String onReply(Request request, Header reply) {
-    if (request.kind() == Kind.WATCH || (request.kind() == Kind.MULTI && !isRecent(nilAt))) {
-      forget();
-      setAlert(false);
-    }
-    return null;
-  }
-
-  @Override
-  public void onQueued(Request request) {
-
-    if (!session.watches().isEmpty()) {
-      noteWrites(request);
-    } else if (!watched.isEmpty()
-        && context.multiSentAt - nilAt >= 0
-        && session.profile().database() == database) {
-      for (int i = 0; i < writeCount && !reported; i++) {
-        int index =
-            commands[i].name().equals(request.command().name())
-                ? written(request, keyHashes[i])
-                : -1;
-        if (index >= 0) {
-          onRepeated(request, request.key(index));
-        }
-      }
-    }
-  }
-
-  private void noteWrites(Request request) {
-    for (int i = 0; i < request.keyCount() && writeCount < MAX_WRITES; i++) {
-      if (request.mayWriteKey(i)) {
-        commands[writeCount] = request.command();
-        keyHashes[writeCount++] = request.keyHash(i);
-      }
-    }
-  }
-
-  private void onRepeated(Request request, Key key) {
-    Watch own = watched.stream().filter(watch -> watch.key().equals(key)).findAny().orElse(null);
-    if (wroteWatchedKey && own == null) {
+  static void find(Review review) {
+    if (review.attempt.isGuarded() || !review.attempt.ending().isOver()) {
       return;
     }
-    Key guard = wroteWatchedKey ? key : watched.get(0).key();
-    Step write = Step.of(request.command().name(), key);
-    boolean refused = (wroteWatchedKey || reread != null) && abortExec(guard, FIX);
-    // A loop that retries after any failure must not get through on its next turn.
-    watched = refused ? watched : List.of();
-    reported = true;
-    Finding finding =
-        finding(
-            guard,
-            FIX,
-            innocentReading(request),
-            refused,
-            Step.of("WATCH", guard),
-            Step.MULTI,
-            write,
-            Step.NIL,
-            Objects.requireNonNullElse(reread, Step.remark("no new WATCH")),
-            Step.MULTI,
-            write);
-    if (own == null) {
-      context.shared.report(finding);
-    } else {
-      context.overwrites.askAfterLoss(this, own, lost -> reportRun(finding, ofAnother(lost)));
-    }
-  }
-
-  /** A retry has the same commands, and either the same read or the same values. */
-  private void reportRun(Finding finding, WatchedKeys.@Nullable Write overwritten) {
-    QueuedCommands queued = context.queued;
-    if (queued.latestShape() == abortedShape && (sameRead || queued.digest() == abortedDigest)) {
-      reportUnlessBlind(finding, overwritten);
-    } else {
-      context.shared.report(finding.explainedBy(OVERWRITES));
-    }
-  }
-
-  private @Nullable String innocentReading(Request write) {
-    if (wroteWatchedKey) {
-      return sameRead && !Writes.isConditional(write) ? null : OVERWRITES;
-    }
-    return reread == null ? VICTIM : GAVE_UP;
-  }
-
-  @Override
-  public void onTransactionEnded(Outcome outcome) {
-    reported = false;
-
-    if (outcome == Outcome.CONFLICT && !session.watches().isEmpty()) {
-      watched = new ArrayList<>(1);
-      wroteWatchedKey = false;
-      for (Window window : session.watches().all()) {
-        for (int i = 0; i < window.watches().size() && watched.size() < MAX_KEYS; i++) {
-          Watch watch = window.watches().get(i);
-          watched.add(watch);
-          wroteWatchedKey |= wasWritten(watch.key());
+    for (Operation write : review.attempt.queued()) {
+      for (Key key : write.written()) {
+        Attempt aborted = abortedBefore(review, write, key);
+        if (aborted != null && judge(review, aborted, write, key)) {
+          return;
         }
       }
-      database = session.profile().database();
-      abortedShape = context.queued.latestShape();
-      abortedDigest = context.queued.digest();
-      nilAt = context.now;
-      remember(costOf(watched));
-      setAlert(true);
     }
   }
 
-  @Override
-  public void onRan(Request request, Header reply) {
-    if (request.kind() == Kind.MULTI && watched.isEmpty()) {
-      writeCount = 0;
-    }
+  /** The connection's last attempt on the key, if it got nil for the same write. */
+  static @Nullable Attempt abortedBefore(Review review, Operation write, Key key) {
+    Attempt retry = review.attempt;
+    return review
+        .earlierOn(key)
+        .filter(earlier -> earlier.isBy(retry.client()))
+        .findFirst()
+        .filter(last -> last.ending() == Ending.NIL && retry.startedAt() - last.endedAt() >= 0)
+        .filter(last -> last.queued().stream().anyMatch(first -> repeats(write, first, key)))
+        .orElse(null);
   }
 
-  private boolean wasWritten(Key key) {
-    for (int i = 0; i < writeCount; i++) {
-      if (keyHashes[i] == key.hashCode()) {
-        return true;
-      }
-    }
-    return false;
+  private static boolean repeats(Operation write, Operation first, Key key) {
+    return first.command().name().equals(write.command().name())
+        && first.database() == write.database()
+        && first.written().contains(key);
   }
 
-  @Override
-  void forget() {
-    watched = List.of();
-    reread = null;
-    sameRead = false;
+  /** Returns whether it has reported. */
+  private static boolean judge(Review review, Attempt aborted, Operation write, Key key) {
+    List<Key> watched = aborted.watched();
+    boolean own = watched.contains(key);
+    // After a leak, a transaction that never had a watch is right to try again without one.
+    if (!own
+        && (watched.isEmpty()
+            || aborted.keysQueuedForWriting().anyMatch(watched::contains)
+            || LingeringWatch.isWrittenUnguarded(review.earlierOn(key)))) {
+      return false;
+    }
+    Key guard = own ? key : watched.get(0);
+    StaleWrite stale = own ? StaleWrite.find(review, write, key) : null;
+    Step reread =
+        review.history.operationsOn(guard, aborted.endedAt()).stream()
+            .filter(it -> it.isRead() && it.isBy(write.client()) && it.canInform(write))
+            .findFirst()
+            .map(read -> Step.of(read, guard))
+            .orElse(Step.remark("no new WATCH"));
+    review.report(
+        guard,
+        FIX,
+        stale != null && isSameWork(review, aborted, stale, key) ? stale : null,
+        own ? OVERWRITES : OTHER_WORK,
+        example(guard, Step.of(write, key), reread).toArray(Step[]::new));
+    return true;
+  }
+
+  public static List<Step> example(Key guard, Step write, Step between) {
+    return List.of(
+        Step.of("WATCH", guard), Step.MULTI, write, Step.NIL, between, Step.MULTI, write);
+  }
+
+  /**
+   * The connection's next borrower may write the key with the same commands. It would not read the
+   * key first or send the same values, nor would a rival that read the key too also be writing it
+   * with no watch.
+   */
+  private static boolean isSameWork(Review review, Attempt aborted, StaleWrite stale, Key key) {
+    Operation rival = stale.overwritten();
+    return review.attempt.commands().equals(aborted.commands())
+        && (stale.read().sentAt() - aborted.endedAt() >= 0
+            || aborted.queued().stream().anyMatch(stale.write()::hasArgumentsOf)
+            || (rival.wasQueued()
+                && rival.guard() == Guard.NONE
+                && stale.rivalReadItToo(review, key)));
   }
 }

@@ -2,7 +2,7 @@ package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
 
-/** Called on the event loop, so nothing here may block. */
+/** Called on the event loop and on the thread of the rules, so nothing here may block. */
 public interface RuleEvents {
   void onFinding(Finding finding);
 

@@ -13,8 +13,9 @@ import java.util.Objects;
  * @param ignoredKeys the keys on which each rule's findings are known and accepted
  * @param releaseAfter how long a watch or a {@code MULTI} may be left alone
  * @param stormAfter how many nils in a row make a retry storm
- * @param stormLimit the attempt of an enforced storm that gets an error in place of its nil
- * @param reportsOpenAtClose whether a watch that ends with its connection counts as lingering
+ * @param stormLimit the attempt of an enforced storm that is refused
+ * @param forCheck whether every command is analysed, and a watch that ends with its connection
+ *     counts as lingering
  */
 public record RulePolicy(
     Map<Rule, Action> actions,
@@ -22,14 +23,8 @@ public record RulePolicy(
     Duration releaseAfter,
     int stormAfter,
     int stormLimit,
-    boolean reportsOpenAtClose) {
+    boolean forCheck) {
   private static final Key NO_KEY = new Key("");
-
-  /** With no keys ignored, and outside a check. */
-  public RulePolicy(
-      Map<Rule, Action> actions, Duration releaseAfter, int stormAfter, int stormLimit) {
-    this(actions, Map.of(), releaseAfter, stormAfter, stormLimit, false);
-  }
 
   public Action action(Rule rule) {
     return actions.getOrDefault(rule, Action.DEFAULT);

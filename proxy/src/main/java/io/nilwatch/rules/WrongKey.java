@@ -2,23 +2,22 @@ package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
-import io.nilwatch.command.Request;
+import io.nilwatch.history.Attempt;
+import io.nilwatch.history.Attempt.Ending;
+import io.nilwatch.history.Operation;
 import io.nilwatch.rules.Finding.Step;
-import io.nilwatch.session.Budget;
-import io.nilwatch.session.Outcome;
-import io.nilwatch.session.Watch;
-import io.nilwatch.session.Window;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * A watch on a key that nobody uses never fires. Correct code also watches keys that it does not
  * touch, so there must be a key in use that the watch was evidently meant for. Only a commit is
  * reported: a nil shows that the watch does guard something.
  */
-final class WrongKey extends RuleCheck
-    implements Hook.GuardedMulti, Hook.QueuedWhenAlert, Hook.TransactionEndedWhenAlert {
+final class WrongKey {
   private static final String FIX_PREFIX =
       "Watch the key under the name that the other commands use. If the client adds a key prefix,"
           + " make it treat WATCH like them.";
@@ -32,140 +31,93 @@ final class WrongKey extends RuleCheck
   private static final String TWO_KEYS =
       "The two databases may be meant to hold different keys of this name.";
 
-  /** How many of a transaction's written keys are compared with its watches. */
-  private static final int MAX_COMPARED = 64;
+  private WrongKey() {}
 
-  private record Suspicion(
-      Watch watch, Key key, String fix, @Nullable String innocent, List<Step> example) {}
-
-  /** Watches on a key that was read in no database. */
-  private final List<Watch> unread = new ArrayList<>(0);
-
-  /** Watches on a key that is read or written in another database, and not read in theirs. */
-  private final List<Watch> elsewhere = new ArrayList<>(0);
-
-  /** At most one for each watch. */
-  private final List<Suspicion> suspicions = new ArrayList<>(0);
-
-  private int compared;
-
-  WrongKey(RuleContext context) {
-    super(Rule.WRONG_KEY, context);
-  }
-
-  @Override
-  public void onGuardedMulti(Window live) {
-    List<Watch> watches = live.watches();
-    for (int i = 0; i < Math.min(watches.size(), MAX_KEYS) && !live.isIncomplete(); i++) {
-      Watch watch = watches.get(i);
-      if (isUsedElsewhere(watch)) {
-        elsewhere.add(watch);
-        setAlert(true);
-      } else if (context.isUnread(watch)) {
-        unread.add(watch);
-        setAlert(true);
+  static void find(Review review) {
+    Attempt attempt = review.attempt;
+    if (attempt.ending() != Ending.COMMITTED) {
+      return;
+    }
+    for (Key key : attempt.watched().stream().limit(Review.MAX_KEYS).toList()) {
+      Operation watch = attempt.watches().filter(it -> it.names(key)).findFirst().orElseThrow();
+      if (attempt.queues(key)) {
+        compareDatabases(review, watch, key);
+      } else if (review.isUnread(watch, key)) {
+        compareNames(review, watch, key);
       }
     }
   }
 
-  private boolean isUsedElsewhere(Watch watch) {
-    DatabaseReads reads = context.shared.databaseReads;
-    if (!reads.isInUse()) {
-      return false;
+  private static void compareDatabases(Review review, Operation watch, Key key) {
+    Operation write =
+        review.attempt.queued().stream()
+            .filter(it -> it.written().contains(key))
+            .findFirst()
+            .orElse(null);
+    List<Operation> reads =
+        review.history.operationsOn(key, review.since()).stream()
+            .filter(it -> it.isRead() && !it.wasQueued())
+            .toList();
+    if (write == null
+        || !review.history.isComplete(key, watch.sentAt())
+        || reads.stream().anyMatch(read -> review.attempt.watchOn(key, read.database()) != null)) {
+      return;
     }
-    if (watch.isIn(session.profile().database())) {
-      return reads.latestOf(watch.key(), context.now) != DatabaseReads.NONE
-          && !reads.mayBeReadUnder(watch, context.now);
-    }
-    return !context.reads.hasRead(watch.key(), watch.database(), watch.sentAt())
-        && !reads.isReadIn(watch.key(), watch.database(), context.now);
-  }
-
-  @Override
-  public void onQueued(Request request) {
-    if (request.kind() == Kind.SELECT) {
-      // The session's database is no longer that of the queued commands.
-      elsewhere.clear();
-    }
-    for (int i = 0; i < request.keyCount(); i++) {
-      if (!request.mayWriteKey(i)) {
-        continue;
-      }
-      Watch watch = session.watches().watchOn(request, i);
-      if (watch != null && elsewhere.remove(watch)) {
-        suspectDatabase(watch, request);
-      } else if (watch == null && !unread.isEmpty() && compared++ < MAX_COMPARED) {
-        compareNames(request, request.key(i));
-      }
+    Step select = Step.of("SELECT " + watch.database(), null);
+    Step watched = Step.of("WATCH", key);
+    if (review.attempt.watchOn(key, write.database()) == null) {
+      Step other = Step.of("SELECT " + write.database(), null);
+      review.report(
+          key, FIX_DATABASE, TWO_KEYS, select, watched, other, Step.MULTI, Step.of(write, key));
+    } else if (!reads.isEmpty()) {
+      Step remark = Step.remark("the key is read only in database " + reads.get(0).database());
+      review.report(
+          key, FIX_DATABASE, TWO_KEYS, remark, select, watched, Step.MULTI, Step.of(write, key));
     }
   }
 
-  private void suspectDatabase(Watch watch, Request write) {
-    Key key = watch.key();
-    int database = session.profile().database();
-    int readIn = context.shared.databaseReads.latestOf(key, context.now);
-    List<Step> example = new ArrayList<>();
-    if (watch.isIn(database)) {
-      example.add(Step.remark("the key is read only in database " + readIn));
-    }
-    example.addAll(List.of(Step.of("SELECT " + watch.database(), null), Step.of("WATCH", key)));
-    if (!watch.isIn(database)) {
-      example.add(Step.of("SELECT " + database, null));
-    }
-    example.addAll(List.of(Step.MULTI, Step.of(write.command().name(), key)));
-    suspicions.add(new Suspicion(watch, key, FIX_DATABASE, TWO_KEYS, example));
-  }
-
-  private void compareNames(Request write, Key key) {
-    for (int i = unread.size() - 1; i >= 0; i--) {
-      Watch watch = unread.get(i);
-      Resemblance resemblance = Resemblance.between(watch.key(), key);
-      if (resemblance != null) {
-        suspectName(watch, resemblance, write, key);
-      }
-    }
+  private static void compareNames(Review review, Operation watch, Key watched) {
+    List<Finding> findings = new ArrayList<>();
+    review.forEachQueuedWrite(
+        (write, key) -> {
+          Resemblance resemblance = Resemblance.between(watched, key);
+          if (resemblance != null && review.attempt.watchOn(key, write.database()) == null) {
+            suspect(review, watch, watched, resemblance, write, key).ifPresent(findings::add);
+          }
+        });
+    findings.stream().min(Comparator.comparing(Finding::isPossible)).ifPresent(review::report);
   }
 
   /** To read a key under a watch and then write it is the loop that the watch should guard. */
-  private void suspectName(Watch watch, Resemblance resemblance, Request write, Key key) {
-    // A read that went out together with the MULTI cannot have decided the write.
-    RecentReads.Read read =
-        context.reads.latestBetween(key, watch.sentAt(), context.multiSentAt - 1);
-    if ((resemblance == Resemblance.LOOSE_PREFIX && read == null)
-        || !context.reserve(Budget.costOf(key))) {
-      return;
+  private static Optional<Finding> suspect(
+      Review review,
+      Operation watch,
+      Key watched,
+      Resemblance resemblance,
+      Operation write,
+      Key key) {
+    Operation read =
+        Stream.concat(review.attempt.reads(), review.readsUnder(watch, key))
+            .filter(it -> it.names(key) && it.isBy(write.client()) && it.canInform(write))
+            .findFirst()
+            .orElse(null);
+    if (resemblance == Resemblance.LOOSE_PREFIX && read == null) {
+      return Optional.empty();
     }
+    boolean glob = resemblance == Resemblance.GLOB;
     boolean proven =
-        resemblance == Resemblance.GLOB
-            ? watch.key().latin1().contains("*")
-            : resemblance == Resemblance.PREFIX && read != null;
-    boolean inUse = context.shared.watchedKeys.isInUse(watch);
-    String innocent = !proven || inUse ? STANDS_GUARD : isStale(watch) ? LEAK : null;
-    List<Step> example = new ArrayList<>(List.of(Step.of("WATCH", watch.key())));
+        glob ? watched.latin1().contains("*") : resemblance == Resemblance.PREFIX && read != null;
+    boolean inUse =
+        review.history.operationsOn(watched, review.since()).stream()
+            .anyMatch(it -> !it.is(Kind.WATCH));
+    String innocent = !proven || inUse ? STANDS_GUARD : review.isStale(watch, write) ? LEAK : null;
+    List<Step> example = new ArrayList<>(List.of(Step.of("WATCH", watched)));
     if (read != null) {
-      example.add(Step.of(read.command(), key));
+      example.add(Step.of(read, key));
     }
-    example.addAll(List.of(Step.MULTI, Step.of(write.command().name(), key)));
-    suspicions.removeIf(earlier -> earlier.watch.equals(watch));
-    String fix = resemblance == Resemblance.GLOB ? FIX_GLOB : FIX_PREFIX;
-    suspicions.add(new Suspicion(watch, key, fix, innocent, example));
-    if (proven) {
-      unread.remove(watch);
-    }
-  }
-
-  @Override
-  public void onTransactionEnded(Outcome outcome) {
-    for (int i = 0; i < suspicions.size() && outcome == Outcome.COMMITTED; i++) {
-      Suspicion it = suspicions.get(i);
-      if (it.key.equals(it.watch.key()) || !it.watch.isNamed()) {
-        report(it.key, it.fix, it.innocent, false, it.example.toArray(Step[]::new));
-      }
-    }
-    unread.clear();
-    elsewhere.clear();
-    suspicions.clear();
-    compared = 0;
-    setAlert(false);
+    example.addAll(List.of(Step.MULTI, Step.of(write, key)));
+    String fix = glob ? FIX_GLOB : FIX_PREFIX;
+    return Optional.of(
+        new Finding(review.rule, key, write.client(), example, fix, innocent, false));
   }
 }

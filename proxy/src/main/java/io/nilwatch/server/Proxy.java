@@ -2,8 +2,10 @@ package io.nilwatch.server;
 
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.internal.PlatformDependent;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.enforcement.SharedRules;
 import io.nilwatch.engine.CloseCause;
 import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.engine.EngineFactory;
@@ -13,7 +15,6 @@ import io.nilwatch.fleet.FleetSettings;
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowTable;
-import io.nilwatch.rules.SharedRuleState;
 import io.nilwatch.session.Health;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.state.StateDirectory;
@@ -29,6 +30,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,12 +45,14 @@ public final class Proxy implements AutoCloseable {
   private static final long TLS_REFRESH_MILLIS = 1000;
   private static final long HAND_OVER = TimeUnit.SECONDS.toNanos(1);
 
+  private final ExecutorService rulesThread =
+      Executors.newSingleThreadExecutor(new DefaultThreadFactory("nilwatch-rules", true));
   private final Loop loop;
   private final @Nullable StateDirectory state;
   private final @Nullable Fleet fleet;
   private final Orphans orphans;
   private final Turns turns;
-  private final SharedRuleState rules;
+  private final SharedRules rules;
   private final Clients clients;
   private final Nodes nodes;
   private final Shutdown shutdown;
@@ -66,7 +71,7 @@ public final class Proxy implements AutoCloseable {
     WindowTable windows = state == null ? WindowTable.inMemory() : state.table();
     orphans = new Orphans(windows, settings.orphanTimeout(), loop, this::health, events);
     turns = new Turns(settings.turns(), fleet == null ? null : fleet.turns(), loop, events);
-    rules = new SharedRuleState(settings.rules(), keyText, events, loop);
+    rules = SharedRules.create(settings.rules(), keyText, events, loop, rulesThread);
     RequestPool requests = new RequestPool();
     EngineFactory engines =
         new EngineFactory(
@@ -231,5 +236,6 @@ public final class Proxy implements AutoCloseable {
       closeClients();
     }
     loop.close();
+    rulesThread.shutdown();
   }
 }

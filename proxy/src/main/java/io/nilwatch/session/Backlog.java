@@ -57,7 +57,8 @@ public final class Backlog {
     if ((kind != Kind.PLAIN && kind != Kind.ECHO) || request.command().isBlocking()) {
       return true;
     }
-    if (kind == Kind.PLAIN && request.keyCount() == 0 && !request.hasHiddenKeys() && !multiSent) {
+    boolean keyless = request.keyCount() == 0 && !request.hasHiddenKeys() && request.note == null;
+    if (kind == Kind.PLAIN && keyless && !multiSent) {
       return false;
     }
     boolean crowded = pool.isCrowded() || queue.holdsAtLeast(CROWDED_REQUESTS, CROWDED_BYTES);
@@ -92,7 +93,7 @@ public final class Backlog {
       return false;
     }
     Request first = queue.first();
-    return first.kind() == Kind.PLAIN && !namesWatchedKey.test(first);
+    return first.kind() == Kind.PLAIN && first.note == null && !namesWatchedKey.test(first);
   }
 
   boolean hasMoreThanPlain() {
@@ -146,17 +147,6 @@ public final class Backlog {
 
   public boolean hasWatch() {
     return watches > 0;
-  }
-
-  /** Whether the open transaction's {@code EXEC} is already on its way. */
-  public boolean endsInExec() {
-    Request end =
-        queue.firstKept(
-            request ->
-                request.kind() == Kind.EXEC
-                    || request.kind() == Kind.DISCARD
-                    || request.kind() == Kind.RESET);
-    return end != null && end.kind() == Kind.EXEC;
   }
 
   public boolean hasInjected() {

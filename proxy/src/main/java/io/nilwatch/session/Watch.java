@@ -9,12 +9,6 @@ public final class Watch {
   /** The database of a name that is watched in several, or whose {@code WATCH} is unanswered. */
   public static final int ANY_DATABASE = -1;
 
-  /** The connection that watches, as other connections can reach it. */
-  public interface Owner {
-    /** Another connection has queued a write to the key, and has no watch of its own on it. */
-    void onStrayWrite(Watch watch, Client writer, String command, long at);
-  }
-
   /** What attribution learns about a watch, which this package need not know. */
   public interface Notes {}
 
@@ -30,13 +24,10 @@ public final class Watch {
   boolean lingered;
   boolean superseded;
   boolean named;
-  boolean repeated;
 
-  // These five belong to the WatchIndex.
-  @Nullable Owner owner;
+  // These three belong to the WatchIndex.
   @Nullable Watch later;
   @Nullable Watch earlier;
-  byte holds;
   boolean listed;
 
   /** Kept here to save attribution a table. */
@@ -65,11 +56,6 @@ public final class Watch {
 
   public Key key() {
     return key;
-  }
-
-  /** Null once the watch has ended. */
-  public @Nullable Owner owner() {
-    return owner;
   }
 
   /** Whether it is in the {@link WatchIndex}. */
@@ -115,10 +101,5 @@ public final class Watch {
   /** Whether the current transaction names the key. */
   public boolean isNamed() {
     return named;
-  }
-
-  /** Whether the key was watched again while this watch stood. */
-  public boolean isRepeated() {
-    return repeated || superseded;
   }
 }

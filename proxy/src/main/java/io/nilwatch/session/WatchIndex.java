@@ -5,10 +5,7 @@ import io.nilwatch.command.Request;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Who watches what on one server. A watch is listed while anyone holds it: the rules until it ends,
- * attribution until its verdict is in. So neither depends on the other.
- */
+/** Who watches what on one server. A watch is listed until it ends or its verdict is in. */
 public final class WatchIndex {
   private static final int MAX_WATCHES = 64 * 1024;
   private static final int BUCKETS = 16 * 1024;
@@ -20,7 +17,7 @@ public final class WatchIndex {
 
   /** Past the limit a watch goes unlisted, and writes to its key pass unnoticed. */
   public void hold(Watch watch) {
-    if (watch.holds++ == 0 && size < MAX_WATCHES) {
+    if (size < MAX_WATCHES) {
       int bucket = bucket(watch.hash);
       Watch earlier = buckets[bucket];
       if (earlier != null) {
@@ -34,7 +31,7 @@ public final class WatchIndex {
   }
 
   public void letGo(Watch watch) {
-    if (--watch.holds > 0 || !watch.listed) {
+    if (!watch.listed) {
       return;
     }
     Watch later = watch.later;
@@ -51,19 +48,6 @@ public final class WatchIndex {
     watch.earlier = null;
     watch.listed = false;
     size--;
-  }
-
-  /** Holds the watch for its owner, until {@link #disown}. */
-  public void own(Watch watch, Watch.Owner owner) {
-    watch.owner = owner;
-    hold(watch);
-  }
-
-  public void disown(Watch watch) {
-    if (watch.owner != null) {
-      watch.owner = null;
-      letGo(watch);
-    }
   }
 
   public boolean isEmpty() {

@@ -158,6 +158,11 @@ public final class Watches {
     return Stream.concat(live == null ? Stream.empty() : live.watches().stream(), unanswered());
   }
 
+  /** Those of the oldest {@code WATCH} that is on its way. */
+  public List<Watch> nextAnswered() {
+    return unanswered.getFirst();
+  }
+
   public Stream<Watch> unanswered() {
     return unanswered.stream().flatMap(List::stream);
   }
@@ -278,7 +283,6 @@ public final class Watches {
   public void bringBack(Window window, long now) {
     away.remove(window);
     for (Watch watch : window.watches()) {
-      watch.repeated |= watch.superseded;
       watch.superseded = false;
     }
     if (live != null) {

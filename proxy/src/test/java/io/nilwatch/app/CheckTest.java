@@ -34,8 +34,7 @@ class CheckTest {
 
   private static final String CORRECT = "say 'WATCH k' MULTI 'SET k 1' EXEC";
   private static final String DROPPED =
-      "say 'WATCH cart:1'; (%s say 'HSET cart:1 f v'); say MULTI 'SET order:7 1' EXEC"
-          .formatted(CLIENT);
+      "say 'WATCH cart:1' 'INCR cart:1' MULTI 'SET order:7 1' EXEC";
   private static final String CROSS_SLOT = "say 'WATCH a b' UNWATCH";
 
   @Test
@@ -87,11 +86,11 @@ class CheckTest {
     assertThat(result.status()).isEqualTo(run.status()).isEqualTo(Check.FINDINGS);
     assertThat(result.failing()).extracting(FindingRecord::keyPattern).containsExactly("cart:*");
     assertThat(result.summary().totals().conflicts()).isOne();
-    assertThat(run.err()).contains("{ test output", "check failed on lingering-watch");
+    assertThat(run.err()).contains("{ test output", "check failed on write-in-window");
   }
 
   @ParameterizedTest
-  @CsvSource({"lingering-watch:cart:*, 0", "lingering-watch:stock:*, 90", "lost-watch:*, 90"})
+  @CsvSource({"write-in-window:cart:*, 0", "write-in-window:stock:*, 90", "lost-watch:*, 90"})
   void aKnownFindingIsAcceptedOnItsKeysAlone(String ignored, int status) throws Exception {
     Run run = check(CLIENT + DROPPED, "--ignore", ignored);
     assertThat(run.status()).isEqualTo(status);

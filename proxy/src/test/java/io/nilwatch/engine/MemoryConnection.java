@@ -6,8 +6,9 @@ import io.netty.buffer.ByteBuf;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.session.Session;
 import java.lang.reflect.Field;
+import java.util.List;
 import java.util.function.BiFunction;
-import redis.clients.jedis.Connection;
+import java.util.function.Function;
 
 /**
  * One client of a {@link MemoryProxy}. A test plays the server with {@link #receive}, or leaves
@@ -17,12 +18,12 @@ public final class MemoryConnection {
   public final Socket toClient = new Socket();
   public final Socket toServer = new Socket();
   public final ConnectionEngine engine;
-  final ModelRedis.Connection redis;
+  final Function<List<String>, String> redis;
   private final MemoryProxy proxy;
 
   MemoryConnection(MemoryProxy proxy, BiFunction<Peer, Peer, ConnectionEngine> connect) {
     this.proxy = proxy;
-    redis = proxy.redis.new Connection();
+    redis = proxy.server.get();
     engine = connect.apply(toClient, toServer);
     engine.start();
   }

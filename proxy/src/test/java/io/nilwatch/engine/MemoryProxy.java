@@ -18,6 +18,7 @@ import io.nilwatch.command.CommandTable;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.enforcement.SharedRules;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.SideConnection;
 import io.nilwatch.guard.SidePool;
@@ -30,7 +31,6 @@ import io.nilwatch.rules.Action;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.rules.RuleEvents;
 import io.nilwatch.rules.RulePolicy;
-import io.nilwatch.rules.SharedRuleState;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Health;
@@ -55,6 +55,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import redis.clients.jedis.Connection;
@@ -74,9 +76,15 @@ public final class MemoryProxy implements AfterEachCallback {
   public Duration turnWait = Duration.ofMillis(500);
   public TurnChannel turnChannel;
   public Map<Rule, Action> actions = Map.of();
+  public boolean forCheck;
+  public ServerInfo info = new ServerInfo("redis", "7.0.0", "standalone");
   public Duration orphanTimeout = Duration.ofSeconds(40);
 
   public final ModelRedis redis = new ModelRedis();
+
+  /** Opens a connection to the server, which a test may make a real one. */
+  public Supplier<Function<List<String>, String>> server = () -> redis.new Connection()::run;
+
   public Health health = Health.SERVING;
   public boolean otherNodesAnswer;
 
@@ -178,11 +186,12 @@ public final class MemoryProxy implements AfterEachCallback {
             GuardPolicy.ReleaseWith.UNWATCH,
             heal,
             healAtOnce),
-        new SharedRuleState(
-            new RulePolicy(actions, RELEASE_AFTER, 10, 50),
+        SharedRules.create(
+            new RulePolicy(actions, Map.of(), RELEASE_AFTER, 10, 50, forCheck),
             new KeyText(List.of(), List.of()),
             sink,
-            clock),
+            clock,
+            Runnable::run),
         new RequestPool(bytesForWatches),
         new Orphans(
             windows,
@@ -205,6 +214,12 @@ public final class MemoryProxy implements AfterEachCallback {
 
   public Orphans orphans() {
     return engines.orphans();
+  }
+
+  /** Runs the rules on all that has been recorded, with no wait for more. */
+  public void settleFindings() {
+    serve();
+    engines.rules().settle();
   }
 
   public Turns turns() {
@@ -255,14 +270,14 @@ public final class MemoryProxy implements AfterEachCallback {
     } while (!inFlight.isEmpty() && roundTrips.add(String.join(" & ", inFlight)));
   }
 
-  private List<String> run(String who, ModelRedis.Connection connection, String sent) {
+  private List<String> run(String who, Function<List<String>, String> connection, String sent) {
     List<List<String>> commands = new ArrayList<>();
     for (ByteBuf in = bytes(sent); in.isReadable(); ) {
       commands.add(Reply.decode(in).items().stream().map(Reply::text).toList());
     }
     List<String> typed = commands.stream().map(words -> String.join(" ", words)).toList();
     inFlight.add(who + ": " + String.join(", ", typed));
-    return commands.stream().map(connection::run).toList();
+    return commands.stream().map(connection).toList();
   }
 
   /** Closes every connection, and fails on a bug or on anything that is not given back. */
@@ -289,7 +304,7 @@ public final class MemoryProxy implements AfterEachCallback {
 
   /** A side connection to the model. */
   public final class Side implements SideConnection {
-    private final ModelRedis.Connection connection = redis.new Connection();
+    private final Function<List<String>, String> connection = server.get();
     private Consumer<Window.State> onEnd = state -> {};
     private Runnable putBack = () -> {};
     private boolean lost;
@@ -337,8 +352,6 @@ public final class MemoryProxy implements AfterEachCallback {
 
   /** A standalone server that gives attribution no connection. */
   private final class Upstream implements Server, ServerAccess, SidePool {
-    private final ServerInfo info = new ServerInfo("redis", "7.0.0", "standalone");
-
     @Override
     public String name() {
       return "redis:6379";

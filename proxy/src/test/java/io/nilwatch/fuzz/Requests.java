@@ -76,7 +76,7 @@ public final class Requests {
     List<Object> facts = new ArrayList<>();
     facts.addAll(
         List.of(request.command().name(), request.argumentCount(), request.hasHiddenKeys()));
-    facts.add(request.hasLeadingKey() ? request.leadingKeyHash() : "none");
+    facts.add(request.hasLeadingKey() ? request.keyHash(0) : "none");
     for (int i = 0; i < request.keyCount(); i++) {
       facts.add(Map.entry(request.key(i).latin1(), request.mayWriteKey(i)));
     }

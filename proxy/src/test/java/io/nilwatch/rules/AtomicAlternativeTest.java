@@ -1,14 +1,14 @@
 package io.nilwatch.rules;
 
-import static io.nilwatch.Rig.patiently;
 import static io.nilwatch.kit.RawClient.encode;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.nilwatch.Forwarder;
-import io.nilwatch.Rig;
+import io.nilwatch.command.Requests;
+import io.nilwatch.kit.RedisServer;
+import io.nilwatch.resp.Reply;
+import io.nilwatch.session.ServerInfo;
 import io.nilwatch.session.TokenBucket;
-import java.io.IOException;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class AtomicAlternativeTest {
   private static final int ATTEMPTS = 24;
 
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final MemoryStage memory = new MemoryStage();
 
   /** A null write declines. {@code $} is the key. */
   private static String attempt(String key, String read, String write) {
@@ -29,44 +29,36 @@ class AtomicAlternativeTest {
     return ("A PIPE WATCH $, " + read + ", " + end).replace("$", key);
   }
 
-  private static void loop(Stage stage, IntFunction<String> attempt) {
+  private static void loop(MemoryStage stage, IntFunction<String> attempt) {
     for (int n = 1; n <= ATTEMPTS; n++) {
       stage.play(attempt.apply(n));
     }
   }
 
   /** The server under test, claiming this release and listing only this command. */
-  private Stage posingAs(String product, String version, String command) throws IOException {
-    Forwarder standIn = rig.closing(new Forwarder(rig.redis().port()));
-    String table = encode("COMMAND", "INFO", "lolwut");
-    String name = "$" + command.length() + "\r\n" + command;
-    String release = encode("server", product, "version", version).substring("*4\r\n".length());
-    standIn.editRequests = requests -> requests.replace(encode("COMMAND"), table);
-    standIn.editReplies =
-        replies ->
-            replies
-                .replace("$6\r\nlolwut", name)
-                .replaceAll(
-                    "(?s)\\$6\r\nserver\r\n.*?(?=\\$5\r\nproto)", release.replace("$", "\\$"));
-    return Stage.play(rig, "A PING", "--upstream", standIn.address());
+  private MemoryStage posingAs(String product, String version, String command) {
+    Reply table = Reply.decode(Requests.bytes("*1\r\n" + encode(command)));
+    memory.proxy.info = new ServerInfo(product, version, "standalone").withCommands(table);
+    return memory;
   }
 
-  private static Map<String, String> commandsNamed(Stage stage) {
+  private static Map<String, String> commandsNamed(MemoryStage stage) {
     return stage.findings().stream()
         .collect(
             Collectors.toMap(
-                Stage::summary,
-                one -> one.get("fix").getAsString().replaceAll(".*? with ([^,]*),.*", "$1")));
+                one -> MemoryStage.groupOf(one) + "?",
+                one -> one.fix().replaceAll(".*? with ([^,]*),.*", "$1"),
+                (first, last) -> last));
   }
 
-  private static void appendAndUnlock(Stage stage) {
+  private static void appendAndUnlock(MemoryStage stage) {
     loop(stage, n -> attempt("text", "GET $", "SET $ " + "x".repeat(n)));
     loop(stage, n -> "X SET lock t" + n + "; " + attempt("lock", "GET $", "DEL $"));
   }
 
   @Test
-  void namesTheBestCommand() throws IOException {
-    Stage stage = posingAs("redis", "8.4.0", "delex");
+  void namesTheBestCommand() {
+    MemoryStage stage = posingAs("redis", "8.4.0", "delex");
     loop(stage, n -> attempt("count", "GET $", "SET $ " + 5 * n));
     loop(stage, n -> attempt("field", "HGET $ f", "HSET $ f " + -n));
     loop(
@@ -99,8 +91,8 @@ class AtomicAlternativeTest {
     "redis, 7.2.4, delifeq, SET key value IFEQ old, DELIFEQ key value"
   })
   void namesOnlyWhatTheServerHas(
-      String product, String version, String listed, String set, String delete) throws IOException {
-    Stage stage = posingAs(product, version, listed);
+      String product, String version, String listed, String set, String delete) {
+    MemoryStage stage = posingAs(product, version, listed);
     appendAndUnlock(stage);
     Map<String, String> named = commandsNamed(stage);
     assertThat(named.get("atomic-alternative text?")).isEqualTo(set);
@@ -108,8 +100,8 @@ class AtomicAlternativeTest {
   }
 
   @Test
-  void aComparisonFitsDeclinesAndExpiriesButNoOtherWork() throws IOException {
-    Stage stage = posingAs("redis", "8.4.0", "delex");
+  void aComparisonFitsDeclinesAndExpiriesButNoOtherWork() {
+    MemoryStage stage = posingAs("redis", "8.4.0", "delex");
     loop(stage, n -> attempt("expiring", "GET $", "SET $ " + n + " px 99000"));
     loop(stage, n -> attempt("kept", "GET $", "SET $ v" + n + " KEEPTTL"));
     loop(stage, n -> attempt("picky", "GET $", n % 3 == 1 ? null : "SETEX $ 99 v" + n));
@@ -139,19 +131,22 @@ class AtomicAlternativeTest {
   }
 
   @Test
-  void aCounterThatMeetsItsLimitGetsTheComparisonInstead() throws IOException {
-    Stage stage = posingAs("redis", "8.4.0", "delex");
+  void aCounterThatMeetsItsLimitGetsTheComparisonInstead() {
+    MemoryStage stage = posingAs("redis", "8.4.0", "delex");
     loop(stage, n -> attempt("stock", "GET $", "SET $ " + n));
     assertThat(commandsNamed(stage).values()).containsExactly("INCRBY key amount");
     stage.play(attempt("stock", "GET $", null));
-    patiently().until(() -> rig.list("/api/findings").toString().contains("IFEQ old"));
-    assertThat(rig.list("/api/findings").toString()).doesNotContain("INCRBY");
+    assertThat(stage.findings()).isNotEmpty().allMatch(one -> one.fix().contains("IFEQ old"));
   }
 
   @Test
   void theAdviceWorksOnAServerThatHasTheCommands() {
-    assumeTrue(rig.redis().isValkey() ? rig.redis().isAtLeast(9, 0) : rig.redis().isAtLeast(8, 4));
-    Stage stage = Stage.play(rig, "A PING");
+    RedisServer redis = MemoryStage.redis();
+    assumeTrue(redis.isValkey() ? redis.isAtLeast(9, 0) : redis.isAtLeast(8, 4));
+    MemoryStage stage =
+        redis.isValkey()
+            ? posingAs("valkey", "9.0.0", "delifeq")
+            : posingAs("redis", "8.4.0", "delex");
     appendAndUnlock(stage);
     Map<String, String> named = commandsNamed(stage);
     String set = "A " + named.get("atomic-alternative text?");
@@ -165,8 +160,8 @@ class AtomicAlternativeTest {
   }
 
   @Test
-  void saysNothingOfLoopsThatNoCommandReplaces() throws IOException {
-    Stage stage = posingAs("redis", "7.0.15", "get");
+  void saysNothingOfLoopsThatNoCommandReplaces() {
+    MemoryStage stage = posingAs("redis", "7.0.15", "get");
     loop(stage, n -> attempt("clamped", "GET $", "SET $ " + Math.min(n, 15)));
     loop(stage, n -> attempt("declined", "GET $", n == 9 ? null : "SET $ " + (n < 9 ? n : n - 1)));
     loop(stage, n -> attempt("doubled", "GET $", "SET $ " + (1L << n)));
@@ -180,14 +175,15 @@ class AtomicAlternativeTest {
   }
 
   @Test
-  void aLateDeclineWithdrawsTheHintThoughMostAttemptsAreNoLongerSampled() throws IOException {
-    Stage stage = posingAs("redis", "7.0.15", "get");
-    for (int n = 1; n <= 1000; n++) {
+  void aLateDeclineWithdrawsTheHintThoughMostAttemptsAreNoLongerSampled() {
+    MemoryStage stage = posingAs("redis", "7.0.15", "get");
+    stage.proxy.forCheck = false;
+    for (int n = 1; n <= 1500; n++) {
       stage.play(attempt("stock", "GET $", "SET $ " + -n));
     }
     assertThat(stage.summary()).containsExactly("atomic-alternative stock?");
     stage.play(attempt("stock", "GET $", null));
-    patiently().until(() -> rig.list("/api/findings").isEmpty());
+    assertThat(stage.findings()).isEmpty();
   }
 
   @Test

@@ -9,6 +9,7 @@ import io.lettuce.core.RedisURI;
 import io.nilwatch.Rig;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -25,6 +26,7 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 /** Every mistake is found, and by default the replies are still Redis's own. */
 class BrokenProgramsTest {
   @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final MemoryStage stage = new MemoryStage();
 
   /** What the mistake is, the findings, and the program. */
   private static final String CORPUS =
@@ -35,13 +37,13 @@ class BrokenProgramsTest {
         A WATCH k; A TX SET z 1; X SET k 1; A TX SET k 2 = commit
       two callers watch one key on one connection | lost-watch k
         A WATCH k, WATCH k, GET k, GET k; A TX SET k 1 = commit; A TX SET k 1 = commit
-      WATCH and EXEC on two connections of a pool (aioredis) | lost-watch k?
+      WATCH and EXEC on two connections of a pool (aioredis) | lost-watch k?, lingering-watch k?
         A WATCH k; X SET k 1; B TX INCR k = commit; ~ lost-watch
       the same, and the watcher closes | lost-watch k?
         A WATCH k; B TX INCR k = commit; A drops
-      a pool that borrows per command (simple-swoole/db) | lost-watch s:*?
+      a pool that borrows per command (simple-swoole/db) | lost-watch s:*?, lingering-watch s:*?
         A WATCH s:1; B TX SET s:1 1 = commit; C WATCH s:2; A TX SET s:2 1 = nil
-      the same, with a watch on every connection | lost-watch s:*?
+      the same, with a watch on every connection | lost-watch s:*?, lingering-watch s:*?
         A WATCH s:1; B WATCH s:2; C WATCH s:3; B TX SET s:1 1 = commit; A TX SET s:3 1 = nil
       a reconnect inside the window (ioredis, Lettuce) | lost-watch k?
         A WATCH k, GET k; A drops; X SET k 1; B TX SET k 2 = commit
@@ -55,8 +57,12 @@ class BrokenProgramsTest {
         A WATCH k, GET k, SETNX k 9, UNWATCH; A WATCH k, GET k; A TX SET k 8 = commit
       a script writes before MULTI | write-in-window k?
         A WATCH k, EVAL redis.call('incr',KEYS[1]) 1 k; A TX SET k 2 = nil
-      WATCH outside the retry loop | retry-without-watch k
+      WATCH outside the retry loop | retry-without-watch k?
         A WATCH k, GET k; X SET k 1; A TX SET k 2 = nil; A GET k; A TX SET k 3 = commit
+      the same, and the retry overwrites a rival | retry-without-watch k
+        A WATCH k, GET k; X SET k 1; A TX SET k 2 = nil; A GET k; B SET k 5; A TX SET k 3 = commit
+      MULTI is refused, and the client stops | broken-multi (no key)?
+        X ACL SETUSER default -multi; A MULTI; A drops
       only the transaction is repeated | retry-without-watch k?
         A WATCH k, GET k; X SET k 1; A TX SET k 2 = nil; A TX SET k 2 = commit
       the same, guarded by a lock key | retry-without-watch lock?
@@ -95,7 +101,7 @@ class BrokenProgramsTest {
         A WATCH k; B MULTI; C HSET j f v; D EXEC = error
       the rest is resent after a reconnect (Redisson) | broken-multi k
         A WATCH k, MULTI; A drops; B HSET k f v, EXEC = :1 error
-      MULTI is refused, and the writes behind it run | broken-multi k, broken-multi j, broken-multi (no key)?
+      MULTI is refused, and the writes behind it run | broken-multi k, broken-multi j
         X ACL SETUSER default -@transaction; A PIPE MULTI, SET k 1, EXEC = ok abort; B MULTI, SET j 1, EXEC = ok abort
       DISCARD in place of UNWATCH | broken-multi k?
         A WATCH k, GET k, DISCARD = error; X SET k 1; A TX SET z 1 = nil
@@ -116,13 +122,13 @@ class BrokenProgramsTest {
   @ParameterizedTest(name = "{0}")
   @MethodSource("corpus")
   void isFound(String mistake, String[] findings, String program) {
-    assertThat(Stage.play(rig, program).summary()).containsExactlyInAnyOrder(findings);
+    assertThat(stage.play(program).summary()).containsExactlyInAnyOrder(findings);
   }
 
   @Test
   void anIgnoredRuleFindsNothing() {
-    rig.start(Arrays.stream(Rule.values()).map(r -> "--ignore=" + r.id()).toArray(String[]::new));
-    Stage stage = new Stage(rig);
+    stage.proxy.actions =
+        Arrays.stream(Rule.values()).collect(Collectors.toMap(rule -> rule, rule -> Action.IGNORE));
     stage.play(
         """
         A GET k, WATCH k, SET k 1; A TX SET k 2 = nil; A GET k; A TX SET k 2 = commit;
@@ -154,7 +160,7 @@ class BrokenProgramsTest {
 
   @Test
   void aWrongKeyIsShownBesideTheWatchedOne() {
-    Stage stage = Stage.play(rig, "A WATCH pending, HGET site:pending m; A TX HDEL site:pending m");
+    stage.play("A WATCH pending, HGET site:pending m; A TX HDEL site:pending m");
 
     assertThat(stage.example())
         .isEqualTo("WATCH pending,HGET site:pending,MULTI,HDEL site:pending");
@@ -162,13 +168,13 @@ class BrokenProgramsTest {
 
   @Test
   void aFullServerIsNamedAsTheCauseOfEveryAbort() {
-    Stage stage = Stage.play(rig, "X CONFIG SET maxmemory 1");
+    stage.play("X CONFIG SET maxmemory 1");
 
     stage.play("A WATCH k, GET k; A PIPE MULTI, SET k 1, EXEC = abort;".repeat(50));
 
     assertThat(stage.summary()).containsExactly("failed-command k");
     assertThat(stage.example()).contains("SET k,(Redis answers OOM)");
-    rig.awaitCount("findings_total{rule=\"failed-command", 50);
+    assertThat(stage.findings()).hasSize(50);
   }
 
   @Test
@@ -199,6 +205,7 @@ class BrokenProgramsTest {
     var redis = lettuce.connect().sync();
     long id = redis.clientId();
     redis.watch("k");
+    redis.get("k");
     rig.direct("CLIENT KILL ID " + id, "SET k theirs");
     rig.awaitCount("connections_closed_total", 1);
     Rig.patiently().ignoreExceptions().until(() -> redis.clientId() != id);

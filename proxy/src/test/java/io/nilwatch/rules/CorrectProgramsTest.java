@@ -3,12 +3,12 @@ package io.nilwatch.rules;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.Rig;
-import io.nilwatch.engine.MemoryProxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -92,7 +92,7 @@ class CorrectProgramsTest {
         A WATCH lock:order:1, GET order:1; A TX SET order:1 1; A WATCH cart:1:version, GET cart:1; A TX SET cart:1 1; A WATCH app:ver:c, GET c; A TX SET c 1; A WATCH job:1, GET lock:job:1; A TX DEL lock:job:1; A WATCH k, GET stock; A TX DECR stock
       a copy under a prefix, of a key that is read here, elsewhere or by a script |
         A WATCH u:1, GET u:1, GET c:u:1; A TX SET c:u:1 1; A WATCH u:2, GET c:u:2; B GET u:2; A TX SET c:u:2 1; A WATCH u:3, EVAL return(1) 1 u:3, GET c:u:3; A TX SET c:u:3 1
-      both names are watched or written, or the watch fires |
+      both names are watched or written, or the watch fires | lingering-watch n?
         A WATCH j c:j, GET c:j; A TX SET c:j 1; A WATCH k, GET c:k; A TX SET c:k 1, INCR k; A WATCH n, GET c:n; X SET n 1; A TX SET c:n 1 = nil
       a key is moved between databases |
         A WATCH k, GET k, SELECT 1, GET k; A TX SET k 1 = commit; A WATCH j, SELECT 0; A TX SELECT 1, SET j 1
@@ -152,8 +152,8 @@ class CorrectProgramsTest {
         A PIPE MULTI, SET k 1; ~ abandoned-multi; A EXEC = commit
       """;
 
-  /** Each of these could become a mistake only after the wait for a retry or a habit. */
-  private static final String JUDGED_LATER =
+  /** These are judged once it shows whether a retry follows. */
+  private static final String AFTER_A_WAIT =
       """
       a hash guards a write that has never committed (Spring) | lingering-watch settings?
         A WATCH settings; C HGETALL settings; B HSET settings open 0; A TX SET order 1
@@ -177,7 +177,7 @@ class CorrectProgramsTest {
         A WATCH price, GET price; A TX SET quote 1; B SET price 2; A TX SET price 3
       or a read-only attempt | lost-watch k?, lost-watch j?
         A PIPE WATCH k, GET k, MULTI, EXEC; B SET k 1; A TX SET k 2; A WATCH j, GET j; A TX GET j; B SET j 1; A TX SET j 2
-      or a fresh start after a disconnect | lost-watch k?
+      or a fresh start after a disconnect |
         A WATCH k, GET k; A drops; B WATCH k, GET k; B TX SET k 1; C SET k 2; B TX SET k 3
       a blind writer that adds a field | lost-watch user?
         A WATCH user, HGET user plan; A drops; C HSET user name n; B TX HSET user seen 1
@@ -186,47 +186,38 @@ class CorrectProgramsTest {
       """;
 
   @RegisterExtension final Rig rig = new Rig();
-  @RegisterExtension final MemoryProxy memory = new MemoryProxy();
+  @RegisterExtension final MemoryStage stage = new MemoryStage();
 
   static Stream<Arguments> corpus() {
     return Stage.corpus(CORPUS);
   }
 
   static Stream<Arguments> lookAlikes() {
-    return Stage.corpus(LOOK_ALIKES);
+    return Stage.corpus(LOOK_ALIKES + AFTER_A_WAIT);
   }
 
   @ParameterizedTest(name = "{0}")
   @MethodSource("corpus")
   void isLeftAloneEvenWhenRulesAreEnforced(String habit, String[] findings, String program) {
-    assertThat(Stage.play(rig, program, ENFORCING).summary()).containsExactly(findings);
+    stage.proxy.actions =
+        Stream.of(Rule.values())
+            .filter(rule -> List.of(ENFORCING).contains("--enforce=" + rule.id()))
+            .collect(Collectors.toMap(rule -> rule, rule -> Action.ENFORCE));
+    assertThat(stage.play(program).summary()).containsExactly(findings);
+    assertThat(stage.errors).noneMatch(error -> error.contains("nilwatch"));
   }
 
   @ParameterizedTest(name = "{0}")
   @MethodSource("lookAlikes")
   void isOnlyPossibleAndHasItsInnocentReading(String habit, String[] findings, String program) {
-    Stage stage = Stage.play(rig, program);
-    assertThat(stage.summary()).containsExactly(findings);
-    assertThat(stage.findings().get(0).get("innocentReading").getAsString()).contains(" may ");
-  }
-
-  static Stream<Arguments> judgedLater() {
-    return Stage.corpus(JUDGED_LATER);
-  }
-
-  @ParameterizedTest(name = "{0}")
-  @MethodSource("judgedLater")
-  void isNoMistakeOnceEveryVerdictIsIn(String habit, String[] findings, String program) {
-    MemoryStage stage = new MemoryStage(memory);
-    stage.play(program);
-    memory.pass(Duration.ofSeconds(6));
-    assertThat(stage.summary()).containsExactly(findings);
+    assertThat(stage.play(program).summary()).containsExactlyInAnyOrder(findings);
+    assertThat(stage.findings()).allMatch(one -> one.innocentReading().matches(".* (may|if) .*"));
   }
 
   @Test
   void aWriteInTheWindowThatChangesNothingRaisesNothing() {
     String program = "B SET k 0; A WATCH k, SET k 1 NX, GET k; A TX SET k 2 = commit";
-    assertThat(Stage.play(rig, program).findings()).isEmpty();
+    assertThat(stage.play(program).findings()).isEmpty();
   }
 
   @Test

@@ -10,6 +10,7 @@ import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -61,7 +62,7 @@ class EnforcementTest {
 
   @Test
   void aLeakDoesNotLockTheNextBorrowerOutOfTheKey() {
-    String program = "A WATCH k; ~ lingering-watch; A SET k 1 = ok";
+    String program = "A WATCH k; ~ lingering-watch; A SET k 1 = ok; A UNWATCH";
     assertThat(Stage.play(rig, program, "--enforce", "write-in-window").summary())
         .contains("write-in-window k?");
   }
@@ -144,8 +145,12 @@ class EnforcementTest {
         A MULTI; ~ abandoned-multi; A PIPE SET k 1, DISCARD, PING = abort ok +PONG;
         X EXISTS k n = :0; A SET k 1 = ok\
         """;
-    assertThat(Stage.play(rig, program, "--enforce", "abandoned-multi").errors)
-        .allMatch(error -> error.contains("nilwatch rule abandoned-multi"));
+    try (MemoryStage stage = new MemoryStage()) {
+      stage.proxy.actions = Map.of(Rule.ABANDONED_MULTI, Action.ENFORCE);
+      assertThat(stage.play(program).errors)
+          .allMatch(error -> error.contains("nilwatch rule abandoned-multi"));
+      stage.play("A MULTI, SET k 2; ~; A EXEC = commit");
+    }
   }
 
   /** Each block adds one to two counters, so they must both equal the number of commits. */
@@ -206,13 +211,14 @@ class EnforcementTest {
     rig.on(RedisServer.start("--rename-command", "HELLO", ""));
     String program = "A WATCH k, SET k 1 = ok; A TX SET k 2 = nil; A TX SET k 2 = commit";
     Stage.play(rig, program, "--enforce=write-in-window", "--enforce=retry-without-watch");
-    assertThat(rig.count("findings_total")).isEqualTo(2);
+    rig.awaitCount("findings_total", 2);
     assertThat(rig.count("refusals_total")).isZero();
   }
 
   @Test
   void aSlotMixAcrossWatchesIsOnlyPossible() {
-    Stage stage = Stage.play(rig, "A WATCH a, WATCH b, UNWATCH, WATCH c d", "--report=cross-slot");
+    Stage stage =
+        Stage.play(rig, "A WATCH a, WATCH b, UNWATCH, WATCH c d, UNWATCH", "--report=cross-slot");
     assertThat(stage.summary()).containsExactlyInAnyOrder("cross-slot b?", "cross-slot d");
   }
 }

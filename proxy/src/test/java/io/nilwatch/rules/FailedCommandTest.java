@@ -20,6 +20,8 @@ class FailedCommandTest {
 
   /** Each finding's command and code, and a question mark if it is only possible. */
   private List<String> findings() {
+    proxy.answeredByHand = true;
+    proxy.settleFindings();
     return proxy.reported(Finding.class).stream()
         .map(
             finding ->

@@ -1,16 +1,14 @@
 package io.nilwatch.rules;
 
-import static io.nilwatch.Rig.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nilwatch.Rig;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class FalseConflictTest {
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final MemoryStage stage = new MemoryStage();
 
   private static String attempt(String read, String rival) {
     return "A WATCH k, %s; X %s; A TX DEL k = nil".formatted(read, rival);
@@ -25,15 +23,15 @@ class FalseConflictTest {
   })
   void oneEqualRetryMakesItPossibleAndTwoMakeItCertain(String read, String rival, String fix) {
     String attempt = attempt(read, rival);
-    Stage stage = Stage.play(rig, "X " + rival).play(attempt).play(attempt);
+    stage.play("X " + rival).play(attempt).play(attempt);
     assertThat(stage.summary()).containsExactly("false-conflict k?");
     assertThat(stage.play(attempt).summary()).containsExactly("false-conflict k");
-    assertThat(stage.findings().get(0).get("fix").getAsString()).contains(fix);
+    assertThat(stage.findings().get(0).fix()).contains(fix);
   }
 
   @Test
   void aChangeAtTheFarEndOfALargeValueIsARealConflict() {
-    Stage stage = Stage.play(rig, "X SETRANGE k 500000 a");
+    stage.play("X SETRANGE k 500000 a");
     for (char last = 'b'; last < 'f'; last++) {
       stage.play(attempt("GET k", "SETRANGE k 500000 " + last));
     }
@@ -46,16 +44,16 @@ class FalseConflictTest {
   @Test
   void aWatchedKeyThatIsNotReadMayBeTheOneThatChanged() {
     String attempt = "A WATCH k lock, GET k; X INCR lock; A TX SET k 1 = nil";
-    assertThat(Stage.play(rig, attempt).play(attempt).play(attempt).findings()).isEmpty();
+    assertThat(stage.play(attempt).play(attempt).play(attempt).findings()).isEmpty();
   }
 
   @Test
   void aWriteBetweenWatchAndReadIsSuspectedOnlyUntilARealConflictShows() {
     String early = "A WATCH k; X INCR k; A GET k; A TX DEL k = nil";
-    Stage stage = Stage.play(rig, early).play(attempt("GET k", "INCR k"));
+    stage.play(early).play(attempt("GET k", "INCR k"));
     assertThat(stage.summary()).containsExactly("false-conflict k?");
     stage.play(early).play(attempt("GET k", "INCR k"));
-    patiently().until(() -> rig.list("/api/findings").isEmpty());
-    assertThat(rig.count("findings_total")).isEqualTo(1);
+    assertThat(stage.findings()).isEmpty();
+    assertThat(stage.proxy.reported(Finding.class)).hasSize(1);
   }
 }

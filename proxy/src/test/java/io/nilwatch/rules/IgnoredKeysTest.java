@@ -29,7 +29,7 @@ class IgnoredKeysTest {
   @Test
   void anEnforcedRuleStillRefusesAndSaysSo(@TempDir Path directory) throws Exception {
     Path file = Files.writeString(directory.resolve("n.yaml"), "enforce: [write-in-window]");
-    String program = "A WATCH k, SET k 1 = error; A TX SET k 2 = abort";
+    String program = "A WATCH k, SET k 1 = -REFUSED; A TX SET k 2 = abort";
     Stage stage =
         Stage.play(rig, program, "--config", file.toString(), "--ignore", "write-in-window:k");
     assertThat(stage.summary()).containsExactly("write-in-window k");

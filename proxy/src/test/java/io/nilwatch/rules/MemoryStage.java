@@ -1,56 +1,150 @@
 package io.nilwatch.rules;
 
+import io.netty.buffer.ByteBuf;
+import io.nilwatch.Rig;
+import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyPattern;
+import io.nilwatch.command.Requests;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
-import java.util.Collections;
+import io.nilwatch.kit.RawClient;
+import io.nilwatch.kit.RedisServer;
+import io.nilwatch.resp.Reply;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
- * Plays programs as {@link Stage} does, on a manual clock, for the verdicts that wait. A lone
- * {@code ~} is a pause past release-after, and {@code 10x} before a step repeats it.
+ * Plays programs as {@link Stage} does, as a check would see them, on a manual clock before a real
+ * Redis. A {@code ~} is a pause past release-after.
  */
-final class MemoryStage {
-  private final Map<String, MemoryConnection> clients = new HashMap<>();
-  private final MemoryProxy proxy;
+final class MemoryStage implements AfterEachCallback, AutoCloseable {
+  private static final RedisServer REDIS = RedisServer.start();
 
-  MemoryStage(MemoryProxy proxy) {
-    this.proxy = proxy;
+  final MemoryProxy proxy = new MemoryProxy();
+  final List<String> errors = new ArrayList<>();
+  private final Map<String, MemoryConnection> clients = new HashMap<>();
+  private final List<RawClient> sockets = new ArrayList<>();
+  private final RawClient outsider = open();
+
+  MemoryStage() {
+    Rig.run(outsider, "FLUSHALL");
+    proxy.forCheck = true;
+    proxy.server =
+        () -> {
+          RawClient socket = open();
+          return command -> socket.call(command.toArray(String[]::new));
+        };
   }
 
-  void play(String program) {
-    for (String step : program.strip().split("; ")) {
-      if (step.equals("~")) {
-        proxy.pass(MemoryProxy.RELEASE_AFTER.multipliedBy(2));
-      } else if (step.startsWith("10x ")) {
-        Collections.nCopies(10, step.substring("10x ".length())).forEach(this::play);
-      } else if (step.startsWith("X ")) {
-        proxy.redis.write(step.split(" ")[2]);
-      } else {
-        perform(
-            clients.computeIfAbsent(step.substring(0, 1), any -> proxy.connect()),
-            step.substring(2));
+  static RedisServer redis() {
+    return REDIS;
+  }
+
+  private RawClient open() {
+    sockets.add(REDIS.connect());
+    return sockets.get(sockets.size() - 1);
+  }
+
+  MemoryStage play(String program) {
+    Stage.play(program, this::perform, errors);
+    return this;
+  }
+
+  private List<String> perform(String who, String what) {
+    if (who.equals("~")) {
+      proxy.pass(MemoryProxy.RELEASE_AFTER.multipliedBy(2));
+      return List.of();
+    }
+    List<String> commands = Stage.commandsOf(what);
+    if (who.equals("X")) {
+      return commands.stream().map(command -> Rig.call(outsider, command)).toList();
+    }
+    MemoryConnection client = clients.computeIfAbsent(who, any -> proxy.connect());
+    if (what.equals("drops")) {
+      clients.remove(who).engine.onClientClosed();
+      proxy.serve();
+      return List.of();
+    }
+    if (!what.startsWith("PIPE ")) {
+      return commands.stream().map(client::call).toList();
+    }
+    String all = client.call(String.join(", ", commands));
+    List<String> replies = new ArrayList<>();
+    for (ByteBuf in = Requests.bytes(all); in.isReadable(); ) {
+      int start = in.readerIndex();
+      Reply.decode(in);
+      replies.add(all.substring(start, in.readerIndex()));
+    }
+    return replies;
+  }
+
+  /**
+   * All that have not been withdrawn, once no rule waits for more. Only a check minds a watch that
+   * is open at a close, so those are left to its own test.
+   */
+  List<Finding> findings() {
+    proxy.settleFindings();
+    List<Finding> findings = new ArrayList<>();
+    List<Object> told = proxy.reported(Object.class);
+    for (int i = 0; i < told.size(); i++) {
+      if (told.get(i) instanceof Finding finding
+          && !finding.example().toString().contains("still open")) {
+        findings.add(finding);
+      } else if (told.get(i) instanceof Rule rule && told.get(i + 1) instanceof Key key) {
+        findings.removeIf(
+            it ->
+                it.rule() == rule && it.isPossible() && patternOf(it.key()).equals(patternOf(key)));
       }
     }
+    return findings;
   }
 
-  private void perform(MemoryConnection client, String what) {
-    if (what.equals("drops")) {
-      client.engine.onClientClosed();
-      proxy.serve();
-    } else if (what.startsWith("PIPE ")) {
-      client.call(what.substring("PIPE ".length()));
-    } else {
-      Stream.of(what.replaceFirst("^TX (.*)", "MULTI, $1, EXEC").split(", ")).forEach(client::call);
-    }
+  private static String patternOf(Key key) {
+    return key == null ? "(no key)" : KeyPattern.of(key).latin1();
   }
 
-  /** Each sighting so far: rule and key, and a question mark if it is only possible. */
+  /** Each rule and key pattern once, with a question mark if it is only possible. */
   List<String> summary() {
-    return proxy.reported(Finding.class).stream()
-        .map(one -> one.rule().id() + " " + one.key().latin1() + (one.isPossible() ? "?" : ""))
-        .toList();
+    Map<String, Boolean> possible = new LinkedHashMap<>();
+    findings().forEach(it -> possible.merge(groupOf(it), it.isPossible(), Boolean::logicalAnd));
+    return possible.keySet().stream().map(it -> it + (possible.get(it) ? "?" : "")).toList();
+  }
+
+  static String groupOf(Finding finding) {
+    return finding.rule().id() + " " + patternOf(finding.key());
+  }
+
+  /** The commands of the last finding. */
+  String example() {
+    List<Finding> findings = findings();
+    return findings.get(findings.size() - 1).example().stream()
+        .map(
+            step ->
+                step.command()
+                    + step.keys().stream()
+                        .map(key -> " " + key.latin1())
+                        .collect(Collectors.joining()))
+        .collect(Collectors.joining(","));
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) {
+    close();
+  }
+
+  @Override
+  public void close() {
+    try {
+      proxy.finish();
+    } finally {
+      Rig.run(outsider, "ACL SETUSER default allkeys allcommands", "CONFIG SET maxmemory 0");
+      sockets.forEach(RawClient::close);
+    }
   }
 }

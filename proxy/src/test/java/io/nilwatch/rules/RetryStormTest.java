@@ -7,6 +7,7 @@ import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -17,39 +18,41 @@ class RetryStormTest {
 
   @RegisterExtension final Rig rig = new Rig();
 
+  @RegisterExtension final MemoryStage memory = new MemoryStage();
+
+  private long storms() {
+    return memory.findings().stream().filter(one -> one.rule() == Rule.RETRY_STORM).count();
+  }
+
   /** As reported against kombu. */
   @Test
   void endlessRetriesOnOneFieldOfABusyHash() {
-    Stage stage = Stage.play(rig, "A WATCH h");
+    memory.play("A WATCH h");
     for (int i = 1; i <= 30; i++) {
-      stage.play(HASTY_ATTEMPT.formatted("nil"));
-      assertThat(rig.count("findings_total{rule=\"retry-storm")).isEqualTo(i < 10 ? 0 : 1);
+      memory.play(HASTY_ATTEMPT.formatted("nil"));
+      assertThat(storms()).isEqualTo(i < 10 ? 0 : 1);
     }
-    stage.play("A UNWATCH");
-    for (int i = 0; i < 3; i++) {
-      stage.play("A WATCH h, HGET h mine; X HINCRBY h hot 1; A TX HSET h mine 1 = nil");
-    }
-    assertThat(stage.summary()).containsExactlyInAnyOrder("retry-storm h", "false-conflict h");
+    assertThat(memory.summary()).containsExactlyInAnyOrder("retry-storm h", "false-conflict h");
   }
 
   @Test
-  void aLoopThatBacksOffIsNoStorm() throws InterruptedException {
-    Stage stage = Stage.play(rig, "A PING", "--enforce=retry-storm", "--retry-storm-limit=11");
-    for (int i = 0; i < 15; i++) {
-      stage.play("A WATCH k, GET k; X INCR k; A TX DEL k = nil");
-      Thread.sleep(6);
+  void aLoopThatBacksOffIsNoStorm() {
+    memory.proxy.actions = Map.of(Rule.RETRY_STORM, Action.ENFORCE);
+    for (int i = 0; i < 60; i++) {
+      memory.play("A WATCH k, GET k; X INCR k; A TX DEL k = nil");
+      memory.proxy.pass(Duration.ofMillis(6));
     }
-    assertThat(stage.findings()).isEmpty();
+    assertThat(memory.findings()).isEmpty();
   }
 
   @Test
   void aCommitEndsTheRun() {
-    Stage stage = Stage.play(rig, "A WATCH h", "--retry-storm-after=3");
+    memory.play("A WATCH h");
     for (int i = 0; i < 4; i++) {
-      stage.play(HASTY_ATTEMPT.formatted("nil")).play(HASTY_ATTEMPT.formatted("nil"));
-      stage.play("A PIPE MULTI, HSET h mine 1, EXEC, WATCH h = commit ok");
+      memory.play((HASTY_ATTEMPT.formatted("nil") + ";").repeat(9));
+      memory.play("A PIPE MULTI, HSET h mine 1, EXEC, WATCH h = commit ok");
     }
-    assertThat(rig.count("findings_total{rule=\"retry-storm")).isZero();
+    assertThat(storms()).isZero();
   }
 
   @Test

@@ -19,25 +19,25 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class RulesTest {
   @RegisterExtension final MemoryProxy proxy = new MemoryProxy();
 
-  private MemoryConnection writeInWindowWithAFault() {
-    MemoryConnection client = proxy.connect();
-    client.exchange("WATCH k", "+OK");
+  private void failAtTheFirstFinding() {
     proxy.onEvent =
         event -> {
-          if (event.equals("onFinding") && !client.session().isInMulti()) {
+          if (event.equals("onFinding")) {
+            proxy.onEvent = later -> {};
             throw new IllegalStateException("a bug");
           }
         };
-    client.exchange("SET k 1", "+OK");
-    return client;
   }
 
   @Test
-  void aFaultSwitchesOffTheRuleThatReportsAndNoOther() {
-    MemoryConnection client = writeInWindowWithAFault();
-    client.exchange("SET k 2, MULTI", "+OK|+OK");
-    client.exchange("WATCH k", "-ERR WATCH inside MULTI is not allowed");
+  void aFaultInARuleThatReportsCostsOnlyItsFinding() {
+    failAtTheFirstFinding();
+    MemoryConnection client = proxy.connect();
+    client.exchange(
+        "WATCH k, SET k 1, MULTI, WATCH k, DISCARD", "+OK|+OK|+OK|-ERR WATCH inside MULTI|+OK");
+    proxy.settleFindings();
     assertThat(proxy.takeBugs()).hasSize(1);
+    assertThat(client.engine.isClosed()).isFalse();
     assertThat(proxy.reported(Finding.class))
         .extracting(Finding::rule)
         .containsExactly(Rule.WATCH_INSIDE_MULTI);
@@ -46,7 +46,10 @@ class RulesTest {
   @Test
   void aFaultInAnEnforcedRuleClosesTheConnection() {
     proxy.actions = Map.of(Rule.WRITE_IN_WINDOW, Action.ENFORCE);
-    writeInWindowWithAFault();
+    failAtTheFirstFinding();
+    MemoryConnection client = proxy.connect();
+    client.call("WATCH k");
+    client.call("SET k 1");
     assertThat(proxy.takeBugs()).extracting(Throwable::getMessage).containsExactly("a bug");
     assertThat(proxy.reported(CloseCause.class)).containsExactly(CloseCause.INTERNAL_ERROR);
   }

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.provider.Arguments;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.Arguments;
  * A TX SET k 1        MULTI, the commands, EXEC
  * A drops             the connection closes
  * ~ lost-watch        a pause, until the rule has one more finding
+ * 10x A GET k         the step, ten times
  * ... = ok nil        how the last replies start; see {@link #SHORTHAND}
  * </pre>
  */
@@ -36,6 +38,7 @@ final class Stage {
   private final Map<String, RawClient> clients = new HashMap<>();
   private final Map<String, Integer> pauses = new HashMap<>();
   private final Rig rig;
+  private int marks;
 
   Stage(Rig rig) {
     this.rig = rig;
@@ -56,18 +59,32 @@ final class Stage {
   }
 
   Stage play(String program) {
+    play(program, this::perform, errors);
+    return this;
+  }
+
+  /** Has each step performed, which gives its replies, and checks those that the step expects. */
+  static void play(
+      String program, BiFunction<String, String, List<String>> perform, List<String> errors) {
     for (String step : program.strip().split("\\s*;\\s*")) {
-      String[] parts = step.split(" = ", 2);
-      List<String> replies = perform(parts[0].substring(0, 1), parts[0].substring(2));
-      replies.stream().filter(reply -> reply.startsWith("-")).forEach(errors::add);
-      List<String> expected = parts.length == 1 ? List.of() : List.of(parts[1].split(" "));
-      for (int i = 0; i < expected.size(); i++) {
-        assertThat(replies.get(replies.size() - expected.size() + i))
-            .as("%s: %s", step, replies)
-            .startsWith(SHORTHAND.getOrDefault(expected.get(i), expected.get(i)));
+      String[] parts = step.replaceFirst("^10x ", "").split(" = ", 2);
+      for (int times = step.startsWith("10x ") ? 10 : 1; times > 0; times--) {
+        List<String> replies =
+            perform.apply(parts[0].substring(0, 1), parts[0].substring(1).strip());
+        replies.stream().filter(reply -> reply.startsWith("-")).forEach(errors::add);
+        List<String> expected = parts.length == 1 ? List.of() : List.of(parts[1].split(" "));
+        for (int i = 0; i < expected.size(); i++) {
+          assertThat(replies.get(replies.size() - expected.size() + i))
+              .as("%s: %s", step, replies)
+              .startsWith(SHORTHAND.getOrDefault(expected.get(i), expected.get(i)));
+        }
       }
     }
-    return this;
+  }
+
+  static List<String> commandsOf(String what) {
+    return List.of(
+        what.replaceFirst("^TX (.*)", "MULTI, $1, EXEC").replace("PIPE ", "").split(", "));
   }
 
   private List<String> perform(String who, String what) {
@@ -82,8 +99,7 @@ final class Stage {
       rig.awaitCount("connections_closed_total", closed + 1);
       return List.of();
     }
-    List<String> commands =
-        List.of(what.replaceFirst("^TX (.*)", "MULTI, $1, EXEC").replace("PIPE ", "").split(", "));
+    List<String> commands = commandsOf(what);
     if (!what.startsWith("PIPE ")) {
       return commands.stream().map(command -> call(client, command)).toList();
     }
@@ -96,14 +112,26 @@ final class Stage {
         who, name -> name.equals("X") ? rig.direct() : rig.connect("CLIENT SETNAME " + name));
   }
 
-  /** Waits until every sighting so far is listed, so none may have been withdrawn. */
+  /**
+   * Waits until every sighting so far is listed. Rules run in order on a thread of their own, so a
+   * last mistake of the stage's own shows that they have seen all before it.
+   */
   List<JsonObject> findings() {
+    String mark = "last" + (char) ('a' + marks++);
+    try (RawClient client = rig.connect()) {
+      client.sendRaw("MULTI\r\nSET " + mark + "\r\nEXEC\r\n");
+      client.read(3);
+    }
+    patiently().until(() -> rig.get("/api/findings").contains(mark));
     return patiently()
         .until(
             () -> rig.list("/api/findings"),
             all ->
                 all.stream().mapToLong(one -> one.get("count").getAsLong()).sum()
-                    == rig.count("findings_total"));
+                    == rig.count("findings_total"))
+        .stream()
+        .filter(one -> !one.get("keyPattern").getAsString().matches("last."))
+        .toList();
   }
 
   /** The commands of the most frequent finding. */

@@ -11,6 +11,7 @@ import io.nilwatch.attribution.TransactionEvents;
 import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.enforcement.SharedRules;
 import io.nilwatch.engine.ConnectionEngine;
 import io.nilwatch.engine.EngineEvents;
 import io.nilwatch.engine.EngineFactory;
@@ -23,7 +24,6 @@ import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowTable;
 import io.nilwatch.rules.RuleEvents;
 import io.nilwatch.rules.RulePolicy;
-import io.nilwatch.rules.SharedRuleState;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Health;
@@ -69,11 +69,12 @@ final class Engines implements Server, Scheduler {
                 GuardPolicy.ReleaseWith.UNWATCH,
                 List.of(),
                 List.of()),
-            new SharedRuleState(
-                new RulePolicy(Map.of(), SECOND, 10, 50),
+            SharedRules.create(
+                new RulePolicy(Map.of(), Map.of(), SECOND, 10, 50, false),
                 new KeyText(List.of(), List.of()),
                 events,
-                this),
+                this,
+                Runnable::run),
             new RequestPool(),
             new Orphans(WindowTable.inMemory(), SECOND, this, this::health, events),
             new Turns(new TurnPolicy(List.of(), SECOND), null, this, unused(TurnEvents.class)),

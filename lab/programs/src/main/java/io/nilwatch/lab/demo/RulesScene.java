@@ -3,6 +3,7 @@ package io.nilwatch.lab.demo;
 import static io.nilwatch.lab.demo.Observations.NOTHING;
 import static io.nilwatch.lab.demo.Service.setInTransaction;
 
+import java.util.List;
 import java.util.Optional;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.Transaction;
@@ -47,9 +48,12 @@ final class RulesScene implements Scene {
   }
 
   private static void readBeforeWatch(Jedis redis) {
-    redis.get("coupon:2");
-    redis.watch("coupon:2");
-    setInTransaction(redis, "coupon:2", "used");
+    // The first WATCH is what makes the proxy follow such keys.
+    for (String coupon : List.of("coupon:1", "coupon:2")) {
+      redis.get(coupon);
+      redis.watch(coupon);
+      setInTransaction(redis, coupon, "used");
+    }
   }
 
   private static void writeInWindow(Jedis redis) {

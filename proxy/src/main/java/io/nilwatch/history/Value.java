@@ -1,4 +1,4 @@
-package io.nilwatch.rules;
+package io.nilwatch.history;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -7,8 +7,8 @@ import io.nilwatch.resp.Header;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 
-/** A sampled argument or reply: a digest of it, and its first bytes, in case it is a number. */
-final class SampledValue {
+/** A recorded argument or reply: a digest of it, and its first bytes, in case it is a number. */
+public final class Value {
   private static final int MAX_NUMBER = 24;
   private static final int MAX_BYTES = 1024 * 1024;
   private static final Pattern INTEGER = Pattern.compile("-?\\d{1,15}");
@@ -20,15 +20,15 @@ final class SampledValue {
   private boolean absent;
 
   /** The rest of the reply follows through {@link #add}. */
-  static SampledValue startingWith(Header reply) {
-    SampledValue datum = new SampledValue();
+  static Value startingWith(Header reply) {
+    Value datum = new Value();
     datum.digest.update((reply.type() + " " + reply.number() + reply.text()).getBytes(ISO_8859_1));
     datum.start.append(reply.type() == ',' ? reply.text() : "");
     datum.absent = reply.isNil() || (reply.type() == ':' && reply.number() == 0);
     return datum;
   }
 
-  SampledValue add(ByteBuf bytes, int offset, int length) {
+  Value add(ByteBuf bytes, int offset, int length) {
     size += length;
     if (size <= MAX_NUMBER) {
       start.append(bytes.toString(offset, length, ISO_8859_1));
@@ -41,27 +41,31 @@ final class SampledValue {
     return this;
   }
 
+  int bytesDigested() {
+    return (int) Math.min(size, MAX_BYTES);
+  }
+
   /** False if it was too large to digest. */
-  boolean isKnown() {
+  public boolean isKnown() {
     return size <= MAX_BYTES;
   }
 
-  long digest() {
+  public long digest() {
     return digest.getValue();
   }
 
   /** Nil, or the 0 of {@code EXISTS}. */
-  boolean isAbsent() {
+  public boolean isAbsent() {
     return absent;
   }
 
   /** NaN if it is none. */
-  double integer() {
+  public double integer() {
     return parse(INTEGER);
   }
 
   /** NaN if it is none. */
-  double decimal() {
+  public double decimal() {
     return parse(DECIMAL);
   }
 

@@ -1,0 +1,48 @@
+package io.nilwatch.enforcement;
+
+import io.nilwatch.command.KeyText;
+import io.nilwatch.history.Recording;
+import io.nilwatch.rules.Analysis;
+import io.nilwatch.rules.RuleEvents;
+import io.nilwatch.rules.RulePolicy;
+import io.nilwatch.session.Scheduler;
+import java.util.concurrent.Executor;
+
+/** What the rules of all connections share. */
+public record SharedRules(
+    RulePolicy policy,
+    KeyText keyText,
+    RuleEvents events,
+    Analysis analysis,
+    Recording recording,
+    LostWatchEnforcer.Lost lostWatches) {
+
+  /**
+   * Has recorded nothing yet.
+   *
+   * @param background for the rules that only report
+   */
+  public static SharedRules create(
+      RulePolicy policy,
+      KeyText keyText,
+      RuleEvents events,
+      Scheduler scheduler,
+      Executor background) {
+    Analysis analysis = new Analysis(policy, events, background);
+    Recording.Policy recorded =
+        new Recording.Policy(policy.forCheck(), policy.releaseAfter(), policy.stormAfter());
+    return new SharedRules(
+        policy,
+        keyText,
+        events,
+        analysis,
+        new Recording(recorded, scheduler, analysis),
+        new LostWatchEnforcer.Lost(scheduler));
+  }
+
+  /** Makes the findings that wait for later traffic, when there will be none. */
+  public void settle() {
+    recording.flush();
+    analysis.settle();
+  }
+}

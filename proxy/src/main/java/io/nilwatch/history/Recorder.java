@@ -1,0 +1,288 @@
+package io.nilwatch.history;
+
+import io.netty.buffer.ByteBuf;
+import io.nilwatch.attribution.LoopFollower;
+import io.nilwatch.command.Key;
+import io.nilwatch.command.Kind;
+import io.nilwatch.command.Request;
+import io.nilwatch.guard.Link;
+import io.nilwatch.history.Attempt.Ending;
+import io.nilwatch.history.Operation.Guard;
+import io.nilwatch.resp.Header;
+import io.nilwatch.session.Outcome;
+import io.nilwatch.session.ServerInfo;
+import io.nilwatch.session.Session;
+import io.nilwatch.session.SessionListener;
+import io.nilwatch.session.UnobservedReason;
+import io.nilwatch.session.Watch;
+import io.nilwatch.session.Window;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one connection's commands into {@link Operation}s and {@link Attempt}s. */
+public final class Recorder extends SessionListener {
+  /** How long a command that cannot be matched with its reply may still be on its way. */
+  private static final long IN_FLIGHT = TimeUnit.SECONDS.toNanos(1);
+
+  private final Session session;
+  private final Recording recording;
+  private final Link link;
+  private final OpenAttempt attempt;
+  private long position;
+  private long multiPosition;
+  private long multiAt;
+  private boolean timingMulti;
+
+  /** As a queued {@code SELECT} leaves it. */
+  private int queuedDatabase;
+
+  /** The command whose reply is arriving, if it is recorded in full. */
+  private @Nullable Operation arriving;
+
+  private @Nullable Value arrivingValue;
+
+  /** While a commit's results arrive: how many have, and when its {@code EXEC} went out. */
+  private int results = -1;
+
+  private long execSentAt;
+
+  public Recorder(
+      Session session,
+      Link link,
+      Recording recording,
+      Supplier<ServerInfo> server,
+      LoopFollower loop) {
+    this.session = session;
+    this.recording = recording;
+    this.link = link;
+    attempt = new OpenAttempt(session, recording, server, loop);
+  }
+
+  /**
+   * A whole command is going out, and the backlog does not have it yet.
+   *
+   * @param length how many bytes it has at {@code offset}, or -1 if it was streamed
+   */
+  public void onSent(Request request, ByteBuf bytes, int offset, int length, long now) {
+    Kind kind = request.kind();
+    if (recording.isPaused(now)) {
+      return;
+    }
+    if (kind == Kind.WATCH || (request.command().writes() && session.backlog().isMultiSent())) {
+      recording.follow(request);
+    }
+    if (kind == Kind.FLUSHDB || kind == Kind.FLUSHALL || kind == Kind.SWAPDB) {
+      recording.addGap(now);
+    } else if (recording.follows(request) && recording.spend(length + request.sizeInBytes(), now)) {
+      request.markSent(now);
+      request.note = new Details(request, bytes, offset, length);
+    }
+  }
+
+  /** The command will not be matched with its reply. */
+  public void onUnmatched(Request request, long now) {
+    if (request.note != null) {
+      recording.addGap(now + IN_FLIGHT);
+    }
+  }
+
+  /** The attempt is refused, so the rule that refused it has said all that there is to say. */
+  public void onRefused() {
+    attempt.refused = true;
+  }
+
+  /** Those of the current attempt, up to its {@code MULTI}. Not to be changed. */
+  public List<Operation> commandsSoFar() {
+    return attempt.before();
+  }
+
+  public boolean isMultiAbandoned() {
+    return attempt.abandoned;
+  }
+
+  /** Before the session sees the reply. */
+  public void onReply(Request request, Header reply, long now) {
+    Kind kind = request.kind();
+    boolean control = kind == Kind.WATCH || kind == Kind.MULTI || kind == Kind.EXEC;
+    if (!control && request.note == null && !attempt.isOpen()) {
+      return;
+    }
+    if (session.isInMulti()) {
+      onReplyInMulti(request, reply, now);
+    } else if (kind == Kind.UNWATCH || kind == Kind.RESET) {
+      if (!reply.isError()) {
+        end(Ending.WITHDRAWN, now);
+      }
+    } else if (control || kind == Kind.DISCARD || request.note != null || attempt.wants(request)) {
+      onRan(request, reply, control, now);
+    }
+  }
+
+  private void onReplyInMulti(Request request, Header reply, long now) {
+    if (!reply.isQueued() && !reply.isError()) {
+      return;
+    }
+    Operation operation = operationFor(request, queuedDatabase);
+    if (reply.isError()) {
+      operation.onAnswered(request, reply, request.sentAt(), now);
+    } else {
+      operation.onQueued(multiPosition);
+      queuedDatabase = request.kind() == Kind.SELECT ? (int) request.number(1) : queuedDatabase;
+    }
+    attempt.addQueued(operation);
+  }
+
+  private void onRan(Request request, Header reply, boolean control, long now) {
+    Operation operation = operationFor(request, session.profile().database());
+    operation.onAnswered(request, reply, request.sentAt(), now);
+    if (control || attempt.isOpen()) {
+      attempt.addBefore(operation);
+    }
+    if (request.note != null) {
+      arriving = operation;
+      arrivingValue = attempt.isOpen() && operation.isRead() ? operation.startReply(reply) : null;
+    }
+    if (request.kind() == Kind.EXEC) {
+      attempt.endWithoutMulti(reply.isError("EXECABORT"), now);
+    } else if (request.kind() == Kind.MULTI && !reply.isError()) {
+      queuedDatabase = session.profile().database();
+      multiPosition = position;
+      multiAt = now;
+      checkMultiIn(recording.policy.releaseAfter().toNanos());
+    }
+  }
+
+  /** One timer serves transaction after transaction. */
+  private void checkMultiIn(long delay) {
+    if (!timingMulti) {
+      timingMulti = true;
+      link.schedule(this::checkMulti, delay);
+    }
+  }
+
+  private void checkMulti() {
+    timingMulti = false;
+    if (!session.isInMulti()) {
+      return;
+    }
+    long patience = recording.policy.releaseAfter().toNanos();
+    long left = multiAt + patience - link.now();
+    // Its end may be on its way, or it may be the proxy that is holding it up.
+    if (left > 0 || session.backlog().changesSession() || !link.isFlowing()) {
+      checkMultiIn(left > 0 ? left : patience);
+    } else {
+      attempt.abandoned = true;
+      attempt.tell(Ending.STILL_IN_MULTI, link.now());
+    }
+  }
+
+  /** Takes each key that is watched from its watch, which saves making it again. */
+  private Operation operationFor(Request request, int database) {
+    Guard guard = session.watches().isEmpty() ? Guard.NONE : Guard.OTHER_KEYS;
+    List<Watch> sent = request.kind() == Kind.WATCH ? session.watches().nextAnswered() : List.of();
+    int count = request.keyCount() == 0 && request.hasLeadingKey() ? 1 : request.keyCount();
+    List<Key> keys = count == 0 ? List.of() : new ArrayList<>(count);
+    for (int i = 0; i < count; i++) {
+      Watch watch = request.keyCount() == 0 ? null : session.watches().watchOn(request, i);
+      if (watch != null
+          && watch.isIn(database)
+          && request.mayWriteKey(i) == request.command().writes()) {
+        guard = Guard.ITS_KEYS;
+      }
+      watch = i < sent.size() ? sent.get(i) : watch;
+      keys.add(watch == null ? request.key(i) : watch.key());
+    }
+    return new Operation(session.profile().client(), database, request, keys, guard, position++);
+  }
+
+  /** What follows a reply's header, piece by piece. */
+  public void onReplyBytes(ByteBuf bytes, int from, int to) {
+    if (arrivingValue != null) {
+      arrivingValue.add(bytes, from, to - from);
+    }
+  }
+
+  /**
+   * An element of the reply that is arriving.
+   *
+   * @param queued the command whose result it is, in the reply to an {@code EXEC}
+   */
+  public void onElement(@Nullable Request queued, Header element, long now) {
+    if (arriving != null && element.isNil()) {
+      arriving.onElementMissed();
+    }
+    if (results < 0 || queued == null) {
+      return;
+    }
+    Operation operation = attempt.queuedAt(results++);
+    if (operation == null && element.isError()) {
+      operation = operationFor(queued, queuedDatabase);
+      operation.onQueued(multiPosition);
+      attempt.addLateFailure(operation);
+    }
+    if (operation != null) {
+      operation.onAnswered(queued, element, execSentAt, now);
+      if (operation.details() != null) {
+        recording.add(operation);
+      }
+    }
+  }
+
+  public void onReplyEnd(long now) {
+    if (arriving != null) {
+      recording.add(arriving);
+      if (arrivingValue != null) {
+        recording.spend(arrivingValue.bytesDigested(), now);
+      }
+      arriving = null;
+      arrivingValue = null;
+    }
+    if (results >= 0) {
+      end(Ending.COMMITTED, now);
+    }
+  }
+
+  @Override
+  public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
+    if (guilty != null && guilty.state() != Window.State.LOST && !session.hadConditions()) {
+      attempt.abortedBy = guilty.keys();
+    }
+    switch (outcome) {
+      case COMMITTED -> {
+        results = 0;
+        execSentAt = sentAt;
+      }
+      case CONFLICT -> end(Ending.NIL, now);
+      case FAILED -> end(Ending.FAILED, now);
+      case DISCARDED -> end(Ending.WITHDRAWN, now);
+    }
+  }
+
+  @Override
+  public void onWindowLingers(Window window) {
+    attempt.lingered = true;
+    attempt.tell(Ending.LINGERING, link.now());
+  }
+
+  @Override
+  public void onUnobserved(UnobservedReason reason) {
+    attempt.cutShort = true;
+    onClosed();
+  }
+
+  @Override
+  public void onClosed() {
+    attempt.cutShort |= results >= 0 || arriving != null;
+    arriving = null;
+    arrivingValue = null;
+    end(results >= 0 ? Ending.COMMITTED : Ending.CLOSED, link.now());
+  }
+
+  private void end(Ending ending, long now) {
+    results = -1;
+    attempt.end(ending, now);
+  }
+}

@@ -1,0 +1,112 @@
+package io.nilwatch.rules;
+
+import io.nilwatch.command.Change;
+import io.nilwatch.history.Attempt;
+import io.nilwatch.history.Operation;
+import io.nilwatch.history.Operation.Guard;
+import io.nilwatch.history.Recorded;
+import io.nilwatch.history.Recording;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Runs the rules on what has been recorded, on a thread that traffic does not wait for. */
+public final class Analysis implements Recording.Sink {
+  private static final int MAX_QUEUED_BYTES = 2 * 1024 * 1024;
+  private static final int MAX_WAITING_BYTES = 512 * 1024;
+
+  private final RulePolicy policy;
+  private final RuleEvents events;
+  private final Executor thread;
+  private final History history;
+  private final List<Rule> rules;
+  private final AtomicInteger queuedBytes = new AtomicInteger();
+
+  /** Those that need to see what follows their attempt, oldest first. */
+  private final ArrayDeque<Review> waiting = new ArrayDeque<>();
+
+  private int waitingBytes;
+  private volatile boolean holdsAny;
+
+  /**
+   * Has no history at first.
+   *
+   * @param background must run its tasks in order. A check does without it, and slows its traffic
+   *     down where it would otherwise have to drop some.
+   */
+  public Analysis(RulePolicy policy, RuleEvents events, Executor background) {
+    this.policy = policy;
+    this.events = events;
+    thread = policy.forCheck() ? Runnable::run : background;
+    history = new History(Runtime.getRuntime().maxMemory() / (policy.forCheck() ? 8 : 128));
+    rules = Stream.of(Rule.values()).filter(rule -> policy.action(rule) != Action.IGNORE).toList();
+  }
+
+  @Override
+  public boolean offer(List<Recorded> batch, int bytes, long now) {
+    if (batch.isEmpty() && !holdsAny) {
+      return true;
+    }
+    if (queuedBytes.get() > MAX_QUEUED_BYTES) {
+      return false;
+    }
+    int weight = bytes + Operation.BYTES;
+    queuedBytes.addAndGet(weight);
+    thread.execute(
+        () -> {
+          batch.forEach(this::take);
+          resume(review -> now - review.attempt.endedAt() > History.RECENT);
+          history.forgetOld(now);
+          holdsAny = !waiting.isEmpty() || !history.isEmpty();
+          queuedBytes.addAndGet(-weight);
+        });
+    return true;
+  }
+
+  @Override
+  public boolean isWaiting() {
+    return queuedBytes.get() > 0 || holdsAny;
+  }
+
+  /** Makes the findings that wait for later traffic, when there will be none. */
+  public void settle() {
+    thread.execute(() -> resume(review -> true));
+  }
+
+  private void take(Recorded recorded) {
+    if (recorded instanceof Attempt attempt) {
+      rules.forEach(rule -> run(new Review(rule, attempt, history, policy, events)));
+    } else if (recorded instanceof Operation write
+        && write.change() == Change.YES
+        && !write.wasQueued()
+        && write.guard() != Guard.ITS_KEYS
+        && rules.contains(Rule.MISSING_WATCH)) {
+      run(new Review(Rule.MISSING_WATCH, Attempt.of(write), history, policy, events));
+    }
+    history.add(recorded);
+  }
+
+  private void run(Review review) {
+    try {
+      review.rule.function.accept(review);
+    } catch (RuntimeException bug) {
+      events.onBug(bug);
+    }
+    if (review.isWaiting() && waitingBytes < MAX_WAITING_BYTES) {
+      waiting.add(review);
+      waitingBytes += review.attempt.bytes();
+    }
+  }
+
+  private void resume(Predicate<Review> due) {
+    while (!waiting.isEmpty() && due.test(waiting.getFirst())) {
+      Review review = waiting.removeFirst();
+      waitingBytes -= review.attempt.bytes();
+      review.endWait();
+      run(review);
+    }
+  }
+}

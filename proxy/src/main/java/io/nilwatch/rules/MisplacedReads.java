@@ -1,0 +1,104 @@
+package io.nilwatch.rules;
+
+import io.nilwatch.command.Key;
+import io.nilwatch.history.Attempt;
+import io.nilwatch.history.Attempt.Ending;
+import io.nilwatch.history.Operation;
+import io.nilwatch.rules.Finding.Step;
+import org.jspecify.annotations.Nullable;
+
+/** A watch guards only what is read after it and before {@code MULTI}. */
+final class MisplacedReads {
+  private static final String FIX_EARLY =
+      "Send WATCH first and read the key after it, on every attempt.";
+  private static final String INDEPENDENT =
+      "What is written may not depend on that read, or the key may be read again without passing"
+          + " this proxy.";
+  private static final String FIX_LATE =
+      "Read the key after WATCH and before MULTI. Inside MULTI a read answers only QUEUED.";
+  private static final String OLD_VALUE =
+      "What is written may not depend on that read, which may only fetch the old value.";
+
+  private MisplacedReads() {}
+
+  static void findBeforeWatch(Review review) {
+    Attempt attempt = review.attempt;
+    boolean mayReadAnyKey =
+        attempt.before().stream().anyMatch(it -> it.hasHiddenKeys() && it.keys().isEmpty());
+    if (!attempt.wasExecuted() || attempt.cutShort() || mayReadAnyKey) {
+      return;
+    }
+    review.forEachQueuedWrite(
+        (write, key) -> {
+          Operation watch = attempt.watchOn(key, write.database());
+          Operation read = watch == null ? null : unguardedRead(review, watch, write, key);
+          if (read != null) {
+            review.report(
+                key,
+                FIX_EARLY,
+                StaleWrite.find(review, write, key),
+                INDEPENDENT,
+                Step.of(read, key),
+                Step.of("WATCH", key),
+                Step.MULTI,
+                Step.of(write, key));
+          }
+        });
+  }
+
+  private static @Nullable Operation unguardedRead(
+      Review review, Operation watch, Operation write, Key key) {
+    // A read has been used once its connection has written the key, or has given up a watch on it.
+    long since =
+        review
+            .earlierOn(key)
+            .filter(it -> it.isBy(write.client()) && it.ending() != Ending.NIL)
+            .findFirst()
+            .map(Attempt::endedAt)
+            .orElse(review.since());
+    return review.history.operationsOn(key, since).stream()
+        .filter(it -> it.isBy(watch.client()) && it.isBefore(watch) && it.sentAt() - since > 0)
+        .filter(it -> it.database() == write.database())
+        .takeWhile(it -> it.written().isEmpty())
+        .filter(it -> it.isRead() && it.canInform(write) && StaleWrite.mayTouch(write, it))
+        .findFirst()
+        .filter(read -> review.history.isComplete(key, watch.sentAt()))
+        .filter(read -> review.readsUnder(watch, key).noneMatch(it -> mayReplace(it, read, write)))
+        .orElse(null);
+  }
+
+  /** Whether a read under the watch gives the write what it needs, so that the first was a look. */
+  private static boolean mayReplace(Operation guarded, Operation early, Operation write) {
+    return StaleWrite.mayRead(guarded, early)
+        || (!StaleWrite.testsPresence(guarded) && StaleWrite.mayTouch(write, guarded));
+  }
+
+  /** A read that is queued behind the write only fetches the result. */
+  static void findInsideMulti(Review review) {
+    Attempt attempt = review.attempt;
+    if (!attempt.ending().isOver()) {
+      return;
+    }
+    review.forEachQueuedWrite(
+        (write, key) -> {
+          Operation watch = attempt.watchOn(key, write.database());
+          Operation first =
+              attempt.queued().stream().filter(it -> it.names(key)).findFirst().orElseThrow();
+          if (watch != null
+              && first.isRead()
+              && !first.hasHiddenKeys()
+              && write.command().isMeantToChange()
+              && review.isUnread(watch, key)) {
+            Step read = Step.of(first, key);
+            review.report(
+                key,
+                FIX_LATE,
+                OLD_VALUE,
+                Step.of("WATCH", key),
+                Step.MULTI,
+                read,
+                Step.of(write, key));
+          }
+        });
+  }
+}

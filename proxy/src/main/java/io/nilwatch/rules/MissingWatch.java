@@ -1,0 +1,51 @@
+package io.nilwatch.rules;
+
+import io.nilwatch.command.Key;
+import io.nilwatch.history.Attempt;
+import io.nilwatch.history.Attempt.Ending;
+import io.nilwatch.history.Operation;
+import io.nilwatch.history.Operation.Guard;
+import io.nilwatch.rules.Finding.Step;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A read, a change and a write back, on two connections at once and with no {@code WATCH}. */
+final class MissingWatch {
+  private static final String FIX =
+      "Send WATCH before the read, write inside MULTI, and start again on nil. MULTI alone does not"
+          + " guard what was read before it. Or use one atomic command or a script.";
+  private static final String OTHER_CALLERS =
+      "The read and the write may be those of different callers of a pool, or the last writer may"
+          + " be meant to win.";
+
+  private MissingWatch() {}
+
+  static void find(Review review) {
+    Attempt attempt = review.attempt;
+    if (attempt.ending() == Ending.LONE_WRITE) {
+      Operation write = attempt.before().get(0);
+      write.written().stream().limit(Review.MAX_KEYS).forEach(key -> judge(review, write, key));
+    } else if (attempt.ending() == Ending.COMMITTED && !attempt.isGuarded()) {
+      review.forEachQueuedWrite((write, key) -> judge(review, write, key));
+    }
+  }
+
+  private static void judge(Review review, Operation write, Key key) {
+    // A write that only adds loses nothing, and filling a cache after a miss is no update.
+    StaleWrite stale = WriteInWindow.replaces(write) ? StaleWrite.find(review, write, key) : null;
+    if (stale == null
+        || stale.read().missed()
+        || stale.read().guard() == Guard.ITS_KEYS
+        || StaleWrite.testsPresence(stale.read())
+        || !stale.rivalReadItToo(review, key)
+        || (write.wasQueued() && LostWatch.usedUpBy(review, write, key) != null)) {
+      return;
+    }
+    List<Step> example = new ArrayList<>(List.of(Step.of(stale.read(), key)));
+    if (write.wasQueued()) {
+      example.add(Step.MULTI);
+    }
+    example.addAll(List.of(Step.of(write, key), stale.remark()));
+    review.report(key, FIX, OTHER_CALLERS, example);
+  }
+}

@@ -1,0 +1,151 @@
+package io.nilwatch.rules;
+
+import io.nilwatch.command.Key;
+import io.nilwatch.command.Kind;
+import io.nilwatch.history.Attempt;
+import io.nilwatch.history.Operation;
+import io.nilwatch.rules.Finding.Step;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One rule's look at one attempt: what it may ask, and where it reports. */
+final class Review {
+  /** How many of an attempt's keys a rule looks at. */
+  static final int MAX_KEYS = 64;
+
+  final Rule rule;
+  final Attempt attempt;
+  final History history;
+  final RulePolicy policy;
+  private final RuleEvents events;
+  private boolean waiting;
+  private boolean hasWaited;
+
+  Review(Rule rule, Attempt attempt, History history, RulePolicy policy, RuleEvents events) {
+    this.rule = rule;
+    this.attempt = attempt;
+    this.history = history;
+    this.policy = policy;
+    this.events = events;
+  }
+
+  /**
+   * True at first, and the rule must then return. It is run again once the history has what
+   * followed the attempt.
+   */
+  boolean mustWait() {
+    waiting = !hasWaited;
+    return waiting;
+  }
+
+  boolean isWaiting() {
+    return waiting;
+  }
+
+  void endWait() {
+    waiting = false;
+    hasWaited = true;
+  }
+
+  /** How far back the attempt's own work can lie. */
+  long since() {
+    return attempt.startedAt() - History.RECENT;
+  }
+
+  /** The recent attempts of any connection on this key that ended before this one, latest first. */
+  Stream<Attempt> earlierOn(Key key) {
+    return history.attemptsOn(key, since()).stream()
+        .filter(other -> other.endedAt() - attempt.endedAt() <= 0 && !isThis(other));
+  }
+
+  /** Those that began after this one had ended. */
+  Stream<Attempt> laterOn(Key key) {
+    return history.attemptsOn(key, attempt.endedAt()).stream()
+        .filter(other -> other.startedAt() - attempt.endedAt() >= 0 && !isThis(other));
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private boolean isThis(Attempt other) {
+    return other == attempt;
+  }
+
+  /** Runs for each of the first queued writes to a key, with that key. */
+  void forEachQueuedWrite(BiConsumer<Operation, Key> action) {
+    Set<Key> seen = new HashSet<>();
+    for (Operation write : attempt.queued()) {
+      for (Key key : write.written()) {
+        if (write.wasQueued() && seen.size() < MAX_KEYS && seen.add(key)) {
+          action.accept(write, key);
+        }
+      }
+    }
+  }
+
+  /**
+   * The commands of any connection that may have read the key for this attempt after its {@code
+   * WATCH}. Some libraries read on another connection.
+   */
+  Stream<Operation> readsUnder(Operation watch, Key key) {
+    Operation multi = attempt.multi();
+    long end = multi == null ? attempt.endedAt() : multi.answeredAt();
+    return history.operationsOn(key, watch.sentAt()).stream()
+        .filter(it -> it.is(Kind.PLAIN) && (it.isRead() || it.hasHiddenKeys()))
+        .filter(it -> !it.isBefore(watch) && it.sentAt() - end <= 0)
+        .filter(it -> !(it.wasQueued() && it.isBy(attempt.client())));
+  }
+
+  /** Whether no connection can have read the key under this watch, nor this one shortly before. */
+  boolean isUnread(Operation watch, Key key) {
+    return history.isComplete(key, watch.sentAt())
+        && !attempt.cutShort()
+        && readsUnder(watch, key).findAny().isEmpty()
+        && history.operationsOn(key, since()).stream()
+            .noneMatch(it -> it.isRead() && it.isBy(attempt.client()) && it.isBefore(watch));
+  }
+
+  /** An old watch may be a leak, and no concern of the connection's present borrower. */
+  boolean isStale(Operation watch, Operation later) {
+    return attempt.lingered()
+        || later.issuedAt() - watch.answeredAt() > policy.releaseAfter().toNanos();
+  }
+
+  /**
+   * Makes a finding about the attempt's client.
+   *
+   * @param innocent what correct code would look the same, or null if none would
+   */
+  void report(@Nullable Key key, String fix, @Nullable String innocent, List<Step> example) {
+    report(new Finding(rule, key, attempt.client(), example, fix, innocent, false));
+  }
+
+  void report(@Nullable Key key, String fix, @Nullable String innocent, Step... example) {
+    report(key, fix, innocent, List.of(example));
+  }
+
+  /** A mistake that names the overwritten write if there is a proof, and otherwise possible. */
+  void report(Key key, String fix, @Nullable StaleWrite proof, String innocent, Step... example) {
+    List<Step> steps = new ArrayList<>(List.of(example));
+    if (proof != null) {
+      steps.add(proof.remark());
+    }
+    report(key, fix, proof == null ? innocent : null, steps);
+  }
+
+  void report(Finding finding) {
+    if (policy.ignores(finding)) {
+      events.onFindingIgnored(finding);
+    } else {
+      events.onFinding(finding);
+    }
+  }
+
+  /** Takes back the possible findings on this key's pattern. */
+  void withdraw(Key key) {
+    events.onFindingWithdrawn(rule, key);
+  }
+}

@@ -1,0 +1,156 @@
+package io.nilwatch.rules;
+
+import io.nilwatch.command.Change;
+import io.nilwatch.command.Key;
+import io.nilwatch.command.Kind;
+import io.nilwatch.history.Details;
+import io.nilwatch.history.Operation;
+import io.nilwatch.history.Part;
+import io.nilwatch.rules.Finding.Step;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one proof of a lost update: a connection read a key, another caller changed what it read, and
+ * the first then wrote the same part of the key, although no connection had read it again.
+ */
+record StaleWrite(Operation read, Operation overwritten, Operation write) {
+  /** After one of these the earlier write still counts. */
+  private static final Set<String> ADDING =
+      Set.of(
+          "INCR",
+          "INCRBY",
+          "INCRBYFLOAT",
+          "DECR",
+          "DECRBY",
+          "HINCRBY",
+          "HINCRBYFLOAT",
+          "ZINCRBY",
+          "PFADD");
+
+  /** These tell only whether something is there, and so do not read its value again. */
+  private static final Set<String> PRESENCE =
+      Set.of("EXISTS", "TYPE", "TOUCH", "HEXISTS", "SISMEMBER", "SMISMEMBER");
+
+  private static final Set<String> REMOVING =
+      Set.of("DEL", "UNLINK", "GETDEL", "HDEL", "SREM", "ZREM");
+
+  private static final int MAX_READS = 8;
+
+  static boolean adds(Operation write) {
+    return ADDING.contains(write.command().name());
+  }
+
+  static boolean testsPresence(Operation read) {
+    return PRESENCE.contains(read.command().name());
+  }
+
+  /** For a connection that has one caller at a time. */
+  static @Nullable StaleWrite find(Review review, Operation write, Key key) {
+    return find(review, write, key, false);
+  }
+
+  /**
+   * Null if there is none, or the history cannot show that there is.
+   *
+   * @param shared whether two callers are known to use the connection at once, so that its own
+   *     earlier writes are the other's
+   */
+  static @Nullable StaleWrite find(Review review, Operation write, Key key, boolean shared) {
+    if (write.change() == Change.NO
+        || !write.command().isMeantToChange()
+        || write.isConditional()
+        || adds(write)
+        || review.attempt.cutShort()) {
+      return null;
+    }
+    List<Operation> earlier =
+        review.history.operationsOn(key, review.since()).stream()
+            .filter(it -> it.is(Kind.PLAIN) && it.database() == write.database())
+            .filter(it -> !it.isBy(write.client()) || (it.isBefore(write) && !it.ranWith(write)))
+            .toList();
+    List<Operation> reads =
+        earlier.stream()
+            .filter(it -> it.isBy(write.client()))
+            .takeWhile(it -> shared || it.written().isEmpty())
+            .filter(it -> it.isRead() && it.canInform(write) && surelyTouches(write, it))
+            .limit(MAX_READS)
+            .toList();
+    for (Operation read : reads) {
+      Operation rival =
+          earlier.stream()
+              .filter(it -> it.change() == Change.YES && it.written().contains(key))
+              .filter(it -> read.isBefore(it) && it.isBefore(write))
+              .filter(it -> spoils(it, read) && surelyTouches(write, it))
+              .findFirst()
+              .orElse(null);
+      if (rival != null
+          && earlier.stream().noneMatch(it -> rereads(it, read, rival, write))
+          && review.history.isComplete(key, read.sentAt())) {
+        return new StaleWrite(read, rival, write);
+      }
+    }
+    return null;
+  }
+
+  private static boolean spoils(Operation change, Operation read) {
+    boolean flips = read.missed() || REMOVING.contains(change.command().name());
+    return surelyTouches(change, read) && (flips || !testsPresence(read));
+  }
+
+  private static boolean rereads(
+      Operation other, Operation read, Operation rival, Operation write) {
+    return (other.isRead() || other.hasHiddenKeys())
+        && !other.isBefore(rival)
+        && other.canInform(write)
+        && mayRead(other, read);
+  }
+
+  /** Whether the one command may learn again what the other did. */
+  static boolean mayRead(Operation again, Operation read) {
+    boolean sameKind =
+        (Part.of(again.command()) == Part.EXPIRY) == (Part.of(read.command()) == Part.EXPIRY);
+    return again.hasHiddenKeys()
+        || (sameKind && (testsPresence(read) || !testsPresence(again)) && !areApart(again, read));
+  }
+
+  /** Whether a write may change what the other command reads or writes. */
+  static boolean mayTouch(Operation write, Operation other) {
+    Part part = Part.of(write.command());
+    return Part.of(other.command()) == Part.EXPIRY
+        ? part == Part.EXPIRY || part == Part.WHOLE
+        : part != Part.EXPIRY && !areApart(write, other);
+  }
+
+  private static boolean surelyTouches(Operation write, Operation other) {
+    return fieldsOf(write) != null && fieldsOf(other) != null && mayTouch(write, other);
+  }
+
+  private static boolean areApart(Operation one, Operation other) {
+    Set<Key> fields = fieldsOf(one);
+    Set<Key> others = fieldsOf(other);
+    return fields != null
+        && others != null
+        && !fields.isEmpty()
+        && !others.isEmpty()
+        && Collections.disjoint(fields, others);
+  }
+
+  private static @Nullable Set<Key> fieldsOf(Operation operation) {
+    Details details = operation.details();
+    return details == null ? null : details.fields();
+  }
+
+  /** Whether the overwritten write followed a read, on its own connection, of the same version. */
+  boolean rivalReadItToo(Review review, Key key) {
+    return review.history.operationsOn(key, review.since()).stream()
+        .filter(it -> it.isBy(overwritten.client()) && it.isRead() && it.canInform(overwritten))
+        .anyMatch(it -> it.database() == read.database() && mayRead(it, read));
+  }
+
+  Step remark() {
+    return Step.remark("this overwrote another caller's " + overwritten.command().name());
+  }
+}
