@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *     {@code MULTI}. Of those that name no watched key, only the first few are kept.
  * @param queued the commands behind that {@code MULTI}, and an {@code EXEC} that Redis refused
  * @param abortedBy for a nil that only a watch can explain, the keys that may have caused it
- * @param lingered whether one of its windows did
+ * @param toldOf how many of the commands before were in an earlier record, as its window lingered
  * @param cutShort whether commands are missing for lack of room. Such a record proves nothing.
  */
 public record Attempt(
@@ -27,7 +27,7 @@ public record Attempt(
     Ending ending,
     List<Key> abortedBy,
     Retries retries,
-    boolean lingered,
+    int toldOf,
     boolean cutShort,
     long startedAt,
     long endedAt)
@@ -66,10 +66,19 @@ public record Attempt(
         Ending.LONE_WRITE,
         List.of(),
         Retries.NONE,
-        false,
+        0,
         false,
         write.sentAt(),
         write.answeredAt());
+  }
+
+  public boolean lingered() {
+    return toldOf > 0;
+  }
+
+  /** The commands before, less those that a rule has had in an earlier record. */
+  public List<Operation> untold() {
+    return ending == Ending.STILL_IN_MULTI ? List.of() : before.subList(toldOf, before.size());
   }
 
   /** The {@code WATCH}es that Redis accepted. */

@@ -20,7 +20,7 @@ final class OpenAttempt {
   private static final int MAX_COMMANDS = 1024;
   private static final int MAX_ON_OTHER_KEYS = 16;
 
-  /** So much is kept even when memory is short, as it is what most attempts come to. */
+  /** So much is part of what any connection costs, as it is what most attempts come to. */
   private static final int SMALL_BYTES = 2048;
 
   private final Session session;
@@ -31,7 +31,9 @@ final class OpenAttempt {
   private List<Operation> before = List.of();
   private List<Operation> queued = List.of();
   private int onOtherKeys;
+  private int toldOf;
   private int skipped;
+  private int bytes;
   private int spent;
   private Retries retries = Retries.NONE;
   private boolean odd;
@@ -39,7 +41,6 @@ final class OpenAttempt {
   private boolean hasLateFailure;
 
   List<Key> abortedBy = List.of();
-  boolean lingered;
   boolean abandoned;
   boolean cutShort;
   boolean refused;
@@ -109,10 +110,10 @@ final class OpenAttempt {
 
   /** Nothing is kept behind a command that was not, so results match by their place. */
   private boolean pay(Operation operation) {
-    int cost = operation.bytes();
+    bytes += cutShort ? 0 : operation.bytes();
+    int cost = Math.max(0, bytes - SMALL_BYTES) - spent;
     cutShort |=
-        before.size() + queued.size() == MAX_COMMANDS
-            || (spent + cost > SMALL_BYTES && !budget.isMostlyFree());
+        before.size() + queued.size() == MAX_COMMANDS || (cost > 0 && !budget.isMostlyFree());
     if (!cutShort) {
       spent += cost;
       budget.spend(cost);
@@ -147,11 +148,12 @@ final class OpenAttempt {
               ending,
               List.copyOf(abortedBy),
               retries,
-              lingered,
+              toldOf,
               cutShort,
               before.get(0).sentAt(),
               now));
     }
+    toldOf = ending == Ending.LINGERING ? before.size() : toldOf;
   }
 
   void end(Ending ending, long now) {
@@ -162,12 +164,13 @@ final class OpenAttempt {
     queued = List.of();
     abortedBy = List.of();
     retries = Retries.NONE;
+    bytes = 0;
     spent = 0;
     onOtherKeys = 0;
     skipped = 0;
     odd = false;
     hasLateFailure = false;
-    lingered = false;
+    toldOf = 0;
     abandoned = false;
     cutShort = false;
     refused = false;

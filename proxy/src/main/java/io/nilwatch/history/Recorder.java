@@ -263,7 +263,6 @@ public final class Recorder extends SessionListener {
 
   @Override
   public void onWindowLingers(Window window) {
-    attempt.lingered = true;
     attempt.tell(Ending.LINGERING, link.now());
   }
 

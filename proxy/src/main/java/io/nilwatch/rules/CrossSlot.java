@@ -4,6 +4,7 @@ import io.nilwatch.command.HashSlot;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.history.Attempt;
+import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Operation;
 import io.nilwatch.rules.Finding.Step;
 import java.util.List;
@@ -20,11 +21,11 @@ public final class CrossSlot {
   static void find(Review review) {
     Attempt attempt = review.attempt;
     boolean on = review.policy.action(review.rule) != Action.DEFAULT || attempt.server().cluster();
-    if (!on || !attempt.ending().isOver()) {
+    if (!on || attempt.ending() == Ending.STILL_IN_MULTI) {
       return;
     }
     List<Operation> watches =
-        attempt.before().stream()
+        attempt.untold().stream()
             .filter(it -> it.is(Kind.WATCH))
             .filter(CrossSlot::counts)
             .toList();
@@ -38,7 +39,7 @@ public final class CrossSlot {
       if (!reportMix(review, watch, List.of(watch), null) && earlier != null) {
         reportMix(review, earlier, List.of(watch), LEAK);
       }
-      earlier = watch.failed() || attempt.lingered() ? earlier : watch;
+      earlier = watch.failed() ? earlier : watch;
     }
     if (!queued.isEmpty() && !reportMix(review, queued.get(0), queued, null) && earlier != null) {
       reportMix(review, earlier, queued, LEAK);

@@ -46,10 +46,10 @@ public final class WriteInWindow {
   static void find(Review review) {
     Attempt attempt = review.attempt;
     Operation write =
-        writesIn(attempt)
+        writesIn(attempt, attempt.untold())
             .max(Comparator.comparing(it -> replaces(it) ? 2 : it.change() == Change.YES ? 1 : 0))
             .orElse(null);
-    if (write == null || !attempt.ending().isOver()) {
+    if (write == null) {
       return;
     }
     Key key = watchedKeyOf(attempt, write).orElseThrow();
@@ -82,8 +82,8 @@ public final class WriteInWindow {
         Step.of("WATCH", key), write, Step.remark("on the same connection, before MULTI"));
   }
 
-  static Stream<Operation> writesIn(Attempt attempt) {
-    return attempt.before().stream()
+  private static Stream<Operation> writesIn(Attempt attempt, List<Operation> commands) {
+    return commands.stream()
         .filter(it -> it.change() != Change.NO && watchedKeyOf(attempt, it).isPresent());
   }
 
@@ -101,6 +101,8 @@ public final class WriteInWindow {
   private static boolean isGivenUp(Review review, Key key) {
     return review.history.isComplete(key, review.attempt.endedAt())
         && !review.attempt.cutShort()
-        && review.laterOn(key).noneMatch(it -> it.isGuarded() && writesIn(it).findAny().isEmpty());
+        && review
+            .laterOn(key)
+            .noneMatch(it -> it.isGuarded() && writesIn(it, it.before()).findAny().isEmpty());
   }
 }

@@ -68,7 +68,8 @@ class PageTest {
 
     BROWSER.click("#conflicts summary");
     assertThat(BROWSER.text(".timeline")).containsSubsequence("WATCH", "SET by pricing", "EXEC");
-    assertThat(BROWSER.text(".facts")).containsPattern("Writer\\s+pricing · 127.0.0.1:\\d+");
+    assertThat(BROWSER.text("#conflicts .facts"))
+        .containsPattern("Writer\\s+pricing · 127.0.0.1:\\d+");
     assertThat(BROWSER.find("#conflicts [target]").getDomAttribute("href"))
         .isEqualTo(
             "http://jaeger.example/ui/trace/" + Collector.traceId(collector.awaitSpan("EXEC nil")));
@@ -196,6 +197,7 @@ class PageTest {
     for (String section : new String[] {"#hot", "#conflicts", "#connections"}) {
       BROWSER.awaitText(section, key, name);
     }
+    client.call("UNWATCH");
     BROWSER.awaitText("#fixes", "cross-slot");
     BROWSER.evaluate("document.querySelectorAll('details').forEach(row => row.open = true)");
     BROWSER.awaitText("#fixes", key, name);

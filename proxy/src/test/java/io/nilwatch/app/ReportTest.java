@@ -50,6 +50,7 @@ class ReportTest {
     lose(client, rival, "cart:1\u001b[2J", "hunter2");
     win(client, "cart:1\u001b[2J");
     client.call("WATCH", "a", "b");
+    client.call("UNWATCH");
     patiently().until(() -> rig.get("/api/summary").contains("\"explained\":1"));
     patiently().until(() -> rig.get("/api/findings").contains("cross-slot"));
 

@@ -105,10 +105,8 @@ public final class MemoryProxy implements AfterEachCallback {
 
   public Consumer<String> onEvent = name -> {};
 
-  /** How often attribution has tried to reach the server. */
+  // How often attribution has tried to reach the server, and what it then gets.
   public int linesWanted;
-
-  /** What it then gets. */
   public ServerAccess.Line line;
 
   private final ManualClock clock = new ManualClock();
@@ -207,7 +205,6 @@ public final class MemoryProxy implements AfterEachCallback {
         sink);
   }
 
-  /** What a successor would find in the state file. */
   public WindowTable windows() {
     return windows;
   }
@@ -216,7 +213,6 @@ public final class MemoryProxy implements AfterEachCallback {
     return engines.orphans();
   }
 
-  /** Runs the rules on all that has been recorded, with no wait for more. */
   public void settleFindings() {
     serve();
     engines.rules().settle();

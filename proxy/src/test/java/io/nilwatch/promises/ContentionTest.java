@@ -2,8 +2,8 @@ package io.nilwatch.promises;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -14,7 +14,8 @@ class ContentionTest {
   @Test
   @Timeout(value = 10, unit = TimeUnit.MINUTES)
   void noUpdateIsLostWhileSideConnectionsDieAndRedisIsBusy() throws Exception {
-    Lanes.run(List.of(Mode.values()), ContentionTest::check);
+    Lanes.run(
+        Stream.of(Mode.values()).filter(mode -> !mode.enforces()).toList(), ContentionTest::check);
   }
 
   private static void check(Mode mode) throws Exception {

@@ -13,6 +13,12 @@ record Difference(Program program, String where, String direct, String proxied) 
         || (direct.startsWith("_\r\n", at) && proxied.startsWith("*", at));
   }
 
+  /** Whether the first reply that differs is an error that names a rule. */
+  boolean isRefusalByRule() {
+    String reply = proxied.substring(proxied.lastIndexOf('\n', mismatch() - 1) + 1);
+    return reply.matches("(?s)-[^\r]*nilwatch rule .*");
+  }
+
   private int mismatch() {
     return Arrays.mismatch(direct.toCharArray(), proxied.toCharArray());
   }

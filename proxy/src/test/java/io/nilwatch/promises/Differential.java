@@ -70,7 +70,9 @@ final class Differential implements AutoCloseable {
         80,
         life -> {
           try (ProxiedRun run = new ProxiedRun(behindProxy, proxy.port(), patience, life)) {
-            return run.compare(program, direct);
+            // Past a refusal the two servers rightly differ, so the comparison ends there.
+            return run.compare(program, direct)
+                .filter(found -> !mode.enforces() || !found.isRefusalByRule());
           }
         });
   }

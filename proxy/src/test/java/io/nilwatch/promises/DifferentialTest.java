@@ -34,7 +34,10 @@ class DifferentialTest {
         if (found.isPresent()) {
           fail("Seed %d differs in mode %s:%n%s", seed, mode, tester.shrink(found.get()));
         }
-        transactions += program.transactions();
+        transactions =
+            mode.enforces()
+                ? (int) tester.proxy.count("transactions_total")
+                : transactions + program.transactions();
       }
       Rig proxy = tester.proxy;
       long released = proxy.count("windows_released_total");
@@ -46,7 +49,10 @@ class DifferentialTest {
       assertThat(proxy.count("internal_errors_total")).as(proxy.log::toString).isZero();
       assertThat(List.of(released, resumed, nils))
           .as("releases, resumes and nils in mode %s", mode)
-          .allMatch(count -> count >= TRANSACTIONS / LANES / 50);
+          .allMatch(count -> count >= TRANSACTIONS / LANES / (mode.enforces() ? 200 : 50));
+      assertThat(proxy.count("refusals_total") > 0)
+          .as("refusals in mode %s", mode)
+          .isEqualTo(mode.enforces());
       assertThat(proxy.count("turn_wait_seconds_count") > 0)
           .as("turns in mode %s", mode)
           .isEqualTo(mode == Mode.TURNS);

@@ -8,7 +8,15 @@ enum Mode {
   RESET("--release-with", "reset"),
   HEAL("--heal", Mode.DECLARED + "*"),
   HEAL_AT_ONCE("--heal-at-once", Mode.DECLARED + "*"),
-  TURNS("--take-turns", "*", "--turn-wait", "20ms");
+  TURNS("--take-turns", "*", "--turn-wait", "20ms"),
+  /** Cross-slot and abandoned-multi would refuse most programs, and lost-watch's nil names none. */
+  ENFORCED(
+      "--enforce=retry-without-watch",
+      "--enforce=watch-inside-multi",
+      "--enforce=failed-watch",
+      "--enforce=retry-storm"),
+  /** Apart, because it ends so many programs early. */
+  WRITES_ENFORCED("--enforce=write-in-window");
 
   /** The prefix of the keys that the healing modes declare. */
   static final String DECLARED = "cart:";
@@ -17,6 +25,10 @@ enum Mode {
 
   Mode(String... flags) {
     this.flags = List.of(flags);
+  }
+
+  boolean enforces() {
+    return this == ENFORCED || this == WRITES_ENFORCED;
   }
 
   boolean heals() {

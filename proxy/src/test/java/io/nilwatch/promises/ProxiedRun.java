@@ -51,7 +51,9 @@ final class ProxiedRun extends Run {
     } catch (SocketException e) {
       return Optional.of(new Difference(soFar, "sending", "accepted", e.toString()));
     }
-    for (int connection = 0; connection <= wires.size(); connection++) {
+    // The step's own connection first, since a refusal there changes what the others get.
+    for (int i = 0; i <= wires.size(); i++) {
+      int connection = (Math.max(0, step.connection()) + i) % (wires.size() + 1);
       String expected = effect.received().get(connection);
       String actual = connection < wires.size() ? read(wires.get(connection), expected) : outside;
       if (!actual.equals(expected)) {

@@ -51,6 +51,8 @@ class BrokenProgramsTest {
         A MULTI; ~ abandoned-multi; A INCRBY n 1 = +QUEUED
       a write before MULTI (node-redis) | write-in-window k
         A WATCH k, WATCH k, HSET k f v; A TX HSET k g v = nil
+      the same under a watch that never ends | write-in-window k, lingering-watch k?
+        A WATCH k, SET k 1; ~
       a write with no MULTI at all | write-in-window k
         A WATCH k, GET k, SET k 1, UNWATCH
       a missing key is created, and the loop starts again | write-in-window k?

@@ -13,7 +13,7 @@ import java.util.function.Predicate;
 record Comparison(Fault fault, Map<Library, Outcome> haproxy, Map<Library, Outcome> nilwatch) {
   static final String HEADING =
       """
-      Each cell is HAProxy / nilwatch. The last four columns are about keys that no cut window watched.
+      Each cell is HAProxy/nilwatch. The last four columns are about keys that no cut window watched.
 
       | Fault | Client | Lost updates | Failed on cut keys | Refused | Other errors | Errors in the outage | Longest stall, s |
       |---|---|---|---|---|---|---|---|""";
@@ -86,7 +86,7 @@ record Comparison(Fault fault, Map<Library, Outcome> haproxy, Map<Library, Outco
 
   private String cell(Library library, Function<Outcome, Object> figure) {
     return figure.apply(behindHaproxy(library))
-        + " / "
+        + "/"
         + figure.apply(Objects.requireNonNull(nilwatch.get(library)));
   }
 

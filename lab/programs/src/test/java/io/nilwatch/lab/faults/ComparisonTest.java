@@ -38,7 +38,7 @@ class ComparisonTest {
     assertThat(comparison.misses()).isEmpty();
     assertThat(comparison.rows())
         .containsExactly(
-            "| Redis restart | Jedis, pooled | 0 / 0 | 0 / 1 | 0 / 0 | 0 / 0 | 1 / 2 | 0.0 / 0.0 |");
+            "| Redis restart | Jedis, pooled | 0/0 | 0/1 | 0/0 | 0/0 | 1/2 | 0.0/0.0 |");
   }
 
   @ParameterizedTest

@@ -20,9 +20,9 @@ class FaultsIT {
     String output = ChildProcess.run(List.of(FAULTS, "--faults=kill,sigkill"));
 
     assertThat(output)
-        .contains("| Killed connection | ioredis, shared | 1 / 0 | 0 / 1 | 0 / 0 | 0 / 0 | 0 / 0 |")
-        .contains("| Killed connection | Jedis, pooled | 0 / 0 | 1 / 1 | 0 / 0 | 0 / 0 | 0 / 0 |")
-        .contains("| SIGKILL of the proxy | ioredis, shared | 1 / 0 | 0 / 1 |")
+        .contains("| Killed connection | ioredis, shared | 1/0 | 0/1 | 0/0 | 0/0 | 0/0 |")
+        .contains("| Killed connection | Jedis, pooled | 0/0 | 1/1 | 0/0 | 0/0 | 0/0 |")
+        .contains("| SIGKILL of the proxy | ioredis, shared | 1/0 | 0/1 |")
         .contains("nilwatch met the target.");
   }
 
@@ -32,7 +32,7 @@ class FaultsIT {
     String output = ChildProcess.run(List.of(FAULTS));
 
     for (Fault fault : Fault.values()) {
-      assertThat(output).containsPattern(fault.title + " \\| ioredis, shared \\| [1-9] / 0 ");
+      assertThat(output).containsPattern(fault.title + " \\| ioredis, shared \\| [1-9]/0 ");
     }
     assertThat(output).contains("nilwatch met the target.");
   }
