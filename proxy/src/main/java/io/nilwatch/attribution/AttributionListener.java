@@ -137,7 +137,7 @@ final class AttributionListener extends SessionListener {
     }
     boolean mayBeLeak = !session.hadConditions() && !log.isTransactionEmpty() && !allNamed;
     Sent sent = mayBeLeak ? new Sent(log.owners(), log.transaction()) : null;
-    loop.onNil(verdict, (attempt, found) -> record(attempt, found, suspects, sent), now);
+    loop.onNil(attempt -> verdict.thenApply(found -> record(attempt, found, suspects, sent)), now);
   }
 
   private CompletableFuture<Verdict> judge(
@@ -159,7 +159,7 @@ final class AttributionListener extends SessionListener {
   }
 
   private Conflict record(
-      Attempt attempt, Verdict verdict, List<Watch> suspects, @Nullable Sent sent) {
+      LoopAttempt attempt, Verdict verdict, List<Watch> suspects, @Nullable Sent sent) {
     Watch culprit = verdict.culprit() == null ? null : verdict.culprit().watch;
     if (culprit != null && (verdict.cause() == Cause.REMOVED || verdict.cause() == Cause.EXPIRED)) {
       attribution.removedPatterns.add(culprit.key(), attempt.endedAt());

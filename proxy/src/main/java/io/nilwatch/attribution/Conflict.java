@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param keyWatchedAt when the key's {@code WATCH} was sent: before the attempt, if it was leaked
  */
 public record Conflict(
-    Attempt attempt,
+    LoopAttempt attempt,
     @Nullable Key key,
     Certainty certainty,
     Cause cause,

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * WATCH}, and the next write with all that was sent together with it.
  */
 public final class EchoedTraceparent {
-  private static final long MAX_PAUSE = RetryLoop.MAX_PAUSE.toNanos();
+  
 
   private @Nullable String text;
   private long echoedAt;
@@ -33,7 +33,7 @@ public final class EchoedTraceparent {
 
   /** A retry loop's write stays in its trace for as long as the loop lasts. */
   void onTransactionEnded(@Nullable Window live, long now) {
-    if (text != null && !written && live != null && live.openedAt() - writeAt <= MAX_PAUSE) {
+    if (text != null && !written && live != null && live.openedAt() - writeAt <= RetryLoop.MAX_PAUSE) {
       writeAt = now;
     }
   }
@@ -43,11 +43,11 @@ public final class EchoedTraceparent {
       return null;
     }
     watched = true;
-    return watches.timeBetween(echoedAt, now) <= MAX_PAUSE ? text : null;
+    return watches.timeBetween(echoedAt, now) <= RetryLoop.MAX_PAUSE ? text : null;
   }
 
   @Nullable String forWrite(long sentAt) {
-    if (text == null || (written ? sentAt != writeAt : sentAt - writeAt > MAX_PAUSE)) {
+    if (text == null || (written ? sentAt != writeAt : sentAt - writeAt > RetryLoop.MAX_PAUSE)) {
       return null;
     }
     written = true;

@@ -6,7 +6,7 @@ package io.nilwatch.attribution;
  * @param attempts for a commit, its tries, with those that no trace could be sure to link to it
  * @param wastedNanos in failed attempts and the pauses after them, without waits for turns
  */
-public record LoopEnd(Attempt last, Result result, int attempts, long wastedNanos) {
+public record LoopEnd(LoopAttempt last, Result result, int attempts, long wastedNanos) {
   /** How it ended. */
   public enum Result {
     COMMITTED,

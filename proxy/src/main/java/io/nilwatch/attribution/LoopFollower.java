@@ -1,37 +1,32 @@
 package io.nilwatch.attribution;
 
+import io.nilwatch.session.TurnWait;
+import io.nilwatch.session.Window;
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.CompletableFuture;
+import io.nilwatch.command.Key;
+import java.util.function.Function;
+import io.nilwatch.session.Session;
+import java.util.List;
 import io.nilwatch.attribution.LoopEnd.Result;
 import io.nilwatch.attribution.Withdrawal.Way;
-import io.nilwatch.command.Key;
-import io.nilwatch.session.Session;
-import io.nilwatch.session.Watch;
-import io.nilwatch.session.Window;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.BiFunction;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Finds the retry loop of each attempt on one connection. Where the link is a guess, the attempt
- * takes over the earlier loop's count, but not its trace.
- */
+/** Finds the retry loop of each attempt on one connection. */
 public final class LoopFollower {
+  private record Waiting(OpenLoop loop, LoopGroup group) {}
+
   private final RetryLoops loops;
   private final Session session;
-  private final LoopIdentity identity;
 
   /** The loop whose last attempt failed here. */
-  private @Nullable OpenLoop waiting;
+  private @Nullable Waiting waiting;
 
   // The rest is about the current attempt, which has a window.
   private @Nullable Window window;
+  private int keysOfFirstWatch;
+  private @Nullable String traceparent;
   private @Nullable LoopGroup group;
-  private @Nullable OpenLoop continued;
-  private int inherited;
-  private Retries retries = Retries.NONE;
+  private @Nullable OpenLoop retried;
   private boolean keyChanged;
 
   /** Spring reads on its shared connection, and so sends nothing inside its windows. */
@@ -40,89 +35,77 @@ public final class LoopFollower {
   LoopFollower(RetryLoops loops, Session session) {
     this.loops = loops;
     this.session = session;
-    identity = new LoopIdentity(session.profile().client());
   }
 
   /** A new window or traceparent begins an attempt: what came before was another borrower's. */
   void onWatch(Window live, @Nullable String echoed) {
-    if (live.equals(window) && (echoed == null || echoed.equals(identity.traceparent))) {
+    if (live.equals(window) && (echoed == null || echoed.equals(traceparent))) {
       return;
     }
-    String traceparent = echoed == null ? identity.traceparent : echoed;
-    if (continued != null) {
-      continued.end(Result.UNKNOWN);
-    }
-    endAttempt();
+    String parent = echoed == null ? traceparent : echoed;
+    dropAttempt();
     window = live;
-    identity.fill(live.watches(), session.profile(), traceparent);
-    LoopGroup found = loops.find(identity);
-    if (found != null || waiting != null) {
-      findLoop(live, found, Attempt.startOf(live.openedAt(), session.watches().turnWait()));
+    keysOfFirstWatch = live.watches().size();
+    traceparent = parent;
+    if (!loops.isEmpty()) {
+      findLoop(live, LoopAttempt.startOf(live.openedAt(), session.watches().turnWait()));
     }
     keyChanged = false;
     windowUsed = false;
   }
 
-  private void findLoop(Window live, @Nullable LoopGroup found, long startedAt) {
+  private LoopIdentity identityOf(Window own, @Nullable String parent) {
+    return LoopIdentity.of(own.keys().subList(0, keysOfFirstWatch), own.database(), session.profile().client(), parent);
+  }
+
+  private void findLoop(Window live, long startedAt) {
+    LoopIdentity identity = identityOf(live, traceparent);
+    LoopGroup found = loops.find(identity);
     if (found != null) {
       found.expire(startedAt);
     }
-    OpenLoop own = waiting;
-    if (own != null) {
-      LoopGroup home = Objects.requireNonNull(own.group);
-      boolean fits =
-          !own.isOverdueAt(startedAt)
-              && (identity.traceparent == null || identity.hasTraceOf(home.identity));
-      if (fits && identity.hasKeysOf(home.identity)) {
+    Waiting own = waiting;
+    if (own != null && !own.loop.isOverdueAt(startedAt) && identity.mayBeInTraceOf(own.group.identity)) {
+      if (identity.hasKeysOf(own.group.identity)) {
         // Spring borrows for each attempt, so the connection may have another caller by now.
-        boolean sure = windowUsed || !home.isCrowded() || identity.traceparent != null;
-        join(home, own, sure, startedAt);
+        boolean sure = windowUsed || !own.group.isCrowded() || traceparent != null;
+        join(own.group, own.loop, sure, startedAt);
         return;
       }
-      if (fits && (found == null || !found.awaitsRetry()) && sharesKey(live, own.last())) {
-        join(home, own, false, startedAt);
+      if ((found == null || !found.awaitsRetry()) && sharesKey(live, own.loop.last())) {
+        join(own.group, own.loop, false, startedAt);
         return;
       }
-      detach();
     }
+    detach();
     if (found != null) {
-      String traceparent = identity.traceparent;
       OpenLoop other = found.loopFor(traceparent);
       boolean sure =
-          other != null
-              && (traceparent == null
-                  ? !found.isCrowded()
-                  : other.last().loop().isUnder(traceparent));
+          traceparent == null ? !found.isCrowded() : other != null && other.last().loop().isUnder(traceparent);
       join(found, other, sure, startedAt);
     }
   }
 
-  private boolean sharesKey(Window live, Attempt earlier) {
-    return earlier.database() == session.profile().database()
+  private static boolean sharesKey(Window live, LoopAttempt earlier) {
+    return earlier.database() == live.database()
         && earlier.watched().stream().anyMatch(key -> live.watchOn(key) != null);
   }
 
   private void join(LoopGroup joined, @Nullable OpenLoop earlier, boolean sure, long startedAt) {
     group = joined;
+    retried = earlier;
     joined.onAttemptBegan(earlier);
     if (earlier != null) {
       earlier.onRetry(startedAt);
-      retries =
-          earlier.gotNil()
-              ? earlier.retries.afterNil(startedAt - earlier.last().endedAt())
-              : retries;
-      if (sure) {
-        continued = earlier;
-      } else {
-        inherited = earlier.attempts();
-        earlier.end(Result.UNKNOWN);
+      if (!sure) {
+        earlier.endTrace(Result.UNKNOWN);
       }
     }
   }
 
   /** Those before the current attempt. */
   public Retries retries() {
-    return retries;
+    return retried == null ? Retries.NONE : retried.retries();
   }
 
   void onKeyCommand() {
@@ -135,30 +118,23 @@ public final class LoopFollower {
   }
 
   void onCommit(long now) {
-    if (!isRetry()
-        && identity.traceparent == null
+    if (retried == null
+        && traceparent == null
         && session.watches().turnWait().length() == 0
         && (group == null || !group.needsCommit())) {
-      endAttempt();
       loops.events.onFirstTryCommit();
-      return;
-    }
-    LoopGroup joined = group;
-    OpenLoop loop = addAttempt(session.watches().all(), now);
-    if (joined == null) {
-      loop.end(Result.COMMITTED);
+    } else if (group == null) {
+      addAttempt(session.watches().all(), now).end(Result.COMMITTED);
     } else {
-      joined.onCommit(loop);
+      group.onCommit(addAttempt(session.watches().all(), now));
     }
     endAttempt();
   }
 
-  void onNil(
-      CompletableFuture<Verdict> verdict, BiFunction<Attempt, Verdict, Conflict> record, long now) {
+  void onNil(Function<LoopAttempt, CompletableFuture<Conflict>> explain, long now) {
     OpenLoop loop = addAttempt(session.watches().all(), now);
-    Attempt attempt = loop.last();
-    loop.onNil(verdict, found -> record.apply(attempt, found));
-    awaitRetry(loop, true, now);
+    loop.onNil(explain.apply(loop.last()));
+    awaitRetry(loop, true);
   }
 
   /**
@@ -174,28 +150,23 @@ public final class LoopFollower {
         way == Way.UNWATCH
             && !windowUsed
             && (keyChanged || (group != null && group.hasRecentRace(now)));
-    boolean cutShort = isRetry() && (way == Way.DISCONNECT || way == Way.EXECABORT);
-    boolean mayRetry = keyChanged || stale || cutShort || identity.traceparent != null;
-    if (!mayRetry && !isRetry()) {
-      endAttempt();
-      return;
+    boolean cutShort = retried != null && (way == Way.DISCONNECT || way == Way.EXECABORT);
+    boolean mayRetry = keyChanged || stale || cutShort || traceparent != null;
+    if (mayRetry || retried != null) {
+      OpenLoop loop = addAttempt(List.of(window), now);
+      loop.onWithdrawn(way, stale);
+      if (mayRetry) {
+        awaitRetry(loop, keyChanged);
+      } else {
+        loop.end(Result.WITHDRAWN);
+      }
     }
-    OpenLoop loop = addAttempt(List.of(window), now);
-    loop.onWithdrawn(new Withdrawal(loop.last(), way, stale));
-    if (mayRetry) {
-      awaitRetry(loop, keyChanged, now);
-    } else {
-      loop.end(Result.WITHDRAWN);
-      endAttempt();
-    }
+    endAttempt();
   }
 
   /** After this no loop refers to the connection. */
   void onClosed() {
-    if (continued != null) {
-      continued.end(Result.UNKNOWN);
-    }
-    endAttempt();
+    dropAttempt();
     detach();
   }
 
@@ -207,31 +178,32 @@ public final class LoopFollower {
     return session.watches().isWaiting();
   }
 
-  private boolean isRetry() {
-    return continued != null || inherited > 0;
-  }
-
-  private void awaitRetry(OpenLoop loop, boolean raced, long now) {
-    identity.traceparent = loop.last().loop().traceparent();
-    LoopGroup home = loops.open(identity, session.watches().budget());
+  private void awaitRetry(OpenLoop loop, boolean raced) {
+    String parent = loop.last().loop().traceparent();
+    LoopGroup home = window == null ? null : loops.open(identityOf(window, parent), session);
     endAttempt();
     if (home == null) {
       loop.end(Result.UNKNOWN);
-      return;
-    }
-    detach();
-    waiting = loop;
-    home.awaitRetry(loop, this);
-    if (raced) {
-      home.onRace(now);
+    } else {
+      waiting = new Waiting(loop, home);
+      loop.connection = this;
+      home.awaitRetry(loop, raced);
     }
   }
 
   private void detach() {
     if (waiting != null) {
-      Objects.requireNonNull(waiting.group).detach(waiting);
+      waiting.group.detach(waiting.loop);
       waiting = null;
     }
+  }
+
+  /** For an attempt whose end will not be seen. */
+  private void dropAttempt() {
+    if (retried != null) {
+      retried.end(Result.UNKNOWN);
+    }
+    endAttempt();
   }
 
   private void endAttempt() {
@@ -239,38 +211,31 @@ public final class LoopFollower {
       group.onAttemptEnded();
     }
     window = null;
+    traceparent = null;
     group = null;
-    continued = null;
-    inherited = 0;
-    retries = Retries.NONE;
-    identity.clear();
+    retried = null;
   }
 
   private OpenLoop addAttempt(List<Window> windows, long now) {
     long watchedAt = window == null ? now : watchedAt(window);
-    OpenLoop loop = continued;
-    Attempt attempt =
-        new Attempt(
-            loop == null
-                ? RetryLoop.start(
-                    identity.traceparent, Attempt.startOf(watchedAt, session.watches().turnWait()))
-                : loop.last().loop(),
-            loop == null ? 1 : loop.last().number() + 1,
+    TurnWait wait = session.watches().turnWait();
+    LoopAttempt previous = retried != null && retried.hasOpenTrace() ? retried.last() : null;
+    LoopAttempt attempt =
+        new LoopAttempt(
+            previous == null ? RetryLoop.start(traceparent, LoopAttempt.startOf(watchedAt, wait)) : previous.loop(),
+            previous == null ? 1 : previous.number() + 1,
             session.profile().client(),
             loops.access.server(),
             session.profile().database(),
             keysOf(windows),
             watchedAt,
             now,
-            session.watches().turnWait());
-    if (loop == null) {
-      loop = new OpenLoop(loops, session.watches().budget(), attempt);
-      loop.inherited = inherited;
-    } else {
-      loop.add(attempt);
+            wait);
+    if (retried == null) {
+      return new OpenLoop(loops, session.watches().budget(), attempt);
     }
-    loop.retries = retries;
-    return loop;
+    retried.add(attempt);
+    return retried;
   }
 
   private static long watchedAt(Window own) {
@@ -278,14 +243,8 @@ public final class LoopFollower {
   }
 
   private static List<Key> keysOf(List<Window> windows) {
-    if (windows.size() == 1) {
-      List<Watch> watches = windows.get(0).watches();
-      return watches.size() == 1
-          ? List.of(watches.get(0).key())
-          : List.copyOf(windows.get(0).keys());
-    }
-    Set<Key> keys = new LinkedHashSet<>();
-    windows.forEach(each -> keys.addAll(each.keys()));
-    return List.copyOf(keys);
+    return windows.size() == 1
+        ? List.copyOf(windows.get(0).keys())
+        : windows.stream().flatMap(each -> each.keys().stream()).distinct().toList();
   }
 }

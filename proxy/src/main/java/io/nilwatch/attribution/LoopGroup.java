@@ -1,10 +1,10 @@
 package io.nilwatch.attribution;
 
-import io.nilwatch.attribution.LoopEnd.Result;
-import java.util.ArrayDeque;
-import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
+import java.util.LinkedHashSet;
+import io.nilwatch.attribution.LoopEnd.Result;
 
 /**
  * The open loops of one {@link LoopIdentity}. A pool hides which of them an attempt continues, so
@@ -16,12 +16,12 @@ import org.jspecify.annotations.Nullable;
  * returns.
  */
 final class LoopGroup {
-  private static final long MAX_PAUSE = RetryLoop.MAX_PAUSE.toNanos();
-
   final LoopIdentity identity;
 
-  // The loops that wait for a retry, oldest first: with a connection, and without.
-  private final Set<OpenLoop> attached = new LinkedHashSet<>(2);
+  /** The loops that wait for a retry, oldest first. */
+  private final Set<OpenLoop> waiting = new LinkedHashSet<>(2);
+
+  /** Those of them whose connection has closed or gone on to other work. */
   private final Set<OpenLoop> detached = new LinkedHashSet<>(2);
 
   // When the unanswered failures were. There are never more than loops that wait.
@@ -35,8 +35,9 @@ final class LoopGroup {
 
   private int running;
   private boolean crowded;
-  private boolean raced;
-  private long racedAt;
+
+  /** When a key last changed inside a window. */
+  private @Nullable Long racedAt;
 
   LoopGroup(LoopIdentity identity) {
     this.identity = identity;
@@ -47,14 +48,8 @@ final class LoopGroup {
     return crowded;
   }
 
-  /** A key has changed inside a window. */
-  void onRace(long now) {
-    raced = true;
-    racedAt = now;
-  }
-
   boolean hasRecentRace(long now) {
-    return raced && now - racedAt <= MAX_PAUSE;
+    return racedAt != null && now - racedAt <= RetryLoop.MAX_PAUSE;
   }
 
   boolean awaitsRetry() {
@@ -62,16 +57,12 @@ final class LoopGroup {
   }
 
   boolean isOver(long now) {
-    return running == 0 && waiting() == 0 && !hasRecentRace(now);
-  }
-
-  private int waiting() {
-    return attached.size() + detached.size();
+    return running == 0 && waiting.isEmpty() && !hasRecentRace(now);
   }
 
   /** How many loops wait although their failures have been answered. */
   private int answered() {
-    return waiting() - nils.size() - withdrawals.size();
+    return waiting.size() - nils.size() - withdrawals.size();
   }
 
   /** The loop that an attempt takes over when its own connection has none, if any. */
@@ -79,21 +70,22 @@ final class LoopGroup {
     if (!awaitsRetry()) {
       return null;
     }
-    OpenLoop traced = traceparent == null ? null : oldestOf(attached);
-    return traced != null && traced.last().loop().isUnder(traceparent)
-        ? traced
-        : oldestOf(detached);
+    OpenLoop oldest = waiting.iterator().next();
+    if (oldest.last().loop().isUnder(traceparent)) {
+      return oldest;
+    }
+    return detached.isEmpty() ? null : detached.iterator().next();
   }
 
   /** Each call needs one of {@link #onAttemptEnded}. */
-  void onAttemptBegan(@Nullable OpenLoop continued) {
-    if (continued != null) {
-      remove(continued);
+  void onAttemptBegan(@Nullable OpenLoop retried) {
+    if (retried != null) {
+      remove(retried);
     }
     // Nils first, so that doubt never leaves one over.
     (nils.isEmpty() ? withdrawals : nils).poll();
     running++;
-    crowded |= running + waiting() > 1;
+    crowded |= running + waiting.size() > 1;
     releaseCommits();
   }
 
@@ -101,18 +93,16 @@ final class LoopGroup {
     running--;
   }
 
-  void awaitRetry(OpenLoop loop, LoopFollower connection) {
-    loop.group = this;
-    loop.connection = connection;
-    attached.add(loop);
-    (loop.gotNil() ? nils : withdrawals).add(loop.last().endedAt());
-    crowded |= running + waiting() > 1;
+  void awaitRetry(OpenLoop loop, boolean raced) {
+    Long failedAt = loop.last().endedAt();
+    waiting.add(loop);
+    (loop.gotNil() ? nils : withdrawals).add(failedAt);
+    racedAt = raced ? failedAt : racedAt;
+    crowded |= running + waiting.size() > 1;
   }
 
-  /** The loop's connection has closed or gone on to other work. */
   void detach(OpenLoop loop) {
     loop.connection = null;
-    attached.remove(loop);
     detached.add(loop);
   }
 
@@ -136,59 +126,46 @@ final class LoopGroup {
 
   /** Ends the loops that an attempt which starts at this time is too late to continue. */
   void expire(long time) {
-    for (OpenLoop loop = oldest(); loop != null && loop.isOverdueAt(time); loop = oldest()) {
-      if (loop.connection != null && loop.connection.isWaitingForTurn()) {
+    while (!waiting.isEmpty()) {
+      OpenLoop loop = waiting.iterator().next();
+      if (!loop.isOverdueAt(time) || (loop.connection != null && loop.connection.isWaitingForTurn())) {
         return;
       }
       if (answered() > 0) {
-        remove(loop);
         handOn(loop);
       } else if (loop.gotNil() && pollOverdue(nils, time)) {
-        remove(loop);
         loop.end(Result.ABANDONED);
       } else if (pollOverdue(withdrawals, time) || pollOverdue(nils, time)) {
-        remove(loop);
         loop.end(loop.gotNil() ? Result.UNKNOWN : Result.WITHDRAWN);
       } else {
         return;
       }
+      remove(loop);
     }
   }
 
   private void handOn(OpenLoop loop) {
     OpenLoop commit = heldCommits.poll();
     loop.onRetry(commit == null ? loop.last().endedAt() : commit.last().loop().startedAt());
-    loop.end(Result.UNKNOWN);
+    int attempts = loop.end(Result.UNKNOWN);
     if (commit == null) {
-      unclaimed += loop.attempts();
+      unclaimed += attempts;
     } else {
-      commit.inherited += loop.attempts();
+      commit.inherited += attempts;
       commit.end(Result.COMMITTED);
     }
   }
 
   private static boolean pollOverdue(ArrayDeque<Long> failures, long time) {
-    return !failures.isEmpty() && time - failures.element() > MAX_PAUSE && failures.poll() != null;
+    return !failures.isEmpty() && time - failures.element() > RetryLoop.MAX_PAUSE && failures.poll() != null;
   }
 
   private void remove(OpenLoop loop) {
-    (loop.connection == null ? detached : attached).remove(loop);
+    waiting.remove(loop);
+    detached.remove(loop);
     if (loop.connection != null) {
       loop.connection.onLoopTaken();
+      loop.connection = null;
     }
-    loop.connection = null;
-    loop.group = null;
-  }
-
-  private @Nullable OpenLoop oldest() {
-    OpenLoop one = oldestOf(attached);
-    OpenLoop other = oldestOf(detached);
-    return one == null || (other != null && other.last().endedAt() - one.last().endedAt() < 0)
-        ? other
-        : one;
-  }
-
-  private static @Nullable OpenLoop oldestOf(Set<OpenLoop> loops) {
-    return loops.isEmpty() ? null : loops.iterator().next();
   }
 }

@@ -1,52 +1,53 @@
 package io.nilwatch.attribution;
 
 import io.nilwatch.session.Budget;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import java.util.concurrent.CompletableFuture;
+import io.nilwatch.attribution.Withdrawal.Way;
+import java.util.function.Consumer;
 
-/** The attempts that are known to be one loop's. Tells their events in order. */
+/**
+ * A retry loop that has not ended. It reports its events in order, although a conflict must wait
+ * for its verdict.
+ */
 final class OpenLoop {
-  private static final long MAX_PAUSE = RetryLoop.MAX_PAUSE.toNanos();
+  private static final CompletableFuture<?> DONE = CompletableFuture.completedFuture(true);
 
   private final RetryLoops loops;
   private final Budget budget;
-  private Attempt last;
+  private LoopAttempt last;
   private boolean gotNil;
+  private Retries retries = Retries.NONE;
   private long wasted;
   private long spent;
+  private boolean traceEnded;
 
-  /** Done once the latest conflict has its verdict, and every event so far has been told. */
-  private @Nullable CompletableFuture<?> told;
+  /** Done once every event so far has been reported. */
+  private CompletableFuture<?> reported = DONE;
 
-  /** Attempts of other loops that count towards this one's commit. */
+  /** Attempts outside its trace that count towards its commit. */
   int inherited;
-
-  /** Those before its last attempt. */
-  Retries retries = Retries.NONE;
-
-  /** While it waits for a retry. */
-  @Nullable LoopGroup group;
 
   /** While it waits, the connection of its last attempt, until that closes or moves on. */
   @Nullable LoopFollower connection;
 
-  OpenLoop(RetryLoops loops, Budget budget, Attempt first) {
+  OpenLoop(RetryLoops loops, Budget budget, LoopAttempt first) {
     this.loops = loops;
     this.budget = budget;
     last = first;
     add(first);
   }
 
-  void add(Attempt attempt) {
+  void add(LoopAttempt attempt) {
     last = attempt;
     gotNil = false;
-    long cost = Budget.costOf(attempt.watched()) + LoopIdentity.costOf(attempt.client());
+    traceEnded = false;
+    long cost = Budget.costOf(attempt.watched()) + Budget.costOf(attempt.client());
     budget.spend(cost - spent);
     spent = cost;
   }
 
-  Attempt last() {
+  LoopAttempt last() {
     return last;
   }
 
@@ -54,64 +55,68 @@ final class OpenLoop {
     return gotNil;
   }
 
-  int attempts() {
-    return inherited + last.number();
+  /** Whether its next attempt belongs in the trace of the last. */
+  boolean hasOpenTrace() {
+    return !traceEnded;
+  }
+
+  Retries retries() {
+    return retries;
   }
 
   boolean isOverdueAt(long time) {
-    return time - last.endedAt() > MAX_PAUSE;
+    return time - last.endedAt() > RetryLoop.MAX_PAUSE;
   }
 
   /** Only a retry shows that a withdrawn attempt was wasted. */
   void onRetry(long startedAt) {
-    long pause = Math.max(0, Math.min(startedAt - last.endedAt(), MAX_PAUSE));
+    long pause = Math.max(0, Math.min(startedAt - last.endedAt(), RetryLoop.MAX_PAUSE));
     wasted += pause + (gotNil ? 0 : last.length());
+    retries = gotNil ? retries.afterNil(pause) : Retries.NONE;
   }
 
-  void onNil(CompletableFuture<Verdict> verdict, Function<Verdict, Conflict> record) {
+  void onNil(CompletableFuture<Conflict> conflict) {
     gotNil = true;
     wasted += last.length();
-    Runnable event = () -> loops.events.onConflict(record.apply(verdict.join()));
-    if (!verdict.isDone()) {
-      told = told == null || told.isDone() ? verdict : CompletableFuture.allOf(told, verdict);
+    report(conflict, loops.events::onConflict);
+  }
+
+  void onWithdrawn(Way way, boolean stale) {
+    report(CompletableFuture.completedFuture(new Withdrawal(last, way, stale)), loops.events::onWithdrawal);
+  }
+
+  /** An attempt that is only guessed to be its retry carries on its count, in a new trace. */
+  void endTrace(LoopEnd.Result result) {
+    if (!traceEnded) {
+      traceEnded = true;
+      inherited += last.number();
+      report(CompletableFuture.completedFuture(new LoopEnd(last, result, inherited, wasted)), loops.events::onLoopEnded);
+      wasted = 0;
     }
-    tell(event);
   }
 
-  void onWithdrawn(Withdrawal withdrawal) {
-    tell(() -> loops.events.onWithdrawal(withdrawal));
-  }
-
-  void end(LoopEnd.Result result) {
-    LoopEnd end = new LoopEnd(last, result, attempts(), wasted);
-    tell(() -> loops.events.onLoopEnded(end));
+  /** Returns how many attempts it has made. */
+  int end(LoopEnd.Result result) {
+    endTrace(result);
     budget.refund(spent);
     spent = 0;
+    return inherited;
   }
 
-  private void tell(Runnable event) {
-    if (told == null || told.isDone()) {
-      told = null;
-      run(event);
-      return;
-    }
+  private <E> void report(CompletableFuture<E> event, Consumer<E> sink) {
     // The event keeps its attempt's keys for longer than the loop may.
     long cost = spent;
     budget.spend(cost);
-    told =
-        told.handle(
-            (result, failure) -> {
-              budget.refund(cost);
-              run(event);
-              return true;
-            });
-  }
-
-  private void run(Runnable event) {
-    try {
-      event.run();
-    } catch (RuntimeException bug) {
-      loops.access.fail(bug);
-    }
+    reported =
+        reported
+            .thenCompose(earlier -> event.thenAccept(sink))
+            .handle(
+                (done, bug) -> {
+                  budget.refund(cost);
+                  if (bug != null) {
+                    loops.access.fail(bug);
+                  }
+                  return true;
+                });
   }
 }

@@ -1,5 +1,6 @@
 package io.nilwatch.attribution;
 
+import java.util.concurrent.TimeUnit;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
@@ -13,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param startedAt the first attempt's {@code WATCH}, on the {@link System#nanoTime} scale
  */
 public record RetryLoop(long id, @Nullable String traceparent, long startedAt) {
-  /** A loop is over when its keys are not watched again this soon after a nil. */
-  public static final Duration MAX_PAUSE = Duration.ofSeconds(2);
+  /** A loop is over when its keys are not watched again within so many nanoseconds of a nil. */
+ static final long MAX_PAUSE = TimeUnit.SECONDS.toNanos(2);
 
   private static final Pattern TRACEPARENT =
       Pattern.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}");

@@ -1,5 +1,6 @@
 package io.nilwatch.attribution;
 
+import io.nilwatch.session.Session;
 import io.nilwatch.session.Budget;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -27,20 +28,20 @@ final class RetryLoops {
     this.access = access;
   }
 
-  @Nullable LoopGroup find(LoopIdentity identity) {
-    Entry entry = groups.isEmpty() ? null : groups.get(identity);
+  boolean isEmpty() { return groups.isEmpty(); }
+
+@Nullable LoopGroup find(LoopIdentity identity) { Entry entry = groups.get(identity);
     return entry == null ? null : entry.group;
   }
 
   /** Where one more loop can wait, or null if there is no room for it. */
-  @Nullable LoopGroup open(LoopIdentity identity, Budget budget) {
-    if (!identity.isKnown() || !budget.hasPlenty()) {
+  @Nullable LoopGroup open(LoopIdentity identity, Session session) { Budget budget = session.watches().budget(); if (identity.keys().isEmpty() || !budget.hasPlenty()) {
       return null;
     }
     LoopGroup group = find(identity);
     if (group == null && groups.size() < MAX_GROUPS) {
-      group = new LoopGroup(identity.copy());
-      long cost = BYTES_PER_GROUP + identity.cost();
+      group = new LoopGroup(identity);
+      long cost = BYTES_PER_GROUP + Budget.costOf(identity.keys()) + Budget.costOf(session.profile().client());
       budget.spend(cost);
       groups.put(group.identity, new Entry(group, budget, cost));
       scheduleSweep();

@@ -5,7 +5,7 @@ package io.nilwatch.attribution;
  *
  * @param stale whether it looks like a compare-and-set whose value had moved
  */
-public record Withdrawal(Attempt attempt, Way way, boolean stale) {
+public record Withdrawal(LoopAttempt attempt, Way way, boolean stale) {
   /** What ended it. */
   public enum Way {
     /** Or {@code RESET}. */

@@ -1,5 +1,6 @@
 package io.nilwatch.session;
 
+import java.util.Objects;
 import io.nilwatch.command.Key;
 import java.util.Collection;
 
@@ -38,6 +39,10 @@ public final class Budget {
 
   public static long costOf(Key key) {
     return BYTES_PER_KEY + (long) key.latin1().length();
+  }
+
+  public static long costOf(Client client) {
+    return Objects.toString(client.name(), "").length() + (long) Objects.toString(client.library(), "").length();
   }
 
   public static long costOf(Collection<Key> keys) {

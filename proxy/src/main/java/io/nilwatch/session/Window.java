@@ -180,7 +180,10 @@ public final class Window {
     return id;
   }
 
-  public State state() {
+  /** That of its first {@code WATCH}. */
+public int database() { return database; }
+
+ public State state() {
     return state;
   }
 

@@ -1,7 +1,7 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.PeersHeard;
@@ -71,7 +71,7 @@ public record ConflictRecord(
       String instance,
       String service,
       @Nullable String traceId) {
-    static WriterRecord of(Writer writer, Attempt attempt, SidecarName self) {
+    static WriterRecord of(Writer writer, LoopAttempt attempt, SidecarName self) {
       SidecarName sidecar = Objects.requireNonNullElse(writer.peer(), self);
       String traceparent = writer.traceparent();
       return new WriterRecord(
@@ -88,7 +88,7 @@ public record ConflictRecord(
 
   static ConflictRecord of(
       SidecarName self, Conflict conflict, String reply, String traceId, KeyText keyText) {
-    Attempt attempt = conflict.attempt();
+    LoopAttempt attempt = conflict.attempt();
     Key key = conflict.key();
     Writer writer = conflict.writer();
     Advice advice = conflict.advice();
@@ -144,7 +144,7 @@ public record ConflictRecord(
     return line.append(" trace=").append(traceId).toString();
   }
 
-  private static double millisInto(Attempt attempt, long time) {
+  private static double millisInto(LoopAttempt attempt, long time) {
     return millis(
         time - attempt.watchedAt() - attempt.turnWait().within(attempt.watchedAt(), time));
   }

@@ -1,7 +1,7 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.command.Key;
 import io.nilwatch.guard.Healing;
@@ -29,7 +29,7 @@ final class EventSizes {
             + ofSteps(advice.transaction());
   }
 
-  static long of(Attempt attempt) {
+  static long of(LoopAttempt attempt) {
     return BARE + ofKeys(attempt.watched());
   }
 

@@ -2,7 +2,7 @@ package io.nilwatch.telemetry;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.LoopEnd;
 import io.nilwatch.attribution.RetryLoop;
@@ -75,17 +75,17 @@ final class LoopTraces {
   }
 
   /** Whether its loop has a trace already, or is part of the application's. */
-  boolean isTraced(Attempt attempt) {
+  boolean isTraced(LoopAttempt attempt) {
     return attempt.loop().traceparent() != null || open.containsKey(attempt.loop().id());
   }
 
   /** Starts the attempt's trace if need be, and returns its id. */
-  String traceId(Attempt attempt) {
+  String traceId(LoopAttempt attempt) {
     return loopOf(attempt).span.getSpanContext().getTraceId();
   }
 
   SpanContext addConflict(Conflict conflict, ConflictRecord record) {
-    Attempt attempt = conflict.attempt();
+    LoopAttempt attempt = conflict.attempt();
     Open loop = loopOf(attempt);
     if (!isWorthMaking(spansOf(attempt) + (conflict.writer() == null ? 0 : 1), loop)) {
       return loop.span.getSpanContext();
@@ -149,7 +149,7 @@ final class LoopTraces {
   }
 
   /** Without a nil, only a traceparent or a wait for a turn is worth a trace. */
-  private void addAttempt(String name, String operation, Attempt attempt) {
+  private void addAttempt(String name, String operation, LoopAttempt attempt) {
     if (isTraced(attempt) || attempt.turnWait().length() > 0) {
       Open loop = loopOf(attempt);
       if (isWorthMaking(spansOf(attempt), loop)) {
@@ -159,7 +159,7 @@ final class LoopTraces {
     }
   }
 
-  SpanContext endAt(Attempt last, String outcome) {
+  SpanContext endAt(LoopAttempt last, String outcome) {
     Open loop = open.remove(last.loop().id());
     if (loop == null) {
       return SpanContext.getInvalid();
@@ -178,7 +178,7 @@ final class LoopTraces {
     provider.shutdown().join(patience.toNanos(), NANOSECONDS);
   }
 
-  private static int spansOf(Attempt attempt) {
+  private static int spansOf(LoopAttempt attempt) {
     return attempt.turnWait().length() > 0 ? 2 : 1;
   }
 
@@ -186,13 +186,13 @@ final class LoopTraces {
     return loop.span.getSpanContext().isSampled() && accounting.offerRoomFor(spans);
   }
 
-  private Open loopOf(Attempt attempt) {
+  private Open loopOf(LoopAttempt attempt) {
     Open loop = open.get(attempt.loop().id());
     if (loop != null
         && attempt.number() > loop.attempts
         && loop.attempts % ATTEMPTS_PER_TRACE == 0) {
       end(loop, "continued");
-      loop = startLoop(attempt.loop(), Attempt.startOf(attempt.watchedAt(), attempt.turnWait()));
+      loop = startLoop(attempt.loop(), LoopAttempt.startOf(attempt.watchedAt(), attempt.turnWait()));
     } else if (loop == null) {
       endOldestWhile(oldest -> open.size() >= MAX_OPEN);
       loop = startLoop(attempt.loop(), attempt.loop().startedAt());
@@ -221,7 +221,7 @@ final class LoopTraces {
   }
 
   private Span startAttempt(
-      String name, String operation, Open loop, Attempt attempt, List<String> watched) {
+      String name, String operation, Open loop, LoopAttempt attempt, List<String> watched) {
     TurnWait wait = attempt.turnWait();
     if (wait.length() > 0) {
       tracer
@@ -246,7 +246,7 @@ final class LoopTraces {
     return span;
   }
 
-  private SpanBuilder command(String name, String operation, Span parent, Attempt attempt) {
+  private SpanBuilder command(String name, String operation, Span parent, LoopAttempt attempt) {
     Address server =
         Objects.requireNonNullElse(
             Address.parse(attempt.server()), new Address(attempt.server(), 0));

@@ -1,6 +1,6 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
@@ -35,8 +35,8 @@ final class Reporter {
 
   void orphanRefused(Client client, String server, int database, long now) {
     RetryLoop loop = RetryLoop.start(null, now);
-    Attempt attempt =
-        new Attempt(loop, 1, client, server, database, List.of(), now, now, TurnWait.NONE);
+    LoopAttempt attempt =
+        new LoopAttempt(loop, 1, client, server, database, List.of(), now, now, TurnWait.NONE);
     Conflict conflict =
         new Conflict(
             attempt, null, Certainty.UNKNOWN, Cause.GUARD_LOST, null, false, null, null, now);

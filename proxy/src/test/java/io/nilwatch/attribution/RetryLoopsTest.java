@@ -58,7 +58,15 @@ class RetryLoopsTest {
   }
 
   @Test
-  void aRetryMayWatchOtherKeysLater() {
+  void keysWithOneHashCodeAreAnotherLoop() {
+    MemoryConnection loser = proxy.connect();
+    lose(loser, "A Aa");
+    loser.engine.onClientClosed();
+    win(proxy.connect(), "A BB");
+    assertThat(ends()).containsExactly("abandoned 1");
+  }
+
+  @Test void aRetryMayWatchOtherKeysLater() {
     MemoryConnection client = proxy.connect();
     client.call("WATCH dependents");
     lose(client, "job:1");

@@ -2,7 +2,7 @@ package io.nilwatch.telemetry;
 
 import io.nilwatch.Rig;
 import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
@@ -64,9 +64,9 @@ public final class Events {
     return RetryLoop.start(traceparent, System.nanoTime());
   }
 
-  static Attempt attempt(RetryLoop loop, int number, String key) {
+  static LoopAttempt attempt(RetryLoop loop, int number, String key) {
     long watchedAt = loop.startedAt() + (number - 1) * 10 * MILLI;
-    return new Attempt(
+    return new LoopAttempt(
         loop,
         number,
         CLIENT,
@@ -79,9 +79,9 @@ public final class Events {
   }
 
   /** One on {@code cart:7}, with its times in milliseconds since the start of the loop. */
-  static Attempt waited(RetryLoop loop, int number, int from, int until, int watched, int ended) {
+  static LoopAttempt waited(RetryLoop loop, int number, int from, int until, int watched, int ended) {
     long zero = loop.startedAt();
-    return new Attempt(
+    return new LoopAttempt(
         loop,
         number,
         CLIENT,
@@ -93,23 +93,23 @@ public final class Events {
         new TurnWait(zero + from * MILLI, zero + until * MILLI));
   }
 
-  static LoopEnd committed(Attempt last) {
+  static LoopEnd committed(LoopAttempt last) {
     long wasted = (last.number() - 1) * 10 * MILLI;
     return new LoopEnd(last, LoopEnd.Result.COMMITTED, last.number(), wasted);
   }
 
-  static LoopEnd abandoned(Attempt last) {
+  static LoopEnd abandoned(LoopAttempt last) {
     long wasted = last.endedAt() - last.loop().startedAt();
     return new LoopEnd(last, LoopEnd.Result.ABANDONED, last.number(), wasted);
   }
 
   /** An outsider has written the attempt's key. */
-  static Conflict conflict(Attempt attempt) {
+  static Conflict conflict(LoopAttempt attempt) {
     return conflict(attempt, null, null);
   }
 
   /** With advice, the window has lingered. */
-  static Conflict conflict(Attempt attempt, Writer writer, Advice advice) {
+  static Conflict conflict(LoopAttempt attempt, Writer writer, Advice advice) {
     Cause cause =
         writer == null
             ? Cause.EXTERNAL_WRITE
@@ -166,8 +166,8 @@ public final class Events {
 
   /** In database 0. The writing client is named after its pod. */
   static ConflictKind peerWrite(String key, String service, String instance) {
-    Attempt attempt =
-        new Attempt(
+    LoopAttempt attempt =
+        new LoopAttempt(
             loop(null), 1, CLIENT, "redis:6379", 0, List.of(Key.utf8(key)), 0, 0, TurnWait.NONE);
     Client client = new Client(0, "127.0.0.1:1", "rq@" + instance, null);
     SidecarName peer = new SidecarName(instance, service);

@@ -13,7 +13,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
@@ -53,7 +53,7 @@ class TelemetryTest {
     RetryLoop loop = loop(null);
     telemetry.onConflict(conflict(attempt(loop, 1, "cart:{7}:items")));
     telemetry.onLoopEnded(Events.committed(attempt(loop, 2, "cart:{7}:items")));
-    Attempt givenUp = attempt(loop(null), 1, "x");
+    LoopAttempt givenUp = attempt(loop(null), 1, "x");
     telemetry.onConflict(
         new Conflict(
             givenUp,
@@ -140,7 +140,7 @@ class TelemetryTest {
     long start = System.nanoTime();
     for (int i = 0; i <= nils; i++) {
       Certainty certainty = i < nils ? Certainty.CONFIRMED : Certainty.PROBABLE;
-      Attempt attempt = attempt(RetryLoop.start(null, start), 1, "hot");
+      LoopAttempt attempt = attempt(RetryLoop.start(null, start), 1, "hot");
       telemetry.onConflict(
           new Conflict(
               attempt,

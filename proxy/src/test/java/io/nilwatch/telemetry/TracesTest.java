@@ -8,7 +8,7 @@ import static io.nilwatch.telemetry.Events.loop;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.LoopEnd;
 import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.Withdrawal;
@@ -40,7 +40,7 @@ class TracesTest {
   @Test
   void aLoopIsOneTraceWithItsAttemptsAndTheWriterOnOneTimeline() {
     RetryLoop loop = loop(null);
-    Attempt first = attempt(loop, 1, "cart:7");
+    LoopAttempt first = attempt(loop, 1, "cart:7");
     Client rival = new Client(2, "127.0.0.1:5002", "pricing", null);
     Writer writer = Events.writer(rival, "HSET", loop.startedAt() + MILLI);
     try (Telemetry telemetry = Events.start(environment, log::add)) {
@@ -128,10 +128,10 @@ class TracesTest {
     RetryLoop loop = loop(null);
     Client unnamed = new Client(2, "127.0.0.1:5002", null, null);
     Writer writer = Events.writer(unnamed, "SET", loop.startedAt());
-    Attempt first = attempt(loop, 1, "k");
+    LoopAttempt first = attempt(loop, 1, "k");
     try (Telemetry telemetry = Events.start(environment, log::add)) {
       telemetry.onConflict(conflict(first, writer, null));
-      for (Attempt last : List.of(attempt(loop(null), 1, "k"), attempt(loop, 2, "k"))) {
+      for (LoopAttempt last : List.of(attempt(loop(null), 1, "k"), attempt(loop, 2, "k"))) {
         telemetry.onWithdrawal(new Withdrawal(last, Withdrawal.Way.UNWATCH, false));
         telemetry.onLoopEnded(new LoopEnd(last, LoopEnd.Result.WITHDRAWN, last.number(), 0));
       }
@@ -147,7 +147,7 @@ class TracesTest {
   @Test
   void anUnsampledParentIsRespectedAndAnAbandonedLoopEnds() {
     String unsampled = "0af7651916cd43dd8448eb211c80319c";
-    Attempt givenUp = attempt(loop("not a traceparent"), 1, "b");
+    LoopAttempt givenUp = attempt(loop("not a traceparent"), 1, "b");
     try (Telemetry telemetry = Events.start(environment, log::add)) {
       telemetry.onConflict(
           conflict(attempt(loop("00-" + unsampled + "-b7ad6b7169203331-00"), 1, "a")));

@@ -5,7 +5,7 @@ import static io.nilwatch.telemetry.Events.KEY_TEXT;
 import static io.nilwatch.telemetry.Events.MILLI;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nilwatch.attribution.Attempt;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
@@ -121,7 +121,7 @@ class TurnReportingTest {
   void turnsAreNotSuggestedForCompareAndSets() {
     lose("stock:1", 20, true, false);
     assertThat(flags(adviser.current())).hasSize(1);
-    Attempt attempt = Events.attempt(Events.loop(null), 1, "stock:1");
+    LoopAttempt attempt = Events.attempt(Events.loop(null), 1, "stock:1");
     for (int i = 0; i < 6; i++) {
       adviser.count(new Withdrawal(attempt, Withdrawal.Way.UNWATCH, true));
     }
@@ -130,7 +130,7 @@ class TurnReportingTest {
 
   private void lose(String name, int times, boolean toLoop, boolean lingered) {
     Writer writer = new Writer(CLIENT, "SET", 0, 0, Certainty.CONFIRMED, null, null, toLoop);
-    Attempt attempt = Events.attempt(Events.loop(null), 1, name);
+    LoopAttempt attempt = Events.attempt(Events.loop(null), 1, name);
     for (int i = 0; i < times; i++) {
       adviser.count(
           new Conflict(

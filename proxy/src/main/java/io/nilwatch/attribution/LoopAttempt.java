@@ -13,7 +13,7 @@ import java.util.List;
  * @param server the node's {@code host:port}, or its socket's path
  * @param database the connection's database at {@code EXEC}
  */
-public record Attempt(
+public record LoopAttempt(
     RetryLoop loop,
     int number,
     Client client,
