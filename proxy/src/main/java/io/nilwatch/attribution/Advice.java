@@ -1,7 +1,7 @@
 package io.nilwatch.attribution;
 
 import io.nilwatch.command.Key;
-import io.nilwatch.session.CommandLog.Owner;
+import io.nilwatch.session.RecentCommands.Opener;
 import io.nilwatch.session.Step;
 import java.util.List;
 
@@ -11,4 +11,4 @@ import java.util.List;
  * @param key the first that the window watched
  * @param transaction the first commands of the aborted transaction
  */
-public record Advice(Key key, Owner owner, List<Step> transaction) {}
+public record Advice(Key key, Opener opener, List<Step> transaction) {}

@@ -1,5 +1,6 @@
 package io.nilwatch.attribution;
 
+import io.nilwatch.session.RecentCommands;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Link;
 import io.nilwatch.session.Credentials;
@@ -34,13 +35,13 @@ public final class Attribution {
     loops = new RetryLoops(events, access);
   }
 
-  /** Returns what links the connection's attempts to their retry loops. */
-  public LoopFollower follow(Session session, Link link, EchoedTraceparent echoed) {
-    LoopFollower loop = new LoopFollower(loops, session);
-    session.addListener(
-        new FaultIsolatingListener(
-            new AttributionListener(this, session, link, echoed, loop), access));
-    return loop;
+  /** What links a connection's attempts to their retry loops, once it is given to {@link #follow}. */
+  public LoopFollower loopFollowerFor(Session session) {
+    return new LoopFollower(loops, session);
+  }
+
+  public void follow(Session session, Link link, EchoedTraceparent echoed, LoopFollower loop, RecentCommands commands) {
+    session.addListener(new FaultIsolatingListener(new AttributionListener(this, session, link, echoed, loop, commands), access));
   }
 
   public boolean namesWatchedKey(Request request) {

@@ -1,13 +1,13 @@
 package io.nilwatch.attribution;
 
+import io.nilwatch.session.RecentCommands;
 import io.nilwatch.attribution.Withdrawal.Way;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Header;
 import io.nilwatch.session.Client;
-import io.nilwatch.session.CommandLog;
-import io.nilwatch.session.CommandLog.Owner;
+import io.nilwatch.session.RecentCommands.Opener;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Session;
@@ -25,10 +25,10 @@ import org.jspecify.annotations.Nullable;
 final class AttributionListener extends SessionListener {
 
   /** What the connection had sent when a transaction got nil. */
-  private record Sent(Map<Long, Owner> owners, List<Step> transaction) {
+  private record Sent(Map<Long, Opener> openers, List<Step> transaction) {
     Advice advise(List<Watch> window, Client client) {
-      Owner owner = owners.getOrDefault(window.get(0).origin(), new Owner(client, List.of()));
-      return new Advice(window.get(0).key(), owner, transaction);
+      Opener opener = openers.getOrDefault(window.get(0).origin(), new Opener(client, List.of()));
+      return new Advice(window.get(0).key(), opener, transaction);
     }
   }
 
@@ -38,6 +38,7 @@ final class AttributionListener extends SessionListener {
   private final EvidenceCollector collector;
   private final EchoedTraceparent echoed;
   private final LoopFollower loop;
+ private final RecentCommands commands;
 
   /** What is ending the windows, unless that is a commit or a nil. */
   private Way way = Way.UNWATCH;
@@ -47,12 +48,12 @@ final class AttributionListener extends SessionListener {
       Session session,
       Link link,
       EchoedTraceparent echoed,
-      LoopFollower loop) {
+      LoopFollower loop, RecentCommands commands) {
     this.attribution = attribution;
     this.session = session;
     this.collector = new EvidenceCollector(attribution, session, link);
     this.echoed = echoed;
-    this.loop = loop;
+    this.loop = loop; this.commands = commands;
   }
 
   @Override
@@ -129,14 +130,14 @@ final class AttributionListener extends SessionListener {
         guilty != null && guilty.state() == Window.State.LOST
             ? CompletableFuture.completedFuture(Verdict.GUARD_LOST)
             : judge(suspects, complete, sentAt, now);
-    // The verdict comes later, when the log has moved on.
-    CommandLog log = session.watches().log();
+    
     boolean allNamed = true;
     for (int i = 0; i < suspects.size(); i++) {
       allNamed &= suspects.get(i).isNamed();
     }
-    boolean mayBeLeak = !session.hadConditions() && !log.isTransactionEmpty() && !allNamed;
-    Sent sent = mayBeLeak ? new Sent(log.owners(), log.transaction()) : null;
+    boolean mayBeLeak = !session.hadConditions() && !session.watches().isTransactionEmpty() && !allNamed;
+    // The verdict comes later, when the connection has moved on.
+ Sent sent = mayBeLeak ? new Sent(commands.openers(), commands.transaction()) : null;
     loop.onNil(attempt -> verdict.thenApply(found -> record(attempt, found, suspects, sent)), now);
   }
 

@@ -1,5 +1,6 @@
 package io.nilwatch.engine;
 
+import io.nilwatch.session.RecentCommands;
 import io.nilwatch.attribution.EchoedTraceparent;
 import io.nilwatch.attribution.LoopFollower;
 import io.nilwatch.attribution.RecentWrites;
@@ -37,11 +38,13 @@ record Features(
     Server server = route.server();
     EngineEvents events = common.events();
     ReplyMatcher matcher = new ReplyMatcher(session, () -> server.info().mayBeCluster());
-    Guards guards =
-        Guards.attach(session, link, route.sides().apply(link), common.guards(), events);
-    EchoedTraceparent echoed = new EchoedTraceparent();
-    LoopFollower loop = server.attribution().follow(session, link, echoed);
+    LoopFollower loop = server.attribution().loopFollowerFor(session);
     Recorder recorder = new Recorder(session, link, common.rules().recording(), server::info, loop);
+    RecentCommands commands = recorder.recentCommands();
+    Guards guards = Guards.attach(session, link, route.sides().apply(link), common.guards(), commands, events);
+    EchoedTraceparent echoed = new EchoedTraceparent();
+    server.attribution().follow(session, link, echoed, loop, commands);
+    // Behind those two, which read an attempt's commands as it ends.
     session.addListener(recorder);
     Enforcement enforcement =
         Enforcement.attach(common.rules(), session, guards, recorder, server::info, loop);

@@ -1,5 +1,6 @@
 package io.nilwatch.guard;
 
+import io.nilwatch.session.RecentCommands;
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Batch;
@@ -31,8 +32,8 @@ public final class Guards extends SessionListener {
   private final Watches watches;
   private final Backlog backlog;
   private final Link link;
-
-  private final GuardEvents events;
+ private final RecentCommands commands;
+ private final GuardEvents events;
   private final Exchanges exchanges;
   private final Parking parking;
   private final Releaser releaser;
@@ -46,13 +47,11 @@ public final class Guards extends SessionListener {
   private @Nullable Window lostWindow;
 
   private Guards(
-      Session session, Link link, SidePool pool, GuardPolicy policy, GuardEvents events) {
+      Session session, Link link, SidePool pool, GuardPolicy policy, RecentCommands commands, GuardEvents events) {
     this.session = session;
     this.watches = session.watches();
     this.backlog = session.backlog();
-    this.link = link;
-
-    this.events = events;
+    this.link = link; this.commands = commands; this.events = events;
     exchanges = new Exchanges(link, session);
     parking = new Parking(session, link, pool, policy, events, this::resumeAll);
     releaser = new Releaser(session, link, pool, parking, exchanges, policy, events);
@@ -62,8 +61,8 @@ public final class Guards extends SessionListener {
   }
 
   public static Guards attach(
-      Session session, Link link, SidePool pool, GuardPolicy policy, GuardEvents events) {
-    Guards guards = new Guards(session, link, pool, policy, events);
+      Session session, Link link, SidePool pool, GuardPolicy policy, RecentCommands commands, GuardEvents events) {
+    Guards guards = new Guards(session, link, pool, policy, commands, events);
     session.addListener(guards);
     return guards;
   }
@@ -316,7 +315,7 @@ public final class Guards extends SessionListener {
   @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
     if (outcome == Outcome.COMMITTED) {
-      healer.reportHealed();
+      healer.reportHealed(commands);
     }
     forgetTransaction();
   }
@@ -329,7 +328,7 @@ public final class Guards extends SessionListener {
     if (refusal != null || asLost) {
       owedAbort.owe("it had been refused when the proxy stopped following this connection");
     }
-    healer.reportHealed();
+    healer.reportHealed(commands);
     forgetTransaction();
   }
 

@@ -1,5 +1,7 @@
 package io.nilwatch.guard;
 
+import io.nilwatch.session.RecentCommands;
+import io.nilwatch.session.Client;
 import io.nilwatch.command.Key;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.Window;
@@ -18,14 +20,14 @@ final class HealedWindows {
     changed |= window.state() == Window.State.DOOMED;
   }
 
-  void report(Session session, GuardEvents events) {
+  void report(Client client, RecentCommands commands, GuardEvents events) {
     if (!keys.isEmpty()) {
       events.onLetThrough(
           new Healing(
-              session.profile().client(),
+              client,
               List.copyOf(keys),
               changed,
-              session.watches().log().transaction()));
+              commands.transaction()));
     }
   }
 

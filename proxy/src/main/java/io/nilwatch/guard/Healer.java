@@ -1,5 +1,6 @@
 package io.nilwatch.guard;
 
+import io.nilwatch.session.RecentCommands;
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
@@ -211,7 +212,7 @@ final class Healer {
 
   /** An empty transaction has no purpose but to test its watches. */
   private boolean isLeftover(Window window) {
-    return !window.isNamed() && !watches.log().isTransactionEmpty();
+    return !window.isNamed() && !watches.isTransactionEmpty();
   }
 
   private void drop(Window window) {
@@ -224,8 +225,7 @@ final class Healer {
   }
 
   /** The transaction has run, or may have, without the windows that were dropped for it. */
-  void reportHealed() {
-    healed.report(session, events);
+  void reportHealed(RecentCommands commands) { healed.report(session.profile().client(), commands, events);
   }
 
   void forgetTransaction() {

@@ -58,7 +58,9 @@ final class OpenAttempt {
     return before;
   }
 
-  boolean isOpen() {
+  List<Operation> queued() { return queued; }
+
+ boolean isOpen() {
     return !before.isEmpty() || cutShort;
   }
 

@@ -1,5 +1,6 @@
 package io.nilwatch.history;
 
+import io.nilwatch.session.RecentCommands;
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.attribution.LoopFollower;
 import io.nilwatch.command.Key;
@@ -99,7 +100,9 @@ public final class Recorder extends SessionListener {
     return attempt.before();
   }
 
-  public boolean isMultiAbandoned() {
+  public RecentCommands recentCommands() { return new Excerpts(attempt); }
+
+ public boolean isMultiAbandoned() {
     return attempt.abandoned;
   }
 
@@ -138,7 +141,7 @@ public final class Recorder extends SessionListener {
   private void onRan(Request request, Header reply, boolean control, long now) {
     Operation operation = operationFor(request, session.profile().database());
     operation.onAnswered(request, reply, request.sentAt(), now);
-    if (control || attempt.isOpen()) {
+    if (control || attempt.isOpen()) { operation.window = session.watches().originAfter(request.kind() == Kind.WATCH && !reply.isError());
       attempt.addBefore(operation);
     }
     if (request.note != null) {

@@ -8,7 +8,4 @@ import org.jspecify.annotations.Nullable;
  *
  * @param moreKeys whether it names keys that are not given here
  */
-public record Step(String command, @Nullable Key key, boolean moreKeys) {
-  /** The name that stands for commands that were left out. */
-  static final String GAP = "...";
-}
+public record Step(String command, @Nullable Key key, boolean moreKeys) {}

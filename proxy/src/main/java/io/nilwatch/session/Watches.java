@@ -23,11 +23,12 @@ public final class Watches {
   private final ArrayDeque<List<Watch>> unanswered = new ArrayDeque<>(1);
   private final List<Window> away = new ArrayList<>(0);
   private final List<Window> awayView = Collections.unmodifiableList(away);
-  private final CommandLog log;
+  
   private @Nullable Window live;
   private long windowsOpened;
   private long spent;
   private long reserved;
+ private boolean queuedKey;
   private TurnWait turnWait = TurnWait.NONE;
   private boolean waiting;
   private boolean hasWaited;
@@ -36,15 +37,22 @@ public final class Watches {
   Watches(SessionListener listener, Budget budget) {
     this.listener = listener;
     this.budget = budget;
-    log = new CommandLog(budget);
+    
   }
 
   public Budget budget() {
     return budget;
   }
 
-  public CommandLog log() {
-    return log;
+  /**
+   * Whether the open transaction names no key, so that it can only be there to test the watch.
+   * Clients that cannot send an empty one queue a {@code PING}.
+   */
+  public boolean isTransactionEmpty() { return !queuedKey; }
+
+  /** The {@link Watch#origin} of the live window once a reply has been seen, or 0 for none. */
+  public long originAfter(boolean acceptedWatch) {
+    return live != null ? live.id() : acceptedWatch ? windowsOpened + 1 : 0;
   }
 
   public @Nullable Window live() {
@@ -201,7 +209,7 @@ public final class Watches {
       String user = profile.credentials().effectiveUser();
       window = new Window(++windowsOpened, profile.database(), user, startOf(request));
       live = window;
-      log.onOpened(window, profile.client());
+      
     }
     List<Watch> listed = unanswered.removeFirst();
     boolean keysKnown =
@@ -218,21 +226,12 @@ public final class Watches {
         end(watch);
       }
     }
-    log.onRan(request, window, true);
+    
     listener.onWatchAccepted(window, now);
   }
 
   void onRan(Request request, long now) {
-    if (live == null) {
-      return;
-    }
-    boolean used = live.isUsedBy(request);
-    if (used) {
-      live.touch(now);
-    }
-    if (request.kind() != Kind.WATCH) {
-      log.onRan(request, live, used);
-    }
+    if (live != null && live.isUsedBy(request)) { live.touch(now); }
   }
 
   void onQueued(Request request) {
@@ -245,7 +244,7 @@ public final class Watches {
     for (int i = 0; i < away.size(); i++) {
       away.get(i).onQueued(request);
     }
-    log.onQueued(request, live);
+    queuedKey |= request.keyCount() > 0 || request.hasHiddenKeys();
     listener.onQueued(request);
   }
 
@@ -263,7 +262,7 @@ public final class Watches {
     }
     window.watches().forEach(watch -> watch.lingered |= lingered);
     away.add(window);
-    log.onTakenAway();
+    
     if (lingered || healable) {
       listener.onWindowReleased(window);
     }
@@ -319,7 +318,7 @@ public final class Watches {
   void clear(long now) {
     spend(-reserved);
     reserved = 0;
-    log.clear();
+    queuedKey = false;
     if (!away.isEmpty()) {
       all().forEach(window -> drop(window, now));
     } else if (live != null) {

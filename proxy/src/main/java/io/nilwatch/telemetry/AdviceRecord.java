@@ -25,8 +25,8 @@ public record AdviceRecord(
 
   static AdviceRecord of(Advice advice, KeyText keyText) {
     String pattern = keyText.pattern(advice.key());
-    ClientRecord client = ClientRecord.of(advice.owner().client());
-    List<String> commands = Text.ofSteps(advice.owner().commands(), keyText::show);
+    ClientRecord client = ClientRecord.of(advice.opener().client());
+    List<String> commands = Text.ofSteps(advice.opener().commands(), keyText::show);
     String fix =
         ("If client %s leaked its WATCH on %s, add the missing UNWATCH%s. That watch aborted [%s],"
                 + " which names none of its keys; a guard on a lock key looks the same.")

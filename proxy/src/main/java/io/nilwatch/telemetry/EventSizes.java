@@ -25,7 +25,7 @@ final class EventSizes {
         ? bytes
         : bytes
             + of(advice.key())
-            + ofSteps(advice.owner().commands())
+            + ofSteps(advice.opener().commands())
             + ofSteps(advice.transaction());
   }
 

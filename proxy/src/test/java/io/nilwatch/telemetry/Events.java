@@ -16,7 +16,7 @@ import io.nilwatch.guard.Healing;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Client;
-import io.nilwatch.session.CommandLog.Owner;
+import io.nilwatch.session.RecentCommands.Opener;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Step;
 import io.nilwatch.session.TurnWait;
@@ -209,7 +209,7 @@ public final class Events {
   static Advice advice(String written, String... keys) {
     return new Advice(
         Key.utf8(keys[0]),
-        new Owner(CLIENT, List.of(new Step("WATCH", Key.utf8(keys[0]), keys.length > 1))),
+        new Opener(CLIENT, List.of(new Step("WATCH", Key.utf8(keys[0]), keys.length > 1))),
         List.of(new Step("SET", Key.utf8(written), false)));
   }
 
