@@ -1,9 +1,10 @@
 package io.nilwatch.attribution;
 
-import io.nilwatch.session.RecentCommands;
 import io.nilwatch.command.Request;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.Link;
 import io.nilwatch.session.Credentials;
+import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.WatchIndex;
 import java.util.concurrent.CompletableFuture;
@@ -20,10 +21,10 @@ public final class Attribution {
   final PeerVerdicts peerVerdicts;
   final RetryLoops loops;
   final ServerAccess access;
-  final TransactionEvents events;
+  final EventSink events;
   private final boolean mayAskServer;
 
-  public Attribution(ServerAccess access, TransactionEvents events, AttributionPolicy policy) {
+  public Attribution(ServerAccess access, EventSink events, AttributionPolicy policy) {
     this.access = access;
     this.events = events;
     this.mayAskServer = policy.mayAskServer();
@@ -35,13 +36,20 @@ public final class Attribution {
     loops = new RetryLoops(events, access);
   }
 
-  /** What links a connection's attempts to their retry loops, once it is given to {@link #follow}. */
+  /**
+   * What links a connection's attempts to their retry loops, once it is given to {@link #follow}.
+   */
   public LoopFollower loopFollowerFor(Session session) {
     return new LoopFollower(loops, session);
   }
 
-  public void follow(Session session, Link link, EchoedTraceparent echoed, LoopFollower loop, RecentCommands commands) {
-    session.addListener(new FaultIsolatingListener(new AttributionListener(this, session, link, echoed, loop, commands), access));
+  public void follow(
+      Session session,
+      Link link,
+      EchoedTraceparent echoed,
+      LoopFollower loop,
+      RecentCommands commands) {
+    session.addListener(new AttributionListener(this, session, link, echoed, loop, commands));
   }
 
   public boolean namesWatchedKey(Request request) {

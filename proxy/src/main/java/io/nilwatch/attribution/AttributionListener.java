@@ -1,15 +1,16 @@
 package io.nilwatch.attribution;
 
-import io.nilwatch.session.RecentCommands;
 import io.nilwatch.attribution.Withdrawal.Way;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.event.Event;
 import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Header;
 import io.nilwatch.session.Client;
-import io.nilwatch.session.RecentCommands.Opener;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Outcome;
+import io.nilwatch.session.RecentCommands;
+import io.nilwatch.session.RecentCommands.Opener;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Step;
@@ -21,7 +22,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Turns one connection's events into commits and explained conflicts. */
+/**
+ * Turns one connection's events into commits and explained conflicts. No fault here may reach the
+ * connection.
+ */
 final class AttributionListener extends SessionListener {
 
   /** What the connection had sent when a transaction got nil. */
@@ -38,87 +42,142 @@ final class AttributionListener extends SessionListener {
   private final EvidenceCollector collector;
   private final EchoedTraceparent echoed;
   private final LoopFollower loop;
- private final RecentCommands commands;
+  private final RecentCommands commands;
 
   /** What is ending the windows, unless that is a commit or a nil. */
   private Way way = Way.UNWATCH;
+
+  /** After a fault no evidence can be trusted, so all that is left is to let go of what is held. */
+  private boolean broken;
 
   AttributionListener(
       Attribution attribution,
       Session session,
       Link link,
       EchoedTraceparent echoed,
-      LoopFollower loop, RecentCommands commands) {
+      LoopFollower loop,
+      RecentCommands commands) {
     this.attribution = attribution;
     this.session = session;
     this.collector = new EvidenceCollector(attribution, session, link);
     this.echoed = echoed;
-    this.loop = loop; this.commands = commands;
+    this.loop = loop;
+    this.commands = commands;
   }
 
   @Override
   public void onWatchSent(List<Watch> watches) {
-    collector.onWatchSent(watches);
+    if (broken) {
+      return;
+    }
+    try {
+      collector.onWatchSent(watches);
+    } catch (RuntimeException bug) {
+      onBug(bug);
+    }
   }
 
   @Override
   public void onWatchAccepted(Window live, long now) {
-    collector.onWatchAccepted(now);
-    loop.onWatch(live, echoed.forWatch(session.watches(), now));
+    if (broken) {
+      return;
+    }
+    try {
+      collector.onWatchAccepted(now);
+      loop.onWatch(live, echoed.forWatch(session.watches(), now));
+    } catch (RuntimeException bug) {
+      onBug(bug);
+    }
   }
 
   @Override
   public void onWatchEnded(Watch watch) {
-    if (watch.evidence instanceof Evidence evidence && !watch.lingered()) {
-      Evidence.Write write = evidence.likelyWrite();
-      if (write != null && !evidence.isOwn(write)) {
-        loop.onKeyChanged();
+    try {
+      if (watch.evidence instanceof Evidence evidence && !watch.lingered()) {
+        Evidence.Write write = evidence.likelyWrite();
+        if (write != null && !evidence.isOwn(write)) {
+          loop.onKeyChanged();
+        }
       }
+      collector.onWatchEnded(watch);
+    } catch (RuntimeException bug) {
+      onBug(bug);
     }
-    collector.onWatchEnded(watch);
   }
 
   @Override
   public void onWindowEnded(Window window, long now) {
-    attribution.events.onWindowClosed(session.watches().timeBetween(window.openedAt(), now));
-    if (session.watches().isEmpty()) {
-      loop.onWithdrawn(session.isUnobserved() ? Way.DISCONNECT : way, now);
-      way = Way.UNWATCH;
+    if (broken) {
+      return;
+    }
+    try {
+      attribution.events.onWindowClosed(session.watches().timeBetween(window.openedAt(), now));
+      if (session.watches().isEmpty()) {
+        loop.onWithdrawn(session.isUnobserved() ? Way.DISCONNECT : way, now);
+        way = Way.UNWATCH;
+      }
+    } catch (RuntimeException bug) {
+      onBug(bug);
     }
   }
 
   @Override
   public void onClosed() {
-    loop.onClosed();
+    try {
+      loop.onClosed();
+    } catch (RuntimeException bug) {
+      onBug(bug);
+    }
   }
 
   @Override
   public void onRan(Request request, Header reply, long sentAt, long now) {
-    Kind kind = request.kind();
-    if (kind == Kind.ECHO) {
-      echoed.onEcho(request, now);
-    } else if ((kind == Kind.AUTH || kind == Kind.HELLO) && !reply.isError()) {
-      attribution.expect(session.profile().credentials());
-    } else {
-      if (kind == Kind.PLAIN && request.keyCount() > 0) {
-        loop.onKeyCommand();
+    if (broken) {
+      return;
+    }
+    try {
+      Kind kind = request.kind();
+      if (kind == Kind.ECHO) {
+        echoed.onEcho(request, now);
+      } else if ((kind == Kind.AUTH || kind == Kind.HELLO) && !reply.isError()) {
+        attribution.expect(session.profile().credentials());
+      } else {
+        if (kind == Kind.PLAIN && request.keyCount() > 0) {
+          loop.onKeyCommand();
+        }
+        attribution.openEvidence.onRan(request, reply, session.profile(), committed, sentAt, now);
       }
-      attribution.openEvidence.onRan(request, reply, session.profile(), committed, sentAt, now);
+    } catch (RuntimeException bug) {
+      onBug(bug);
     }
   }
 
   @Override
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
-    committed.onTransactionEnded(outcome, session.watches().live(), sentAt);
-    echoed.onTransactionEnded(session.watches().live(), now);
-    boolean guarded = !session.watches().isEmpty();
-    attribution.events.onTransaction(outcome, guarded);
-    if (outcome == Outcome.CONFLICT) {
-      onConflict(guilty, sentAt, now);
-    } else if (outcome == Outcome.COMMITTED && guarded) {
-      loop.onCommit(now);
-    } else if (guarded) {
-      way = outcome == Outcome.DISCARDED ? Way.DISCARD : Way.EXECABORT;
+    if (broken) {
+      return;
+    }
+    try {
+      committed.onTransactionEnded(outcome, session.watches().live(), sentAt);
+      echoed.onTransactionEnded(session.watches().live(), now);
+      boolean guarded = !session.watches().isEmpty();
+      attribution.events.emit(Event.TransactionEnded.of(outcome, guarded));
+      if (outcome == Outcome.CONFLICT) {
+        onConflict(guilty, sentAt, now);
+      } else if (outcome == Outcome.COMMITTED && guarded) {
+        loop.onCommit(now);
+      } else if (guarded) {
+        way = outcome == Outcome.DISCARDED ? Way.DISCARD : Way.EXECABORT;
+      }
+    } catch (RuntimeException bug) {
+      onBug(bug);
+    }
+  }
+
+  private void onBug(RuntimeException bug) {
+    if (!broken) {
+      broken = true;
+      attribution.events.onBug(bug);
     }
   }
 
@@ -130,14 +189,15 @@ final class AttributionListener extends SessionListener {
         guilty != null && guilty.state() == Window.State.LOST
             ? CompletableFuture.completedFuture(Verdict.GUARD_LOST)
             : judge(suspects, complete, sentAt, now);
-    
+
     boolean allNamed = true;
     for (int i = 0; i < suspects.size(); i++) {
       allNamed &= suspects.get(i).isNamed();
     }
-    boolean mayBeLeak = !session.hadConditions() && !session.watches().isTransactionEmpty() && !allNamed;
+    boolean mayBeLeak =
+        !session.hadConditions() && !session.watches().isTransactionEmpty() && !allNamed;
     // The verdict comes later, when the connection has moved on.
- Sent sent = mayBeLeak ? new Sent(commands.openers(), commands.transaction()) : null;
+    Sent sent = mayBeLeak ? new Sent(commands.openers(), commands.transaction()) : null;
     loop.onNil(attempt -> verdict.thenApply(found -> record(attempt, found, suspects, sent)), now);
   }
 

@@ -1,6 +1,7 @@
 package io.nilwatch.attribution;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.event.Event;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,4 +23,5 @@ public record Conflict(
     boolean lingered,
     @Nullable Advice advice,
     @Nullable PeersHeard peersHeard,
-    long keyWatchedAt) {}
+    long keyWatchedAt)
+    implements Event {}

@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  * WATCH}, and the next write with all that was sent together with it.
  */
 public final class EchoedTraceparent {
-  
 
   private @Nullable String text;
   private long echoedAt;
@@ -33,7 +32,10 @@ public final class EchoedTraceparent {
 
   /** A retry loop's write stays in its trace for as long as the loop lasts. */
   void onTransactionEnded(@Nullable Window live, long now) {
-    if (text != null && !written && live != null && live.openedAt() - writeAt <= RetryLoop.MAX_PAUSE) {
+    if (text != null
+        && !written
+        && live != null
+        && live.openedAt() - writeAt <= RetryLoop.MAX_PAUSE) {
       writeAt = now;
     }
   }

@@ -1,12 +1,15 @@
 package io.nilwatch.attribution;
 
+import io.nilwatch.event.Event;
+
 /**
  * The last event of a retry loop.
  *
  * @param attempts for a commit, its tries, with those that no trace could be sure to link to it
  * @param wastedNanos in failed attempts and the pauses after them, without waits for turns
  */
-public record LoopEnd(LoopAttempt last, Result result, int attempts, long wastedNanos) {
+public record LoopEnd(LoopAttempt last, Result result, int attempts, long wastedNanos)
+    implements Event {
   /** How it ended. */
   public enum Result {
     COMMITTED,

@@ -1,15 +1,16 @@
 package io.nilwatch.attribution;
 
-import io.nilwatch.session.TurnWait;
-import io.nilwatch.session.Window;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.CompletableFuture;
-import io.nilwatch.command.Key;
-import java.util.function.Function;
-import io.nilwatch.session.Session;
-import java.util.List;
 import io.nilwatch.attribution.LoopEnd.Result;
 import io.nilwatch.attribution.Withdrawal.Way;
+import io.nilwatch.command.Key;
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.session.Session;
+import io.nilwatch.session.TurnWait;
+import io.nilwatch.session.Window;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the retry loop of each attempt on one connection. */
 public final class LoopFollower {
@@ -55,7 +56,11 @@ public final class LoopFollower {
   }
 
   private LoopIdentity identityOf(Window own, @Nullable String parent) {
-    return LoopIdentity.of(own.keys().subList(0, keysOfFirstWatch), own.database(), session.profile().client(), parent);
+    return LoopIdentity.of(
+        own.keys().subList(0, keysOfFirstWatch),
+        own.database(),
+        session.profile().client(),
+        parent);
   }
 
   private void findLoop(Window live, long startedAt) {
@@ -65,7 +70,9 @@ public final class LoopFollower {
       found.expire(startedAt);
     }
     Waiting own = waiting;
-    if (own != null && !own.loop.isOverdueAt(startedAt) && identity.mayBeInTraceOf(own.group.identity)) {
+    if (own != null
+        && !own.loop.isOverdueAt(startedAt)
+        && identity.mayBeInTraceOf(own.group.identity)) {
       if (identity.hasKeysOf(own.group.identity)) {
         // Spring borrows for each attempt, so the connection may have another caller by now.
         boolean sure = windowUsed || !own.group.isCrowded() || traceparent != null;
@@ -81,7 +88,9 @@ public final class LoopFollower {
     if (found != null) {
       OpenLoop other = found.loopFor(traceparent);
       boolean sure =
-          traceparent == null ? !found.isCrowded() : other != null && other.last().loop().isUnder(traceparent);
+          traceparent == null
+              ? !found.isCrowded()
+              : other != null && other.last().loop().isUnder(traceparent);
       join(found, other, sure, startedAt);
     }
   }
@@ -122,7 +131,7 @@ public final class LoopFollower {
         && traceparent == null
         && session.watches().turnWait().length() == 0
         && (group == null || !group.needsCommit())) {
-      loops.events.onFirstTryCommit();
+      loops.events.emit(Count.FIRST_TRY_COMMIT);
     } else if (group == null) {
       addAttempt(session.watches().all(), now).end(Result.COMMITTED);
     } else {
@@ -222,7 +231,9 @@ public final class LoopFollower {
     LoopAttempt previous = retried != null && retried.hasOpenTrace() ? retried.last() : null;
     LoopAttempt attempt =
         new LoopAttempt(
-            previous == null ? RetryLoop.start(traceparent, LoopAttempt.startOf(watchedAt, wait)) : previous.loop(),
+            previous == null
+                ? RetryLoop.start(traceparent, LoopAttempt.startOf(watchedAt, wait))
+                : previous.loop(),
             previous == null ? 1 : previous.number() + 1,
             session.profile().client(),
             loops.access.server(),

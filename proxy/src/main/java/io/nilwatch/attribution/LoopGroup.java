@@ -1,10 +1,10 @@
 package io.nilwatch.attribution;
 
-import java.util.Set;
-import java.util.ArrayDeque;
-import org.jspecify.annotations.Nullable;
-import java.util.LinkedHashSet;
 import io.nilwatch.attribution.LoopEnd.Result;
+import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The open loops of one {@link LoopIdentity}. A pool hides which of them an attempt continues, so
@@ -128,7 +128,8 @@ final class LoopGroup {
   void expire(long time) {
     while (!waiting.isEmpty()) {
       OpenLoop loop = waiting.iterator().next();
-      if (!loop.isOverdueAt(time) || (loop.connection != null && loop.connection.isWaitingForTurn())) {
+      if (!loop.isOverdueAt(time)
+          || (loop.connection != null && loop.connection.isWaitingForTurn())) {
         return;
       }
       if (answered() > 0) {
@@ -157,7 +158,9 @@ final class LoopGroup {
   }
 
   private static boolean pollOverdue(ArrayDeque<Long> failures, long time) {
-    return !failures.isEmpty() && time - failures.element() > RetryLoop.MAX_PAUSE && failures.poll() != null;
+    return !failures.isEmpty()
+        && time - failures.element() > RetryLoop.MAX_PAUSE
+        && failures.poll() != null;
   }
 
   private void remove(OpenLoop loop) {

@@ -1,11 +1,12 @@
 package io.nilwatch.attribution;
 
-import org.jspecify.annotations.Nullable;
+import io.nilwatch.command.Key;
+import io.nilwatch.session.Client;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import io.nilwatch.session.Client;
-import io.nilwatch.command.Key;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What a retry repeats on any connection. Later {@code WATCH}es depend on what was read, and so are
  * no part of it.
@@ -14,11 +15,17 @@ import io.nilwatch.command.Key;
  * @param traceId not the whole traceparent, since a client may send a child span's for each attempt
  */
 record LoopIdentity(
-    List<Key> keys, int database, String host, @Nullable String name, @Nullable String library, @Nullable String traceId) {
+    List<Key> keys,
+    int database,
+    String host,
+    @Nullable String name,
+    @Nullable String library,
+    @Nullable String traceId) {
   private static final int TRACE_ID_END = 35;
   private static final Comparator<Key> BY_NAME = Comparator.comparing(Key::latin1);
 
-  static LoopIdentity of(List<Key> watched, int database, Client client, @Nullable String traceparent) {
+  static LoopIdentity of(
+      List<Key> watched, int database, Client client, @Nullable String traceparent) {
     List<Key> keys = new ArrayList<>(watched);
     keys.sort(BY_NAME);
     return new LoopIdentity(

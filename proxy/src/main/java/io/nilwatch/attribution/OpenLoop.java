@@ -1,10 +1,10 @@
 package io.nilwatch.attribution;
 
-import io.nilwatch.session.Budget;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.CompletableFuture;
 import io.nilwatch.attribution.Withdrawal.Way;
-import java.util.function.Consumer;
+import io.nilwatch.event.Event;
+import io.nilwatch.session.Budget;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A retry loop that has not ended. It reports its events in order, although a conflict must wait
@@ -78,11 +78,11 @@ final class OpenLoop {
   void onNil(CompletableFuture<Conflict> conflict) {
     gotNil = true;
     wasted += last.length();
-    report(conflict, loops.events::onConflict);
+    report(conflict);
   }
 
   void onWithdrawn(Way way, boolean stale) {
-    report(CompletableFuture.completedFuture(new Withdrawal(last, way, stale)), loops.events::onWithdrawal);
+    report(CompletableFuture.completedFuture(new Withdrawal(last, way, stale)));
   }
 
   /** An attempt that is only guessed to be its retry carries on its count, in a new trace. */
@@ -90,7 +90,7 @@ final class OpenLoop {
     if (!traceEnded) {
       traceEnded = true;
       inherited += last.number();
-      report(CompletableFuture.completedFuture(new LoopEnd(last, result, inherited, wasted)), loops.events::onLoopEnded);
+      report(CompletableFuture.completedFuture(new LoopEnd(last, result, inherited, wasted)));
       wasted = 0;
     }
   }
@@ -103,18 +103,18 @@ final class OpenLoop {
     return inherited;
   }
 
-  private <E> void report(CompletableFuture<E> event, Consumer<E> sink) {
+  private void report(CompletableFuture<? extends Event> event) {
     // The event keeps its attempt's keys for longer than the loop may.
     long cost = spent;
     budget.spend(cost);
     reported =
         reported
-            .thenCompose(earlier -> event.thenAccept(sink))
+            .thenCompose(earlier -> event.thenAccept(loops.events::emit))
             .handle(
                 (done, bug) -> {
                   budget.refund(cost);
                   if (bug != null) {
-                    loops.access.fail(bug);
+                    loops.events.onBug(bug);
                   }
                   return true;
                 });

@@ -1,7 +1,6 @@
 package io.nilwatch.attribution;
 
 import java.util.concurrent.TimeUnit;
-import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record RetryLoop(long id, @Nullable String traceparent, long startedAt) {
   /** A loop is over when its keys are not watched again within so many nanoseconds of a nil. */
- static final long MAX_PAUSE = TimeUnit.SECONDS.toNanos(2);
+  static final long MAX_PAUSE = TimeUnit.SECONDS.toNanos(2);
 
   private static final Pattern TRACEPARENT =
       Pattern.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}");

@@ -1,7 +1,8 @@
 package io.nilwatch.attribution;
 
-import io.nilwatch.session.Session;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.session.Budget;
+import io.nilwatch.session.Session;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
@@ -18,30 +19,38 @@ final class RetryLoops {
 
   private record Entry(LoopGroup group, Budget budget, long cost) {}
 
-  final TransactionEvents events;
+  final EventSink events;
   final ServerAccess access;
   private final Map<LoopIdentity, Entry> groups = new HashMap<>();
   private boolean sweeping;
 
-  RetryLoops(TransactionEvents events, ServerAccess access) {
+  RetryLoops(EventSink events, ServerAccess access) {
     this.events = events;
     this.access = access;
   }
 
-  boolean isEmpty() { return groups.isEmpty(); }
+  boolean isEmpty() {
+    return groups.isEmpty();
+  }
 
-@Nullable LoopGroup find(LoopIdentity identity) { Entry entry = groups.get(identity);
+  @Nullable LoopGroup find(LoopIdentity identity) {
+    Entry entry = groups.get(identity);
     return entry == null ? null : entry.group;
   }
 
   /** Where one more loop can wait, or null if there is no room for it. */
-  @Nullable LoopGroup open(LoopIdentity identity, Session session) { Budget budget = session.watches().budget(); if (identity.keys().isEmpty() || !budget.hasPlenty()) {
+  @Nullable LoopGroup open(LoopIdentity identity, Session session) {
+    Budget budget = session.watches().budget();
+    if (identity.keys().isEmpty() || !budget.hasPlenty()) {
       return null;
     }
     LoopGroup group = find(identity);
     if (group == null && groups.size() < MAX_GROUPS) {
       group = new LoopGroup(identity);
-      long cost = BYTES_PER_GROUP + Budget.costOf(identity.keys()) + Budget.costOf(session.profile().client());
+      long cost =
+          BYTES_PER_GROUP
+              + Budget.costOf(identity.keys())
+              + Budget.costOf(session.profile().client());
       budget.spend(cost);
       groups.put(group.identity, new Entry(group, budget, cost));
       scheduleSweep();

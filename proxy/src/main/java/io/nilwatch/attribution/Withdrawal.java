@@ -1,11 +1,13 @@
 package io.nilwatch.attribution;
 
+import io.nilwatch.event.Event;
+
 /**
  * An attempt that ended with neither a commit nor a nil.
  *
  * @param stale whether it looks like a compare-and-set whose value had moved
  */
-public record Withdrawal(LoopAttempt attempt, Way way, boolean stale) {
+public record Withdrawal(LoopAttempt attempt, Way way, boolean stale) implements Event {
   /** What ended it. */
   public enum Way {
     /** Or {@code RESET}. */

@@ -167,7 +167,7 @@ public final class Enforcement extends SessionListener implements Gate {
 
   void report(Finding finding) {
     recorder.onRefused();
-    shared.events().onFinding(finding);
+    shared.events().emit(finding);
   }
 
   @Override

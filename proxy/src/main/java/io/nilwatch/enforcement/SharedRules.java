@@ -1,9 +1,9 @@
 package io.nilwatch.enforcement;
 
 import io.nilwatch.command.KeyText;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.history.Recording;
 import io.nilwatch.rules.Analysis;
-import io.nilwatch.rules.RuleEvents;
 import io.nilwatch.rules.RulePolicy;
 import io.nilwatch.session.Scheduler;
 import java.util.concurrent.Executor;
@@ -12,7 +12,7 @@ import java.util.concurrent.Executor;
 public record SharedRules(
     RulePolicy policy,
     KeyText keyText,
-    RuleEvents events,
+    EventSink events,
     Analysis analysis,
     Recording recording,
     LostWatchEnforcer.Lost lostWatches) {
@@ -25,7 +25,7 @@ public record SharedRules(
   public static SharedRules create(
       RulePolicy policy,
       KeyText keyText,
-      RuleEvents events,
+      EventSink events,
       Scheduler scheduler,
       Executor background) {
     Analysis analysis = new Analysis(policy, events, background);

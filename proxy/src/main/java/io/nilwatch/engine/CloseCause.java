@@ -1,7 +1,9 @@
 package io.nilwatch.engine;
 
+import io.nilwatch.event.Event;
+
 /** Why a client's connection ended. */
-public enum CloseCause {
+public enum CloseCause implements Event {
   CLIENT_CLOSED,
   SERVER_CLOSED,
   SERVER_UNREACHABLE,

@@ -9,6 +9,7 @@ import static io.nilwatch.engine.ConnectionState.SERVING;
 import static io.nilwatch.engine.ConnectionState.SPARED;
 
 import io.netty.buffer.ByteBuf;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.Rewinder;
@@ -43,7 +44,7 @@ public final class ConnectionEngine {
   private final Peer toServer;
   private final Server server;
   private final Scheduler scheduler;
-  private final EngineEvents events;
+  private final EventSink events;
   private final Timers timers;
   private final Session session;
   private final Guards guards;
@@ -193,7 +194,7 @@ public final class ConnectionEngine {
     if (moveTo(CLOSED, null)) {
       cause = why;
       timers.stop();
-      events.onConnectionClosed(why);
+      events.emit(why);
       // Later, because a write can close a channel in the middle of a scan.
       scheduler.afterTurn(this::dismantle);
     }

@@ -3,6 +3,7 @@ package io.nilwatch.engine;
 import io.netty.buffer.ByteBufAllocator;
 import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.enforcement.SharedRules;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.SidePool;
@@ -30,7 +31,7 @@ public record EngineFactory(
     Scheduler scheduler,
     ByteBufAllocator allocator,
     ReadAheadBudget readAhead,
-    EngineEvents events) {
+    EventSink events) {
 
   /**
    * One connection's ways out.

@@ -1,17 +1,18 @@
 package io.nilwatch.engine;
 
-import io.nilwatch.session.RecentCommands;
 import io.nilwatch.attribution.EchoedTraceparent;
 import io.nilwatch.attribution.LoopFollower;
 import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.attribution.WriteRecorder;
 import io.nilwatch.enforcement.Enforcement;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.history.Recorder;
 import io.nilwatch.orphan.OpenWindow;
 import io.nilwatch.orphan.OrphanGate;
+import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.Session;
 import io.nilwatch.turn.TurnGate;
@@ -36,12 +37,13 @@ record Features(
   static Features attach(
       Session session, Link link, EngineFactory.Route route, EngineFactory common) {
     Server server = route.server();
-    EngineEvents events = common.events();
+    EventSink events = common.events();
     ReplyMatcher matcher = new ReplyMatcher(session, () -> server.info().mayBeCluster());
     LoopFollower loop = server.attribution().loopFollowerFor(session);
     Recorder recorder = new Recorder(session, link, common.rules().recording(), server::info, loop);
     RecentCommands commands = recorder.recentCommands();
-    Guards guards = Guards.attach(session, link, route.sides().apply(link), common.guards(), commands, events);
+    Guards guards =
+        Guards.attach(session, link, route.sides().apply(link), common.guards(), commands, events);
     EchoedTraceparent echoed = new EchoedTraceparent();
     server.attribution().follow(session, link, echoed, loop, commands);
     // Behind those two, which read an attempt's commands as it ends.

@@ -2,6 +2,8 @@ package io.nilwatch.engine;
 
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.event.Event;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.resp.Header;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Credentials;
@@ -13,9 +15,9 @@ import io.nilwatch.session.UnobservedReason;
 final class SessionReporter extends SessionListener {
   private final Profile profile;
   private final Server server;
-  private final EngineEvents events;
+  private final EventSink events;
 
-  SessionReporter(Profile profile, Server server, EngineEvents events) {
+  SessionReporter(Profile profile, Server server, EventSink events) {
     this.profile = profile;
     this.server = server;
     this.events = events;
@@ -33,11 +35,11 @@ final class SessionReporter extends SessionListener {
 
   @Override
   public void onUnobserved(UnobservedReason reason) {
-    events.onConnectionUnobserved(reason);
+    events.emit(new Event.Unobserved(reason));
   }
 
   void warnOfAbort(String why) {
-    events.onOwnAbort(line("aborted a transaction on", why));
+    events.emit(new Event.OwnAbort(line("aborted a transaction on", why)));
   }
 
   void warnOfClose(String why) {

@@ -3,6 +3,7 @@ package io.nilwatch.fleet;
 import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.PeersHeard;
 import io.nilwatch.attribution.RecentWrites;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.transport.Loop;
 import io.nilwatch.transport.PasswordFile;
@@ -41,13 +42,13 @@ public final class Fleet implements FleetAccess, AutoCloseable {
   private final TurnExchange turns;
   private final LoadBudget budget;
   private final FleetView.Source views;
-  private final FleetEvents events;
+  private final EventSink events;
   private final Messenger messenger;
   private final ChannelConnection connection;
   private final ChannelSearch search;
   private List<Object> latestLogin = List.of();
 
-  public Fleet(FleetSettings settings, Loop relay, FleetView.Source views, FleetEvents events) {
+  public Fleet(FleetSettings settings, Loop relay, FleetView.Source views, EventSink events) {
     this.settings = settings;
     this.relay = relay;
     this.views = views;

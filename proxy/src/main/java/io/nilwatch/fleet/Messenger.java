@@ -1,5 +1,7 @@
 package io.nilwatch.fleet;
 
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.session.Scheduler;
 import java.util.HashMap;
 import java.util.List;
@@ -59,7 +61,7 @@ final class Messenger {
   private final LoadBudget budget;
   private final Scheduler scheduler;
   private final Responder responder;
-  private final FleetEvents events;
+  private final EventSink events;
   private final ChannelConnection channels;
   private @Nullable TurnExchange turns;
   private long roundsStarted;
@@ -77,7 +79,7 @@ final class Messenger {
       LoadBudget budget,
       Scheduler scheduler,
       Responder responder,
-      FleetEvents events) {
+      EventSink events) {
     this.settings = settings;
     this.seal = new Seal(settings.secret(), self);
     this.clock = clock;
@@ -178,7 +180,7 @@ final class Messenger {
     Seal.Opened opened = seal.open(channel, sealed);
     Message message = opened == null ? null : MessageCodec.decode(opened.content());
     if (opened == null || message == null) {
-      events.onFleetMessageDropped(FleetEvents.Drop.INVALID);
+      events.emit(Count.FLEET_MESSAGE_INVALID);
       return;
     }
     long now = scheduler.now();
@@ -186,7 +188,7 @@ final class Messenger {
     // One from before this member joined would be new to it, however often it had been sent.
     boolean fresh = Math.abs(now - sentAt) < FRESH && sentAt - joinedAt > -SharedClock.MAX_AGE;
     if (!fresh || !isNew(opened, message, now)) {
-      events.onFleetMessageDropped(FleetEvents.Drop.STALE);
+      events.emit(Count.FLEET_MESSAGE_STALE);
       // It may be the clock that has been set.
       readClockIfStale(now);
       return;

@@ -1,13 +1,15 @@
 package io.nilwatch.guard;
 
-import io.nilwatch.session.RecentCommands;
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Request;
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.session.Backlog;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Profile;
+import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.UnobservedReason;
@@ -32,8 +34,8 @@ public final class Guards extends SessionListener {
   private final Watches watches;
   private final Backlog backlog;
   private final Link link;
- private final RecentCommands commands;
- private final GuardEvents events;
+  private final RecentCommands commands;
+  private final EventSink events;
   private final Exchanges exchanges;
   private final Parking parking;
   private final Releaser releaser;
@@ -47,11 +49,18 @@ public final class Guards extends SessionListener {
   private @Nullable Window lostWindow;
 
   private Guards(
-      Session session, Link link, SidePool pool, GuardPolicy policy, RecentCommands commands, GuardEvents events) {
+      Session session,
+      Link link,
+      SidePool pool,
+      GuardPolicy policy,
+      RecentCommands commands,
+      EventSink events) {
     this.session = session;
     this.watches = session.watches();
     this.backlog = session.backlog();
-    this.link = link; this.commands = commands; this.events = events;
+    this.link = link;
+    this.commands = commands;
+    this.events = events;
     exchanges = new Exchanges(link, session);
     parking = new Parking(session, link, pool, policy, events, this::resumeAll);
     releaser = new Releaser(session, link, pool, parking, exchanges, policy, events);
@@ -61,7 +70,12 @@ public final class Guards extends SessionListener {
   }
 
   public static Guards attach(
-      Session session, Link link, SidePool pool, GuardPolicy policy, RecentCommands commands, GuardEvents events) {
+      Session session,
+      Link link,
+      SidePool pool,
+      GuardPolicy policy,
+      RecentCommands commands,
+      EventSink events) {
     Guards guards = new Guards(session, link, pool, policy, commands, events);
     session.addListener(guards);
     return guards;
@@ -136,7 +150,7 @@ public final class Guards extends SessionListener {
     healer.onAdmitted();
     String owed = owedAbort.onSent(request);
     if (owed != null) {
-      events.onGuardLost();
+      events.emit(Count.GUARD_LOST);
       rewinder.abortUnobserved(owed);
       return Admission.REPLACED;
     }

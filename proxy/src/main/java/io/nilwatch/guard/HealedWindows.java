@@ -1,9 +1,9 @@
 package io.nilwatch.guard;
 
-import io.nilwatch.session.RecentCommands;
-import io.nilwatch.session.Client;
 import io.nilwatch.command.Key;
-import io.nilwatch.session.Session;
+import io.nilwatch.event.EventSink;
+import io.nilwatch.session.Client;
+import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.Window;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,14 +20,9 @@ final class HealedWindows {
     changed |= window.state() == Window.State.DOOMED;
   }
 
-  void report(Client client, RecentCommands commands, GuardEvents events) {
+  void report(Client client, RecentCommands commands, EventSink events) {
     if (!keys.isEmpty()) {
-      events.onLetThrough(
-          new Healing(
-              client,
-              List.copyOf(keys),
-              changed,
-              commands.transaction()));
+      events.emit(new Healing(client, List.copyOf(keys), changed, commands.transaction()));
     }
   }
 

@@ -1,10 +1,12 @@
 package io.nilwatch.guard;
 
-import io.nilwatch.session.RecentCommands;
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.resp.Batch;
+import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.Release;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.Watches;
@@ -34,7 +36,7 @@ final class Healer {
   private final Link link;
   private final SidePool pool;
   private final GuardPolicy policy;
-  private final GuardEvents events;
+  private final EventSink events;
   private final Exchanges exchanges;
   private final Parking parking;
   private final Rewinder rewinder;
@@ -55,7 +57,7 @@ final class Healer {
       Rewinder rewinder,
       Exchanges exchanges,
       GuardPolicy policy,
-      GuardEvents events) {
+      EventSink events) {
     this.session = session;
     this.watches = session.watches();
     this.link = link;
@@ -119,13 +121,7 @@ final class Healer {
         parking
             .borrowAndPark(live, Release.AT_NEXT_WATCH)
             .thenAccept(
-                obstacle -> {
-                  if (obstacle == null) {
-                    events.onReleased();
-                  } else {
-                    events.onLeftInPlace(obstacle);
-                  }
-                }));
+                obstacle -> events.emit(obstacle == null ? Count.WINDOW_RELEASED : obstacle)));
   }
 
   /** Unless this starts a copy, parked windows are still to be resumed. */
@@ -221,11 +217,12 @@ final class Healer {
       refusal = null;
     }
     watches.drop(window, link.now());
-    events.onHealed();
+    events.emit(Count.WINDOW_HEALED);
   }
 
   /** The transaction has run, or may have, without the windows that were dropped for it. */
-  void reportHealed(RecentCommands commands) { healed.report(session.profile().client(), commands, events);
+  void reportHealed(RecentCommands commands) {
+    healed.report(session.profile().client(), commands, events);
   }
 
   void forgetTransaction() {

@@ -1,6 +1,7 @@
 package io.nilwatch.guard;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.event.Event;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Step;
 import java.util.List;
@@ -11,4 +12,5 @@ import java.util.List;
  * @param keys the first few keys of those windows
  * @param changed whether one of them is known to have changed, so that Redis would have aborted
  */
-public record Healing(Client client, List<Key> keys, boolean changed, List<Step> transaction) {}
+public record Healing(Client client, List<Key> keys, boolean changed, List<Step> transaction)
+    implements Event {}

@@ -1,7 +1,9 @@
 package io.nilwatch.guard;
 
+import io.nilwatch.event.Event;
+
 /** Why a lingering watch stays on its connection. */
-public enum Obstacle {
+public enum Obstacle implements Event {
   /** Blocked, subscribed, with replies off, or between a one-shot command and its target. */
   CONNECTION_BUSY,
   /** Keys were watched in another database or as another user than the current one. */

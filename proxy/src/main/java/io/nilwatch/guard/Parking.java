@@ -1,6 +1,8 @@
 package io.nilwatch.guard;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Release;
@@ -51,7 +53,7 @@ final class Parking {
   private final Link link;
   private final SidePool pool;
   private final GuardPolicy policy;
-  private final GuardEvents events;
+  private final EventSink events;
   private final PutBack putBack;
   private String whyLost = "";
 
@@ -60,7 +62,7 @@ final class Parking {
       Link link,
       SidePool pool,
       GuardPolicy policy,
-      GuardEvents events,
+      EventSink events,
       Runnable resumeAll) {
     this.session = session;
     this.watches = session.watches();
@@ -297,7 +299,7 @@ final class Parking {
       condemn(window, probed);
     } else if (free(window)) {
       if (window.watches().stream().anyMatch(Watch::lingered)) {
-        events.onResumed();
+        events.emit(Count.WINDOW_RESUMED);
       }
       watches.bringBack(window, link.now());
     }
@@ -314,7 +316,7 @@ final class Parking {
     }
     if (state == State.LOST) {
       whyLost = fault;
-      events.onGuardLost();
+      events.emit(Count.GUARD_LOST);
     }
     Window host = alike(window, state, window.isHealable());
     watches.condemn(window, state);

@@ -1,5 +1,7 @@
 package io.nilwatch.guard;
 
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.GuardPolicy.Lingering;
 import io.nilwatch.guard.GuardPolicy.ReleaseWith;
 import io.nilwatch.resp.Batch;
@@ -34,7 +36,7 @@ final class Releaser {
   private final Parking parking;
   private final Exchanges exchanges;
   private final GuardPolicy policy;
-  private final GuardEvents events;
+  private final EventSink events;
   private final long releaseAfter;
 
   /** True from when a check is scheduled until it, and any release that it starts, is over. */
@@ -56,7 +58,7 @@ final class Releaser {
       Parking parking,
       Exchanges exchanges,
       GuardPolicy policy,
-      GuardEvents events) {
+      EventSink events) {
     this.session = session;
     this.link = link;
     this.pool = pool;
@@ -98,7 +100,7 @@ final class Releaser {
       return;
     }
     if (session.watches().markLingering(live)) {
-      events.onLingering(session.profile().client(), List.copyOf(live.keys()));
+      events.emit(Count.WINDOW_LINGERED);
     }
     if (policy.lingering() != Lingering.RELEASE) {
       checkIn(Math.max(releaseAfter, AFTER_OBSTACLE));
@@ -129,7 +131,7 @@ final class Releaser {
     if (!live.equals(obstructed)) {
       obstructed = live;
       failedMoves.reset();
-      events.onLeftInPlace(obstacle);
+      events.emit(obstacle);
     }
     checkIn(AFTER_OBSTACLE);
   }
@@ -190,7 +192,7 @@ final class Releaser {
       return Exchanges.done();
     }
     active = false;
-    events.onReleased();
+    events.emit(Count.WINDOW_RELEASED);
     boolean safe =
         rehearsed != null
             && rehearsed.isSameAs(session.profile().undoingReset())

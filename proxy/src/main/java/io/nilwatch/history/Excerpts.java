@@ -1,13 +1,14 @@
 package io.nilwatch.history;
 
-import io.nilwatch.session.Step;
-import io.nilwatch.command.Kind;
-import java.util.HashMap;
 import io.nilwatch.command.Key;
-import java.util.List;
+import io.nilwatch.command.Kind;
 import io.nilwatch.session.RecentCommands;
-import java.util.Map;
+import io.nilwatch.session.Step;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
 /** Picks from an open attempt what advice and healing show of it. */
 final class Excerpts implements RecentCommands {
   private static final int MAX_STEPS = 8;
@@ -35,7 +36,10 @@ final class Excerpts implements RecentCommands {
         continue;
       }
       List<Step> steps =
-          openers.computeIfAbsent(command.window, id -> new Opener(command.client(), new ArrayList<>())).commands();
+          openers
+              .computeIfAbsent(
+                  command.window, id -> new Opener(command.client(), new ArrayList<>()))
+              .commands();
       boolean uses = command.is(Kind.WATCH) || command.guard() == Operation.Guard.ITS_KEYS;
       if (uses && sinceUse > MAX_AFTER_USE && !steps.isEmpty()) {
         addLatest(steps, GAP);
@@ -76,6 +80,7 @@ final class Excerpts implements RecentCommands {
   private static Step stepOf(Operation command) {
     Key first = command.firstKey();
     Key shown = first != null && first.latin1().length() <= MAX_KEY_BYTES ? first : null;
-    return new Step(command.command().name(), shown, command.keys().size() > (shown == null ? 0 : 1));
+    return new Step(
+        command.command().name(), shown, command.keys().size() > (shown == null ? 0 : 1));
   }
 }

@@ -58,9 +58,11 @@ final class OpenAttempt {
     return before;
   }
 
-  List<Operation> queued() { return queued; }
+  List<Operation> queued() {
+    return queued;
+  }
 
- boolean isOpen() {
+  boolean isOpen() {
     return !before.isEmpty() || cutShort;
   }
 

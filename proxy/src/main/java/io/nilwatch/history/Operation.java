@@ -40,10 +40,11 @@ public final class Operation implements Recorded {
   private final @Nullable Details details;
   private final long position;
   private final long issuedAt;
-  /** The {@link Watch#origin} of the live window that it ran under, or 0. */
- long window;
 
- private boolean queued;
+  /** The {@link Watch#origin} of the live window that it ran under, or 0. */
+  long window;
+
+  private boolean queued;
   private long transaction;
   private long sentAt;
   private long answeredAt;

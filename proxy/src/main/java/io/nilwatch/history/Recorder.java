@@ -1,6 +1,5 @@
 package io.nilwatch.history;
 
-import io.nilwatch.session.RecentCommands;
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.attribution.LoopFollower;
 import io.nilwatch.command.Key;
@@ -11,6 +10,7 @@ import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.resp.Header;
 import io.nilwatch.session.Outcome;
+import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
@@ -100,9 +100,11 @@ public final class Recorder extends SessionListener {
     return attempt.before();
   }
 
-  public RecentCommands recentCommands() { return new Excerpts(attempt); }
+  public RecentCommands recentCommands() {
+    return new Excerpts(attempt);
+  }
 
- public boolean isMultiAbandoned() {
+  public boolean isMultiAbandoned() {
     return attempt.abandoned;
   }
 
@@ -141,7 +143,9 @@ public final class Recorder extends SessionListener {
   private void onRan(Request request, Header reply, boolean control, long now) {
     Operation operation = operationFor(request, session.profile().database());
     operation.onAnswered(request, reply, request.sentAt(), now);
-    if (control || attempt.isOpen()) { operation.window = session.watches().originAfter(request.kind() == Kind.WATCH && !reply.isError());
+    if (control || attempt.isOpen()) {
+      operation.window =
+          session.watches().originAfter(request.kind() == Kind.WATCH && !reply.isError());
       attempt.addBefore(operation);
     }
     if (request.note != null) {

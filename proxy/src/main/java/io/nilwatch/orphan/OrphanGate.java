@@ -3,6 +3,8 @@ package io.nilwatch.orphan;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.event.Event;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.Admission;
 import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
@@ -31,7 +33,7 @@ public final class OrphanGate extends SessionListener implements Gate {
   final Guards guards;
   final Orphans orphans;
   private final String server;
-  private final OrphanEvents events;
+  private final EventSink events;
   private final long connectedAt;
   private final RestOfMulti restOfMulti = new RestOfMulti(this);
 
@@ -44,12 +46,7 @@ public final class OrphanGate extends SessionListener implements Gate {
   private boolean wrote;
 
   private OrphanGate(
-      Session session,
-      Link link,
-      Guards guards,
-      Orphans orphans,
-      String server,
-      OrphanEvents events) {
+      Session session, Link link, Guards guards, Orphans orphans, String server, EventSink events) {
     this.session = session;
     this.link = link;
     this.guards = guards;
@@ -60,12 +57,7 @@ public final class OrphanGate extends SessionListener implements Gate {
   }
 
   public static OrphanGate attach(
-      Session session,
-      Link link,
-      Guards guards,
-      Orphans orphans,
-      String server,
-      OrphanEvents events) {
+      Session session, Link link, Guards guards, Orphans orphans, String server, EventSink events) {
     OrphanGate gate = new OrphanGate(session, link, guards, orphans, server, events);
     session.addListener(gate);
     return gate;
@@ -180,7 +172,7 @@ public final class OrphanGate extends SessionListener implements Gate {
   String reportRefusal(Orphan orphan) {
     doubted = false;
     Profile profile = session.profile();
-    events.onOrphanRefused(profile.client(), server, profile.database(), link.now());
+    events.emit(new Event.OrphanRefused(profile.client(), server, profile.database(), link.now()));
     return "a connection was lost after its WATCH (%s), and this may be the transaction that it guarded"
         .formatted(orphan.reason);
   }

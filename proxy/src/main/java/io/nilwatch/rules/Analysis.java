@@ -1,6 +1,7 @@
 package io.nilwatch.rules;
 
 import io.nilwatch.command.Change;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Operation;
 import io.nilwatch.history.Operation.Guard;
@@ -19,7 +20,7 @@ public final class Analysis implements Recording.Sink {
   private static final int MAX_WAITING_BYTES = 512 * 1024;
 
   private final RulePolicy policy;
-  private final RuleEvents events;
+  private final EventSink events;
   private final Executor thread;
   private final History history;
   private final List<Rule> rules;
@@ -37,7 +38,7 @@ public final class Analysis implements Recording.Sink {
    * @param background must run its tasks in order. A check does without it, and slows its traffic
    *     down where it would otherwise have to drop some.
    */
-  public Analysis(RulePolicy policy, RuleEvents events, Executor background) {
+  public Analysis(RulePolicy policy, EventSink events, Executor background) {
     this.policy = policy;
     this.events = events;
     thread = policy.forCheck() ? Runnable::run : background;

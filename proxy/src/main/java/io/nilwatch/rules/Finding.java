@@ -1,6 +1,7 @@
 package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.event.Event;
 import io.nilwatch.history.Operation;
 import io.nilwatch.session.Client;
 import java.util.List;
@@ -21,11 +22,15 @@ public record Finding(
     List<Step> example,
     String fix,
     @Nullable String innocentReading,
-    boolean refused) {
+    boolean refused)
+    implements Event {
 
   public boolean isPossible() {
     return innocentReading != null;
   }
+
+  /** Later traffic has shown a possible finding on this key's pattern to be wrong. */
+  public record Withdrawn(Rule rule, Key key) implements Event {}
 
   /** A command and the keys that it named, or a remark in parentheses. */
   public record Step(String command, List<Key> keys) {

@@ -2,6 +2,8 @@ package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Operation;
 import io.nilwatch.rules.Finding.Step;
@@ -22,11 +24,11 @@ final class Review {
   final Attempt attempt;
   final History history;
   final RulePolicy policy;
-  private final RuleEvents events;
+  private final EventSink events;
   private boolean waiting;
   private boolean hasWaited;
 
-  Review(Rule rule, Attempt attempt, History history, RulePolicy policy, RuleEvents events) {
+  Review(Rule rule, Attempt attempt, History history, RulePolicy policy, EventSink events) {
     this.rule = rule;
     this.attempt = attempt;
     this.history = history;
@@ -138,14 +140,14 @@ final class Review {
 
   void report(Finding finding) {
     if (policy.ignores(finding)) {
-      events.onFindingIgnored(finding);
+      events.emit(Count.FINDING_IGNORED);
     } else {
-      events.onFinding(finding);
+      events.emit(finding);
     }
   }
 
   /** Takes back the possible findings on this key's pattern. */
   void withdraw(Key key) {
-    events.onFindingWithdrawn(rule, key);
+    events.emit(new Finding.Withdrawn(rule, key));
   }
 }

@@ -8,6 +8,8 @@ import io.nilwatch.engine.ConnectionEngine;
 import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.engine.EngineFactory;
 import io.nilwatch.engine.Peer;
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.session.Budget;
 import io.nilwatch.session.Client;
 import io.nilwatch.topology.Rewriter;
@@ -39,7 +41,7 @@ final class Clients {
   private final Loop loop;
   private final EngineFactory engines;
   private final Runnable beforeEach;
-  private final ProxyEvents events;
+  private final EventSink events;
 
   /** Those that are closed stay until their clients have had time to read. */
   private final Set<ConnectionEngine> connected = new LinkedHashSet<>();
@@ -58,7 +60,7 @@ final class Clients {
       Loop loop,
       EngineFactory engines,
       Runnable beforeEach,
-      ProxyEvents events) {
+      EventSink events) {
     Network network = settings.network();
     budget = engines.requests().watchBudget();
     bytesEach =
@@ -80,7 +82,7 @@ final class Clients {
 
   /** The client is served by the first of the nodes that can be reached. */
   void accept(Channel client, List<Node> candidates, Function<Node, Rewriter> rewriters) {
-    events.onConnectionOpened();
+    events.emit(Count.CONNECTION_OPENED);
     if (open >= limit || !budget.admit(bytesEach)) {
       refuse(client);
       return;
@@ -104,7 +106,7 @@ final class Clients {
         .writeAndFlush(
             ByteBufUtil.writeAscii(client.alloc(), "-ERR max number of clients reached\r\n"))
         .addListener(ChannelFutureListener.CLOSE);
-    events.onConnectionClosed(CloseCause.TOO_MANY_CONNECTIONS);
+    events.emit(CloseCause.TOO_MANY_CONNECTIONS);
     if (!warnedFull) {
       warnedFull = true;
       events.onWarning(
@@ -131,7 +133,7 @@ final class Clients {
               } else {
                 // An error reply would reach the application as one, where it expects to reconnect.
                 client.close();
-                events.onConnectionClosed(CloseCause.SERVER_UNREACHABLE);
+                events.emit(CloseCause.SERVER_UNREACHABLE);
               }
             });
   }

@@ -2,6 +2,7 @@ package io.nilwatch.server;
 
 import io.netty.channel.Channel;
 import io.netty.util.NetUtil;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.fleet.Fleet;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
@@ -57,7 +58,7 @@ final class Nodes implements NodePorts {
 
   private final Node.Policy policy;
   private final Loop loop;
-  private final ProxyEvents events;
+  private final EventSink events;
   private final Listener listener;
   private final Network network;
   private final Clients clients;
@@ -75,7 +76,7 @@ final class Nodes implements NodePorts {
       Loop loop,
       Clients clients,
       @Nullable Fleet fleet,
-      ProxyEvents events) {
+      EventSink events) {
     this.fleet = fleet;
     this.network = network;
     this.policy = policy;

@@ -10,6 +10,7 @@ import io.nilwatch.engine.CloseCause;
 import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.engine.EngineFactory;
 import io.nilwatch.engine.ReadAheadBudget;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.fleet.Fleet;
 import io.nilwatch.fleet.FleetSettings;
 import io.nilwatch.fleet.FleetView;
@@ -63,7 +64,7 @@ public final class Proxy implements AutoCloseable {
       @Nullable StateDirectory state,
       KeyText keyText,
       FleetView.Source views,
-      ProxyEvents events) {
+      EventSink events) {
     this.state = state;
     loop = new Loop("nilwatch-relay", events::onBug);
     FleetSettings joining = settings.fleet();
@@ -102,7 +103,7 @@ public final class Proxy implements AutoCloseable {
       @Nullable StateDirectory state,
       KeyText keyText,
       FleetView.Source views,
-      ProxyEvents events)
+      EventSink events)
       throws IOException {
     Network network = settings.network();
     Listener.clearStaleSocket(network.listen());

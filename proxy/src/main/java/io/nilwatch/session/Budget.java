@@ -1,8 +1,8 @@
 package io.nilwatch.session;
 
-import java.util.Objects;
 import io.nilwatch.command.Key;
 import java.util.Collection;
+import java.util.Objects;
 
 /**
  * The heap that connections, and what they retain, may take together. Large users get only part of
@@ -42,7 +42,8 @@ public final class Budget {
   }
 
   public static long costOf(Client client) {
-    return Objects.toString(client.name(), "").length() + (long) Objects.toString(client.library(), "").length();
+    return Objects.toString(client.name(), "").length()
+        + (long) Objects.toString(client.library(), "").length();
   }
 
   public static long costOf(Collection<Key> keys) {

@@ -8,11 +8,6 @@ public interface OperatorLog {
   /** As {@link #onInfo}, for something that needs attention. */
   void onWarning(String message);
 
-  /** The warning that the proxy has aborted a transaction, which comes in storms. */
-  default void onOwnAbort(String message) {
-    onWarning(message);
-  }
-
   /** A fault in nilwatch itself. */
   void onBug(Throwable cause);
 }

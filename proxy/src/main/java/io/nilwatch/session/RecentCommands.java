@@ -2,6 +2,7 @@ package io.nilwatch.session;
 
 import java.util.List;
 import java.util.Map;
+
 /** Excerpts of one connection's current attempt, by which a leak is traced to its code. */
 public interface RecentCommands {
   /** Who opened a window, and their last commands under it. */

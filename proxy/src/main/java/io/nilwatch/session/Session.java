@@ -4,6 +4,7 @@ import io.nilwatch.command.Command;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
+import java.util.Arrays;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 public final class Session {
-  private final Listeners listeners = new Listeners();
+
   private final Watches watches;
   private final Subscriptions subscriptions = new Subscriptions();
   private final ReplyMode replyMode = new ReplyMode();
@@ -39,14 +40,15 @@ public final class Session {
    * @param namesWatchedKey whether any connection watches one of a request's keys
    */
   public Session(Client client, RequestPool pool, Predicate<Request> namesWatchedKey) {
-    watches = new Watches(listeners, pool.watchBudget());
+    watches = new Watches(pool.watchBudget());
     profile = new Profile(client, pool.watchBudget());
     backlog = new Backlog(pool, namesWatchedKey);
     transaction = new Transaction(pool);
   }
 
   public void addListener(SessionListener listener) {
-    listeners.add(listener);
+    watches.listeners = Arrays.copyOf(watches.listeners, watches.listeners.length + 1);
+    watches.listeners[watches.listeners.length - 1] = listener;
   }
 
   /** Returns whether the session has taken the request over. */
@@ -133,7 +135,9 @@ public final class Session {
       stopObserving(UnobservedReason.UNCOUNTABLE, now);
       return;
     }
-    listeners.onRan(request, reply, sentAt, now);
+    for (SessionListener listener : watches.listeners) {
+      listener.onRan(request, reply, sentAt, now);
+    }
   }
 
   private void onAccepted(Request request, Header reply, long now) {
@@ -166,7 +170,10 @@ public final class Session {
    */
   public void endTransaction(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
     transaction.end(outcome);
-    listeners.onTransactionEnded(outcome, outcome == Outcome.CONFLICT ? guilty : null, sentAt, now);
+    for (SessionListener listener : watches.listeners) {
+      listener.onTransactionEnded(
+          outcome, outcome == Outcome.CONFLICT ? guilty : null, sentAt, now);
+    }
     watches.clear(now);
   }
 
@@ -174,7 +181,9 @@ public final class Session {
   void stopObserving(UnobservedReason reason, long now) {
     if (!unobserved) {
       unobserved = true;
-      listeners.onUnobserved(reason);
+      for (SessionListener listener : watches.listeners) {
+        listener.onUnobserved(reason);
+      }
       forgetAll(now);
     }
   }
@@ -184,7 +193,9 @@ public final class Session {
     forgetAll(now);
     backlog.clear();
     profile.close();
-    listeners.onClosed();
+    for (SessionListener listener : watches.listeners) {
+      listener.onClosed();
+    }
   }
 
   private void forgetAll(long now) {

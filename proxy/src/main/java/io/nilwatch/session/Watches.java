@@ -1,7 +1,6 @@
 package io.nilwatch.session;
 
 import io.nilwatch.command.Key;
-import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -18,26 +17,26 @@ import org.jspecify.annotations.Nullable;
 public final class Watches {
   private static final int SMALL_BYTES = 16 * 1024;
 
-  private final SessionListener listener;
+  /** The session's, in the order that they were added. */
+  SessionListener[] listeners = {};
+
   private final Budget budget;
   private final ArrayDeque<List<Watch>> unanswered = new ArrayDeque<>(1);
   private final List<Window> away = new ArrayList<>(0);
   private final List<Window> awayView = Collections.unmodifiableList(away);
-  
+
   private @Nullable Window live;
   private long windowsOpened;
   private long spent;
   private long reserved;
- private boolean queuedKey;
+  private boolean queuedKey;
   private TurnWait turnWait = TurnWait.NONE;
   private boolean waiting;
   private boolean hasWaited;
   private long waitEndedAt;
 
-  Watches(SessionListener listener, Budget budget) {
-    this.listener = listener;
+  Watches(Budget budget) {
     this.budget = budget;
-    
   }
 
   public Budget budget() {
@@ -48,7 +47,9 @@ public final class Watches {
    * Whether the open transaction names no key, so that it can only be there to test the watch.
    * Clients that cannot send an empty one queue a {@code PING}.
    */
-  public boolean isTransactionEmpty() { return !queuedKey; }
+  public boolean isTransactionEmpty() {
+    return !queuedKey;
+  }
 
   /** The {@link Watch#origin} of the live window once a reply has been seen, or 0 for none. */
   public long originAfter(boolean acceptedWatch) {
@@ -139,7 +140,9 @@ public final class Watches {
   public boolean markLingering(Window window) {
     boolean first = window.markLingering();
     if (first) {
-      listener.onWindowLingers(window);
+      for (SessionListener listener : listeners) {
+        listener.onWindowLingers(window);
+      }
     }
     return first;
   }
@@ -153,7 +156,9 @@ public final class Watches {
       sent.add(new Watch(key, startOf(request)));
     }
     unanswered.addLast(sent);
-    listener.onWatchSent(sent);
+    for (SessionListener listener : listeners) {
+      listener.onWatchSent(sent);
+    }
   }
 
   /** A request is dated by its arrival, but a watch starts only once its wait is over. */
@@ -196,7 +201,9 @@ public final class Watches {
 
   private void end(Watch watch) {
     spend(-Budget.costOf(watch.key()));
-    listener.onWatchEnded(watch);
+    for (SessionListener listener : listeners) {
+      listener.onWatchEnded(watch);
+    }
   }
 
   void onWatchRefused() {
@@ -209,7 +216,6 @@ public final class Watches {
       String user = profile.credentials().effectiveUser();
       window = new Window(++windowsOpened, profile.database(), user, startOf(request));
       live = window;
-      
     }
     List<Watch> listed = unanswered.removeFirst();
     boolean keysKnown =
@@ -226,12 +232,16 @@ public final class Watches {
         end(watch);
       }
     }
-    
-    listener.onWatchAccepted(window, now);
+
+    for (SessionListener listener : listeners) {
+      listener.onWatchAccepted(window, now);
+    }
   }
 
   void onRan(Request request, long now) {
-    if (live != null && live.isUsedBy(request)) { live.touch(now); }
+    if (live != null && live.isUsedBy(request)) {
+      live.touch(now);
+    }
   }
 
   void onQueued(Request request) {
@@ -245,7 +255,9 @@ public final class Watches {
       away.get(i).onQueued(request);
     }
     queuedKey |= request.keyCount() > 0 || request.hasHiddenKeys();
-    listener.onQueued(request);
+    for (SessionListener listener : listeners) {
+      listener.onQueued(request);
+    }
   }
 
   /**
@@ -262,9 +274,11 @@ public final class Watches {
     }
     window.watches().forEach(watch -> watch.lingered |= lingered);
     away.add(window);
-    
+
     if (lingered || healable) {
-      listener.onWindowReleased(window);
+      for (SessionListener listener : listeners) {
+        listener.onWindowReleased(window);
+      }
     }
   }
 
@@ -312,7 +326,9 @@ public final class Watches {
     for (Watch watch : window.watches()) {
       end(watch);
     }
-    listener.onWindowEnded(window, now);
+    for (SessionListener listener : listeners) {
+      listener.onWindowEnded(window, now);
+    }
   }
 
   void clear(long now) {

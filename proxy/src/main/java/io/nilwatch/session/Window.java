@@ -181,9 +181,11 @@ public final class Window {
   }
 
   /** That of its first {@code WATCH}. */
-public int database() { return database; }
+  public int database() {
+    return database;
+  }
 
- public State state() {
+  public State state() {
     return state;
   }
 

@@ -1,9 +1,9 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.PeersHeard;
 import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.attribution.Writer;

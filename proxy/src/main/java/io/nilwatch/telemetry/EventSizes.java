@@ -1,8 +1,8 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.command.Key;
 import io.nilwatch.guard.Healing;
 import io.nilwatch.rules.Finding;

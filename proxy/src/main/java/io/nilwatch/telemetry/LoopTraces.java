@@ -2,8 +2,8 @@ package io.nilwatch.telemetry;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.LoopEnd;
 import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.Withdrawal;
@@ -192,7 +192,8 @@ final class LoopTraces {
         && attempt.number() > loop.attempts
         && loop.attempts % ATTEMPTS_PER_TRACE == 0) {
       end(loop, "continued");
-      loop = startLoop(attempt.loop(), LoopAttempt.startOf(attempt.watchedAt(), attempt.turnWait()));
+      loop =
+          startLoop(attempt.loop(), LoopAttempt.startOf(attempt.watchedAt(), attempt.turnWait()));
     } else if (loop == null) {
       endOldestWhile(oldest -> open.size() >= MAX_OPEN);
       loop = startLoop(attempt.loop(), attempt.loop().startedAt());

@@ -16,48 +16,34 @@ import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.nilwatch.engine.CloseCause;
-import io.nilwatch.fleet.FleetEvents;
+import io.nilwatch.event.Event;
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.Event.TransactionEnded;
+import io.nilwatch.event.Event.Unobserved;
+import io.nilwatch.event.WaitEnd;
 import io.nilwatch.guard.Obstacle;
+import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.UnobservedReason;
-import io.nilwatch.turn.TurnEvents.WaitEnd;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Every metric with a fixed set of labels. All exist from the start, and any thread may count. */
 final class Metrics {
-  /** One counter for each constant of an enum. */
-  static final class ByLabel<E extends Enum<E>> {
-    private final Map<E, AtomicLong> counters;
-
-    ByLabel(E[] constants, Function<E, AtomicLong> register) {
-      counters = new EnumMap<>(Arrays.stream(constants).collect(toMap(identity(), register)));
-    }
-
-    void count(E constant) {
-      requireNonNull(counters.get(constant)).incrementAndGet();
-    }
-
-    long get(E constant) {
-      return requireNonNull(counters.get(constant)).get();
-    }
-
-    long total() {
-      return counters.values().stream().mapToLong(AtomicLong::get).sum();
-    }
-  }
 
   /**
    * Exemplars on counters and buckets only. Micrometer would put one on a histogram's count too,
@@ -77,8 +63,6 @@ final class Metrics {
 
   final PrometheusMeterRegistry registry = strictRegistry();
 
-  final ByLabel<Outcome> guardedTransactions = transactions("true");
-  final ByLabel<Outcome> plainTransactions = transactions("false");
   final DistributionSummary attemptsPerCommit =
       DistributionSummary.builder("nilwatch.attempts.per.commit")
           .description("Tries that a guarded transaction took to commit")
@@ -109,48 +93,13 @@ final class Metrics {
               30_000)
           .register(registry);
 
-  final AtomicLong lingering = counter("windows.lingering", "Windows that began to linger");
-  final AtomicLong released = counter("windows.released", "Windows taken off their connection");
-  final AtomicLong resumed = counter("windows.resumed", "Parked guards put back");
-  final AtomicLong healed = counter("windows.healed", "Windows dropped as declared leftovers");
-  final AtomicLong guardsLost =
-      counter(
-          "guards.lost",
-          "Parked guards left unverifiable by a fault, and refusals for orphaned windows");
-  final ByLabel<Obstacle> leftInPlace =
-      byLabel("windows.left.in.place", "Releases that were not safe", "reason", Obstacle.values());
-
-  final ByLabel<Rule> findings = byRule("findings", "Sightings of a hygiene rule's mistake");
-  final ByLabel<Rule> refusals = byRule("refusals", "Commands that a rule refused");
-
-  final AtomicLong connections = gauge("connections", "Open client connections");
-  final AtomicLong sideConnections = gauge("side.connections", "Open side connections");
-  final ByLabel<CloseCause> closed =
-      byLabel("connections.closed", "Client connections that ended", "cause", CloseCause.values());
-  final ByLabel<UnobservedReason> unobserved =
-      byLabel(
-          "connections.unobserved",
-          "Connections only forwarded",
-          "reason",
-          UnobservedReason.values());
-
-  final ByLabel<FleetEvents.Drop> fleetDrops =
-      byLabel(
-          "fleet.messages.dropped",
-          "Messages on the fleet's channels that were ignored",
-          "reason",
-          FleetEvents.Drop.values());
-
   private final Map<WaitEnd, Timer> turnWaits =
       Arrays.stream(WaitEnd.values()).collect(toMap(identity(), this::turnWaitTimer));
-  final AtomicLong turnsSkipped =
-      counter("turns.skipped", "WATCHes not held because the queues were full");
   final AtomicLong turnsLost =
       counter("turns.lost", "Turns kept past their limit while others waited");
   final AtomicLong turnsPaused =
       counter("turns.paused", "Times that turns stopped on a key for not helping");
-  final AtomicLong turnsCutOff =
-      gauge("turns.cut.off", "1 while turns do not pass to and from the fleet");
+  final AtomicLong turnsCutOff = new AtomicLong();
 
   final AtomicLong spansExported = counter("spans.exported", "Spans that the collector accepted");
   final AtomicLong spansOverflowed = droppedSpans("queue_full");
@@ -159,20 +108,100 @@ final class Metrics {
       counter("telemetry.events.dropped", "Events dropped because telemetry fell behind");
   final AtomicLong bugs = counter("internal.errors", "Faults in nilwatch itself");
 
+  /** For each event that is only counted. */
+  private final Map<Event, AtomicLong> counts = new HashMap<>();
+
+  private final Map<Rule, AtomicLong> findings = new EnumMap<>(Rule.class);
+  private final Map<Rule, AtomicLong> refusals = new EnumMap<>(Rule.class);
+
+  Metrics() {
+    Stream.of(Count.values()).forEach(count -> counts.put(count, new AtomicLong()));
+    counter(Count.WINDOW_LINGERED, "windows.lingering", "Windows that began to linger");
+    counter(Count.WINDOW_RELEASED, "windows.released", "Windows taken off their connection");
+    counter(Count.WINDOW_RESUMED, "windows.resumed", "Parked guards put back");
+    counter(Count.WINDOW_HEALED, "windows.healed", "Windows dropped as declared leftovers");
+    counter(
+        Count.GUARD_LOST,
+        "guards.lost",
+        "Parked guards left unverifiable by a fault, and refusals for orphaned windows");
+    counter(Count.TURN_SKIPPED, "turns.skipped", "WATCHes not held because the queues were full");
+    String dropped = "Messages on the fleet's channels that were ignored";
+    counter(Count.FLEET_MESSAGE_INVALID, "fleet.messages.dropped", dropped, "reason", "invalid");
+    counter(Count.FLEET_MESSAGE_STALE, "fleet.messages.dropped", dropped, "reason", "stale");
+    for (Outcome outcome : Outcome.values()) {
+      String help = "Transactions, by how they ended and whether they ran under a watch";
+      for (boolean guarded : List.of(true, false)) {
+        counter(
+            TransactionEnded.of(outcome, guarded),
+            "transactions",
+            help,
+            "outcome",
+            Text.of(outcome),
+            "guarded",
+            String.valueOf(guarded));
+      }
+    }
+    for (Obstacle why : Obstacle.values()) {
+      counter(why, "windows.left.in.place", "Releases that were not safe", "reason", Text.of(why));
+    }
+    for (CloseCause why : CloseCause.values()) {
+      counter(why, "connections.closed", "Client connections that ended", "cause", Text.of(why));
+    }
+    for (UnobservedReason why : UnobservedReason.values()) {
+      String help = "Connections only forwarded";
+      counter(new Unobserved(why), "connections.unobserved", help, "reason", Text.of(why));
+    }
+    for (Rule rule : Rule.values()) {
+      String id = rule.id();
+      findings.put(rule, counter("findings", "Sightings of a hygiene rule's mistake", "rule", id));
+      refusals.put(rule, counter("refusals", "Commands that a rule refused", "rule", id));
+    }
+    gauge("connections", "Open client connections", this::openConnections);
+    gauge("side.connections", "Open side connections", this::openSideConnections);
+    gauge("turns.cut.off", "1 while turns do not pass to and from the fleet", turnsCutOff::get);
+  }
+
+  void count(Event event) {
+    requireNonNull(counts.get(event)).incrementAndGet();
+  }
+
+  long get(Event event) {
+    return requireNonNull(counts.get(event)).get();
+  }
+
+  void countFinding(Finding finding) {
+    requireNonNull(findings.get(finding.rule())).incrementAndGet();
+    requireNonNull(refusals.get(finding.rule())).addAndGet(finding.refused() ? 1 : 0);
+  }
+
+  private long sum(Stream<Event> events) {
+    return events.mapToLong(this::get).sum();
+  }
+
+  // Here and below the part is read first, so that it never exceeds the whole.
+  private long openConnections() {
+    long closed = sum(Stream.of(CloseCause.values()));
+    return get(Count.CONNECTION_OPENED) - closed;
+  }
+
+  private long openSideConnections() {
+    long closed = get(Count.SIDE_CONNECTION_CLOSED);
+    return get(Count.SIDE_CONNECTION_OPENED) - closed;
+  }
+
   Summary.Totals totals(long explained) {
-    // In this order, so that the part never exceeds the whole.
-    long conflicts = guardedTransactions.get(Outcome.CONFLICT);
+    long conflicts = get(TransactionEnded.of(Outcome.CONFLICT, true));
     return new Summary.Totals(
-        guardedTransactions.total(),
+        sum(Stream.of(Outcome.values()).map(outcome -> TransactionEnded.of(outcome, true))),
         conflicts,
         explained,
         abandonedLoops.get(),
-        lingering.get(),
-        released.get(),
-        healed.get(),
-        connections.get(),
-        closed.total(),
-        unobserved.total(),
+        get(Count.WINDOW_LINGERED),
+        get(Count.WINDOW_RELEASED),
+        get(Count.WINDOW_HEALED),
+        openConnections(),
+        sum(Stream.of(CloseCause.values())),
+        sum(Stream.of(UnobservedReason.values()).map(Unobserved::new)),
         spansExported.get(),
         eventsDropped.get());
   }
@@ -218,22 +247,6 @@ final class Metrics {
     return registry.throwExceptionOnRegistrationFailure();
   }
 
-  private ByLabel<Outcome> transactions(String guarded) {
-    String help = "Transactions, by how they ended and whether they ran under a watch";
-    return new ByLabel<>(
-        Outcome.values(),
-        outcome -> counter("transactions", help, "outcome", Text.of(outcome), "guarded", guarded));
-  }
-
-  private ByLabel<Rule> byRule(String name, String help) {
-    return new ByLabel<>(Rule.values(), rule -> counter(name, help, "rule", rule.id()));
-  }
-
-  private <E extends Enum<E>> ByLabel<E> byLabel(
-      String name, String help, String label, E[] values) {
-    return new ByLabel<>(values, value -> counter(name, help, label, Text.of(value)));
-  }
-
   private AtomicLong droppedSpans(String reason) {
     return counter("spans.dropped", "Spans that never reached the collector", "reason", reason);
   }
@@ -260,11 +273,11 @@ final class Metrics {
     return count;
   }
 
-  private AtomicLong gauge(String name, String help) {
-    AtomicLong level = new AtomicLong();
-    Gauge.builder("nilwatch." + name, level, AtomicLong::doubleValue)
-        .description(help)
-        .register(registry);
-    return level;
+  private void counter(Event event, String name, String help, String... labels) {
+    counts.put(event, counter(name, help, labels));
+  }
+
+  private void gauge(String name, String help, Supplier<Number> level) {
+    Gauge.builder("nilwatch." + name, level).description(help).register(registry);
   }
 }

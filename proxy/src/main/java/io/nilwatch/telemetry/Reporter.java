@@ -1,15 +1,15 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.LoopEnd;
 import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.Withdrawal;
+import io.nilwatch.event.Event;
 import io.nilwatch.guard.Healing;
 import io.nilwatch.rules.Finding;
-import io.nilwatch.session.Client;
 import io.nilwatch.session.TurnWait;
 import java.time.Duration;
 import java.util.List;
@@ -33,10 +33,20 @@ final class Reporter {
     this.log = log;
   }
 
-  void orphanRefused(Client client, String server, int database, long now) {
+  void orphanRefused(Event.OrphanRefused refusal) {
+    long now = refusal.time();
     RetryLoop loop = RetryLoop.start(null, now);
     LoopAttempt attempt =
-        new LoopAttempt(loop, 1, client, server, database, List.of(), now, now, TurnWait.NONE);
+        new LoopAttempt(
+            loop,
+            1,
+            refusal.client(),
+            refusal.server(),
+            refusal.database(),
+            List.of(),
+            now,
+            now,
+            TurnWait.NONE);
     Conflict conflict =
         new Conflict(
             attempt, null, Certainty.UNKNOWN, Cause.GUARD_LOST, null, false, null, null, now);

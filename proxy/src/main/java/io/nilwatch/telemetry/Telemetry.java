@@ -5,19 +5,12 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.nilwatch.attribution.Conflict;
 import io.nilwatch.attribution.LoopEnd;
 import io.nilwatch.attribution.Withdrawal;
-import io.nilwatch.command.Key;
-import io.nilwatch.engine.CloseCause;
-import io.nilwatch.fleet.FleetEvents;
+import io.nilwatch.event.Event;
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.Healing;
-import io.nilwatch.guard.Obstacle;
 import io.nilwatch.rules.Finding;
-import io.nilwatch.rules.Rule;
-import io.nilwatch.server.ProxyEvents;
-import io.nilwatch.session.Client;
-import io.nilwatch.session.Outcome;
-import io.nilwatch.session.UnobservedReason;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Receives the proxy's events. On the event loop it only counts, or offers to a bounded queue; a
  * thread of its own does the rest, so neither a slow collector nor a stuck log can reach traffic.
  */
-public final class Telemetry implements ProxyEvents, AutoCloseable {
+public final class Telemetry implements EventSink, AutoCloseable {
   private static final long QUEUE_BYTES = 8 << 20;
 
   private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(4);
@@ -75,156 +68,48 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   }
 
   @Override
-  public void onTransaction(Outcome outcome, boolean guarded) {
-    (guarded ? metrics.guardedTransactions : metrics.plainTransactions).count(outcome);
+  public void emit(Event event) {
+    if (event == Count.FIRST_TRY_COMMIT) {
+      metrics.attemptsPerCommit.record(1);
+    } else if (event instanceof Conflict conflict) {
+      worker.offer(EventSizes.of(conflict), () -> reporter().conflict(conflict));
+    } else if (event instanceof Withdrawal withdrawal) {
+      worker.offer(EventSizes.of(withdrawal.attempt()), () -> reporter().withdrawal(withdrawal));
+    } else if (event instanceof LoopEnd end) {
+      metrics.abandonedLoops.addAndGet(end.result() == LoopEnd.Result.ABANDONED ? 1 : 0);
+      worker.offer(EventSizes.of(end.last()), () -> reporter().loopEnded(end));
+    } else if (event instanceof Healing healing) {
+      worker.offer(EventSizes.of(healing), () -> reporter().healed(healing));
+    } else if (event instanceof Event.OrphanRefused refusal) {
+      metrics.count(Count.GUARD_LOST);
+      worker.offer(EventSizes.BARE, () -> reporter().orphanRefused(refusal));
+    } else if (event instanceof Event.OwnAbort abort) {
+      offerLine(Log.Topic.ABORT, abort.message());
+    } else if (event instanceof Finding finding) {
+      metrics.countFinding(finding);
+      worker.offer(EventSizes.of(finding), () -> reporter().finding(finding));
+    } else if (event instanceof Finding.Withdrawn gone) {
+      worker.offer(
+          EventSizes.of(gone.key()), () -> store.findings.withdraw(gone.rule(), gone.key()));
+    } else if (event instanceof Event.TurnWaited wait) {
+      metrics.turnWait(wait.end()).record(wait.nanos(), NANOSECONDS);
+    } else if (event instanceof Event.TurnLost lost) {
+      metrics.turnsLost.incrementAndGet();
+      worker.offer(EventSizes.of(lost.key()), () -> turnLog.onLost(lost.key(), lost.holder()));
+    } else if (event instanceof Event.TurnsPaused pause) {
+      metrics.turnsPaused.incrementAndGet();
+      worker.offer(EventSizes.of(pause.key()), () -> turnLog.onPaused(pause.key(), pause.nanos()));
+    } else if (event instanceof Event.TurnsShared turns) {
+      metrics.turnsCutOff.set(turns.shared() ? 0 : 1);
+      worker.offer(EventSizes.BARE, () -> turnLog.onShared(turns.shared(), System.nanoTime()));
+    } else {
+      metrics.count(event);
+    }
   }
 
   @Override
   public void onWindowClosed(long lengthNanos) {
     metrics.windowLength.record(Math.max(0, lengthNanos), NANOSECONDS);
-  }
-
-  @Override
-  public void onFirstTryCommit() {
-    metrics.attemptsPerCommit.record(1);
-  }
-
-  @Override
-  public void onConflict(Conflict conflict) {
-    worker.offer(EventSizes.of(conflict), () -> reporter().conflict(conflict));
-  }
-
-  @Override
-  public void onWithdrawal(Withdrawal withdrawal) {
-    worker.offer(EventSizes.of(withdrawal.attempt()), () -> reporter().withdrawal(withdrawal));
-  }
-
-  @Override
-  public void onLoopEnded(LoopEnd end) {
-    if (end.result() == LoopEnd.Result.ABANDONED) {
-      metrics.abandonedLoops.incrementAndGet();
-    }
-    worker.offer(EventSizes.of(end.last()), () -> reporter().loopEnded(end));
-  }
-
-  @Override
-  public void onLingering(Client client, List<Key> keys) {
-    metrics.lingering.incrementAndGet();
-  }
-
-  @Override
-  public void onReleased() {
-    metrics.released.incrementAndGet();
-  }
-
-  @Override
-  public void onLeftInPlace(Obstacle obstacle) {
-    metrics.leftInPlace.count(obstacle);
-  }
-
-  @Override
-  public void onResumed() {
-    metrics.resumed.incrementAndGet();
-  }
-
-  @Override
-  public void onHealed() {
-    metrics.healed.incrementAndGet();
-  }
-
-  @Override
-  public void onLetThrough(Healing healing) {
-    worker.offer(EventSizes.of(healing), () -> reporter().healed(healing));
-  }
-
-  @Override
-  public void onOrphanRefused(Client client, String server, int database, long now) {
-    metrics.guardsLost.incrementAndGet();
-    worker.offer(EventSizes.BARE, () -> reporter().orphanRefused(client, server, database, now));
-  }
-
-  @Override
-  public void onGuardLost() {
-    metrics.guardsLost.incrementAndGet();
-  }
-
-  @Override
-  public void onFinding(Finding finding) {
-    Rule rule = finding.rule();
-    metrics.findings.count(rule);
-    if (finding.refused()) {
-      metrics.refusals.count(rule);
-    }
-    worker.offer(EventSizes.of(finding), () -> reporter().finding(finding));
-  }
-
-  @Override
-  public void onFindingIgnored(Finding finding) {
-    store.findingsIgnored.incrementAndGet();
-  }
-
-  @Override
-  public void onFindingWithdrawn(Rule rule, Key key) {
-    worker.offer(EventSizes.of(key), () -> store.findings.withdraw(rule, key));
-  }
-
-  @Override
-  public void onConnectionOpened() {
-    metrics.connections.incrementAndGet();
-  }
-
-  @Override
-  public void onConnectionClosed(CloseCause cause) {
-    metrics.connections.decrementAndGet();
-    metrics.closed.count(cause);
-  }
-
-  @Override
-  public void onConnectionUnobserved(UnobservedReason reason) {
-    metrics.unobserved.count(reason);
-  }
-
-  @Override
-  public void onSideConnectionOpened() {
-    metrics.sideConnections.incrementAndGet();
-  }
-
-  @Override
-  public void onSideConnectionClosed() {
-    metrics.sideConnections.decrementAndGet();
-  }
-
-  @Override
-  public void onFleetMessageDropped(FleetEvents.Drop reason) {
-    metrics.fleetDrops.count(reason);
-  }
-
-  @Override
-  public void onTurnWaited(long nanos, WaitEnd end) {
-    metrics.turnWait(end).record(nanos, NANOSECONDS);
-  }
-
-  @Override
-  public void onTurnSkipped() {
-    metrics.turnsSkipped.incrementAndGet();
-  }
-
-  @Override
-  public void onTurnLost(Key key, Client holder) {
-    metrics.turnsLost.incrementAndGet();
-    worker.offer(EventSizes.of(key), () -> turnLog.onLost(key, holder));
-  }
-
-  @Override
-  public void onTurnsPaused(Key key, long nanos) {
-    metrics.turnsPaused.incrementAndGet();
-    worker.offer(EventSizes.of(key), () -> turnLog.onPaused(key, nanos));
-  }
-
-  @Override
-  public void onTurnsShared(boolean shared) {
-    metrics.turnsCutOff.set(shared ? 0 : 1);
-    worker.offer(EventSizes.BARE, () -> turnLog.onShared(shared, System.nanoTime()));
   }
 
   @Override
@@ -235,11 +120,6 @@ public final class Telemetry implements ProxyEvents, AutoCloseable {
   @Override
   public void onWarning(String message) {
     offerLine(Log.Topic.WARNING, message);
-  }
-
-  @Override
-  public void onOwnAbort(String message) {
-    offerLine(Log.Topic.ABORT, message);
   }
 
   private void offerLine(Log.Topic topic, String message) {

@@ -6,6 +6,7 @@ import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.engine.ConnectionView;
+import io.nilwatch.event.Event;
 import io.nilwatch.telemetry.Counters.Seen;
 import io.nilwatch.telemetry.Summary.Advised;
 import io.nilwatch.telemetry.Summary.HotSpot;
@@ -21,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BinaryOperator;
 import java.util.function.IntFunction;
 import java.util.function.LongSupplier;
@@ -37,7 +37,7 @@ public final class TelemetryStore {
 
   final Metrics metrics = new Metrics();
   final RecentConflicts recent = new RecentConflicts();
-  final AtomicLong findingsIgnored = new AtomicLong();
+
   final Findings findings;
   final TurnAdviser turnAdviser;
   private final SidecarName self;
@@ -239,6 +239,6 @@ public final class TelemetryStore {
   }
 
   public long findingsIgnored() {
-    return findingsIgnored.get();
+    return metrics.get(Event.Count.FINDING_IGNORED);
   }
 }

@@ -1,7 +1,8 @@
 package io.nilwatch.turn;
 
+import io.nilwatch.event.Event;
+import io.nilwatch.event.WaitEnd;
 import io.nilwatch.session.Client;
-import io.nilwatch.turn.TurnEvents.WaitEnd;
 import io.nilwatch.turn.TurnMessage.Ending;
 import java.util.List;
 import java.util.function.Consumer;
@@ -76,7 +77,7 @@ final class Turn {
       keys.stream()
           .filter(key -> !key.waiting.isEmpty())
           .findFirst()
-          .ifPresent(key -> turns.events.onTurnLost(key.knownName(), client));
+          .ifPresent(key -> turns.events.emit(new Event.TurnLost(key.knownName(), client)));
       ending = Ending.OVERRAN;
       giveUp();
     }

@@ -5,6 +5,9 @@ import io.nilwatch.command.Change;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.event.Event;
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.WaitEnd;
 import io.nilwatch.guard.Admission;
 import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Link;
@@ -16,7 +19,6 @@ import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.TurnWait;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
-import io.nilwatch.turn.TurnEvents.WaitEnd;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -103,7 +105,7 @@ public final class TurnGate extends SessionListener implements Gate {
       giveUpTurn();
       turn = turns.enter(keys, session.profile().client(), this::endHold);
       if (turn == null) {
-        turns.events.onTurnSkipped();
+        turns.events.emit(Count.TURN_SKIPPED);
         return false;
       }
     }
@@ -184,7 +186,7 @@ public final class TurnGate extends SessionListener implements Gate {
     session
         .watches()
         .onWaitEnded(waitEnd == WaitEnd.FREE ? TurnWait.NONE : new TurnWait(heldFrom, now), now);
-    turns.events.onTurnWaited(now - heldFrom, waitEnd);
+    turns.events.emit(new Event.TurnWaited(now - heldFrom, waitEnd));
   }
 
   @Override

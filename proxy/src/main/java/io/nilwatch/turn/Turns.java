@@ -3,9 +3,11 @@ package io.nilwatch.turn;
 import io.nilwatch.attribution.ServerId;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
+import io.nilwatch.event.Event;
+import io.nilwatch.event.EventSink;
+import io.nilwatch.event.WaitEnd;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Scheduler;
-import io.nilwatch.turn.TurnEvents.WaitEnd;
 import io.nilwatch.turn.TurnMessage.Ending;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -34,7 +36,7 @@ public final class Turns {
   private static final UUID SELF = new UUID(0, 0);
 
   final HotKeys hotKeys;
-  final TurnEvents events;
+  final EventSink events;
   private final TurnPolicy policy;
   final long longestWait;
   private final Scheduler scheduler;
@@ -57,7 +59,7 @@ public final class Turns {
 
   /** The channel is null without a fleet. */
   public Turns(
-      TurnPolicy policy, @Nullable TurnChannel channel, Scheduler scheduler, TurnEvents events) {
+      TurnPolicy policy, @Nullable TurnChannel channel, Scheduler scheduler, EventSink events) {
     this.policy = policy;
     this.scheduler = scheduler;
     this.events = events;
@@ -228,7 +230,7 @@ public final class Turns {
     }
     long length = Math.min(pause.length(), Benefit.LONGEST_PAUSE);
     if (key.name != null && key.pausedFor(now) == 0) {
-      events.onTurnsPaused(key.name, length);
+      events.emit(new Event.TurnsPaused(key.name, length));
     }
     // The latest word holds. Sidecars that resumed one by one would each fail and pause again.
     key.pause(length, now);
@@ -319,7 +321,7 @@ public final class Turns {
 
     @Override
     public void onShared(boolean shared) {
-      events.onTurnsShared(shared);
+      events.emit(new Event.TurnsShared(shared));
       queue.removeAll(
           queue.all().stream().filter(ticket -> !isOwn(ticket)).toList(), scheduler.now());
     }

@@ -6,6 +6,7 @@ import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.ServerId;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.engine.Server;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.session.Credentials;
@@ -44,7 +45,7 @@ public final class Node implements Server {
       Policy policy,
       Loop loop,
       @Nullable FleetAccess fleet,
-      UpstreamEvents events,
+      EventSink events,
       Discovery.Survey survey) {
     this.dialer = dialer;
     this.fleet = fleet;

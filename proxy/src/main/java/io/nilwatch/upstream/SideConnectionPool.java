@@ -1,9 +1,11 @@
 package io.nilwatch.upstream;
 
+import io.nilwatch.event.EventSink;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.nilwatch.event.Event.Count;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.SidePool.Loan;
 import io.nilwatch.guard.Urgency;
@@ -76,7 +78,7 @@ final class SideConnectionPool {
   private final Node node;
   private final int limit;
   private final Scheduler scheduler;
-  private final UpstreamEvents events;
+  private final EventSink events;
   private final Headroom headroom;
   private final SideConnectionOpener opener;
   private final Set<PooledSideConnection> all = new LinkedHashSet<>();
@@ -103,7 +105,7 @@ final class SideConnectionPool {
   private boolean ticking;
   private long roomCheckedAt = System.nanoTime();
 
-  SideConnectionPool(Node node, int limit, Scheduler scheduler, UpstreamEvents events) {
+  SideConnectionPool(Node node, int limit, Scheduler scheduler, EventSink events) {
     this.node = node;
     this.limit = limit;
     this.scheduler = scheduler;
@@ -200,12 +202,12 @@ final class SideConnectionPool {
     roomCheckedAt = all.isEmpty() ? System.nanoTime() : roomCheckedAt;
     all.add(side);
     proven.put(target.user, true);
-    events.onSideConnectionOpened();
+    events.emit(Count.SIDE_CONNECTION_OPENED);
     connection.onClose(
         () -> {
           all.remove(side);
           idle.remove(side);
-          events.onSideConnectionClosed();
+          events.emit(Count.SIDE_CONNECTION_CLOSED);
           if (all.isEmpty() && !gaveWay.isDone()) {
             completeIn(gaveWay, UNTIL_CLOSE_IS_SEEN);
           }

@@ -228,7 +228,7 @@ class AdminServerTest {
 
   private void recordConflicts(String... keys) {
     for (String key : keys) {
-      telemetry.onConflict(Events.conflict(key));
+      telemetry.emit(Events.conflict(key));
     }
     await()
         .atMost(Duration.ofMinutes(1))

@@ -13,6 +13,7 @@ import com.google.gson.JsonParser;
 import io.nilwatch.admin.FleetRecord.MemberRecord;
 import io.nilwatch.admin.SharedAnswers.Answer;
 import io.nilwatch.attribution.SidecarName;
+import io.nilwatch.event.Event;
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.fleet.Member;
 import io.nilwatch.session.Outcome;
@@ -310,8 +311,8 @@ class FleetAnswersTest {
 
   private static void lose(Telemetry telemetry, String key, int secondsAgo) {
     int before = telemetry.store().conflicts(99).size();
-    telemetry.onTransaction(Outcome.CONFLICT, true);
-    telemetry.onConflict(Events.conflict(key, SECONDS.toNanos(secondsAgo)));
+    telemetry.emit(Event.TransactionEnded.of(Outcome.CONFLICT, true));
+    telemetry.emit(Events.conflict(key, SECONDS.toNanos(secondsAgo)));
     patiently().until(() -> telemetry.store().summary().totals().explained() > before);
   }
 

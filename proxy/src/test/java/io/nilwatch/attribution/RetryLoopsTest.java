@@ -9,6 +9,8 @@ import io.nilwatch.attribution.Withdrawal.Way;
 import io.nilwatch.command.Glob;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.Event;
+import io.nilwatch.event.Event.Count;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -41,9 +43,11 @@ class RetryLoopsTest {
     MemoryConnection client = proxy.connect();
     lose(client, "k");
     win(client, "k");
-    assertThat(proxy.events).doesNotContain("onConflict", "onLoopEnded");
+    assertThat(proxy.events).doesNotHaveAnyElementsOfTypes(Conflict.class, LoopEnd.class);
     assertThat(ends()).containsExactly("committed 2");
-    assertThat(proxy.events).containsSubsequence("onConflict", "onLoopEnded");
+    assertThat(proxy.events)
+        .<Class<?>>map(Event::getClass)
+        .containsSubsequence(Conflict.class, LoopEnd.class);
   }
 
   @Test
@@ -66,7 +70,8 @@ class RetryLoopsTest {
     assertThat(ends()).containsExactly("abandoned 1");
   }
 
-  @Test void aRetryMayWatchOtherKeysLater() {
+  @Test
+  void aRetryMayWatchOtherKeysLater() {
     MemoryConnection client = proxy.connect();
     client.call("WATCH dependents");
     lose(client, "job:1");
@@ -171,7 +176,7 @@ class RetryLoopsTest {
     client.call("WATCH k, UNWATCH");
     win(client, "k");
     assertThat(ends()).isEmpty();
-    assertThat(proxy.events).doesNotContain("onWithdrawal");
+    assertThat(proxy.reported(Withdrawal.class)).isEmpty();
   }
 
   @ParameterizedTest
@@ -310,7 +315,7 @@ class RetryLoopsTest {
   }
 
   private int attemptsOfCommits() {
-    return Collections.frequency(proxy.events, "onFirstTryCommit")
+    return Collections.frequency(proxy.events, Count.FIRST_TRY_COMMIT)
         + proxy.reported(LoopEnd.class).stream()
             .filter(end -> end.result() == Result.COMMITTED)
             .mapToInt(LoopEnd::attempts)

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Requests;
+import io.nilwatch.event.Event;
+import io.nilwatch.event.Event.Count;
 import io.nilwatch.resp.Reply;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -29,11 +31,11 @@ class InterleavingTest {
 
   @Test
   void noOrderOfEventsChangesAReplyOrLeavesOneOut() {
-    Set<String> seen = new HashSet<>();
+    Set<Event> seen = new HashSet<>();
     for (int seed = 0; seed < SEEDS; seed++) {
       seen.addAll(new Run(seed).play());
     }
-    assertThat(seen).contains("onReleased", "onResumed", "onGuardLost");
+    assertThat(seen).contains(Count.WINDOW_RELEASED, Count.WINDOW_RESUMED, Count.GUARD_LOST);
   }
 
   private static final class Run {
@@ -56,7 +58,7 @@ class InterleavingTest {
     }
 
     /** Returns the proxy's events. */
-    List<String> play() {
+    List<Event> play() {
       proxy.answersNow = random::nextBoolean;
       for (int i = 0; i < STEPS; i++) {
         step();
@@ -131,7 +133,7 @@ class InterleavingTest {
         String reply = Reply.decode(in).encode(new StringBuilder()).toString();
         String command = unanswered.remove();
         story.add(command);
-        long losses = proxy.events.stream().filter("onGuardLost"::equals).count();
+        long losses = proxy.events.stream().filter(Count.GUARD_LOST::equals).count();
         if (reply.equals(NIL) && losses > lossesSettled) {
           lossesSettled++;
           direct.run(List.of("DISCARD"));

@@ -18,6 +18,6 @@ class LongLoginsTest {
     List<MemoryConnection> clients = Stream.generate(proxy::connect).limit(1200).toList();
     clients.forEach(client -> client.send(login));
 
-    assertThat(proxy.events).doesNotContain("onConnectionClosed");
+    assertThat(proxy.reported(CloseCause.class)).isEmpty();
   }
 }

@@ -12,7 +12,6 @@ import io.nilwatch.attribution.AttributionPolicy;
 import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.ServerAccess;
 import io.nilwatch.attribution.ServerId;
-import io.nilwatch.attribution.TransactionEvents;
 import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.command.Glob;
@@ -29,7 +28,6 @@ import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.rules.Action;
 import io.nilwatch.rules.Rule;
-import io.nilwatch.rules.RuleEvents;
 import io.nilwatch.rules.RulePolicy;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Credentials;
@@ -41,15 +39,12 @@ import io.nilwatch.session.Window;
 import io.nilwatch.topology.Rewriter;
 import io.nilwatch.topology.Translator;
 import io.nilwatch.turn.TurnChannel;
-import io.nilwatch.turn.TurnEvents;
 import io.nilwatch.turn.TurnPolicy;
 import io.nilwatch.turn.Turns;
-import java.lang.reflect.Proxy;
 import java.nio.LongBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -62,7 +57,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import redis.clients.jedis.Connection;
 
 /** The real engine, with peers in memory and a clock that moves when told to. */
-public final class MemoryProxy implements AfterEachCallback {
+public final class MemoryProxy extends MemorySink implements AfterEachCallback {
   public static final Duration RELEASE_AFTER = Duration.ofSeconds(1);
 
   /** What one direction of one connection may read ahead; all together get four times as much. */
@@ -100,18 +95,13 @@ public final class MemoryProxy implements AfterEachCallback {
   /** Those that are on loan. */
   public final List<Side> sides = new ArrayList<>();
 
-  /** The name of each event, and the hook that is told it. */
-  public final List<String> events = new ArrayList<>();
 
-  public Consumer<String> onEvent = name -> {};
 
   // How often attribution has tried to reach the server, and what it then gets.
   public int linesWanted;
   public ServerAccess.Line line;
 
   private final ManualClock clock = new ManualClock();
-  private final List<Throwable> bugs = new ArrayList<>();
-  private final List<Object> arguments = new ArrayList<>();
   private final List<MemoryConnection> connections = new ArrayList<>();
   private final List<Runnable> sideWork = new ArrayList<>();
   private final List<String> inFlight = new ArrayList<>();
@@ -120,40 +110,9 @@ public final class MemoryProxy implements AfterEachCallback {
   private final UnpooledByteBufAllocator buffers = new UnpooledByteBufAllocator(false);
   private final ReadAheadBudget readAhead = new ReadAheadBudget(32L * READ_AHEAD);
   private final Upstream upstream = new Upstream();
-  private final Events sink =
-      (Events)
-          Proxy.newProxyInstance(
-              Events.class.getClassLoader(),
-              new Class<?>[] {Events.class},
-              (self, method, values) -> note(method.getName(), values));
   private final Attribution attribution =
-      new Attribution(upstream, sink, new AttributionPolicy(true, null));
+      new Attribution(upstream, this, new AttributionPolicy(true, null));
   private EngineFactory engines;
-
-  private interface Events extends EngineEvents, RuleEvents, TransactionEvents, TurnEvents {}
-
-  private Object note(String event, Object[] values) {
-    onEvent.accept(event);
-    events.add(event);
-    if (event.equals("onBug")) {
-      bugs.add((Throwable) values[0]);
-    } else if (values != null) {
-      Collections.addAll(arguments, values);
-    }
-    return null;
-  }
-
-  /** What the events so far have carried of this type. */
-  public <T> List<T> reported(Class<T> type) {
-    return arguments.stream().filter(type::isInstance).map(type::cast).toList();
-  }
-
-  /** Any that a test does not take fail it. */
-  public List<Throwable> takeBugs() {
-    List<Throwable> taken = List.copyOf(bugs);
-    bugs.clear();
-    return taken;
-  }
 
   public MemoryConnection connect() {
     return connectFrom("peer");
@@ -187,7 +146,7 @@ public final class MemoryProxy implements AfterEachCallback {
         SharedRules.create(
             new RulePolicy(actions, Map.of(), RELEASE_AFTER, 10, 50, forCheck),
             new KeyText(List.of(), List.of()),
-            sink,
+            this,
             clock,
             Runnable::run),
         new RequestPool(bytesForWatches),
@@ -196,13 +155,13 @@ public final class MemoryProxy implements AfterEachCallback {
             orphanTimeout,
             clock,
             () -> completedFuture(otherNodesAnswer ? Health.SERVING : health),
-            sink),
-        new Turns(new TurnPolicy(takeTurns, turnWait), turnChannel, clock, sink),
+            this),
+        new Turns(new TurnPolicy(takeTurns, turnWait), turnChannel, clock, this),
         null,
         clock,
         buffers,
         readAhead,
-        sink);
+        this);
   }
 
   public WindowTable windows() {

@@ -6,11 +6,13 @@ import static io.nilwatch.Rig.OK;
 import static io.nilwatch.Rig.QUEUED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.LoopEnd;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.Event;
 import io.nilwatch.session.Window;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -69,16 +71,17 @@ class ContainmentTest {
     assertThat(proxy.bytesSpent()).isBetween(BUDGET / 2L, 2L * BUDGET);
     proxy.pass(Duration.ofMinutes(5));
     assertThat(proxy.bytesSpent()).isZero();
-    assertThat(Collections.frequency(proxy.events, "onConflict")).isEqualTo(50);
-    assertThat(Collections.frequency(proxy.events, "onLoopEnded")).isEqualTo(50);
+    assertThat(proxy.reported(Conflict.class)).hasSize(50);
+    assertThat(proxy.reported(LoopEnd.class)).hasSize(50);
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"onTransaction", "onWindowClosed", "onFirstTryCommit", "onConflict"})
-  void aFaultInAttributionIsReportedAndTheSessionStillFollowed(String faulty) {
+  @ValueSource(
+      classes = {Event.TransactionEnded.class, Long.class, Event.Count.class, Conflict.class})
+  void aFaultInAttributionIsReportedAndTheSessionStillFollowed(Class<?> faulty) {
     proxy.onEvent =
         event -> {
-          if (event.equals(faulty)) {
+          if (faulty.isInstance(event)) {
             throw new IllegalStateException("a bug");
           }
         };

@@ -12,6 +12,7 @@ import io.nilwatch.attribution.Conflict;
 import io.nilwatch.command.Glob;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.Event.Count;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -82,7 +83,8 @@ class GuardStepsTest {
             "client: WATCH k",
             "side: MULTI, EXEC",
             "client: MULTI, SET k 1, EXEC");
-    assertThat(proxy.events).containsSubsequence("onLingering", "onReleased", "onResumed");
+    assertThat(proxy.events)
+        .containsSubsequence(Count.WINDOW_LINGERED, Count.WINDOW_RELEASED, Count.WINDOW_RESUMED);
   }
 
   @Test
@@ -90,13 +92,13 @@ class GuardStepsTest {
     MemoryConnection client = proxy.connect();
     client.call("WATCH k");
     for (String key : List.of("k", "other")) {
-      assertThat(proxy.events).doesNotContain("onReleased");
+      assertThat(proxy.events).doesNotContain(Count.WINDOW_RELEASED);
       for (int i = 0; i < 5; i++) {
         client.call("SET " + key + " 1");
         proxy.pass(RELEASE_AFTER.dividedBy(2));
       }
     }
-    assertThat(proxy.events).containsOnlyOnce("onReleased");
+    assertThat(proxy.events).containsOnlyOnce(Count.WINDOW_RELEASED);
     assertThat(client.transaction("SET z 1")).isEqualTo(NIL);
   }
 
@@ -131,7 +133,7 @@ class GuardStepsTest {
     assertThat(replies.subList(3, 9)).containsOnly(NIL);
     assertThat(replies.subList(9, 12)).containsOnly(COMMITTED);
     proxy.pass(PAUSE);
-    assertThat(proxy.events).filteredOn("onGuardLost"::equals).hasSize(6);
+    assertThat(proxy.events).filteredOn(Count.GUARD_LOST::equals).hasSize(6);
     assertThat(proxy.reported(Conflict.class))
         .extracting(Conflict::cause)
         .hasSize(6)
@@ -158,7 +160,8 @@ class GuardStepsTest {
             "client: SET own 1",
             "client: EXEC");
     assertThat(proxy.redis.writesTo("own")).isEqualTo(1);
-    assertThat(proxy.events).containsSubsequence("onHealed", "onLetThrough");
+    assertThat(proxy.events)
+        .containsSubsequence(Count.WINDOW_HEALED, proxy.reported(Healing.class).get(0));
   }
 
   @Test

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nilwatch.command.Key;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.Event.Count;
 import io.nilwatch.rules.Action;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Health;
@@ -54,7 +55,7 @@ class OrphansTest {
   @ValueSource(booleans = {false, true})
   void aWindowIsOrphanedUntilTheTimeoutEvenIfReleased(boolean released) {
     dropAfter("WATCH n", ofSeconds(released ? 2 : 0));
-    assertThat(proxy.events.contains("onReleased")).isEqualTo(released);
+    assertThat(proxy.events.contains(Count.WINDOW_RELEASED)).isEqualTo(released);
     assertLastsFor(40);
   }
 

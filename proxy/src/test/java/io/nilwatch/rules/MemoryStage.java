@@ -7,6 +7,7 @@ import io.nilwatch.command.KeyPattern;
 import io.nilwatch.command.Requests;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.Event;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.resp.Reply;
@@ -91,15 +92,16 @@ final class MemoryStage implements AfterEachCallback, AutoCloseable {
   List<Finding> findings() {
     proxy.settleFindings();
     List<Finding> findings = new ArrayList<>();
-    List<Object> told = proxy.reported(Object.class);
-    for (int i = 0; i < told.size(); i++) {
-      if (told.get(i) instanceof Finding finding
+    for (Event event : proxy.events) {
+      if (event instanceof Finding finding
           && !finding.example().toString().contains("still open")) {
         findings.add(finding);
-      } else if (told.get(i) instanceof Rule rule && told.get(i + 1) instanceof Key key) {
+      } else if (event instanceof Finding.Withdrawn gone) {
         findings.removeIf(
             it ->
-                it.rule() == rule && it.isPossible() && patternOf(it.key()).equals(patternOf(key)));
+                it.rule() == gone.rule()
+                    && it.isPossible()
+                    && patternOf(it.key()).equals(patternOf(gone.key())));
       }
     }
     return findings;

@@ -22,7 +22,7 @@ class RulesTest {
   private void failAtTheFirstFinding() {
     proxy.onEvent =
         event -> {
-          if (event.equals("onFinding")) {
+          if (event instanceof Finding) {
             proxy.onEvent = later -> {};
             throw new IllegalStateException("a bug");
           }

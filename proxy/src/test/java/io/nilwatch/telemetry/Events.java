@@ -2,22 +2,23 @@ package io.nilwatch.telemetry;
 
 import io.nilwatch.Rig;
 import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.LoopEnd;
 import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyText;
+import io.nilwatch.event.Event;
 import io.nilwatch.guard.Healing;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Client;
-import io.nilwatch.session.RecentCommands.Opener;
 import io.nilwatch.session.Outcome;
+import io.nilwatch.session.RecentCommands.Opener;
 import io.nilwatch.session.Step;
 import io.nilwatch.session.TurnWait;
 import java.util.List;
@@ -79,7 +80,8 @@ public final class Events {
   }
 
   /** One on {@code cart:7}, with its times in milliseconds since the start of the loop. */
-  static LoopAttempt waited(RetryLoop loop, int number, int from, int until, int watched, int ended) {
+  static LoopAttempt waited(
+      RetryLoop loop, int number, int from, int until, int watched, int ended) {
     long zero = loop.startedAt();
     return new LoopAttempt(
         loop,
@@ -144,8 +146,8 @@ public final class Events {
   public static void lose(Telemetry telemetry, int times, IntFunction<String> key) {
     long before = telemetry.store().summary().totals().explained();
     for (int i = 0; i < times; i++) {
-      telemetry.onTransaction(Outcome.CONFLICT, true);
-      telemetry.onConflict(conflict(key.apply(i), 5 * MILLI));
+      telemetry.emit(Event.TransactionEnded.of(Outcome.CONFLICT, true));
+      telemetry.emit(conflict(key.apply(i), 5 * MILLI));
     }
     Rig.patiently().until(() -> telemetry.store().summary().totals().explained() == before + times);
   }
@@ -156,10 +158,9 @@ public final class Events {
     for (int i = 0; i < patterns; i++) {
       String name = word(i) + ":1";
       Key key = Key.utf8(name);
-      telemetry.onFinding(
-          new Finding(Rule.CROSS_SLOT, key, CLIENT, List.of(), "Tag.", null, false));
-      telemetry.onLetThrough(healing("order:1", name, true));
-      telemetry.onConflict(conflict(attempt(loop(null), 1, name), writer, advice("order:1", name)));
+      telemetry.emit(new Finding(Rule.CROSS_SLOT, key, CLIENT, List.of(), "Tag.", null, false));
+      telemetry.emit(healing("order:1", name, true));
+      telemetry.emit(conflict(attempt(loop(null), 1, name), writer, advice("order:1", name)));
     }
     Rig.patiently().until(() -> telemetry.store().summary().totals().explained() == patterns);
   }

@@ -5,8 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.LoopAttempt;
+import io.nilwatch.event.Event;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.telemetry.Summary.Culprit;
@@ -270,7 +271,7 @@ class TelemetryStoreTest {
   }
 
   private void add(String key, Client client, Advice advice) {
-    store.metrics.guardedTransactions.count(Outcome.CONFLICT);
+    store.metrics.count(Event.TransactionEnded.of(Outcome.CONFLICT, true));
     LoopAttempt attempt = Events.attempt(Events.loop(null), 1, key);
     Conflict conflict = Events.conflict(attempt, Events.writer(client, "SET", 0), advice);
     store.count(

@@ -13,14 +13,16 @@ import static org.awaitility.Awaitility.await;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.RetryLoop;
 import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
 import io.nilwatch.engine.CloseCause;
+import io.nilwatch.event.Event;
+import io.nilwatch.event.Event.Count;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
@@ -43,18 +45,18 @@ class TelemetryTest {
 
   @Test
   void eventsLandInTheirMetrics() {
-    telemetry.onTransaction(Outcome.CONFLICT, true);
+    telemetry.emit(Event.TransactionEnded.of(Outcome.CONFLICT, true));
     telemetry.onWindowClosed(3 * MILLI);
-    telemetry.onFirstTryCommit();
-    telemetry.onLeftInPlace(Obstacle.REFUSED);
-    telemetry.onConnectionOpened();
-    telemetry.onConnectionOpened();
-    telemetry.onConnectionClosed(CloseCause.CLIENT_CLOSED);
+    telemetry.emit(Count.FIRST_TRY_COMMIT);
+    telemetry.emit(Obstacle.REFUSED);
+    telemetry.emit(Count.CONNECTION_OPENED);
+    telemetry.emit(Count.CONNECTION_OPENED);
+    telemetry.emit(CloseCause.CLIENT_CLOSED);
     RetryLoop loop = loop(null);
-    telemetry.onConflict(conflict(attempt(loop, 1, "cart:{7}:items")));
-    telemetry.onLoopEnded(Events.committed(attempt(loop, 2, "cart:{7}:items")));
+    telemetry.emit(conflict(attempt(loop, 1, "cart:{7}:items")));
+    telemetry.emit(Events.committed(attempt(loop, 2, "cart:{7}:items")));
     LoopAttempt givenUp = attempt(loop(null), 1, "x");
-    telemetry.onConflict(
+    telemetry.emit(
         new Conflict(
             givenUp,
             null,
@@ -65,7 +67,7 @@ class TelemetryTest {
             null,
             null,
             givenUp.watchedAt()));
-    telemetry.onLoopEnded(Events.abandoned(givenUp));
+    telemetry.emit(Events.abandoned(givenUp));
     drain();
 
     assertThat(scrape().text().lines())
@@ -91,7 +93,7 @@ class TelemetryTest {
     List<String> lines = new CopyOnWriteArrayList<>();
     try (Telemetry late = Events.unstarted(Events.NO_EXPORT, lines::add)) {
       for (int i = 0; i < aborts; i++) {
-        late.onOwnAbort("aborted");
+        late.emit(new Event.OwnAbort("aborted"));
         if (i == 100) {
           late.onWarning("Redis is away");
         }
@@ -114,15 +116,15 @@ class TelemetryTest {
   void pastARateRepeatsAreCountedWithTheirKeyAndShareARecord() {
     int nils = RepeatedConflicts.RECORDS_AT_ONCE + 500;
     long start = System.nanoTime();
-    telemetry.onConflict(conflict(attempt(RetryLoop.start(null, start), 1, "hot")));
+    telemetry.emit(conflict(attempt(RetryLoop.start(null, start), 1, "hot")));
     drain();
     long before = serialOf(telemetry.store().conflicts(1).get(0)) - 1;
     for (int i = 1; i < nils; i++) {
-      telemetry.onConflict(conflict(attempt(RetryLoop.start(null, start), 1, "hot")));
+      telemetry.emit(conflict(attempt(RetryLoop.start(null, start), 1, "hot")));
     }
     String trace = "00-" + "a".repeat(32) + "-" + "b".repeat(16) + "-01";
-    telemetry.onConflict(conflict(attempt(RetryLoop.start(trace, start), 1, "hot")));
-    telemetry.onConflict(conflict(attempt(RetryLoop.start(null, start), 1, "rare")));
+    telemetry.emit(conflict(attempt(RetryLoop.start(trace, start), 1, "hot")));
+    telemetry.emit(conflict(attempt(RetryLoop.start(null, start), 1, "rare")));
     drain();
 
     assertThat(scrape().sum("nilwatch_hot_key_conflicts_total{key=\"hot\"")).isEqualTo(nils + 1);
@@ -141,7 +143,7 @@ class TelemetryTest {
     for (int i = 0; i <= nils; i++) {
       Certainty certainty = i < nils ? Certainty.CONFIRMED : Certainty.PROBABLE;
       LoopAttempt attempt = attempt(RetryLoop.start(null, start), 1, "hot");
-      telemetry.onConflict(
+      telemetry.emit(
           new Conflict(
               attempt,
               Key.utf8("hot"),
@@ -167,7 +169,7 @@ class TelemetryTest {
       Client client = new Client(0, "127.0.0.1:1", name, null);
       Writer writer =
           new Writer(client, "SET", 0, 0, Certainty.CONFIRMED, Events.SELF, null, false);
-      telemetry.onConflict(conflict(attempt(RetryLoop.start(null, start), 1, "hot"), writer, null));
+      telemetry.emit(conflict(attempt(RetryLoop.start(null, start), 1, "hot"), writer, null));
     }
     drain();
 
@@ -180,7 +182,7 @@ class TelemetryTest {
 
   @Test
   void aFirstTryThatWaitedIsNeitherAConflictNorWaste() {
-    telemetry.onLoopEnded(Events.committed(Events.waited(loop(null), 1, 0, 50, 51, 55)));
+    telemetry.emit(Events.committed(Events.waited(loop(null), 1, 0, 50, 51, 55)));
     drain();
     assertThat(scrape().sum("nilwatch_retry_wasted_seconds_total")).isZero();
     assertThat(scrape().text().lines())
@@ -191,9 +193,9 @@ class TelemetryTest {
   @Test
   void waitsAreLeftOutOfWindows() {
     RetryLoop loop = loop(null);
-    telemetry.onConflict(conflict(Events.waited(loop, 1, 0, 50, 50, 54)));
-    telemetry.onConflict(conflict(Events.waited(loop, 2, 57, 97, 56, 100)));
-    telemetry.onConflict(conflict(Events.waited(loop(null), 1, 0, 500, 500, 504)));
+    telemetry.emit(conflict(Events.waited(loop, 1, 0, 50, 50, 54)));
+    telemetry.emit(conflict(Events.waited(loop, 2, 57, 97, 56, 100)));
+    telemetry.emit(conflict(Events.waited(loop(null), 1, 0, 500, 500, 504)));
     drain();
     assertThat(telemetry.store().conflicts(9))
         .map(ConflictRecord::windowMillis)
@@ -202,7 +204,7 @@ class TelemetryTest {
 
   @Test
   void everyMetricIsDocumented() throws Exception {
-    telemetry.onConflict(conflict("a"));
+    telemetry.emit(conflict("a"));
     drain();
     String docs =
         Files.readString(Path.of(System.getProperty("nilwatch.root"), "docs/telemetry.md"));
@@ -222,10 +224,10 @@ class TelemetryTest {
   @Test
   void findingsAreGroupedByRuleAndPattern() {
     for (int i = 0; i < 12; i++) {
-      telemetry.onFinding(lingering("cart:" + i, "Only slow."));
+      telemetry.emit(lingering("cart:" + i, "Only slow."));
     }
     List<Key> keys = List.of(Key.utf8("cart:1"), Key.utf8("session:abcdef"));
-    telemetry.onFinding(
+    telemetry.emit(
         new Finding(
             Rule.CROSS_SLOT,
             keys.get(0),
@@ -250,11 +252,11 @@ class TelemetryTest {
 
   @Test
   void aCertainSightingOutlastsPossibleOnesAndCannotBeWithdrawn() {
-    telemetry.onFinding(lingering("cart:1", null));
-    telemetry.onFinding(lingering("cart:2", "Only slow."));
-    telemetry.onFinding(lingering("stock:1", "Only slow."));
-    telemetry.onFindingWithdrawn(Rule.LINGERING_WATCH, Key.utf8("cart:3"));
-    telemetry.onFindingWithdrawn(Rule.LINGERING_WATCH, Key.utf8("stock:3"));
+    telemetry.emit(lingering("cart:1", null));
+    telemetry.emit(lingering("cart:2", "Only slow."));
+    telemetry.emit(lingering("stock:1", "Only slow."));
+    telemetry.emit(new Finding.Withdrawn(Rule.LINGERING_WATCH, Key.utf8("cart:3")));
+    telemetry.emit(new Finding.Withdrawn(Rule.LINGERING_WATCH, Key.utf8("stock:3")));
     drain();
     assertThat(telemetry.store().findings(10))
         .extracting("keyPattern", "count", "possible")
@@ -269,7 +271,7 @@ class TelemetryTest {
   @Test
   void findingsPastTheLimitShareAGroup() {
     for (int i = 0; i < Findings.MAX_GROUPS + 50; i++) {
-      telemetry.onFinding(lingering(Events.word(i), "Only slow."));
+      telemetry.emit(lingering(Events.word(i), "Only slow."));
     }
     drain();
     assertThat(telemetry.store().findings(1000)).hasSize(Findings.MAX_GROUPS + 1);
@@ -282,7 +284,7 @@ class TelemetryTest {
   void adviceIsInEveryRecordAndInTheLogOnce() {
     Advice advice = Events.advice("order:501", "cart:1");
     for (int i = 0; i < 3; i++) {
-      telemetry.onConflict(conflict(attempt(loop(null), 1, "cart:1"), null, advice));
+      telemetry.emit(conflict(attempt(loop(null), 1, "cart:1"), null, advice));
     }
     drain();
     assertThat(telemetry.store().conflicts(3))
@@ -294,7 +296,7 @@ class TelemetryTest {
   @Test
   void whatHealingLetsThroughIsCountedByKindAndLoggedOnce() {
     for (int i = 0; i < 100; i++) {
-      telemetry.onLetThrough(Events.healing("order:" + i, "cart:" + i, i >= 60));
+      telemetry.emit(Events.healing("order:" + i, "cart:" + i, i >= 60));
     }
     drain();
     assertThat(telemetry.store().summary().healed())
@@ -309,14 +311,14 @@ class TelemetryTest {
 
   @Test
   void aKeyCannotForgeALogLineOrAField() {
-    telemetry.onConflict(conflict("a\" cause=expired\nERROR"));
+    telemetry.emit(conflict("a\" cause=expired\nERROR"));
     drain();
     assertThat(log.get(0)).contains("key=\"a\\x22 cause=expired\\x0aERROR\" cause=external_write");
   }
 
   @Test
   void aFaultIsCountedAndTheNextEventStillHandled() {
-    telemetry.onConflict(
+    telemetry.emit(
         new Conflict(
             attempt(loop(null), 1, "a"),
             null,
@@ -327,7 +329,7 @@ class TelemetryTest {
             null,
             null,
             System.nanoTime()));
-    telemetry.onConflict(conflict("b"));
+    telemetry.emit(conflict("b"));
     drain();
     assertThat(scrape().sum("nilwatch_internal_errors_total")).isEqualTo(1);
     assertThat(telemetry.store().conflicts(5)).extracting(ConflictRecord::key).containsExactly("b");
@@ -340,7 +342,7 @@ class TelemetryTest {
       stuck.onInfo("the first line");
       Conflict large = conflict("k".repeat(100_000));
       for (int i = 0; i < 1000; i++) {
-        stuck.onConflict(large);
+        stuck.emit(large);
       }
       double dropped =
           new Scrape(stuck.store().scrape("text/plain")).sum("nilwatch_telemetry_events_dropped");

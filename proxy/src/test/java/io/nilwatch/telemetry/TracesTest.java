@@ -44,8 +44,8 @@ class TracesTest {
     Client rival = new Client(2, "127.0.0.1:5002", "pricing", null);
     Writer writer = Events.writer(rival, "HSET", loop.startedAt() + MILLI);
     try (Telemetry telemetry = Events.start(environment, log::add)) {
-      telemetry.onConflict(conflict(first, writer, null));
-      telemetry.onLoopEnded(Events.committed(attempt(loop, 2, "cart:7")));
+      telemetry.emit(conflict(first, writer, null));
+      telemetry.emit(Events.committed(attempt(loop, 2, "cart:7")));
       collector.awaitSpan("WATCH loop");
     }
     Span root = collector.awaitSpan("WATCH loop");
@@ -91,8 +91,8 @@ class TracesTest {
   void eachWaitForATurnIsASpanBesideItsAttempt() {
     RetryLoop loop = loop(null);
     try (Telemetry telemetry = Events.start(environment, log::add)) {
-      telemetry.onConflict(conflict(Events.waited(loop, 1, 0, 20, 20, 24)));
-      telemetry.onLoopEnded(Events.committed(Events.waited(loop, 2, 31, 40, 30, 44)));
+      telemetry.emit(conflict(Events.waited(loop, 1, 0, 20, 20, 24)));
+      telemetry.emit(Events.committed(Events.waited(loop, 2, 31, 40, 30, 44)));
       collector.awaitSpan("WATCH loop");
     }
     Span root = collector.awaitSpan("WATCH loop");
@@ -115,7 +115,7 @@ class TracesTest {
   void theStandardVariablesNameTheService() {
     environment.put("OTEL_RESOURCE_ATTRIBUTES", "service.name=shop,k8s.pod.name=shop-1");
     try (Telemetry telemetry = Events.start(environment, log::add)) {
-      telemetry.onConflict(conflict("a"));
+      telemetry.emit(conflict("a"));
       collector.awaitSpan("EXEC nil");
     }
     assertThat(resource())
@@ -130,10 +130,10 @@ class TracesTest {
     Writer writer = Events.writer(unnamed, "SET", loop.startedAt());
     LoopAttempt first = attempt(loop, 1, "k");
     try (Telemetry telemetry = Events.start(environment, log::add)) {
-      telemetry.onConflict(conflict(first, writer, null));
+      telemetry.emit(conflict(first, writer, null));
       for (LoopAttempt last : List.of(attempt(loop(null), 1, "k"), attempt(loop, 2, "k"))) {
-        telemetry.onWithdrawal(new Withdrawal(last, Withdrawal.Way.UNWATCH, false));
-        telemetry.onLoopEnded(new LoopEnd(last, LoopEnd.Result.WITHDRAWN, last.number(), 0));
+        telemetry.emit(new Withdrawal(last, Withdrawal.Way.UNWATCH, false));
+        telemetry.emit(new LoopEnd(last, LoopEnd.Result.WITHDRAWN, last.number(), 0));
       }
     }
     assertThat(attributes(collector.awaitSpan("WATCH loop")))
@@ -149,10 +149,9 @@ class TracesTest {
     String unsampled = "0af7651916cd43dd8448eb211c80319c";
     LoopAttempt givenUp = attempt(loop("not a traceparent"), 1, "b");
     try (Telemetry telemetry = Events.start(environment, log::add)) {
-      telemetry.onConflict(
-          conflict(attempt(loop("00-" + unsampled + "-b7ad6b7169203331-00"), 1, "a")));
-      telemetry.onConflict(conflict(givenUp));
-      telemetry.onLoopEnded(Events.abandoned(givenUp));
+      telemetry.emit(conflict(attempt(loop("00-" + unsampled + "-b7ad6b7169203331-00"), 1, "a")));
+      telemetry.emit(conflict(givenUp));
+      telemetry.emit(Events.abandoned(givenUp));
       assertThat(attributes(collector.awaitSpan("WATCH loop")))
           .containsEntry("nilwatch.loop.outcome", "abandoned");
       assertThat(telemetry.store().conflicts(2).get(1).traceId()).isEqualTo(unsampled);
@@ -165,7 +164,7 @@ class TracesTest {
     environment.put("OTEL_BSP_MAX_QUEUE_SIZE", "20000");
     try (Telemetry telemetry = Events.start(environment, log::add)) {
       for (int i = 0; i <= LoopTraces.MAX_OPEN; i++) {
-        telemetry.onConflict(conflict("a:" + i));
+        telemetry.emit(conflict("a:" + i));
       }
       assertThat(attributes(collector.awaitSpan("WATCH loop")))
           .containsEntry("nilwatch.loop.outcome", "unknown");
@@ -178,7 +177,7 @@ class TracesTest {
     int attempts = LoopTraces.ATTEMPTS_PER_TRACE + 2;
     try (Telemetry telemetry = Events.start(environment, log::add)) {
       for (int number = 1; number <= attempts; number++) {
-        telemetry.onConflict(conflict(attempt(loop, number, "a")));
+        telemetry.emit(conflict(attempt(loop, number, "a")));
       }
       Span first = collector.awaitSpan("WATCH loop");
       assertThat(attributes(first)).containsEntry("nilwatch.loop.outcome", "continued");
@@ -201,7 +200,7 @@ class TracesTest {
     collector.stall();
     try (Telemetry telemetry = Events.start(environment, log::add)) {
       for (int i = 0; i < 100; i++) {
-        telemetry.onConflict(conflict("a"));
+        telemetry.emit(conflict("a"));
       }
       await().atMost(PATIENCE).until(() -> telemetry.store().conflicts(100).size() == 100);
       collector.resume();
@@ -225,7 +224,7 @@ class TracesTest {
   void anUnusableVariableGivesOneWarningAndNoSecret(String name, String value, String hint) {
     environment.put(name, value);
     try (Telemetry telemetry = Events.start(environment, log::add)) {
-      telemetry.onConflict(conflict("a"));
+      telemetry.emit(conflict("a"));
       await().atMost(PATIENCE).until(() -> log.size() == 2);
       assertThat(telemetry.store().conflicts(1).get(0).traceId()).matches("(?!0+$)[0-9a-f]{32}");
     }

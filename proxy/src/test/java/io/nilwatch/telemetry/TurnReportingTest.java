@@ -5,10 +5,10 @@ import static io.nilwatch.telemetry.Events.KEY_TEXT;
 import static io.nilwatch.telemetry.Events.MILLI;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Cause;
 import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Conflict;
+import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.attribution.Withdrawal;
 import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Glob;

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.Event;
 import io.nilwatch.transport.Listener;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -156,7 +157,7 @@ class TurnsAcrossSidecarsTest {
     finish(second);
     finish(other);
     finish(watch(a, OK));
-    assertThat(a.reported(Boolean.class)).contains(false);
+    assertThat(a.events).contains(new Event.TurnsShared(false));
 
     pass(300);
     delivering = true;
@@ -188,7 +189,7 @@ class TurnsAcrossSidecarsTest {
     members.get(0).listener.onUnsent();
     members.get(0).dead = true;
     MemoryConnection holder = watch(a, OK);
-    for (int i = 1; i < 600 && !a.events.contains("onTurnsPaused"); i++) {
+    for (int i = 1; i < 600 && a.reported(Event.TurnsPaused.class).isEmpty(); i++) {
       MemoryConnection next = watch(a, HELD);
       a.pass(Duration.ofMillis(10));
       if (i % oneCommitIn != 0) {
@@ -198,22 +199,22 @@ class TurnsAcrossSidecarsTest {
       holder.engine.onClientClosed();
       holder = next;
     }
-    assertThat(a.events.contains("onTurnsPaused")).isEqualTo(pauses);
+    assertThat(!a.reported(Event.TurnsPaused.class).isEmpty()).isEqualTo(pauses);
   }
 
   @Test
   void aPauseHoldsForAll() {
     heat(a, "k");
     MemoryConnection holder = watch(a, OK);
-    for (int i = 0; i < 50 && !b.events.contains("onTurnsPaused"); i++) {
+    for (int i = 0; i < 50 && b.reported(Event.TurnsPaused.class).isEmpty(); i++) {
       MemoryConnection next = watch(i % 2 == 0 ? b : a, HELD);
       pass(10);
       holder.call("UNWATCH");
       deliver();
       holder = next;
     }
-    assertThat(a.events).containsOnlyOnce("onTurnsPaused");
-    assertThat(b.events).containsOnlyOnce("onTurnsPaused");
+    assertThat(a.reported(Event.TurnsPaused.class)).hasSize(1);
+    assertThat(b.reported(Event.TurnsPaused.class)).hasSize(1);
     watch(a, OK);
     watch(b, OK);
   }

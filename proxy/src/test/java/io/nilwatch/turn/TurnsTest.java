@@ -16,9 +16,11 @@ import static org.assertj.core.api.Assertions.within;
 import io.nilwatch.attribution.LoopEnd;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.Event;
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.WaitEnd;
 import io.nilwatch.rules.Action;
 import io.nilwatch.rules.Rule;
-import io.nilwatch.turn.TurnEvents.WaitEnd;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -198,7 +200,7 @@ class TurnsTest {
     assertThat(next.toClient.take()).isEqualTo(HELD);
     pass(15);
     assertThat(next.toClient.take()).isEqualTo(OK);
-    assertThat(proxy.events).contains("onTurnLost");
+    assertThat(proxy.reported(Event.TurnLost.class)).isNotEmpty();
     commit(next, "hot");
     assertThat(leak.transaction("SET hot 1")).isEqualTo(NIL);
   }
@@ -284,7 +286,7 @@ class TurnsTest {
     proxy.turnWait = Duration.ofSeconds(3);
     heat(proxy, "hot");
     MemoryConnection holder = holding(proxy, "hot");
-    for (int i = 1; i < 100 && !proxy.events.contains("onTurnsPaused"); i++) {
+    for (int i = 1; i < 100 && proxy.reported(Event.TurnsPaused.class).isEmpty(); i++) {
       MemoryConnection next = proxy.connect();
       next.send("WATCH hot");
       pass(80);
@@ -296,7 +298,7 @@ class TurnsTest {
       }
       holder = next;
     }
-    assertThat(proxy.events).contains("onTurnsPaused");
+    assertThat(proxy.reported(Event.TurnsPaused.class)).isNotEmpty();
   }
 
   @Test
@@ -317,7 +319,7 @@ class TurnsTest {
       proxy.connect().send("WATCH hot");
     }
     holding(proxy, "hot");
-    assertThat(proxy.events).containsOnlyOnce("onTurnSkipped");
+    assertThat(proxy.events).containsOnlyOnce(Count.TURN_SKIPPED);
   }
 
   @ParameterizedTest
@@ -357,7 +359,7 @@ class TurnsTest {
     heat(proxy, "hot");
     MemoryConnection holder = holding(proxy, "hot");
     int attempts = 0;
-    for (; attempts < 200 && !proxy.events.contains("onTurnsPaused"); attempts++) {
+    for (; attempts < 200 && proxy.reported(Event.TurnsPaused.class).isEmpty(); attempts++) {
       MemoryConnection next = waiting(proxy, "hot");
       pass(10);
       holder.call(attempt);
@@ -400,6 +402,6 @@ class TurnsTest {
     pass(15);
     commit(holder, "hot");
     assertThat(growing.toClient.take()).isEqualTo(OK);
-    assertThat(proxy.events).doesNotContain("onLingering");
+    assertThat(proxy.events).doesNotContain(Count.WINDOW_LINGERED);
   }
 }

@@ -7,22 +7,21 @@ import io.nilwatch.attribution.Attribution;
 import io.nilwatch.attribution.AttributionPolicy;
 import io.nilwatch.attribution.ServerAccess;
 import io.nilwatch.attribution.ServerId;
-import io.nilwatch.attribution.TransactionEvents;
 import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.command.KeyText;
 import io.nilwatch.enforcement.SharedRules;
 import io.nilwatch.engine.ConnectionEngine;
-import io.nilwatch.engine.EngineEvents;
 import io.nilwatch.engine.EngineFactory;
 import io.nilwatch.engine.Peer;
 import io.nilwatch.engine.ReadAheadBudget;
 import io.nilwatch.engine.Server;
+import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowTable;
-import io.nilwatch.rules.RuleEvents;
 import io.nilwatch.rules.RulePolicy;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Credentials;
@@ -32,7 +31,6 @@ import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.topology.Rewriter;
 import io.nilwatch.topology.Translator;
-import io.nilwatch.turn.TurnEvents;
 import io.nilwatch.turn.TurnPolicy;
 import io.nilwatch.turn.Turns;
 import java.lang.reflect.InvocationHandler;
@@ -47,15 +45,12 @@ import java.util.concurrent.Future;
 final class Engines implements Server, Scheduler {
   private static final Duration SECOND = Duration.ofSeconds(1);
 
-  private interface Events extends EngineEvents, RuleEvents, TransactionEvents {}
-
   long firstTryCommits;
   private final ServerInfo info = new ServerInfo("redis", "7.0.0", "standalone");
-  private final Events events =
+  private final EventSink events =
       stub(
-          Events.class,
-          (self, event, values) ->
-              firstTryCommits += event.getName().equals("onFirstTryCommit") ? 1 : 0);
+          EventSink.class,
+          (self, event, values) -> firstTryCommits += values[0] == Count.FIRST_TRY_COMMIT ? 1 : 0);
   private final Attribution attribution =
       new Attribution(unused(ServerAccess.class), events, new AttributionPolicy(false, null));
   private long now;
@@ -77,7 +72,7 @@ final class Engines implements Server, Scheduler {
                 Runnable::run),
             new RequestPool(),
             new Orphans(WindowTable.inMemory(), SECOND, this, this::health, events),
-            new Turns(new TurnPolicy(List.of(), SECOND), null, this, unused(TurnEvents.class)),
+            new Turns(new TurnPolicy(List.of(), SECOND), null, this, unused(EventSink.class)),
             null,
             this,
             ByteBufAllocator.DEFAULT,
