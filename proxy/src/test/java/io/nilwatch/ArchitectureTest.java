@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
   private static final String[] ORDER =
       Stream.of(
+              "time",
               "resp",
               "command",
               "session",
@@ -62,6 +63,7 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideInAnyPackage(
+            "io.nilwatch.time",
             "..resp",
             "..command",
             "..session",

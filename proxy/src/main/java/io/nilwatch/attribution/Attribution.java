@@ -20,12 +20,12 @@ public final class Attribution {
   final PendingVerdicts verdicts;
   final PeerVerdicts peerVerdicts;
   final RetryLoops loops;
-  final ServerAccess access;
+
   final EventSink events;
   private final boolean mayAskServer;
 
   public Attribution(ServerAccess access, EventSink events, AttributionPolicy policy) {
-    this.access = access;
+
     this.events = events;
     this.mayAskServer = policy.mayAskServer();
     trackingNeeds = new TrackingNeeds(access);

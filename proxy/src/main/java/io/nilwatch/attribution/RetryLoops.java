@@ -3,6 +3,7 @@ package io.nilwatch.attribution;
 import io.nilwatch.event.EventSink;
 import io.nilwatch.session.Budget;
 import io.nilwatch.session.Session;
+import io.nilwatch.time.TaskTimer;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
@@ -22,11 +23,12 @@ final class RetryLoops {
   final EventSink events;
   final ServerAccess access;
   private final Map<LoopIdentity, Entry> groups = new HashMap<>();
-  private boolean sweeping;
+  private final TaskTimer sweeper;
 
   RetryLoops(EventSink events, ServerAccess access) {
     this.events = events;
     this.access = access;
+    sweeper = new TaskTimer(access::schedule, this::sweep);
   }
 
   boolean isEmpty() {
@@ -53,20 +55,13 @@ final class RetryLoops {
               + Budget.costOf(session.profile().client());
       budget.spend(cost);
       groups.put(group.identity, new Entry(group, budget, cost));
-      scheduleSweep();
+      sweeper.start(SWEEP);
     }
     return group;
   }
 
-  private void scheduleSweep() {
-    if (!sweeping && !groups.isEmpty()) {
-      sweeping = true;
-      access.schedule(this::sweep, SWEEP);
-    }
-  }
-
   private void sweep() {
-    sweeping = false;
+
     long now = access.now();
     for (Iterator<Entry> entries = groups.values().iterator(); entries.hasNext(); ) {
       Entry entry = entries.next();
@@ -76,6 +71,8 @@ final class RetryLoops {
         entry.budget.refund(entry.cost);
       }
     }
-    scheduleSweep();
+    if (!groups.isEmpty()) {
+      sweeper.start(SWEEP);
+    }
   }
 }

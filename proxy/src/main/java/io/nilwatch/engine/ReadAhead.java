@@ -2,6 +2,7 @@ package io.nilwatch.engine;
 
 import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.UnobservedReason;
+import io.nilwatch.time.TaskTimer;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -19,7 +20,7 @@ final class ReadAhead {
   private final RequestPump requests;
   private final ReplyPump replies;
 
-  private final Timers timers;
+  private final TaskTimer stallTimer;
   private final Scheduler clock;
   private final Runnable pump;
 
@@ -27,7 +28,7 @@ final class ReadAhead {
   private long replyBytes;
   private boolean forwards;
   private boolean waitsForClient;
-  private boolean checking;
+
   private boolean progressed;
 
   ReadAhead(
@@ -43,7 +44,7 @@ final class ReadAhead {
     this.requests = requests;
     this.replies = replies;
 
-    this.timers = timers;
+    stallTimer = new TaskTimer(timers::schedule, this::check);
     this.clock = clock;
     this.pump = pump;
   }
@@ -52,10 +53,8 @@ final class ReadAhead {
   void update(ConnectionState state) {
     forwards = state.forwardsCommands();
     measure();
-    if (!checking && isStuck()) {
-      checking = true;
+    if (isStuck() && stallTimer.start(STALL)) {
       progressed = false;
-      timers.schedule(this::check, STALL);
     }
   }
 
@@ -80,7 +79,7 @@ final class ReadAhead {
   }
 
   private void check() {
-    checking = false;
+
     measure();
     if (isStuck() && !progressed) {
       // Holding on would leave the client unable ever to finish writing.

@@ -7,6 +7,7 @@ import io.nilwatch.session.Profile;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.UnobservedReason;
+import io.nilwatch.time.TaskTimer;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -21,12 +22,13 @@ final class ReplyGate implements Gate {
   private final Session session;
   private final ReplyMatcher matcher;
   private final Link link;
-  private boolean timing;
+  private final TaskTimer loginTimer;
 
   ReplyGate(Session session, ReplyMatcher matcher, Link link) {
     this.session = session;
     this.matcher = matcher;
     this.link = link;
+    loginTimer = new TaskTimer(link::schedule, this::checkLogin);
   }
 
   @Override
@@ -35,11 +37,7 @@ final class ReplyGate implements Gate {
       return Admission.FORWARD;
     }
     if (matcher.awaitsResp3Login()) {
-      if (!timing) {
-        timing = true;
-        link.schedule(
-            this::checkLogin, LOGIN_PATIENCE - matcher.sinceLoginWasOvertaken(link.now()));
-      }
+      loginTimer.start(LOGIN_PATIENCE - matcher.sinceLoginWasOvertaken(link.now()));
       return Admission.WAIT;
     }
     boolean waits =
@@ -48,7 +46,7 @@ final class ReplyGate implements Gate {
   }
 
   private void checkLogin() {
-    timing = false;
+
     long now = link.now();
     if (matcher.sinceLoginWasOvertaken(now) >= LOGIN_PATIENCE) {
       matcher.stopObserving(UnobservedReason.UNCOUNTABLE, now);

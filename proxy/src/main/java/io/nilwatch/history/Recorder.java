@@ -17,6 +17,7 @@ import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
+import io.nilwatch.time.TaskTimer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -32,10 +33,13 @@ public final class Recorder extends SessionListener {
   private final Recording recording;
   private final Link link;
   private final OpenAttempt attempt;
+
+  /** One timer serves transaction after transaction. */
+  private final TaskTimer multiTimer;
+
   private long position;
   private long multiPosition;
   private long multiAt;
-  private boolean timingMulti;
 
   /** As a queued {@code SELECT} leaves it. */
   private int queuedDatabase;
@@ -59,6 +63,7 @@ public final class Recorder extends SessionListener {
     this.session = session;
     this.recording = recording;
     this.link = link;
+    multiTimer = new TaskTimer(link::schedule, this::checkMulti);
     attempt = new OpenAttempt(session, recording, server, loop);
   }
 
@@ -158,20 +163,12 @@ public final class Recorder extends SessionListener {
       queuedDatabase = session.profile().database();
       multiPosition = position;
       multiAt = now;
-      checkMultiIn(recording.policy.releaseAfter().toNanos());
-    }
-  }
-
-  /** One timer serves transaction after transaction. */
-  private void checkMultiIn(long delay) {
-    if (!timingMulti) {
-      timingMulti = true;
-      link.schedule(this::checkMulti, delay);
+      multiTimer.start(recording.policy.releaseAfter().toNanos());
     }
   }
 
   private void checkMulti() {
-    timingMulti = false;
+
     if (!session.isInMulti()) {
       return;
     }
@@ -179,7 +176,7 @@ public final class Recorder extends SessionListener {
     long left = multiAt + patience - link.now();
     // Its end may be on its way, or it may be the proxy that is holding it up.
     if (left > 0 || session.backlog().changesSession() || !link.isFlowing()) {
-      checkMultiIn(left > 0 ? left : patience);
+      multiTimer.start(left > 0 ? left : patience);
     } else {
       attempt.abandoned = true;
       attempt.tell(Ending.STILL_IN_MULTI, link.now());

@@ -3,6 +3,7 @@ package io.nilwatch.history;
 import io.nilwatch.command.Request;
 import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.TokenBucket;
+import io.nilwatch.time.TaskTimer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -52,6 +53,7 @@ public final class Recording {
   private final boolean everything;
   private final Scheduler scheduler;
   private final Sink sink;
+  private final TaskTimer timer;
   private final TokenBucket commands = new TokenBucket(COMMANDS_PER_SECOND, COMMANDS_AT_ONCE);
   private final Map<Sort, TokenBucket> attempts = new HashMap<>();
 
@@ -60,7 +62,7 @@ public final class Recording {
 
   private List<Recorded> batch = new ArrayList<>();
   private int batchBytes;
-  private boolean timing;
+
   private long pausedUntil;
   private long gapUntil;
 
@@ -69,6 +71,7 @@ public final class Recording {
     this.everything = policy.everything();
     this.scheduler = scheduler;
     this.sink = sink;
+    timer = new TaskTimer(scheduler::schedule, this::onTimer);
     pausedUntil = scheduler.now();
     gapUntil = pausedUntil;
   }
@@ -131,21 +134,14 @@ public final class Recording {
     if (batchBytes > MAX_BATCH_BYTES || batch.size() > COMMANDS_AT_ONCE) {
       flush();
     }
-    flushLater();
-  }
-
-  private void flushLater() {
-    if (!timing) {
-      timing = true;
-      scheduler.schedule(this::onTimer, BETWEEN_BATCHES);
-    }
+    timer.start(BETWEEN_BATCHES);
   }
 
   private void onTimer() {
-    timing = false;
+
     flush();
     if (sink.isWaiting() || !batch.isEmpty()) {
-      flushLater();
+      timer.start(BETWEEN_BATCHES);
     }
   }
 

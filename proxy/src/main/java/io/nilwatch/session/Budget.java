@@ -100,13 +100,6 @@ public final class Budget {
     return connections + used + uncounted > total + ceiling / 16;
   }
 
-  /** Spends on what can be done without, or returns false. */
-  public boolean spendIfPlenty(long bytes) {
-    boolean plenty = hasPlenty();
-    used += plenty ? bytes : 0;
-    return plenty;
-  }
-
   public void spend(long bytes) {
     used += bytes;
   }

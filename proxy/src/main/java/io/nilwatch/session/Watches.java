@@ -81,15 +81,6 @@ public final class Watches {
     return all;
   }
 
-  /** False if no window has a key with this hash. */
-  public boolean mayHave(int keyHash) {
-    boolean may = live != null && live.mayHave(keyHash);
-    for (int i = 0; i < away.size(); i++) {
-      may |= away.get(i).mayHave(keyHash);
-    }
-    return may;
-  }
-
   /** A watch on one of the request's keys, in any window and any database. */
   public @Nullable Watch watchOn(Request request, int key) {
     Watch watch = live == null ? null : live.watchOn(request, key);

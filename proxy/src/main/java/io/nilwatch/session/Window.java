@@ -172,7 +172,7 @@ public final class Window {
     return false;
   }
 
-  boolean mayHave(int keyHash) {
+  private boolean mayHave(int keyHash) {
     return (hashBits & (1L << keyHash)) != 0;
   }
 

@@ -8,6 +8,7 @@ import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.unix.Socket;
 import io.netty.channel.unix.UnixChannel;
 import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.TaskTimer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -77,16 +78,14 @@ final class SocketMemory {
 
   private final ByteBuffer answer = ByteBuffer.allocateDirect(24).order(ByteOrder.nativeOrder());
   private final ArrayDeque<Direction> listed = new ArrayDeque<>();
-  private final Runnable measure = this::measure;
-  private final Scheduler scheduler;
+  private final TaskTimer timer;
   private final long limit;
   private long held;
   private long wide;
   private long fixed;
-  private boolean timing;
 
   SocketMemory(Scheduler scheduler, long limit) {
-    this.scheduler = scheduler;
+    timer = new TaskTimer(scheduler::schedule, this::measure);
     this.limit = limit;
   }
 
@@ -99,7 +98,7 @@ final class SocketMemory {
     if (!direction.listed) {
       direction.listed = true;
       listed.addLast(direction);
-      measureLater();
+      timer.start(PERIOD);
     }
   }
 
@@ -137,15 +136,8 @@ final class SocketMemory {
     }
   }
 
-  private void measureLater() {
-    if (!timing && !listed.isEmpty()) {
-      timing = true;
-      scheduler.schedule(measure, PERIOD);
-    }
-  }
-
   private void measure() {
-    timing = false;
+
     for (int i = Math.min(listed.size(), MOST_AT_ONCE); i > 0; i--) {
       Direction direction = listed.removeFirst();
       long bytes = waitingIn(direction);
@@ -159,7 +151,9 @@ final class SocketMemory {
     if (held > limit) {
       closeLongestStalled();
     }
-    measureLater();
+    if (!listed.isEmpty()) {
+      timer.start(PERIOD);
+    }
   }
 
   private static boolean isStopped(Channel channel) {

@@ -2,6 +2,7 @@ package io.nilwatch.turn;
 
 import io.netty.util.collection.LongObjectHashMap;
 import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.TaskTimer;
 import java.util.Collection;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -14,10 +15,11 @@ final class HotKeys {
 
   private final LongObjectHashMap<HotKey> keys = new LongObjectHashMap<>();
   private final Scheduler scheduler;
-  private boolean sweeping;
+  private final TaskTimer sweeper;
 
   HotKeys(Scheduler scheduler) {
     this.scheduler = scheduler;
+    sweeper = new TaskTimer(scheduler::schedule, this::sweep);
   }
 
   boolean isEmpty() {
@@ -34,7 +36,7 @@ final class HotKeys {
     if (key == null && keys.size() < MAX) {
       key = new HotKey(digest, now);
       keys.put(digest, key);
-      sweepLater();
+      sweeper.start(SWEEP);
     }
     return key;
   }
@@ -43,20 +45,14 @@ final class HotKeys {
     return keys.values();
   }
 
-  private void sweepLater() {
-    if (!sweeping && !keys.isEmpty()) {
-      sweeping = true;
-      scheduler.schedule(this::sweep, SWEEP);
-    }
-  }
-
   private void sweep() {
     long now = scheduler.now();
     keys.values().stream()
         .filter(key -> key.mayBeForgotten(now))
         .toList()
         .forEach(key -> keys.remove(key.digest));
-    sweeping = false;
-    sweepLater();
+    if (!keys.isEmpty()) {
+      sweeper.start(SWEEP);
+    }
   }
 }

@@ -8,6 +8,7 @@ import io.nilwatch.event.EventSink;
 import io.nilwatch.event.WaitEnd;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.TaskTimer;
 import io.nilwatch.turn.TurnMessage.Ending;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -54,7 +55,8 @@ public final class Turns {
   private final Map<UUID, Long> heardAt = new HashMap<>();
 
   private long ticketsIssued;
-  private boolean ticking;
+  private final TaskTimer ticker;
+  private long tickDueAt;
   private boolean stopped;
 
   /** The channel is null without a fleet. */
@@ -63,6 +65,7 @@ public final class Turns {
     this.policy = policy;
     this.scheduler = scheduler;
     this.events = events;
+    ticker = new TaskTimer(scheduler::schedule, this::tick);
     longestWait = policy.longestWait().toNanos();
     hotKeys = new HotKeys(scheduler);
     order = new TurnOrder(channel, SELF, scheduler, new Follower());
@@ -247,15 +250,13 @@ public final class Turns {
   }
 
   private void tickLater() {
-    if (!ticking) {
-      ticking = true;
-      long dueAt = scheduler.now() + TICK;
-      scheduler.schedule(() -> tick(dueAt), TICK);
+    if (ticker.start(TICK)) {
+      tickDueAt = scheduler.now() + TICK;
     }
   }
 
-  private void tick(long dueAt) {
-    ticking = false;
+  private void tick() {
+    long dueAt = tickDueAt;
     long now = scheduler.now();
     order.checkEcho(now);
     held.stream()

@@ -34,7 +34,7 @@ class BudgetTest {
 
     budget.dismiss(700);
     assertThat(budget.hasRoom()).isTrue();
-    assertThat(budget.spendIfPlenty(1)).isFalse();
+    assertThat(budget.hasPlenty()).isFalse();
     assertThat(budget.used()).isEqualTo(350);
   }
 }
