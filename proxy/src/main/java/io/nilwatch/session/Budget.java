@@ -10,7 +10,7 @@ import java.util.Objects;
  */
 public final class Budget {
   /** The most heap that a connection takes, besides what it is charged for as it goes. */
-  public static final int BYTES_PER_CONNECTION = 10_752;
+  public static final int BYTES_PER_CONNECTION = 9_216;
 
   /** What a watch costs besides its name, with its evidence and its places in tables. */
   private static final int BYTES_PER_KEY = 512;
