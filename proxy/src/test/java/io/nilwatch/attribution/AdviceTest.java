@@ -91,6 +91,14 @@ class AdviceTest {
   }
 
   @Test
+  void aLongTransactionShowsItsFirstCommands() {
+    rig.startReleasing();
+    String[] queued =
+        "INCR a,PING,INCR b,INCR c,INCR d,INCR e,INCR f,INCR g,INCR h,INCR i".split(",");
+    assertThat(leakInto(queued).advice().fix()).contains("[INCR a; INCR b;", "INCR g; ...]");
+  }
+
+  @Test
   void aLostGuardBlamesNoKeyAndGetsNoAdvice() {
     RawClient client = rig.startReleasing().connect();
     RawClient admin = rig.direct();
