@@ -65,9 +65,6 @@ public interface ServerAccess {
 
   void warn(String message);
 
-  /** Reports a fault in attribution, which no connection may suffer for. */
-  void fail(Throwable bug);
-
   /** On the {@link System#nanoTime} scale. */
   long now();
 

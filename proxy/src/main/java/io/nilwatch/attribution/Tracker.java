@@ -6,6 +6,7 @@ import io.nilwatch.command.Key;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.ServerInfo;
+import io.nilwatch.time.TaskTimer;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -33,8 +34,10 @@ final class Tracker {
   private final Statistic swaps;
   private final FieldExpiry fieldExpiry;
 
+  /** The server's {@code timeout} would otherwise close the line in the middle of a long window. */
+  private final TaskTimer keepAlive;
+
   private int tracked;
-  private boolean keepingAlive;
 
   Tracker(
       Line line, OpenEvidence openEvidence, TrackingBudget trackingBudget, ServerAccess access) {
@@ -46,6 +49,7 @@ final class Tracker {
     this.access = access;
     this.swaps = new Statistic(line, access, "commandstats", Tracker::swapsIn);
     this.fieldExpiry = new FieldExpiry(line, access);
+    keepAlive = new TaskTimer(access::schedule, this::pingIfNeeded);
   }
 
   /** Turns tracking on, and tries the commands that will be needed but name no key. */
@@ -96,7 +100,7 @@ final class Tracker {
       }
     }
     tracked += keys.size();
-    keepAlive();
+    keepAlive.start(KEEP_ALIVE);
     // Reports that arrive ahead of the first reply are about earlier changes.
     CompletableFuture<List<Reply>> first =
         reads
@@ -121,20 +125,12 @@ final class Tracker {
     tracked--;
   }
 
-  /** The server's {@code timeout} would otherwise close the line in the middle of a long window. */
-  private void keepAlive() {
-    if (!keepingAlive) {
-      keepingAlive = true;
-      access.schedule(this::pingIfNeeded, KEEP_ALIVE);
-    }
-  }
-
   @SuppressWarnings("FutureReturnValueIgnored")
   private void pingIfNeeded() {
-    keepingAlive = false;
+
     if (tracked > 0) {
       line.send(Batch.of("PING"));
-      keepAlive();
+      keepAlive.start(KEEP_ALIVE);
     }
   }
 

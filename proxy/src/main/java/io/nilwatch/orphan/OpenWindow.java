@@ -12,6 +12,7 @@ import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
+import io.nilwatch.time.TaskTimer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -50,6 +51,7 @@ public final class OpenWindow extends SessionListener {
   private final Link link;
   private final Orphans orphans;
   private final WindowTable table;
+  private final TaskTimer timer;
 
   // Whether this connection is among the table's counts.
   private boolean countedOpen;
@@ -73,7 +75,7 @@ public final class OpenWindow extends SessionListener {
   private long abortSentAt;
   private NextWatch nextWatch = NextWatch.NONE;
   private long nextWatchSentAt;
-  private boolean timing;
+
   private boolean clientLeft;
 
   private OpenWindow(Session session, Link link, Orphans orphans) {
@@ -81,6 +83,7 @@ public final class OpenWindow extends SessionListener {
     this.session = session;
     this.orphans = orphans;
     this.table = orphans.table();
+    timer = new TaskTimer(link::schedule, this::onTimer);
   }
 
   public static OpenWindow attach(Session session, Link link, Orphans orphans) {
@@ -207,14 +210,13 @@ public final class OpenWindow extends SessionListener {
     long left = abortSentAt + orphans.timeout() - link.now();
     if (left <= 0) {
       onAbortRead();
-    } else if (!timing) {
-      timing = true;
-      link.schedule(this::onTimer, left);
+    } else {
+      timer.start(left);
     }
   }
 
   private void onTimer() {
-    timing = false;
+
     if (abort == Abort.SENT) {
       awaitTimeout();
     }

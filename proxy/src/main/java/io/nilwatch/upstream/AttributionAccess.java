@@ -58,11 +58,6 @@ record AttributionAccess(
   }
 
   @Override
-  public void fail(Throwable bug) {
-    log.onBug(bug);
-  }
-
-  @Override
   public long now() {
     return loop.now();
   }

@@ -1,11 +1,11 @@
 package io.nilwatch.upstream;
 
-import io.nilwatch.event.EventSink;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.SidePool.Loan;
 import io.nilwatch.guard.Urgency;
@@ -13,6 +13,7 @@ import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.TaskTimer;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -79,6 +80,7 @@ final class SideConnectionPool {
   private final int limit;
   private final Scheduler scheduler;
   private final EventSink events;
+  private final TaskTimer ticker;
   private final Headroom headroom;
   private final SideConnectionOpener opener;
   private final Set<PooledSideConnection> all = new LinkedHashSet<>();
@@ -102,7 +104,7 @@ final class SideConnectionPool {
   private CompletableFuture<Boolean> gaveWay = CompletableFuture.completedFuture(true);
 
   private int opening;
-  private boolean ticking;
+
   private long roomCheckedAt = System.nanoTime();
 
   SideConnectionPool(Node node, int limit, Scheduler scheduler, EventSink events) {
@@ -110,6 +112,7 @@ final class SideConnectionPool {
     this.limit = limit;
     this.scheduler = scheduler;
     this.events = events;
+    ticker = new TaskTimer(scheduler::schedule, this::tick);
     headroom = new Headroom(scheduler, events);
     opener =
         new SideConnectionOpener(node.dialer(), node.logins, headroom, this::giveWayAfterRefusal);
@@ -221,14 +224,13 @@ final class SideConnectionPool {
   }
 
   private void scheduleTick() {
-    if (!ticking && !all.isEmpty()) {
-      ticking = true;
-      scheduler.schedule(this::tick, TICK);
+    if (!all.isEmpty()) {
+      ticker.start(TICK);
     }
   }
 
   private void tick() {
-    ticking = false;
+
     long now = System.nanoTime();
     // Questions do not pile up on a connection that has left one unanswered.
     List<PooledSideConnection> quiet = all.stream().filter(PooledSideConnection::isQuiet).toList();

@@ -95,8 +95,6 @@ public final class MemoryProxy extends MemorySink implements AfterEachCallback {
   /** Those that are on loan. */
   public final List<Side> sides = new ArrayList<>();
 
-
-
   // How often attribution has tried to reach the server, and what it then gets.
   public int linesWanted;
   public ServerAccess.Line line;
@@ -244,7 +242,7 @@ public final class MemoryProxy extends MemorySink implements AfterEachCallback {
       connection.engine.onClientClosed();
     }
     pass(Duration.ofMinutes(5));
-    assertThat(bugs).isEmpty();
+    assertThat(takeBugs()).isEmpty();
     assertThat(sides).as("side connections on loan").isEmpty();
     assertThat(engines == null ? 0 : bytesSpent()).as("bytes for watches").isZero();
     assertThat(bytesReadAhead()).as("bytes read ahead").isZero();
@@ -363,11 +361,6 @@ public final class MemoryProxy extends MemorySink implements AfterEachCallback {
 
     @Override
     public void warn(String message) {}
-
-    @Override
-    public void fail(Throwable bug) {
-      bugs.add(bug);
-    }
 
     @Override
     public long now() {

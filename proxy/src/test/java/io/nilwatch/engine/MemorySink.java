@@ -14,7 +14,7 @@ public class MemorySink implements EventSink {
   /** Is told each event, and the length of each window. */
   public Consumer<Object> onEvent = event -> {};
 
-  final List<Throwable> bugs = new ArrayList<>();
+  private final List<Throwable> bugs = new ArrayList<>();
   private final List<String> lines = new ArrayList<>();
 
   /** The events so far that are of this type or only carry it, or for a string the log's lines. */
