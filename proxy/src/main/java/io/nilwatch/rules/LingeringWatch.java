@@ -96,24 +96,30 @@ final class LingeringWatch {
         .anyMatch(it -> it.change() != Change.NO && it.sentAt() - review.attempt.endedAt() < 0);
   }
 
-  /**
-   * A retry watches the key again, and then writes some of the same keys or thinks better of it.
-   */
+  /** A retry watches again, and then writes some of the same keys or thinks better of it. */
   private static boolean startsAgain(Attempt later, Attempt aborted, Key watched) {
-    return later.watched().contains(watched)
-        && (later.ending() == Ending.WITHDRAWN
-            || aborted.keysQueuedForWriting().anyMatch(later::queues));
+    return later.ending() == Ending.WITHDRAWN
+        ? later.watched().equals(aborted.watched())
+        : later.watched().contains(watched)
+            && aborted.keysQueuedForWriting().anyMatch(later::queues);
   }
 
-  /** Whether the attempt read the key, or a watch on it has let the same commands through. */
+  /**
+   * Whether the attempt read the key, or a watch on it has let the same work through. A guard
+   * always stands before the same work, and a leak before whatever comes next.
+   */
   private static boolean isUsedAsGuard(Review review, Key watched) {
     Attempt attempt = review.attempt;
+    List<Attempt> others =
+        Stream.concat(review.earlierOn(watched), review.laterOn(watched))
+            .filter(other -> other.wasExecuted() && !other.queues(watched))
+            .toList();
     return attempt.reads().anyMatch(read -> read.names(watched))
-        || Stream.concat(review.earlierOn(watched), review.laterOn(watched))
-            .anyMatch(
-                other ->
-                    other.ending() == Ending.COMMITTED
-                        && !other.queues(watched)
-                        && other.commands().equals(attempt.commands()));
+        || (others.stream().anyMatch(other -> other.ending() == Ending.COMMITTED)
+            && others.stream()
+                .allMatch(
+                    other ->
+                        other.commands().equals(attempt.commands())
+                            && other.watched().size() == attempt.watched().size()));
   }
 }

@@ -2,6 +2,7 @@ package io.nilwatch.clients;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import io.nilwatch.kit.ChildProcess;
@@ -43,7 +44,7 @@ class RealApplicationsTest {
           celery_tasks.py | prefixed         | false |       | wrong-key
           spring          | pooled           | true  | false | ''
           spring          | unpooled replace | true  | false | ''
-          spring          | pooled replace   | true  | true  | lingering-watch
+          spring          | pooled replace   | true  | true  | ''
           resque_jobs.js  | separate         |       | false | ''
           resque_jobs.js  | shared           |       | true  | lost-watch
           rate_limits.js  | 2 separate       | true  | false | ''
@@ -64,13 +65,28 @@ class RealApplicationsTest {
           JsonParser.parseString(output.substring(output.indexOf("{\"passed\""))).getAsJsonObject();
       long conflicts =
           result.getAsJsonObject("summary").getAsJsonObject("totals").get("conflicts").getAsLong();
+      List<String> findings =
+          result.getAsJsonObject("summary").getAsJsonArray("findings").asList().stream()
+              .map(JsonElement::getAsJsonObject)
+              .map(
+                  one ->
+                      one.get("rule").getAsString()
+                          + " "
+                          + one.get("keyPattern").getAsString()
+                          + " "
+                          + one.get("severity").getAsString())
+              .toList();
       System.out.printf(
-          "%s, %s: status %s, %s nils, %s%n", program, scenario, status, conflicts, lost.group());
+          "%s, %s: status %s, %s nils, %s, %s%n",
+          program, scenario, status, conflicts, lost.group(), findings);
 
       // With no proxy too, a Celery worker that stops may lose a task to a BRPOP that it never
       // reads.
       if (loses != null) {
         assertThat(Long.parseLong(lost.group(1)) > 0).as(output).isEqualTo(loses);
+      }
+      if (Boolean.TRUE.equals(loses)) {
+        assertThat(findings).as(output).anyMatch(finding -> !finding.endsWith(" hint"));
       }
       if (nils != null) {
         assertThat(conflicts > 0).as(output).isEqualTo(nils);

@@ -152,6 +152,8 @@ class HarmTest {
         A WATCH k; C GET k; A TX SET z:1 1; A WATCH k; C GET k; B SET k 1; A TX SET z:2 1
       the same with a hash |
         A WATCH k; C HGET k f; A TX SET z:1 1; A WATCH k; C HGET k f; B HSET k f v; A TX SET z:2 1
+      a watch that also stands before other work | lingering-watch k?
+        A WATCH k; A TX SET z:1 1; A WATCH k, WATCH n; A TX INCR n; A WATCH k; B SET k 1; A TX SET z:2 1
       giving up on a key that the transaction names |
         A WATCH j k; B SET j 1; A TX SET k 1
       a transaction that writes nothing |

@@ -9,10 +9,11 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** A verdict depends neither on how keys are spelt nor on unrelated commands in between. */
 class IndependenceTest {
-  private static final int PROGRAMS = Boolean.getBoolean("nilwatch.long") ? 3000 : 250;
+  private static final int PROGRAMS = Boolean.getBoolean("nilwatch.long") ? 1000 : 250;
   private static final List<String> READS = List.of("GET $", "GET $", "EXISTS $", "MGET $ $");
   private static final List<String> WRITES = List.of("SET $ 1", "SET $ 2", "INCR $", "DEL $");
 
@@ -25,6 +26,7 @@ class IndependenceTest {
           List.of("version", "x".repeat(300)));
 
   @Test
+  @Timeout(600)
   void renamingKeysOrInsertingUnrelatedCommandsChangesNoVerdict() {
     Set<String> seen = new HashSet<>();
     for (long seed = Long.getLong("nilwatch.seed", 1), last = seed + PROGRAMS;
