@@ -46,12 +46,13 @@ public final class Main implements Callable<Integer> {
     CommandLine parser = new CommandLine(this).setOut(new PrintWriter(out, true, UTF_8));
     parser
         .getCommandSpec()
-        .version("nilwatch " + Nilwatch.version())
         .usageMessage()
         .footer(
             Stream.of(Rule.values()).map(Rule::id).collect(joining(", ", "%nRules: ", ".")),
             "--release-after is also NILWATCH_RELEASE_AFTER, and release-after in the file, and so on.",
             "A flag beats a variable, which beats the file. Traces follow the OTEL_* variables.");
+    Stream.concat(Stream.of(parser), parser.getSubcommands().values().stream())
+        .forEach(command -> command.getCommandSpec().version("nilwatch " + Nilwatch.version()));
     flags = new Flags(parser, arguments);
   }
 

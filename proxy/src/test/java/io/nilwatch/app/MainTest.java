@@ -128,7 +128,7 @@ class MainTest {
   void helpListsEveryFlagAndVersionOnlyPrints() throws Exception {
     String help = run("--help").out;
     assertThat(Setting.values()).allMatch(setting -> help.contains(setting.flag() + "="));
-    assertThat(run("--version").out).startsWith("nilwatch ");
+    assertThat(run("--version").out).startsWith("nilwatch ").isEqualTo(run("doctor", "-V").out);
   }
 
   @Test
