@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class Attribution {
   final WatchIndex index = new WatchIndex();
   final OpenEvidence openEvidence = new OpenEvidence(index);
-  final TrackingNeeds trackingNeeds;
+  final TrackingNeeds trackingNeeds = new TrackingNeeds();
   final RemovedPatterns removedPatterns = new RemovedPatterns();
   final Trackers trackers;
   final PendingVerdicts verdicts;
@@ -28,7 +28,6 @@ public final class Attribution {
 
     this.events = events;
     this.mayAskServer = policy.mayAskServer();
-    trackingNeeds = new TrackingNeeds(access);
     TrackingBudget budget = new TrackingBudget(trackingNeeds, new TrackingTable(access, policy));
     trackers = new Trackers(openEvidence, budget, access);
     verdicts = new PendingVerdicts(access, trackingNeeds);

@@ -237,7 +237,7 @@ final class PendingVerdicts {
     Verdict verdict;
     try {
       verdict = Verdict.of(pending.facts);
-      needs.onVerdict(verdict, pending.facts.keys());
+      needs.onVerdict(verdict, pending.facts.keys(), access.now());
     } catch (RuntimeException bug) {
       fail(pending, bug);
       return;

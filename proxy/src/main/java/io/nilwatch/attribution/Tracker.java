@@ -80,7 +80,9 @@ final class Tracker {
     trackingBudget.readTableIfDue(line);
     List<Evidence> admitted = new ArrayList<>(keys.size());
     for (Evidence key : keys) {
-      if (!key.isAborted() && key.watch.isListed() && trackingBudget.admit(key.key(), lineId)) {
+      if (!key.isAborted()
+          && key.watch.isListed()
+          && trackingBudget.admit(key.key(), lineId, key.watch.sentAt())) {
         admitted.add(key);
       }
     }

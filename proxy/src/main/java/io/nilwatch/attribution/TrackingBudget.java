@@ -35,7 +35,7 @@ final class TrackingBudget {
   }
 
   /** Counts the entry that this line would leave for the key, unless there is no room for it. */
-  boolean admit(Key key, long line) {
+  boolean admit(Key key, long line, long now) {
     TrackedKey earlier = keys.get(key.hashCode());
     if (earlier != null && earlier.lines.contains(line)) {
       return true;
@@ -43,7 +43,7 @@ final class TrackingBudget {
     TrackedKey tracked =
         earlier != null ? earlier : new TrackedKey(needs.patternOf(key), new ArrayList<>(1));
     int weight = weightOf(key);
-    TrackingNeed need = needs.of(key);
+    TrackingNeed need = needs.of(key, now);
     if (usedByPattern.getOrDefault(tracked.pattern, 0) + weight > need.entriesPerPattern
         || keys.size() >= MAX_KEYS
         || !table.hasRoomFor(weight, need)) {
