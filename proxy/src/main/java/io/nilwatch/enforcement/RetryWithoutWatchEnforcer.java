@@ -56,7 +56,10 @@ final class RetryWithoutWatchEnforcer extends Enforcer {
     for (int i = 0; i < write.keyCount() && session.profile().database() == database; i++) {
       long digest = write.keyDigest(i, 0);
       Key guard = !wroteWatchedKey ? reread : watched.contains(digest) ? write.key(i) : null;
-      if (guard != null && writes.contains(new Write(write.command().name(), digest))) {
+      boolean repeated = writes.contains(new Write(write.command().name(), digest));
+      if (repeated && guard == null && !wroteWatchedKey) {
+        watched = Set.of(); // The victim of a leak has had its retry.
+      } else if (repeated && guard != null) {
         Step step = Step.of(write.command().name(), write.key(i));
         refuseTransaction(
             guard,

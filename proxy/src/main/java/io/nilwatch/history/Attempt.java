@@ -90,6 +90,10 @@ public record Attempt(
     return watches().flatMap(watch -> watch.keys().stream()).distinct().toList();
   }
 
+  public boolean isWatching(Key key) {
+    return watches().anyMatch(watch -> watch.names(key));
+  }
+
   public boolean isGuarded() {
     return watches().findAny().isPresent();
   }

@@ -8,7 +8,9 @@ import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
 import io.nilwatch.session.Client;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +22,7 @@ public final class Operation implements Recorded {
   public static final int BYTES = 160;
   private static final int BYTES_PER_KEY = 96;
   private static final int MAX_ERROR = 96;
+  private static final int MAX_UNINDEXED = 8;
 
   /** What its connection watched when it was sent. */
   public enum Guard {
@@ -52,6 +55,9 @@ public final class Operation implements Recorded {
   private @Nullable String error;
   private boolean missed;
   private @Nullable Value reply;
+
+  /** Of many keys. It is made when first needed, which is seldom on the traffic thread. */
+  private volatile @Nullable Set<Key> index;
 
   /**
    * Has no reply yet.
@@ -149,12 +155,24 @@ public final class Operation implements Recorded {
   }
 
   public boolean names(Key key) {
-    return keys.contains(key);
+    if (keys.size() <= MAX_UNINDEXED) {
+      return keys.contains(key);
+    }
+    Set<Key> known = index;
+    if (known == null) {
+      known = new HashSet<>(keys);
+      index = known;
+    }
+    return known.contains(key);
   }
 
   /** The keys that it may write. */
   public List<Key> written() {
     return written;
+  }
+
+  public boolean writes(Key key) {
+    return written.size() == keys.size() ? names(key) : written.contains(key);
   }
 
   /** Whether it may touch keys that it does not name, as a script may. */

@@ -17,19 +17,19 @@ import java.util.stream.Stream;
 /** Runs the rules on what has been recorded, on a thread that traffic does not wait for. */
 public final class Analysis implements Recording.Sink {
   private static final int MAX_QUEUED_BYTES = 2 * 1024 * 1024;
-  private static final int MAX_WAITING_BYTES = 512 * 1024;
 
   private final RulePolicy policy;
   private final EventSink events;
   private final Executor thread;
   private final History history;
+  private final long maxWaitingBytes;
   private final List<Rule> rules;
   private final AtomicInteger queuedBytes = new AtomicInteger();
 
   /** Those that need to see what follows their attempt, oldest first. */
   private final ArrayDeque<Review> waiting = new ArrayDeque<>();
 
-  private int waitingBytes;
+  private long waitingBytes;
   private volatile boolean holdsAny;
 
   /**
@@ -42,7 +42,9 @@ public final class Analysis implements Recording.Sink {
     this.policy = policy;
     this.events = events;
     thread = policy.forCheck() ? Runnable::run : background;
-    history = new History(Runtime.getRuntime().maxMemory() / (policy.forCheck() ? 8 : 128));
+    long maxBytes = Runtime.getRuntime().maxMemory() / (policy.forCheck() ? 8 : 128);
+    history = new History(maxBytes);
+    maxWaitingBytes = maxBytes / 4;
     rules = Stream.of(Rule.values()).filter(rule -> policy.action(rule) != Action.IGNORE).toList();
   }
 
@@ -96,7 +98,7 @@ public final class Analysis implements Recording.Sink {
     } catch (RuntimeException bug) {
       events.onBug(bug);
     }
-    if (review.isWaiting() && waitingBytes < MAX_WAITING_BYTES) {
+    if (review.isWaiting() && waitingBytes < maxWaitingBytes) {
       waiting.add(review);
       waitingBytes += review.attempt.bytes();
     }

@@ -199,6 +199,7 @@ public final class BrokenMulti {
     boolean certain =
         attempt.queued().isEmpty()
             && stores.stream().flatMap(it -> it.written().stream()).distinct().count() > 1
+            && stores.stream().anyMatch(StaleWrite::replaces)
             && !first.isConditional()
             && attempt
                 .reads()

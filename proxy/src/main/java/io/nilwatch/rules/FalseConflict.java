@@ -46,7 +46,7 @@ final class FalseConflict {
       return;
     }
     Operation read = narrowest(reads);
-    Key key = read.keys().stream().filter(retry.watched()::contains).findFirst().orElseThrow();
+    Key key = read.keys().stream().filter(retry::isWatching).findFirst().orElseThrow();
     List<List<Operation>> aborted =
         review
             .earlierOn(key)
@@ -110,7 +110,8 @@ final class FalseConflict {
   private static Operation narrowest(List<Operation> reads) {
     List<Operation> whole = reads.stream().filter(FalseConflict::readsWholeKey).toList();
     return reads.stream()
-        .filter(read -> whole.stream().noneMatch(other -> other.keys().containsAll(read.keys())))
+        .filter(
+            read -> whole.stream().noneMatch(other -> read.keys().stream().allMatch(other::names)))
         .findFirst()
         .orElseGet(() -> whole.get(0));
   }

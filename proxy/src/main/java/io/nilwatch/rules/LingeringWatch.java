@@ -8,7 +8,6 @@ import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Operation;
 import io.nilwatch.rules.Finding.Step;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -60,7 +59,7 @@ final class LingeringWatch {
     if (suspects.isEmpty()
         || write == null
         || suspects.stream().anyMatch(attempt::queues)
-        || attempt.before().stream().anyMatch(it -> !Collections.disjoint(it.written(), suspects))
+        || attempt.before().stream().anyMatch(it -> suspects.stream().anyMatch(it::writes))
         || attempt.queued().stream().anyMatch(it -> it.is(Kind.UNWATCH))
         || review.mustWait()) {
       return;
@@ -100,8 +99,7 @@ final class LingeringWatch {
   private static boolean startsAgain(Attempt later, Attempt aborted, Key watched) {
     return later.ending() == Ending.WITHDRAWN
         ? later.watched().equals(aborted.watched())
-        : later.watched().contains(watched)
-            && aborted.keysQueuedForWriting().anyMatch(later::queues);
+        : later.isWatching(watched) && aborted.keysQueuedForWriting().anyMatch(later::queues);
   }
 
   /**

@@ -73,7 +73,11 @@ public final class LostWatch {
     if (!twice && !overtaken && !wasted) {
       return;
     }
-    boolean sameCode = twice && review.attempt.commands().equals(earlier.commands());
+    // One caller may watch a key twice all the same, but two would each have read it.
+    boolean sameCode =
+        twice
+            && earlier.reads().filter(read -> read.names(key)).count() > 1
+            && review.attempt.commands().equals(earlier.commands());
     boolean proven =
         stale != null
             && (sameCode || overtaken)
@@ -141,7 +145,7 @@ public final class LostWatch {
         Operation watch = attempt.watchOn(key, write.database());
         if (watch != null
             && write.wasQueued()
-            && write.written().contains(key)
+            && write.writes(key)
             && write.guard() != Guard.ITS_KEYS
             && !write.isBy(attempt.client())
             && watch.isBefore(write)) {

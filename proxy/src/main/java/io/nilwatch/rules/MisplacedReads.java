@@ -59,7 +59,7 @@ final class MisplacedReads {
     return review.history.operationsOn(key, since).stream()
         .filter(it -> it.isBy(watch.client()) && it.isBefore(watch) && it.sentAt() - since > 0)
         .filter(it -> it.database() == write.database())
-        .takeWhile(it -> it.written().isEmpty())
+        .takeWhile(it -> !StaleWrite.usesReads(it))
         .filter(it -> it.isRead() && it.canInform(write) && StaleWrite.mayTouch(write, it))
         .findFirst()
         .filter(read -> review.history.isComplete(key, watch.sentAt()))
@@ -70,7 +70,7 @@ final class MisplacedReads {
   /** Whether a read under the watch gives the write what it needs, so that the first was a look. */
   private static boolean mayReplace(Operation guarded, Operation early, Operation write) {
     return StaleWrite.mayRead(guarded, early)
-        || (!StaleWrite.testsPresence(guarded) && StaleWrite.mayTouch(write, guarded));
+        || (!StaleWrite.hidesValue(guarded) && StaleWrite.mayTouch(write, guarded));
   }
 
   /** A read that is queued behind the write only fetches the result. */

@@ -31,12 +31,13 @@ final class MissingWatch {
   }
 
   private static void judge(Review review, Operation write, Key key) {
-    // A write that only adds loses nothing, and filling a cache after a miss is no update.
-    StaleWrite stale = WriteInWindow.replaces(write) ? StaleWrite.find(review, write, key) : null;
+    // To add loses nothing, and to empty a cache or fill it after a miss is no update.
+    boolean updates = StaleWrite.replaces(write) && !write.is("DEL", "UNLINK");
+    StaleWrite stale = updates ? StaleWrite.find(review, write, key) : null;
     if (stale == null
         || stale.read().missed()
         || stale.read().guard() == Guard.ITS_KEYS
-        || StaleWrite.testsPresence(stale.read())
+        || StaleWrite.hidesValue(stale.read())
         || !stale.rivalReadItToo(review, key)
         || (write.wasQueued() && LostWatch.usedUpBy(review, write, key) != null)) {
       return;

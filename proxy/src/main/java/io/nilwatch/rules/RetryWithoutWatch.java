@@ -7,6 +7,7 @@ import io.nilwatch.history.Operation;
 import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.rules.Finding.Step;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,16 +27,11 @@ public final class RetryWithoutWatch {
   private RetryWithoutWatch() {}
 
   static void find(Review review) {
-    if (review.attempt.isGuarded() || !review.attempt.ending().isOver()) {
-      return;
-    }
-    for (Operation write : review.attempt.queued()) {
-      for (Key key : write.written()) {
-        Attempt aborted = abortedBefore(review, write, key);
-        if (aborted != null && judge(review, aborted, write, key)) {
-          return;
-        }
-      }
+    if (!review.attempt.isGuarded() && review.attempt.ending().isOver()) {
+      review.reportOneWrite(
+          (write, key) ->
+              Optional.ofNullable(abortedBefore(review, write, key))
+                  .map(aborted -> judge(review, aborted, write, key)));
     }
   }
 
@@ -54,21 +50,20 @@ public final class RetryWithoutWatch {
   private static boolean repeats(Operation write, Operation first, Key key) {
     return first.command().name().equals(write.command().name())
         && first.database() == write.database()
-        && first.written().contains(key);
+        && first.writes(key);
   }
 
-  /** Returns whether it has reported. */
-  private static boolean judge(Review review, Attempt aborted, Operation write, Key key) {
-    List<Key> watched = aborted.watched();
-    boolean own = watched.contains(key);
+  private static @Nullable Finding judge(Review review, Attempt aborted, Operation write, Key key) {
+    boolean own = aborted.isWatching(key);
     // After a leak, a transaction that never had a watch is right to try again without one.
     if (!own
-        && (watched.isEmpty()
-            || aborted.keysQueuedForWriting().anyMatch(watched::contains)
+        && (!aborted.isGuarded()
+            || aborted.keysQueuedForWriting().anyMatch(aborted::isWatching)
             || LingeringWatch.isWrittenUnguarded(review.earlierOn(key)))) {
-      return false;
+      return null;
     }
-    Key guard = own ? key : watched.get(0);
+    Key guard =
+        own ? key : aborted.watches().flatMap(it -> it.keys().stream()).findFirst().orElse(key);
     StaleWrite stale = own ? StaleWrite.find(review, write, key) : null;
     Step reread =
         review.history.operationsOn(guard, aborted.endedAt()).stream()
@@ -76,13 +71,12 @@ public final class RetryWithoutWatch {
             .findFirst()
             .map(read -> Step.of(read, guard))
             .orElse(Step.remark("no new WATCH"));
-    review.report(
+    return review.finding(
         guard,
         FIX,
         stale != null && isSameWork(review, aborted, stale, key) ? stale : null,
         own ? OVERWRITES : OTHER_WORK,
-        example(guard, Step.of(write, key), reread).toArray(Step[]::new));
-    return true;
+        example(guard, Step.of(write, key), reread));
   }
 
   public static List<Step> example(Key guard, Step write, Step between) {

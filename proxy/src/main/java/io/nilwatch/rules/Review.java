@@ -8,10 +8,13 @@ import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Operation;
 import io.nilwatch.rules.Finding.Step;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class Review {
   /** How many of an attempt's keys a rule looks at. */
   static final int MAX_KEYS = 64;
+
+  private static final int MAX_WRITES_PER_KEY = 16;
 
   final Rule rule;
   final Attempt attempt;
@@ -76,16 +81,26 @@ final class Review {
     return other == attempt;
   }
 
-  /** Runs for each of the first queued writes to a key, with that key. */
+  /** Runs for each of the first keys that are written, with a stale write or else the first. */
   void forEachQueuedWrite(BiConsumer<Operation, Key> action) {
-    Set<Key> seen = new HashSet<>();
+    Map<Key, List<Operation>> byKey = new LinkedHashMap<>();
     for (Operation write : attempt.queued()) {
       for (Key key : write.written()) {
-        if (write.wasQueued() && seen.size() < MAX_KEYS && seen.add(key)) {
-          action.accept(write, key);
+        if (write.wasQueued() && (byKey.size() < MAX_KEYS || byKey.containsKey(key))) {
+          byKey.computeIfAbsent(key, any -> new ArrayList<>()).add(write);
         }
       }
     }
+    byKey.forEach(
+        (key, writes) ->
+            action.accept(
+                writes.stream()
+                    .limit(MAX_WRITES_PER_KEY)
+                    .filter(
+                        it -> writes.size() == 1 || StaleWrite.find(this, it, key, true) != null)
+                    .findFirst()
+                    .orElse(writes.get(0)),
+                key));
   }
 
   /**
@@ -129,13 +144,26 @@ final class Review {
     report(key, fix, innocent, List.of(example));
   }
 
-  /** A mistake that names the overwritten write if there is a proof, and otherwise possible. */
   void report(Key key, String fix, @Nullable StaleWrite proof, String innocent, Step... example) {
-    List<Step> steps = new ArrayList<>(List.of(example));
+    report(finding(key, fix, proof, innocent, List.of(example)));
+  }
+
+  /** A mistake that names the overwritten write if there is a proof, and otherwise possible. */
+  Finding finding(
+      Key key, String fix, @Nullable StaleWrite proof, String innocent, List<Step> example) {
+    List<Step> steps = new ArrayList<>(example);
     if (proof != null) {
       steps.add(proof.remark());
     }
-    report(key, fix, proof == null ? innocent : null, steps);
+    return new Finding(
+        rule, key, attempt.client(), steps, fix, proof == null ? innocent : null, false);
+  }
+
+  /** Reports the first mistake, or else the first finding, that the queued writes give. */
+  void reportOneWrite(BiFunction<Operation, Key, Optional<Finding>> judge) {
+    List<Finding> findings = new ArrayList<>();
+    forEachQueuedWrite((write, key) -> judge.apply(write, key).ifPresent(findings::add));
+    findings.stream().min(Comparator.comparing(Finding::isPossible)).ifPresent(this::report);
   }
 
   void report(Finding finding) {

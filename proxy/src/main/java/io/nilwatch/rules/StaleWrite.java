@@ -5,10 +5,12 @@ import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.history.Details;
 import io.nilwatch.history.Operation;
+import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.history.Part;
 import io.nilwatch.rules.Finding.Step;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -30,9 +32,18 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
           "ZINCRBY",
           "PFADD");
 
-  /** These tell only whether something is there, and so do not read its value again. */
-  private static final Set<String> PRESENCE =
-      Set.of("EXISTS", "TYPE", "TOUCH", "HEXISTS", "SISMEMBER", "SMISMEMBER");
+  /** These put something in the place of what the key held, whatever that was. */
+  private static final Set<String> REPLACING =
+      Set.of(
+          "SET", "SETEX", "PSETEX", "GETSET", "MSET", "HSET", "HMSET", "LSET", "RESTORE", "DEL",
+          "UNLINK");
+
+  /** These can undo an earlier write too, which a push, a pop or a new expiry does not. */
+  private static final Set<String> UNDOING =
+      Set.of("HDEL", "SREM", "ZREM", "ZADD", "LTRIM", "SETBIT");
+
+  /** These tell only whether something is there, and not what its value is. */
+  private static final Set<String> PRESENCE = Set.of("EXISTS", "TYPE", "TOUCH", "HEXISTS");
 
   private static final Set<String> REMOVING =
       Set.of("DEL", "UNLINK", "GETDEL", "HDEL", "SREM", "ZREM");
@@ -43,8 +54,20 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
     return ADDING.contains(write.command().name());
   }
 
-  static boolean testsPresence(Operation read) {
-    return PRESENCE.contains(read.command().name());
+  static boolean replaces(Operation write) {
+    return REPLACING.contains(write.command().name())
+        && write.change() == Change.YES
+        && !write.isConditional();
+  }
+
+  /** To find nothing there is to know all that there is to know. */
+  static boolean hidesValue(Operation read) {
+    return PRESENCE.contains(read.command().name()) && !read.missed();
+  }
+
+  /** Whether a connection's earlier reads of the key have served their purpose with this. */
+  static boolean usesReads(Operation own) {
+    return !own.written().isEmpty() && Part.of(own.command()) != Part.EXPIRY;
   }
 
   /** For a connection that has one caller at a time. */
@@ -71,23 +94,26 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
             .filter(it -> it.is(Kind.PLAIN) && it.database() == write.database())
             .filter(it -> !it.isBy(write.client()) || (it.isBefore(write) && !it.ranWith(write)))
             .toList();
+    boolean undoes = replaces(write) || UNDOING.contains(write.command().name());
     List<Operation> reads =
         earlier.stream()
             .filter(it -> it.isBy(write.client()))
-            .takeWhile(it -> shared || it.written().isEmpty())
+            .takeWhile(it -> shared || !usesReads(it))
             .filter(it -> it.isRead() && it.canInform(write) && surelyTouches(write, it))
+            // Where nothing is undone, only a watch shows that the write depends on the read.
+            .filter(it -> undoes || it.guard() == Guard.ITS_KEYS)
             .limit(MAX_READS)
             .toList();
     for (Operation read : reads) {
       Operation rival =
           earlier.stream()
-              .filter(it -> it.change() == Change.YES && it.written().contains(key))
               .filter(it -> read.isBefore(it) && it.isBefore(write))
-              .filter(it -> spoils(it, read) && surelyTouches(write, it))
+              .filter(it -> spoils(it, read) && surelyTouches(write, it) && it.writes(key))
               .findFirst()
               .orElse(null);
       if (rival != null
           && earlier.stream().noneMatch(it -> rereads(it, read, rival, write))
+          && !isNoticed(review, rival)
           && review.history.isComplete(key, read.sentAt())) {
         return new StaleWrite(read, rival, write);
       }
@@ -96,8 +122,31 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
   }
 
   private static boolean spoils(Operation change, Operation read) {
-    boolean flips = read.missed() || REMOVING.contains(change.command().name());
-    return surelyTouches(change, read) && (flips || !testsPresence(read));
+    // No reply shows that a member which was there has got a new score.
+    boolean changed =
+        change.change() == Change.YES
+            || (change.is("ZADD", "ZINCRBY")
+                && change.change() == Change.MAYBE
+                && !change.isConditional()
+                && !read.missed());
+    return changed
+        && surelyTouches(change, read)
+        && (!hidesValue(read) || REMOVING.contains(change.command().name()));
+  }
+
+  /** Whether the attempt has since read something that changed with it, such as a version. */
+  private static boolean isNoticed(Review review, Operation rival) {
+    return review
+        .attempt
+        .reads()
+        .filter(read -> read.guard() == Guard.ITS_KEYS && rival.isBefore(read) && !hidesValue(read))
+        .flatMap(read -> read.keys().stream().map(key -> Map.entry(key, read)))
+        .limit(Review.MAX_KEYS)
+        .anyMatch(
+            read ->
+                review.history.operationsOn(read.getKey(), rival.sentAt()).stream()
+                    .filter(it -> it.equals(rival) || it.ranWith(rival))
+                    .anyMatch(it -> it.writes(read.getKey()) && mayTouch(it, read.getValue())));
   }
 
   private static boolean rereads(
@@ -112,8 +161,8 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
   static boolean mayRead(Operation again, Operation read) {
     boolean sameKind =
         (Part.of(again.command()) == Part.EXPIRY) == (Part.of(read.command()) == Part.EXPIRY);
-    return again.hasHiddenKeys()
-        || (sameKind && (testsPresence(read) || !testsPresence(again)) && !areApart(again, read));
+    boolean enough = PRESENCE.contains(read.command().name()) || !hidesValue(again);
+    return again.hasHiddenKeys() || (sameKind && enough && !areApart(again, read));
   }
 
   /** Whether a write may change what the other command reads or writes. */

@@ -5,7 +5,6 @@ import io.nilwatch.command.Kind;
 import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Operation;
 import io.nilwatch.rules.Finding.Step;
-import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +58,7 @@ public final class UselessWatches {
         failed = watch;
       } else if (watch.is(Kind.WATCH)
           && failed != null
-          && (failed.canInform(watch) || watch.keys().containsAll(failed.keys()))) {
+          && (failed.canInform(watch) || failed.keys().stream().allMatch(watch::names))) {
         failed = null;
       }
     }
@@ -70,7 +69,7 @@ public final class UselessWatches {
   public static boolean isMeantFor(Operation failed, boolean waited, List<Key> queuedKeys) {
     return !waited
         || !ErrorCode.isRedirect(ErrorCode.of(failed.error()))
-        || !Collections.disjoint(failed.keys(), queuedKeys);
+        || queuedKeys.stream().anyMatch(failed::names);
   }
 
   public static List<Step> example(Operation failed, Step queued) {

@@ -6,13 +6,12 @@ import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Operation;
 import io.nilwatch.rules.Finding.Step;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connection's own write aborts its transaction like anyone else's. One that replaces the key is
@@ -29,25 +28,18 @@ public final class WriteInWindow {
       "The reply does not show whether this command changed the key; another client may have.";
   private static final String NEEDS_NO_GUARD =
       "This write replaces nothing, so it may need no guard, and no transaction was lost to it.";
-  private static final Set<String> REPLACING =
-      Set.of(
-          "SET", "SETEX", "PSETEX", "GETSET", "MSET", "HSET", "HMSET", "LSET", "RESTORE", "DEL",
-          "UNLINK");
 
   private WriteInWindow() {}
-
-  /** Whether it has put something in the place of what the key held, whatever that was. */
-  static boolean replaces(Operation write) {
-    return REPLACING.contains(write.command().name())
-        && write.change() == Change.YES
-        && !write.isConditional();
-  }
 
   static void find(Review review) {
     Attempt attempt = review.attempt;
     Operation write =
         writesIn(attempt, attempt.untold())
-            .max(Comparator.comparing(it -> replaces(it) ? 2 : it.change() == Change.YES ? 1 : 0))
+            .limit(Review.MAX_KEYS)
+            .max(
+                Comparator.comparing((Operation it) -> staleIn(review, it) != null)
+                    .thenComparing(StaleWrite::replaces)
+                    .thenComparing(it -> it.change() == Change.YES))
             .orElse(null);
     if (write == null) {
       return;
@@ -55,26 +47,28 @@ public final class WriteInWindow {
     Key key = watchedKeyOf(attempt, write).orElseThrow();
     Operation watch = Objects.requireNonNull(attempt.watchOn(key, write.database()));
     boolean nil = attempt.ending() == Ending.NIL;
-    List<Step> example = new ArrayList<>(example(Step.of(write, key), key));
-    if (write.change() == Change.MAYBE) {
+    List<Step> example = example(Step.of(write, key), key);
+    StaleWrite stale = staleIn(review, write);
+    if (write.change() == Change.MAYBE && stale == null) {
       if (nil) {
         review.report(key, FIX, NO_CHANGE, example);
       }
-      return;
-    }
-    if (review.isStale(watch, write)) {
+    } else if (review.isStale(watch, write)) {
       review.report(key, FIX, NEXT_BORROWER, example);
-      return;
-    }
-    StaleWrite stale = StaleWrite.find(review, write, key);
-    if (stale != null && watch.isBefore(stale.read())) {
-      example.add(stale.remark());
-      review.report(key, FIX, null, example);
-    } else if (replaces(write)) {
+    } else if (stale != null) {
+      review.report(review.finding(key, FIX, stale, NEEDS_NO_GUARD, example));
+    } else if (StaleWrite.replaces(write)) {
       review.report(key, FIX, null, example);
     } else if (!nil || !review.mustWait()) {
       review.report(key, FIX, nil && isGivenUp(review, key) ? null : NEEDS_NO_GUARD, example);
     }
+  }
+
+  /** Only a read in the window belongs to the attempt. */
+  private static @Nullable StaleWrite staleIn(Review review, Operation write) {
+    StaleWrite stale =
+        StaleWrite.find(review, write, watchedKeyOf(review.attempt, write).orElseThrow());
+    return stale != null && review.attempt.before().contains(stale.read()) ? stale : null;
   }
 
   public static List<Step> example(Step write, Key key) {

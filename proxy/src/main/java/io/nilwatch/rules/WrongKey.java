@@ -7,7 +7,6 @@ import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Operation;
 import io.nilwatch.rules.Finding.Step;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -43,17 +42,14 @@ final class WrongKey {
       if (attempt.queues(key)) {
         compareDatabases(review, watch, key);
       } else if (review.isUnread(watch, key)) {
-        compareNames(review, watch, key);
+        review.reportOneWrite((write, other) -> compareNames(review, watch, key, write, other));
       }
     }
   }
 
   private static void compareDatabases(Review review, Operation watch, Key key) {
     Operation write =
-        review.attempt.queued().stream()
-            .filter(it -> it.written().contains(key))
-            .findFirst()
-            .orElse(null);
+        review.attempt.queued().stream().filter(it -> it.writes(key)).findFirst().orElse(null);
     List<Operation> reads =
         review.history.operationsOn(key, review.since()).stream()
             .filter(it -> it.isRead() && !it.wasQueued())
@@ -76,26 +72,13 @@ final class WrongKey {
     }
   }
 
-  private static void compareNames(Review review, Operation watch, Key watched) {
-    List<Finding> findings = new ArrayList<>();
-    review.forEachQueuedWrite(
-        (write, key) -> {
-          Resemblance resemblance = Resemblance.between(watched, key);
-          if (resemblance != null && review.attempt.watchOn(key, write.database()) == null) {
-            suspect(review, watch, watched, resemblance, write, key).ifPresent(findings::add);
-          }
-        });
-    findings.stream().min(Comparator.comparing(Finding::isPossible)).ifPresent(review::report);
-  }
-
-  /** To read a key under a watch and then write it is the loop that the watch should guard. */
-  private static Optional<Finding> suspect(
-      Review review,
-      Operation watch,
-      Key watched,
-      Resemblance resemblance,
-      Operation write,
-      Key key) {
+  /** Any name can be that of a parent, so only a pattern that nobody uses as a key is certain. */
+  private static Optional<Finding> compareNames(
+      Review review, Operation watch, Key watched, Operation write, Key key) {
+    Resemblance resemblance = Resemblance.between(watched, key);
+    if (resemblance == null || review.attempt.watchOn(key, write.database()) != null) {
+      return Optional.empty();
+    }
     Operation read =
         Stream.concat(review.attempt.reads(), review.readsUnder(watch, key))
             .filter(it -> it.names(key) && it.isBy(write.client()) && it.canInform(write))
@@ -105,8 +88,7 @@ final class WrongKey {
       return Optional.empty();
     }
     boolean glob = resemblance == Resemblance.GLOB;
-    boolean proven =
-        glob ? watched.latin1().contains("*") : resemblance == Resemblance.PREFIX && read != null;
+    boolean proven = glob && watched.latin1().contains("*");
     boolean inUse =
         review.history.operationsOn(watched, review.since()).stream()
             .anyMatch(it -> !it.is(Kind.WATCH));

@@ -71,6 +71,16 @@ class BrokenProgramsTest {
         A WATCH lock; X SET lock 1; A TX SET k 2 = nil; A TX SET k 2 = commit
       the read comes first | read-before-watch k?
         A GET k, WATCH k; A TX SET k 1 = commit
+      the stale write is not the key's first in its transaction | read-before-watch h
+        X HSET h f 1; A HGET h f; B HSET h f 2; A WATCH h; A TX HINCRBY h n 1, HSET h f 3
+      nor the first of a retry | retry-without-watch k
+        X MSET j 1 k 1; A WATCH j k, MGET j k; B SET k 2; A TX SET j 0, SET k 3 = nil; A TX SET j 0, SET k 3
+      nor the first in its window | write-in-window l
+        X RPUSH l a; A WATCH l, LRANGE l 0 -1; B RPUSH l b; A EXPIRE l 60, LTRIM l 1 0, UNWATCH
+      the early read also renews the expiry | read-before-watch k
+        X SET k 1; A GET k, EXPIRE k 60; B SET k 2; A WATCH k; A TX SET k 3
+      a score changes before the watch | read-before-watch z
+        X ZADD z 1 a; A ZSCORE z a; B ZADD z 2 a; A WATCH z; A TX ZADD z 2 a
       the read comes before a later WATCH | read-before-watch k?
         A WATCH j, MGET j k, WATCH k; A TX MSET j 1 k 1 = commit
       WATCH after MULTI | watch-inside-multi k
@@ -81,11 +91,11 @@ class BrokenProgramsTest {
         A WATCH = error; A TX SET k 1 = commit
       a write before an empty transaction (redis-py) | write-in-window k
         A WATCH k, SET y 1, SET k 1, MULTI, EXEC = nil
-      a prefix that WATCH does not get (kombu) | wrong-key site:pending
+      a prefix that WATCH does not get (kombu) | wrong-key site:pending?
         A WATCH pending, HGET site:pending m; A PIPE MULTI, HDEL site:pending m, EXEC = commit
       the same under a watch that may be a leak | lingering-watch jobs?, wrong-key site:jobs?
         A WATCH jobs; ~ lingering-watch; A GET site:jobs; A TX DEL site:jobs = commit
-      a prefix given twice, to WATCH alone, or with no separator | wrong-key a:j, wrong-key k?, wrong-key sitejobs?
+      a prefix given twice, to WATCH alone, or with no separator | wrong-key a:j?, wrong-key k?, wrong-key sitejobs?
         A WATCH a:a:j, GET a:j; A TX SET a:j 1; A WATCH a:k, GET k; A TX SET k 1; A WATCH jobs, GET sitejobs; A TX DEL sitejobs
       a pattern for a key | wrong-key user:*, wrong-key seat:*?
         A WATCH user:*; A TX SET user:1 1 = commit; A WATCH seat:[12]; A TX SET seat:1 1 = commit

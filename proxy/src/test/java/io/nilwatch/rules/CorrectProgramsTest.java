@@ -106,6 +106,14 @@ class CorrectProgramsTest {
         A SET k 1, DISCARD = error; A WATCH k, GET k, DISCARD, UNWATCH; A TX SET k 1 = commit; A DISCARD = error; A TX SET k 1 = commit
       a queueing error that the client answers with DISCARD, and a script to load |
         A MULTI, SET k = error; A DISCARD; A TX SET k 1 = commit; A TX EVALSHA ffffffffffffffffffffffffffffffffffffffff 1 k = commit
+      a key or field that is found absent under the watch, whatever was read before |
+        X SET k 1, HSET h f 1; A GET k, HGETALL h; B DEL k, HDEL h f; A WATCH k h, EXISTS k, HEXISTS h f; A TX SET k 2, HSET h f 2 = *2
+      a key that was absent is looked for again |
+        A EXISTS k; B SET k 1; A WATCH k, EXISTS k; A TX DEL k = commit
+      a member has no value to read again |
+        X SADD s a; A SMEMBERS s; B SADD s m; A WATCH s, SISMEMBER s m; A TX SREM s m = commit
+      a cache is emptied after another has refreshed it |
+        X SET c 1; A GET c; B GET c, SET c 2; A DEL c
       slow code inside the window (pottery) | lingering-watch k?
         A WATCH k, GET k; ~ lingering-watch; A TX SET k 1 = commit
       """;
@@ -148,6 +156,18 @@ class CorrectProgramsTest {
         A WATCH k, SET mutex a NX, GET k, RPUSH trace x, DEL mutex, MULTI, EXEC = *0
       a child that is written while its parent stays unchanged | wrong-key ship:order:*?
         B WATCH order:1, GET order:1; B TX SET order:1 1; A WATCH order:1, GET ship:order:1; A TX SET ship:order:1 1 = commit
+      a child whose parent nobody else has used lately | wrong-key cart:user:*?
+        A WATCH user:1, GET cart:user:1; A TX SET cart:user:1 1 = commit
+      a read-only attempt that keeps two logs | broken-multi audit?
+        A WATCH k, GET k, RPUSH audit x, XADD events * a 1, MULTI, EXEC = *0
+      a gauge reads a queue, and the next borrower pushes if it exists | read-before-watch q?
+        X RPUSH q 0; A LLEN q; B RPUSH q 1; A WATCH q, EXISTS q; A TX RPUSH q 2
+      a waiter polls a lock, and the next borrower extends it | read-before-watch lock?
+        X SET lock a PX 9000; A PTTL lock; B PEXPIRE lock 9000; A WATCH lock, GET lock; A TX PEXPIRE lock 9000
+      a version stands for its document | read-before-watch doc?
+        X MSET doc a ver 1; A GET doc; B TX SET doc b, INCR ver; A WATCH doc ver, GET ver; A TX SET doc c, INCR ver
+      one caller watches twice and reads once, and later saves again (rq) | lost-watch job?
+        A WATCH job, WATCH job deps, HGET job s; A TX HSET job s queued; A TX HSET job s started
       a client that is slow to queue | abandoned-multi k?
         A PIPE MULTI, SET k 1; ~ abandoned-multi; A EXEC = commit
       """;

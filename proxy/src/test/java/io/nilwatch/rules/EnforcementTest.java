@@ -76,6 +76,14 @@ class EnforcementTest {
   }
 
   @Test
+  void aWriteThatHasBeenRepeatedWithNoRereadIsNoLongerARetry() {
+    String program =
+        "A WATCH k; X SET k 1; A TX SET z 2 = nil; A TX SET z 2 = commit; A GET k;"
+            + " A TX SET z 3 = commit";
+    Stage.play(rig, program, "--enforce", "retry-without-watch");
+  }
+
+  @Test
   void aTransactionThatTheProxyHeldPastANilIsNoRetry() {
     RawClient client = rig.startReleasing("--enforce", "retry-without-watch").connect();
     rig.linger(client, "WATCH k");

@@ -56,6 +56,15 @@ class RecordingTest {
   }
 
   @Test
+  void aCheckJudgesEveryAttemptThatWaitsForARetry() {
+    stage.proxy.forCheck = true;
+    for (int i = 0; i < 600; i++) {
+      stage.play("A PIPE WATCH k:#, INCR k:#, MULTI, SET z:# 1, EXEC".replace("#", "" + i));
+    }
+    assertThat(stage.findings().size()).isEqualTo(600);
+  }
+
+  @Test
   void anAttemptThatIsCutShortProvesNothing() {
     stage.proxy.forCheck = true;
     stage.play("A GET k; B SET k 1; A WATCH k; A TX SET k 2" + ", INCR n".repeat(1100));
