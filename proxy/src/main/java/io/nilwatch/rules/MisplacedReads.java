@@ -31,12 +31,14 @@ final class MisplacedReads {
     review.forEachQueuedWrite(
         (write, key) -> {
           Operation watch = attempt.watchOn(key, write.database());
-          Operation read = watch == null ? null : unguardedRead(review, watch, write, key);
+          long since = workBegan(review, key);
+          Operation read = watch == null ? null : unguardedRead(review, watch, write, key, since);
           if (read != null) {
+            StaleWrite stale = StaleWrite.find(review, write, key);
             review.report(
                 key,
                 FIX_EARLY,
-                StaleWrite.find(review, write, key),
+                stale != null && stale.read().sentAt() - since > 0 ? stale : null,
                 INDEPENDENT,
                 Step.of(read, key),
                 Step.of("WATCH", key),
@@ -46,16 +48,20 @@ final class MisplacedReads {
         });
   }
 
+  /** Reads up to the connection's last attempt on the key were for that, unless this repeats it. */
+  private static long workBegan(Review review, Key key) {
+    Attempt attempt = review.attempt;
+    return review
+        .earlierOn(key)
+        .filter(it -> it.isBy(attempt.client()))
+        .filter(it -> it.ending() != Ending.NIL || !it.commands().equals(attempt.commands()))
+        .findFirst()
+        .map(Attempt::endedAt)
+        .orElse(review.since());
+  }
+
   private static @Nullable Operation unguardedRead(
-      Review review, Operation watch, Operation write, Key key) {
-    // A read has been used once its connection has written the key, or has given up a watch on it.
-    long since =
-        review
-            .earlierOn(key)
-            .filter(it -> it.isBy(write.client()) && it.ending() != Ending.NIL)
-            .findFirst()
-            .map(Attempt::endedAt)
-            .orElse(review.since());
+      Review review, Operation watch, Operation write, Key key, long since) {
     return review.history.operationsOn(key, since).stream()
         .filter(it -> it.isBy(watch.client()) && it.isBefore(watch) && it.sentAt() - since > 0)
         .filter(it -> it.database() == write.database())

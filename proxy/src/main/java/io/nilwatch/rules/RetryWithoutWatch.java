@@ -92,6 +92,9 @@ public final class RetryWithoutWatch {
   private static boolean isSameWork(Review review, Attempt aborted, StaleWrite stale, Key key) {
     Operation rival = stale.overwritten();
     return review.attempt.commands().equals(aborted.commands())
+        && aborted.queued().stream()
+            .anyMatch(
+                it -> repeats(stale.write(), it, key) && !StaleWrite.areApart(stale.write(), it))
         && (stale.read().sentAt() - aborted.endedAt() >= 0
             || aborted.queued().stream().anyMatch(stale.write()::hasArgumentsOf)
             || (rival.wasQueued()

@@ -177,7 +177,8 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
     return fieldsOf(write) != null && fieldsOf(other) != null && mayTouch(write, other);
   }
 
-  private static boolean areApart(Operation one, Operation other) {
+  /** Whether they are known to name different fields or members. */
+  static boolean areApart(Operation one, Operation other) {
     Set<Key> fields = fieldsOf(one);
     Set<Key> others = fieldsOf(other);
     return fields != null

@@ -114,6 +114,8 @@ class CorrectProgramsTest {
         X SADD s a; A SMEMBERS s; B SADD s m; A WATCH s, SISMEMBER s m; A TX SREM s m = commit
       a cache is emptied after another has refreshed it |
         X SET c 1; A GET c; B GET c, SET c 2; A DEL c
+      one borrower gives up after a nil, and the next does other work under a watch |
+        X RPUSH q a; A WATCH q, LINDEX q 0; B RPUSH q b; A TX LPOP q = nil; A WATCH q, EXISTS q; A TX RPUSH q c = commit
       slow code inside the window (pottery) | lingering-watch k?
         A WATCH k, GET k; ~ lingering-watch; A TX SET k 1 = commit
       """;
@@ -168,6 +170,8 @@ class CorrectProgramsTest {
         X MSET doc a ver 1; A GET doc; B TX SET doc b, INCR ver; A WATCH doc ver, GET ver; A TX SET doc c, INCR ver
       one caller watches twice and reads once, and later saves again (rq) | lost-watch job?
         A WATCH job, WATCH job deps, HGET job s; A TX HSET job s queued; A TX HSET job s started
+      the next borrower after a nil scores another member | retry-without-watch z?
+        A WATCH z, ZSCORE z a; B ZADD z 1 b; A TX ZADD z 2 b = nil; A ZCARD z; B ZADD z 3 a; A TX ZADD z 4 a
       a client that is slow to queue | abandoned-multi k?
         A PIPE MULTI, SET k 1; ~ abandoned-multi; A EXEC = commit
       """;
