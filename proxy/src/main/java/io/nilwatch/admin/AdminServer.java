@@ -12,7 +12,7 @@ import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.util.concurrent.Future;
 import io.nilwatch.admin.Endpoints.Endpoint;
-import io.nilwatch.session.OperatorLog;
+import io.nilwatch.event.OperatorLog;
 import io.nilwatch.telemetry.TelemetryStore;
 import io.nilwatch.transport.AcceptFailures;
 import io.nilwatch.transport.Transport;

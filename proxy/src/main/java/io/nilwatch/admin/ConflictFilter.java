@@ -2,9 +2,9 @@ package io.nilwatch.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.nilwatch.attribution.Cause;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.event.Cause;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.telemetry.ClientRecord;
 import io.nilwatch.telemetry.ConflictRecord;
 import io.nilwatch.telemetry.ConflictRecord.WriterRecord;

@@ -6,12 +6,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.gson.reflect.TypeToken;
-import io.nilwatch.admin.PartReader.Read;
+import io.nilwatch.admin.MemberAnswerReader.Read;
 import io.nilwatch.admin.SharedAnswers.Answer;
-import io.nilwatch.attribution.SidecarName;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.event.SidecarName;
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.fleet.Member;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.telemetry.ConflictRecord;
 import io.nilwatch.telemetry.FindingRecord;
 import io.nilwatch.telemetry.FleetMerge;
@@ -168,7 +168,7 @@ final class FleetAnswers {
   private <P> CompletableFuture<Parts<P>> ask(
       String name, Query query, int limit, TypeToken<P> type) {
     String ownJson = own.render(name, query, limit, Integer.MAX_VALUE);
-    Instant askedAt = Instant.parse(Json.GSON.fromJson(ownJson, Part.class).time());
+    Instant askedAt = Instant.parse(Json.GSON.fromJson(ownJson, MemberAnswer.class).time());
     return questions
         .ask(name, query, limit, askedAt)
         .thenApply(view -> read(view, ownJson, askedAt, type));
@@ -177,14 +177,14 @@ final class FleetAnswers {
   private <P> Parts<P> read(FleetView view, String ownJson, Instant askedAt, TypeToken<P> type) {
     String self = view.members().get(0).name().instance();
     List<Read<P>> reads = new ArrayList<>();
-    reads.add(requireNonNull(PartReader.read(ownJson, type, self, askedAt, none -> none)));
+    reads.add(requireNonNull(MemberAnswerReader.read(ownJson, type, self, askedAt, none -> none)));
     List<SidecarName> heard = new ArrayList<>();
     List<SidecarName> unreadable = new ArrayList<>();
     boolean trimmed = false;
     for (FleetView.Part part : view.parts()) {
       String instance = part.from().instance();
       Read<P> read =
-          PartReader.read(
+          MemberAnswerReader.read(
               part.json(),
               type,
               KeyText.printable(instance),

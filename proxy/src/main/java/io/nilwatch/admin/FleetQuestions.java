@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.fleet.Member;
-import io.nilwatch.session.TokenBucket;
+import io.nilwatch.time.TokenBucket;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

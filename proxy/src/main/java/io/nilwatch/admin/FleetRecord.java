@@ -3,10 +3,10 @@ package io.nilwatch.admin;
 import static java.util.Comparator.comparing;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.nilwatch.attribution.SidecarName;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.event.SidecarName;
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.fleet.Member;
+import io.nilwatch.redaction.KeyText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

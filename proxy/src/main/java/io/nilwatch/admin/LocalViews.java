@@ -29,7 +29,7 @@ public record LocalViews(TelemetryStore store) implements FleetView.Source {
   String render(String view, Query query, int limit, int maxBytes) {
     return switch (view) {
       case CONFLICTS ->
-          Part.json(
+          MemberAnswer.json(
               matching(query.allowing(ConflictFilter.PARAMETERS))
                   .map(record -> Map.entry(Cursor.of(record), record))
                   .sorted(Map.Entry.comparingByKey(Comparator.reverseOrder()))
@@ -37,9 +37,9 @@ public record LocalViews(TelemetryStore store) implements FleetView.Source {
                   .map(Map.Entry::getValue)
                   .toList(),
               maxBytes);
-      case FINDINGS -> Part.json(store.findings(limit), maxBytes);
+      case FINDINGS -> MemberAnswer.json(store.findings(limit), maxBytes);
       case SUMMARY ->
-          Part.json(
+          MemberAnswer.json(
               store.memberSummary(query.allowing(List.of("range", "since")).range()), maxBytes);
       default -> "";
     };

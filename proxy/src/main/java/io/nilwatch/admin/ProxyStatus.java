@@ -1,7 +1,7 @@
 package io.nilwatch.admin;
 
-import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.engine.ConnectionView;
+import io.nilwatch.event.SidecarName;
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.telemetry.ConflictRecord;
 import java.util.List;

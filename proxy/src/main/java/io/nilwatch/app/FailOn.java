@@ -1,8 +1,8 @@
 package io.nilwatch.app;
 
 import io.nilwatch.rules.Rule;
+import io.nilwatch.rules.Severity;
 import io.nilwatch.telemetry.FindingRecord;
-import io.nilwatch.telemetry.Severity;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

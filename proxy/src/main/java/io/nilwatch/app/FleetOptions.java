@@ -2,7 +2,7 @@ package io.nilwatch.app;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.nilwatch.attribution.SidecarName;
+import io.nilwatch.event.SidecarName;
 import io.nilwatch.fleet.FleetSecret;
 import io.nilwatch.fleet.FleetSettings;
 import io.nilwatch.transport.Network;

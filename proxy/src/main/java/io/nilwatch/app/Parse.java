@@ -1,7 +1,7 @@
 package io.nilwatch.app;
 
 import io.nilwatch.command.Glob;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.rules.Rule;
 import java.io.IOException;
 import java.net.InetSocketAddress;

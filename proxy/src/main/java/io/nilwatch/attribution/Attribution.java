@@ -3,10 +3,20 @@ package io.nilwatch.attribution;
 import io.nilwatch.command.Request;
 import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.Link;
+import io.nilwatch.retry.LoopFollower;
+import io.nilwatch.retry.RetryLoops;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.WatchIndex;
+import io.nilwatch.tracking.AttributionPolicy;
+import io.nilwatch.tracking.OpenEvidence;
+import io.nilwatch.tracking.RemovedPatterns;
+import io.nilwatch.tracking.Tracker;
+import io.nilwatch.tracking.Trackers;
+import io.nilwatch.tracking.TrackingBudget;
+import io.nilwatch.tracking.TrackingNeeds;
+import io.nilwatch.tracking.TrackingTable;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +42,7 @@ public final class Attribution {
     trackers = new Trackers(openEvidence, budget, access);
     verdicts = new PendingVerdicts(access, trackingNeeds);
     peerVerdicts = new PeerVerdicts(access);
-    loops = new RetryLoops(events, access);
+    loops = new RetryLoops(events, access::server, access);
   }
 
   /**

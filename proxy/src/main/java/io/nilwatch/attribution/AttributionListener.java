@@ -1,11 +1,17 @@
 package io.nilwatch.attribution;
 
-import io.nilwatch.attribution.Withdrawal.Way;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.event.Advice;
+import io.nilwatch.event.Cause;
+import io.nilwatch.event.Conflict;
 import io.nilwatch.event.Event;
+import io.nilwatch.event.LoopAttempt;
+import io.nilwatch.event.Withdrawal.Way;
 import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Header;
+import io.nilwatch.retry.LoopFollower;
+import io.nilwatch.session.BriefCommand;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Outcome;
@@ -13,9 +19,10 @@ import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.RecentCommands.Opener;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
-import io.nilwatch.session.Step;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
+import io.nilwatch.tracking.CommittedWatches;
+import io.nilwatch.tracking.Evidence;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 final class AttributionListener extends SessionListener {
 
   /** What the connection had sent when a transaction got nil. */
-  private record Sent(Map<Long, Opener> openers, List<Step> transaction) {
+  private record Sent(Map<Long, Opener> openers, List<BriefCommand> transaction) {
     Advice advise(List<Watch> window, Client client) {
       Opener opener = openers.getOrDefault(window.get(0).origin(), new Opener(client, List.of()));
       return new Advice(window.get(0).key(), opener, transaction);

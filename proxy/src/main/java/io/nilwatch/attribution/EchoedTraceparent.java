@@ -1,6 +1,7 @@
 package io.nilwatch.attribution;
 
 import io.nilwatch.command.Request;
+import io.nilwatch.event.RetryLoop;
 import io.nilwatch.session.Watches;
 import io.nilwatch.session.Window;
 import org.jspecify.annotations.Nullable;

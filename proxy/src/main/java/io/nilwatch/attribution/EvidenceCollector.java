@@ -5,6 +5,8 @@ import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.Watch;
+import io.nilwatch.tracking.Evidence;
+import io.nilwatch.tracking.Tracker;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

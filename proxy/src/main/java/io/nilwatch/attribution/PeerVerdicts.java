@@ -1,5 +1,10 @@
 package io.nilwatch.attribution;
 
+import io.nilwatch.event.Cause;
+import io.nilwatch.event.Certainty;
+import io.nilwatch.event.PeersHeard;
+import io.nilwatch.event.Writer;
+import io.nilwatch.tracking.Evidence;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,9 @@
 package io.nilwatch.attribution;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.event.Certainty;
+import io.nilwatch.event.PeersHeard;
+import io.nilwatch.event.Writer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -1,11 +1,15 @@
 package io.nilwatch.attribution;
 
-import io.nilwatch.attribution.Evidence.Presence;
 import io.nilwatch.attribution.Verdict.Facts;
 import io.nilwatch.command.Key;
+import io.nilwatch.event.Cause;
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.TokenBucket;
 import io.nilwatch.session.Watch;
+import io.nilwatch.time.TokenBucket;
+import io.nilwatch.tracking.Evidence;
+import io.nilwatch.tracking.Evidence.Presence;
+import io.nilwatch.tracking.Tracker;
+import io.nilwatch.tracking.TrackingNeeds;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -18,6 +22,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers the last evidence on an aborted window. The nil itself does not wait for any of it. */
+@SuppressWarnings("FutureReturnValueIgnored")
 final class PendingVerdicts {
   /** Past this rate, nils of one-key windows wait to share a read of their key. */
   static final int READS_PER_SECOND = 100;
@@ -52,7 +57,7 @@ final class PendingVerdicts {
   private final TrackingNeeds needs;
   private final TokenBucket reads = new TokenBucket(READS_PER_SECOND, READS_AT_ONCE);
   private int open;
-  private List<Pending> untilTurnEnds = new ArrayList<>();
+  private List<Pending> untilPassEnds = new ArrayList<>();
   private List<Pending> sharing = new ArrayList<>();
 
   /** One timer serves all. A verdict that finds it running waits for the next tick but one. */
@@ -87,20 +92,20 @@ final class PendingVerdicts {
     open++;
     Pending pending = new Pending(unasked, tracker, onError, new CompletableFuture<>());
     if (unasked.isOfOneKey()) {
-      // A write that explains a window's only key is usually answered in the same turn as the nil.
-      if (untilTurnEnds.isEmpty()) {
-        access.afterTurn(this::onTurnEnded);
+      // A write that explains a window's only key is usually answered in the same pass as the nil.
+      if (untilPassEnds.isEmpty()) {
+        access.afterPass(this::onPassEnded);
       }
-      untilTurnEnds.add(pending);
+      untilPassEnds.add(pending);
     } else {
       ask(List.of(pending));
     }
     return pending.verdict;
   }
 
-  private void onTurnEnded() {
-    List<Pending> due = untilTurnEnds;
-    untilTurnEnds = new ArrayList<>();
+  private void onPassEnded() {
+    List<Pending> due = untilPassEnds;
+    untilPassEnds = new ArrayList<>();
     for (Pending pending : due) {
       if (Verdict.isExplained(pending.facts)) {
         settle(pending);
@@ -134,7 +139,6 @@ final class PendingVerdicts {
   }
 
   /** The windows are one, or several of the same key. */
-  @SuppressWarnings("FutureReturnValueIgnored")
   private void ask(List<Pending> windows) {
     CompletableFuture<@Nullable Tracker> inspected =
         windows.get(0).tracker.get().thenCompose(tracker -> inspect(tracker, windows));
@@ -237,7 +241,9 @@ final class PendingVerdicts {
     Verdict verdict;
     try {
       verdict = Verdict.of(pending.facts);
-      needs.onVerdict(verdict, pending.facts.keys(), access.now());
+      if (verdict.writer() == null) {
+        needs.onUnseenWrite(verdict.culprit(), pending.facts.keys(), access.now());
+      }
     } catch (RuntimeException bug) {
       fail(pending, bug);
       return;

@@ -1,7 +1,12 @@
 package io.nilwatch.attribution;
 
-import io.nilwatch.attribution.Evidence.Presence;
-import io.nilwatch.attribution.Evidence.Write;
+import io.nilwatch.event.Cause;
+import io.nilwatch.event.Certainty;
+import io.nilwatch.event.PeersHeard;
+import io.nilwatch.event.Writer;
+import io.nilwatch.tracking.Evidence;
+import io.nilwatch.tracking.Evidence.Presence;
+import io.nilwatch.tracking.Evidence.Write;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;

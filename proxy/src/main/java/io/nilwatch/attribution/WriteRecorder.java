@@ -8,6 +8,7 @@ import io.nilwatch.session.Profile;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Window;
+import io.nilwatch.tracking.CommittedWatches;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 

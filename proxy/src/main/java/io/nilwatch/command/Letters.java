@@ -3,7 +3,7 @@ package io.nilwatch.command;
 import java.util.List;
 
 /** Splits the ASCII of a key into words, and tells words from random letters. */
-final class Letters {
+public final class Letters {
   private static final int LONGEST_WORD = 24;
 
   /** For each letter from a to z, those that often follow it in English. */
@@ -20,7 +20,7 @@ final class Letters {
   private Letters() {}
 
   /** A zero outside the text. */
-  static char at(String text, int index) {
+  public static char at(String text, int index) {
     return index >= 0 && index < text.length() ? text.charAt(index) : 0;
   }
 
@@ -32,19 +32,19 @@ final class Letters {
     return c >= 'A' && c <= 'Z';
   }
 
-  static boolean isLetter(char c) {
+  public static boolean isLetter(char c) {
     return isLower(c) || isUpper(c);
   }
 
-  static boolean isDigit(char c) {
+  public static boolean isDigit(char c) {
     return c >= '0' && c <= '9';
   }
 
-  static boolean isAlphanumeric(char c) {
+  public static boolean isAlphanumeric(char c) {
     return isLetter(c) || isDigit(c);
   }
 
-  static boolean isSeparator(char c) {
+  public static boolean isSeparator(char c) {
     return ":/|#._-".indexOf(c) >= 0;
   }
 
@@ -52,7 +52,7 @@ final class Letters {
    * Splits {@code userOTPCode} in three, and keeps {@code OTPs} whole. Whatever is no letter is a
    * word of its own.
    */
-  static int wordEnd(String text, int start) {
+  public static int wordEnd(String text, int start) {
     int end = start;
     while (isUpper(at(text, end))) {
       end++;
@@ -71,7 +71,7 @@ final class Letters {
    * Of letters and digits. In random text over half of the neighbours would be odd in a word, and
    * in a name only those where two words meet.
    */
-  static boolean lookRandom(String text, int start, int end) {
+  public static boolean lookRandom(String text, int start, int end) {
     int pairs = 0;
     int odd = 0;
     int wordStart = start;

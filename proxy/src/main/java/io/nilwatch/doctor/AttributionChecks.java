@@ -1,11 +1,11 @@
 package io.nilwatch.doctor;
 
-import io.nilwatch.attribution.AttributionNeeds;
-import io.nilwatch.attribution.AttributionPolicy;
-import io.nilwatch.attribution.TrackingTable;
 import io.nilwatch.command.Key;
 import io.nilwatch.doctor.Feature.Status;
 import io.nilwatch.resp.Batch;
+import io.nilwatch.tracking.AttributionNeeds;
+import io.nilwatch.tracking.AttributionPolicy;
+import io.nilwatch.tracking.TrackingTable;
 import java.util.List;
 import java.util.Locale;
 

@@ -46,6 +46,6 @@ record Connection(Endpoint endpoint, OwnConnection own) implements AutoCloseable
   /** Spares a server that is short of connections. */
   @Override
   public void close() {
-    endpoint.loop.afterTurn(own::close);
+    endpoint.loop.afterPass(own::close);
   }
 }

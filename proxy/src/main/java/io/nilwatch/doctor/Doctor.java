@@ -1,11 +1,11 @@
 package io.nilwatch.doctor;
 
 import io.nilwatch.command.HashSlot;
-import io.nilwatch.command.KeyText;
 import io.nilwatch.doctor.DataNodes.DataNode;
 import io.nilwatch.doctor.Feature.Status;
 import io.nilwatch.fleet.FleetSecret;
 import io.nilwatch.fleet.FleetSettings;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.server.ProxySettings;
 import io.nilwatch.session.ServerInfo;

@@ -1,9 +1,9 @@
 package io.nilwatch.doctor;
 
-import io.nilwatch.command.KeyText;
+import io.nilwatch.event.OperatorLog;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
-import io.nilwatch.session.OperatorLog;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.transport.Dialer;
 import io.nilwatch.transport.Loop;

@@ -1,9 +1,9 @@
 package io.nilwatch.doctor;
 
-import io.nilwatch.command.KeyText;
 import io.nilwatch.doctor.Feature.Status;
 import io.nilwatch.fleet.ChannelSearch;
 import io.nilwatch.fleet.Problem;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.transport.Network;
 import java.net.SocketAddress;

@@ -2,7 +2,7 @@ package io.nilwatch.doctor;
 
 import io.netty.handler.ssl.NotSslRecordException;
 import io.netty.handler.ssl.SslHandshakeTimeoutException;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.transport.Transport;

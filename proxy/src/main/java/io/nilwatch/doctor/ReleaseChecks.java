@@ -1,11 +1,11 @@
 package io.nilwatch.doctor;
 
-import io.nilwatch.attribution.AttributionNeeds;
 import io.nilwatch.command.Key;
 import io.nilwatch.doctor.Feature.Status;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.session.Credentials;
+import io.nilwatch.tracking.AttributionNeeds;
 import io.nilwatch.upstream.ProbeProof;
 import io.nilwatch.upstream.ServerFingerprint;
 import io.nilwatch.upstream.ServerFingerprint.Proof;

@@ -1,6 +1,5 @@
 package io.nilwatch.enforcement;
 
-import io.nilwatch.attribution.LoopFollower;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.guard.Admission;
@@ -9,6 +8,7 @@ import io.nilwatch.guard.Gate.Incoming;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.history.Recorder;
 import io.nilwatch.resp.Header;
+import io.nilwatch.retry.LoopFollower;
 import io.nilwatch.rules.Action;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;

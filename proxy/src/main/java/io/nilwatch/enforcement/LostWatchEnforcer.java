@@ -8,9 +8,9 @@ import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.rules.LostWatch;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Budget;
-import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
+import io.nilwatch.time.Scheduler;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package io.nilwatch.enforcement;
 
-import io.nilwatch.attribution.LoopFollower;
-import io.nilwatch.attribution.Retries;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
+import io.nilwatch.retry.LoopFollower;
+import io.nilwatch.retry.Retries;
 import io.nilwatch.rules.RetryStorm;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.rules.RulePolicy;

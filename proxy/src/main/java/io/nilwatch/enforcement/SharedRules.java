@@ -1,11 +1,11 @@
 package io.nilwatch.enforcement;
 
-import io.nilwatch.command.KeyText;
 import io.nilwatch.event.EventSink;
 import io.nilwatch.history.Recording;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.rules.Analysis;
 import io.nilwatch.rules.RulePolicy;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import java.util.concurrent.Executor;
 
 /** What the rules of all connections share. */

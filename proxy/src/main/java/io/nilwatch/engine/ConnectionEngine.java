@@ -9,6 +9,7 @@ import static io.nilwatch.engine.ConnectionState.SERVING;
 import static io.nilwatch.engine.ConnectionState.SPARED;
 
 import io.netty.buffer.ByteBuf;
+import io.nilwatch.event.CloseCause;
 import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
@@ -19,8 +20,8 @@ import io.nilwatch.resp.Inbox;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Backlog;
 import io.nilwatch.session.Client;
-import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.Session;
+import io.nilwatch.time.Scheduler;
 import io.nilwatch.turn.TurnGate;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -30,8 +31,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * All that happens between one client and its connection to the server. Bytes and time go in
- * through the {@code on} methods; bytes come out through the two {@link Peer}s, and the rest as
- * events. Each side pauses and closes the other.
+ * through the {@code on} methods; bytes come out through the two {@link RelayedSocket}s, and the
+ * rest as events. Each side pauses and closes the other.
  */
 public final class ConnectionEngine {
 
@@ -40,8 +41,8 @@ public final class ConnectionEngine {
   /** How long a connection that is cut waits for a reply, which may be to a blocked command. */
   public static final long CUT_PATIENCE = TimeUnit.SECONDS.toNanos(1);
 
-  private final Peer toClient;
-  private final Peer toServer;
+  private final RelayedSocket toClient;
+  private final RelayedSocket toServer;
   private final Server server;
   private final Scheduler scheduler;
   private final EventSink events;
@@ -132,7 +133,7 @@ public final class ConnectionEngine {
 
   /** May be called in the middle of a write, when what is held is not known yet. */
   public void onWritabilityChanged() {
-    timers.afterTurn(this::pump);
+    timers.afterPass(this::pump);
   }
 
   public void onClientInputEnded() {
@@ -148,7 +149,7 @@ public final class ConnectionEngine {
   public void onClientClosed() {
     close(CloseCause.CLIENT_CLOSED);
     readAhead.close();
-    scheduler.afterTurn(this::endOpenWindow);
+    scheduler.afterPass(this::endOpenWindow);
   }
 
   public void onServerClosed() {
@@ -186,7 +187,7 @@ public final class ConnectionEngine {
   public void cut(CloseCause why) {
     moveTo(FINISHING, why);
     timers.schedule(this::endOutput, CUT_PATIENCE);
-    timers.afterTurn(this::regulate);
+    timers.afterPass(this::regulate);
   }
 
   /** What was read from either side still reaches the other. */
@@ -196,7 +197,7 @@ public final class ConnectionEngine {
       timers.stop();
       events.emit(why);
       // Later, because a write can close a channel in the middle of a scan.
-      scheduler.afterTurn(this::dismantle);
+      scheduler.afterPass(this::dismantle);
     }
   }
 
@@ -387,7 +388,7 @@ public final class ConnectionEngine {
 
     @Override
     public void wake() {
-      timers.afterTurn(ConnectionEngine.this::pump);
+      timers.afterPass(ConnectionEngine.this::pump);
     }
 
     @Override

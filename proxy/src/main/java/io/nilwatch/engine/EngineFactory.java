@@ -10,7 +10,7 @@ import io.nilwatch.guard.SidePool;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.RequestPool;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import io.nilwatch.topology.Rewriter;
 import io.nilwatch.turn.Turns;
 import java.util.function.Function;
@@ -39,8 +39,8 @@ public record EngineFactory(
    * @param sides gives the side connections that reach the same server as the link
    */
   public record Route(
-      Peer toClient,
-      Peer toServer,
+      RelayedSocket toClient,
+      RelayedSocket toServer,
       Server server,
       Rewriter rewriter,
       Function<Link, SidePool> sides) {}

@@ -1,7 +1,6 @@
 package io.nilwatch.engine;
 
 import io.nilwatch.attribution.EchoedTraceparent;
-import io.nilwatch.attribution.LoopFollower;
 import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.attribution.WriteRecorder;
 import io.nilwatch.enforcement.Enforcement;
@@ -12,6 +11,7 @@ import io.nilwatch.guard.Link;
 import io.nilwatch.history.Recorder;
 import io.nilwatch.orphan.OpenWindow;
 import io.nilwatch.orphan.OrphanGate;
+import io.nilwatch.retry.LoopFollower;
 import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.Session;

@@ -1,7 +1,7 @@
 package io.nilwatch.engine;
 
-import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.UnobservedReason;
+import io.nilwatch.time.Scheduler;
 import io.nilwatch.time.TaskTimer;
 import java.util.concurrent.TimeUnit;
 
@@ -16,7 +16,7 @@ final class ReadAhead {
   private static final long STALL = TimeUnit.SECONDS.toNanos(1);
 
   private final ReadAheadBudget budget;
-  private final Peer toClient;
+  private final RelayedSocket toClient;
   private final RequestPump requests;
   private final ReplyPump replies;
 
@@ -33,7 +33,7 @@ final class ReadAhead {
 
   ReadAhead(
       ReadAheadBudget budget,
-      Peer toClient,
+      RelayedSocket toClient,
       RequestPump requests,
       ReplyPump replies,
       Timers timers,

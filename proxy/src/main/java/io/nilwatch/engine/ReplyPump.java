@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 /** Carries the server's replies to the client. All but a few pass through untouched. */
 final class ReplyPump {
   /** What is held whole to be rewritten. Past its limit it is forwarded unchanged. */
-  private enum Part {
+  private enum Held {
     REPLY(16 * 1024 * 1024),
     /** Of a commit. */
     ELEMENT(16 * 1024 * 1024),
@@ -43,12 +43,12 @@ final class ReplyPump {
 
     final int maxBytes;
 
-    Part(int maxBytes) {
+    Held(int maxBytes) {
       this.maxBytes = maxBytes;
     }
   }
 
-  private record Rewrite(Part part, UnaryOperator<Reply> change) {}
+  private record Rewrite(Held held, UnaryOperator<Reply> change) {}
 
   /** What becomes of the current reply. */
   private enum Fate {
@@ -62,7 +62,7 @@ final class ReplyPump {
   private final Inbox inbox;
   private final ReplyScanner scanner = new ReplyScanner();
   private final AwaitedReplies awaited = new AwaitedReplies();
-  private final Peer client;
+  private final RelayedSocket client;
   private final Link link;
   private final Profile profile;
   private final Backlog backlog;
@@ -119,11 +119,11 @@ final class ReplyPump {
   /** Returns false if the server sent something that is not RESP while the proxy awaits a reply. */
   boolean onBytes(ByteBuf bytes, long now) {
     inbox.add(bytes);
-    boolean malformed = scan(now) == ReplyScanner.Step.MALFORMED;
+    boolean malformed = scan(now) == ReplyScanner.Stop.MALFORMED;
     if (malformed) {
       matcher.stopObserving(UnobservedReason.PROTOCOL, now);
     }
-    if (rewrite != null && (malformed || inbox.size() > rewrite.part.maxBytes)) {
+    if (rewrite != null && (malformed || inbox.size() > rewrite.held.maxBytes)) {
       rewrite = null;
     }
     if (!isScanning()) {
@@ -159,24 +159,24 @@ final class ReplyPump {
     return matcher.hasFrames() || matcher.isFollowing() || fate != Fate.FORWARD || rewrite != null;
   }
 
-  private ReplyScanner.Step scan(long now) {
+  private ReplyScanner.Stop scan(long now) {
     while (isScanning()) {
       if (scanner.isBetweenReplies() && !passUnremarkable(now)) {
         break;
       }
-      ReplyScanner.Step step = scanner.scan(inbox.buffer(), inbox.scanned());
+      ReplyScanner.Stop stop = scanner.scan(inbox.buffer(), inbox.scanned());
       recorder.onReplyBytes(inbox.buffer(), inbox.scanned(), scanner.position());
       inbox.scannedTo(scanner.position());
-      switch (step) {
+      switch (stop) {
         case START -> onStart(scanner.header(), now);
         case ELEMENT -> onElement(scanner.header(), now);
         case END -> onEnd(now);
         case INCOMPLETE, MALFORMED -> {
-          return step;
+          return stop;
         }
       }
     }
-    return ReplyScanner.Step.INCOMPLETE;
+    return ReplyScanner.Stop.INCOMPLETE;
   }
 
   /** A short cut for most of all traffic. Returns whether anything is left to scan. */
@@ -207,14 +207,14 @@ final class ReplyPump {
     Request request = matcher.requestFor(header);
     String refusal = request == null ? null : onReply(request, header, now);
     if (request == null) {
-      startRewrite(Part.PUSH, rewriter.forPush(profile.isNotified()));
+      startRewrite(Held.PUSH, rewriter.forPush(profile.isNotified()));
     } else if (request.kind() == Kind.INJECTED) {
       holdFromHeader();
       fate = Fate.KEEP;
     } else if (refusal != null) {
       replaceWithError(refusal);
     } else {
-      startRewrite(Part.REPLY, rewriter.forReply(request, header));
+      startRewrite(Held.REPLY, rewriter.forReply(request, header));
     }
     matcher.onStart(header, now);
   }
@@ -238,7 +238,7 @@ final class ReplyPump {
       replaceWithError(abortError);
       abortError = null;
     } else {
-      startRewrite(Part.REPLY, rewriter.forReply(null, header));
+      startRewrite(Held.REPLY, rewriter.forReply(null, header));
     }
   }
 
@@ -253,12 +253,12 @@ final class ReplyPump {
   }
 
   private void onElement(Header header, long now) {
-    if (rewrite != null && rewrite.part == Part.ELEMENT) {
+    if (rewrite != null && rewrite.held == Held.ELEMENT) {
       finishRewrite();
     }
     Request queued = matcher.requestForElement();
     if (queued != null && queued.kind() == Kind.TOPOLOGY) {
-      startRewrite(Part.ELEMENT, rewriter.forReply(queued, header));
+      startRewrite(Held.ELEMENT, rewriter.forReply(queued, header));
     }
     recorder.onElement(queued, header, now);
     matcher.onElement(header, now);
@@ -284,10 +284,10 @@ final class ReplyPump {
     inbox.forwardTo(client);
   }
 
-  private void startRewrite(Part part, @Nullable UnaryOperator<Reply> change) {
+  private void startRewrite(Held held, @Nullable UnaryOperator<Reply> change) {
     if (change != null) {
       holdFromHeader();
-      rewrite = new Rewrite(part, change);
+      rewrite = new Rewrite(held, change);
     }
   }
 
@@ -304,7 +304,7 @@ final class ReplyPump {
       rewritten = whole.change.apply(original);
     } catch (NoPortException e) {
       // An error in place of a push would be taken for the next command's reply.
-      boolean answers = whole.part != Part.PUSH;
+      boolean answers = whole.held != Held.PUSH;
       rewritten = answers ? new Reply('-', "ERR " + e.getMessage(), List.of()) : null;
     }
     if (!original.equals(rewritten)) {

@@ -61,7 +61,7 @@ final class RequestPump implements Gate.Incoming {
   private final RequestPool pool;
   private final RequestMemoryLease lease;
   private Request request = NONE;
-  private RequestScanner.Step step = RequestScanner.Step.INCOMPLETE;
+  private RequestScanner.Stop stop = RequestScanner.Stop.INCOMPLETE;
   private Flow flow = Flow.PASSING;
 
   /** What was decided about the long command that is still arriving, if there is one. */
@@ -101,7 +101,7 @@ final class RequestPump implements Gate.Incoming {
   void run() {
     flow = flow == Flow.HOLDING ? Flow.PASSING : flow;
     while (flow == Flow.PASSING && advance()) {
-      step = RequestScanner.Step.INCOMPLETE;
+      stop = RequestScanner.Stop.INCOMPLETE;
       streamed = null;
     }
     inbox.forwardTo(toServer);
@@ -119,10 +119,10 @@ final class RequestPump implements Gate.Incoming {
       inbox.clearAll();
       return false;
     }
-    if (step == RequestScanner.Step.INCOMPLETE && !scan()) {
+    if (stop == RequestScanner.Stop.INCOMPLETE && !scan()) {
       return false;
     }
-    if (step == RequestScanner.Step.MALFORMED) {
+    if (stop == RequestScanner.Stop.MALFORMED) {
       return onMalformed(arrivedAt);
     }
     Admission admission = streamed != null ? streamed : gates.admit(this, arrivedAt);
@@ -130,7 +130,7 @@ final class RequestPump implements Gate.Incoming {
       flow = flow == Flow.PASSING ? Flow.HOLDING : flow;
       return false;
     }
-    if (step == RequestScanner.Step.COMPLETE) {
+    if (stop == RequestScanner.Stop.COMPLETE) {
       onSent(admission, arrivedAt);
     } else {
       streamed = admission;
@@ -141,7 +141,7 @@ final class RequestPump implements Gate.Incoming {
     } else {
       inbox.clearTo(inbox.scanned());
     }
-    return step == RequestScanner.Step.COMPLETE;
+    return stop == RequestScanner.Stop.COMPLETE;
   }
 
   private void onSent(Admission admission, long now) {
@@ -187,18 +187,18 @@ final class RequestPump implements Gate.Incoming {
       int end = SimpleCommands.read(inbox.buffer(), inbox.scanned(), commands, request);
       if (end >= 0) {
         inbox.scannedTo(end);
-        step = RequestScanner.Step.COMPLETE;
+        stop = RequestScanner.Stop.COMPLETE;
         return true;
       }
     }
-    step = scanner.scan(inbox.buffer(), inbox.scanned(), request);
+    stop = scanner.scan(inbox.buffer(), inbox.scanned(), request);
     inbox.scannedTo(scanner.position());
     lease.cover(request);
-    if (step == RequestScanner.Step.COMPLETE) {
+    if (stop == RequestScanner.Stop.COMPLETE) {
       lease.end();
       request.complete();
     }
-    return step != RequestScanner.Step.INCOMPLETE || streamed != null || isLong();
+    return stop != RequestScanner.Stop.INCOMPLETE || streamed != null || isLong();
   }
 
   private boolean isLong() {
@@ -229,7 +229,7 @@ final class RequestPump implements Gate.Incoming {
 
   @Override
   public boolean isWhole() {
-    return step == RequestScanner.Step.COMPLETE && streamed == null;
+    return stop == RequestScanner.Stop.COMPLETE && streamed == null;
   }
 
   @Override
@@ -253,7 +253,7 @@ final class RequestPump implements Gate.Incoming {
     Request next = new Request();
     next.prepare(server.commands(), false);
     int at = inbox.scanned();
-    while (isWhole() && ahead.scan(inbox.buffer(), at, next) == RequestScanner.Step.COMPLETE) {
+    while (isWhole() && ahead.scan(inbox.buffer(), at, next) == RequestScanner.Stop.COMPLETE) {
       next.complete();
       if (test.test(next)) {
         return next.kind();

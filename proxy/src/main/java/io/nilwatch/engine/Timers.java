@@ -1,6 +1,6 @@
 package io.nilwatch.engine;
 
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -27,8 +27,8 @@ final class Timers {
     }
   }
 
-  void afterTurn(Runnable task) {
-    scheduler.afterTurn(() -> run(task));
+  void afterPass(Runnable task) {
+    scheduler.afterPass(() -> run(task));
   }
 
   private void run(Runnable task) {

@@ -11,7 +11,26 @@ import java.util.stream.Stream;
  * Something that the proxy tells the outside. What happens on a calm connection is a constant, so
  * that telling it allocates nothing.
  */
-public interface Event {
+public sealed interface Event
+    permits Event.Count,
+        Event.TransactionEnded,
+        Event.Unobserved,
+        Event.OwnAbort,
+        Event.OrphanRefused,
+        Event.TurnWaited,
+        Event.TurnLost,
+        Event.TurnsPaused,
+        Event.TurnsShared,
+        Event.OfRule,
+        Conflict,
+        Withdrawal,
+        LoopEnd,
+        Healing,
+        Obstacle,
+        CloseCause {
+  /** A finding, or its withdrawal. Those name a rule, which this package comes before. */
+  non-sealed interface OfRule extends Event {}
+
   /** What is only counted. */
   enum Count implements Event {
     /** A guarded transaction outside any trace committed on its first try, with no wait. */

@@ -1,7 +1,5 @@
 package io.nilwatch.event;
 
-import io.nilwatch.session.OperatorLog;
-
 /**
  * Takes all that the proxy tells the outside. Any thread may call, and nothing here may block. The
  * events of one retry loop arrive in order, a few milliseconds after their replies; its end can

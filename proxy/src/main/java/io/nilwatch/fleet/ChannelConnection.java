@@ -3,10 +3,10 @@ package io.nilwatch.fleet;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.nilwatch.event.OperatorLog;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.BackOff;
-import io.nilwatch.session.OperatorLog;
+import io.nilwatch.time.BackOff;
 import io.nilwatch.transport.Loop;
 import io.nilwatch.upstream.OwnConnection;
 import java.time.Duration;

@@ -4,10 +4,10 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.nilwatch.event.OperatorLog;
 import io.nilwatch.fleet.Problem.Kind;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.OperatorLog;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.topology.Address;
 import io.nilwatch.transport.Dialer;

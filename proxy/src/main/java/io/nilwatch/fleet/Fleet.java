@@ -1,9 +1,9 @@
 package io.nilwatch.fleet;
 
 import io.nilwatch.attribution.Peers;
-import io.nilwatch.attribution.PeersHeard;
 import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.event.EventSink;
+import io.nilwatch.event.PeersHeard;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.transport.Loop;
 import io.nilwatch.transport.PasswordFile;
@@ -62,7 +62,7 @@ public final class Fleet implements FleetAccess, AutoCloseable {
     search = new ChannelSearch(settings.network(), loop, events);
     PasswordFile file = settings.network().passwordFile();
     if (file != null) {
-      file.onChange(() -> loop.afterTurn(search::onOwnLoginChanged));
+      file.onChange(() -> loop.afterPass(search::onOwnLoginChanged));
     }
     connection = new ChannelConnection(search, clock, loop, events);
     messenger = new Messenger(settings, connection, clock, budget, loop, this::respond, events);
@@ -72,7 +72,7 @@ public final class Fleet implements FleetAccess, AutoCloseable {
 
   /** In the background, and again whenever it has to. */
   public void join() {
-    loop.afterTurn(() -> connection.join(messenger));
+    loop.afterPass(() -> connection.join(messenger));
   }
 
   /** To be listened to before it joins. */
@@ -95,14 +95,14 @@ public final class Fleet implements FleetAccess, AutoCloseable {
     List<Object> offer = List.of(login, server);
     if (settings.viaUpstream() && !offer.equals(latestLogin)) {
       latestLogin = offer;
-      loop.afterTurn(() -> search.loginsAt(server).onAccepted(login));
+      loop.afterPass(() -> search.loginsAt(server).onAccepted(login));
     }
   }
 
   /** A cluster node or Sentinel that the upstream has named. */
   public void onStandIn(SocketAddress address) {
     if (settings.viaUpstream()) {
-      loop.afterTurn(() -> search.addStandIn(address));
+      loop.afterPass(() -> search.addStandIn(address));
     }
   }
 

@@ -1,6 +1,6 @@
 package io.nilwatch.fleet;
 
-import io.nilwatch.attribution.SidecarName;
+import io.nilwatch.event.SidecarName;
 import io.nilwatch.transport.Network;
 
 /**

@@ -1,6 +1,6 @@
 package io.nilwatch.fleet;
 
-import io.nilwatch.attribution.SidecarName;
+import io.nilwatch.event.SidecarName;
 
 /**
  * A sidecar of the fleet, as another one knows it. The texts are that sidecar's own.

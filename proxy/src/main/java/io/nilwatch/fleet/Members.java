@@ -1,6 +1,6 @@
 package io.nilwatch.fleet;
 
-import io.nilwatch.attribution.SidecarName;
+import io.nilwatch.event.SidecarName;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;

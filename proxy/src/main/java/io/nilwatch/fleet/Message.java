@@ -1,7 +1,7 @@
 package io.nilwatch.fleet;
 
 import io.nilwatch.attribution.Peers;
-import io.nilwatch.attribution.SidecarName;
+import io.nilwatch.event.SidecarName;
 import io.nilwatch.turn.TurnMessage;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package io.nilwatch.fleet;
 
 import io.nilwatch.event.Event.Count;
 import io.nilwatch.event.EventSink;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.nilwatch.fleet;
 
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import io.nilwatch.transport.Listener;
 import io.nilwatch.turn.TurnChannel;
 import io.nilwatch.turn.TurnMessage;
@@ -42,7 +42,7 @@ final class TurnExchange implements TurnChannel {
   @Override
   public void listen(Listener told) {
     listener = told;
-    fleet.afterTurn(() -> messenger.listenForTurns(this));
+    fleet.afterPass(() -> messenger.listenForTurns(this));
   }
 
   @Override
@@ -52,7 +52,7 @@ final class TurnExchange implements TurnChannel {
 
   @Override
   public void send(long batch, List<TurnMessage> messages) {
-    fleet.afterTurn(
+    fleet.afterPass(
         () -> {
           if (count(0) > MAX_DELIVERIES) {
             tell(Listener::onUnsent);

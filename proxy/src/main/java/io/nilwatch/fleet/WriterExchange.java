@@ -1,12 +1,12 @@
 package io.nilwatch.fleet;
 
-import io.nilwatch.attribution.Certainty;
 import io.nilwatch.attribution.Peers;
-import io.nilwatch.attribution.PeersHeard;
 import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.attribution.WindowTimes;
-import io.nilwatch.attribution.Writer;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.event.Certainty;
+import io.nilwatch.event.PeersHeard;
+import io.nilwatch.event.Writer;
+import io.nilwatch.time.Scheduler;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

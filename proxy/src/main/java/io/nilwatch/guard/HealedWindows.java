@@ -2,6 +2,7 @@ package io.nilwatch.guard;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.event.EventSink;
+import io.nilwatch.event.Healing;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.Window;

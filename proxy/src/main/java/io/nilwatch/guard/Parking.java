@@ -3,6 +3,7 @@ package io.nilwatch.guard;
 import io.nilwatch.command.Key;
 import io.nilwatch.event.Event.Count;
 import io.nilwatch.event.EventSink;
+import io.nilwatch.event.Obstacle;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Release;

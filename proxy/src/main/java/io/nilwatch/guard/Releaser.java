@@ -2,15 +2,16 @@ package io.nilwatch.guard;
 
 import io.nilwatch.event.Event.Count;
 import io.nilwatch.event.EventSink;
+import io.nilwatch.event.Obstacle;
 import io.nilwatch.guard.GuardPolicy.Lingering;
 import io.nilwatch.guard.GuardPolicy.ReleaseWith;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.BackOff;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Release;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.Window;
+import io.nilwatch.time.BackOff;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

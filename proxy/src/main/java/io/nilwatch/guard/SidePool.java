@@ -1,5 +1,6 @@
 package io.nilwatch.guard;
 
+import io.nilwatch.event.Obstacle;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Profile;

@@ -1,8 +1,8 @@
 package io.nilwatch.history;
 
-import io.nilwatch.attribution.Retries;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
+import io.nilwatch.retry.Retries;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.ServerInfo;
 import java.util.List;

@@ -20,25 +20,25 @@ public final class Details implements Request.Note, ArgumentSink {
   private static final List<String> TTL_OPTIONS = List.of("EX", "PX", "EXAT", "PXAT");
   private static final Set<String> ZADD_OPTIONS = Set.of("NX", "XX", "GT", "LT", "CH", "INCR");
 
-  private final Part part;
+  private final KeyPart part;
   private final int argumentCount;
   private final boolean keepsTtl;
   private final boolean setsTtl;
   private final long digest;
-  private final @Nullable Value[] arguments = new Value[2];
+  private final @Nullable ReadValue[] arguments = new ReadValue[2];
   private final Set<Key> fields;
   private boolean fieldsKnown;
   private int bytes = BYTES;
 
   /** A negative length stands for a command that was streamed, whose arguments are unknown. */
   Details(Request sent, ByteBuf buffer, int offset, int length) {
-    part = Part.of(sent.command());
+    part = KeyPart.of(sent.command());
     argumentCount = sent.argumentCount();
     keepsTtl = sent.argumentIs(3, "KEEPTTL");
     setsTtl = TTL_OPTIONS.stream().anyMatch(option -> sent.argumentIs(3, option));
     fields = part.hasFields() ? new HashSet<>(2) : Set.of();
     fieldsKnown = length >= 0;
-    digest = length < 0 ? sent.sentAt() : new Value().add(buffer, offset, length).digest();
+    digest = length < 0 ? sent.sentAt() : new ReadValue().add(buffer, offset, length).digest();
     if (length >= 0 && argumentCount > FIRST) {
       new RequestScanner().scan(buffer, offset, this);
     }
@@ -57,12 +57,12 @@ public final class Details implements Request.Note, ArgumentSink {
   @Override
   public void take(int index, ByteBuf buffer, int offset, int length) {
     if (index < FIRST + arguments.length) {
-      arguments[index - FIRST] = new Value().add(buffer, offset, length);
+      arguments[index - FIRST] = new ReadValue().add(buffer, offset, length);
       bytes += BYTES;
     }
     if (fieldsKnown && part.isField(index, argumentCount)) {
       Key field = Key.of(ByteBufUtil.getBytes(buffer, offset, length));
-      if (part != Part.SCORED_MEMBERS
+      if (part != KeyPart.SCORED_MEMBERS
           || !ZADD_OPTIONS.contains(field.latin1().toUpperCase(Locale.ROOT))) {
         fields.add(field);
         bytes += BYTES + length;
@@ -93,7 +93,7 @@ public final class Details implements Request.Note, ArgumentSink {
   }
 
   /** Argument 2 or 3, or null if there is none or it is long. */
-  public @Nullable Value argument(int index) {
+  public @Nullable ReadValue argument(int index) {
     return arguments[index - FIRST];
   }
 

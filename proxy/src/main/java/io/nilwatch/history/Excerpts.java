@@ -2,8 +2,8 @@ package io.nilwatch.history;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
+import io.nilwatch.session.BriefCommand;
 import io.nilwatch.session.RecentCommands;
-import io.nilwatch.session.Step;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,7 +19,7 @@ final class Excerpts implements RecentCommands {
   /** A longer key is left out whole: cut short, it might no longer be known for a secret. */
   private static final int MAX_KEY_BYTES = 200;
 
-  private static final Step GAP = new Step("...", null, false);
+  private static final BriefCommand GAP = new BriefCommand("...", null, false);
 
   private final OpenAttempt attempt;
 
@@ -35,7 +35,7 @@ final class Excerpts implements RecentCommands {
       if (command.window == 0 || !namesKey(command)) {
         continue;
       }
-      List<Step> steps =
+      List<BriefCommand> steps =
           openers
               .computeIfAbsent(
                   command.window, id -> new Opener(command.client(), new ArrayList<>()))
@@ -52,7 +52,7 @@ final class Excerpts implements RecentCommands {
     return openers;
   }
 
-  private static void addLatest(List<Step> steps, Step step) {
+  private static void addLatest(List<BriefCommand> steps, BriefCommand step) {
     if (steps.size() == MAX_STEPS) {
       steps.remove(0);
     }
@@ -60,8 +60,8 @@ final class Excerpts implements RecentCommands {
   }
 
   @Override
-  public List<Step> transaction() {
-    List<Step> steps = new ArrayList<>();
+  public List<BriefCommand> transaction() {
+    List<BriefCommand> steps = new ArrayList<>();
     for (Operation command : attempt.queued()) {
       if (command.wasQueued() && namesKey(command) && steps.size() < MAX_STEPS) {
         steps.add(steps.size() < MAX_STEPS - 1 ? stepOf(command) : GAP);
@@ -77,10 +77,10 @@ final class Excerpts implements RecentCommands {
     return !command.keys().isEmpty() || command.hasHiddenKeys();
   }
 
-  private static Step stepOf(Operation command) {
+  private static BriefCommand stepOf(Operation command) {
     Key first = command.firstKey();
     Key shown = first != null && first.latin1().length() <= MAX_KEY_BYTES ? first : null;
-    return new Step(
+    return new BriefCommand(
         command.command().name(), shown, command.keys().size() > (shown == null ? 0 : 1));
   }
 }

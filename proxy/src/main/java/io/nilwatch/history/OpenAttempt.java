@@ -1,12 +1,12 @@
 package io.nilwatch.history;
 
-import io.nilwatch.attribution.LoopFollower;
-import io.nilwatch.attribution.Retries;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Operation.Guard;
+import io.nilwatch.retry.LoopFollower;
+import io.nilwatch.retry.Retries;
 import io.nilwatch.session.Budget;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.session.Session;

@@ -54,7 +54,7 @@ public final class Operation implements Recorded {
   private Change change = Change.NO;
   private @Nullable String error;
   private boolean missed;
-  private @Nullable Value reply;
+  private @Nullable ReadValue reply;
 
   /** Of many keys. It is made when first needed, which is seldom on the traffic thread. */
   private volatile @Nullable Set<Key> index;
@@ -120,8 +120,8 @@ public final class Operation implements Recorded {
     missed = true;
   }
 
-  Value startReply(Header answer) {
-    Value started = Value.startingWith(answer);
+  ReadValue startReply(Header answer) {
+    ReadValue started = ReadValue.startingWith(answer);
     reply = started;
     return started;
   }
@@ -235,7 +235,7 @@ public final class Operation implements Recorded {
   }
 
   /** Only for a read under a watch that was recorded in full. */
-  public @Nullable Value reply() {
+  public @Nullable ReadValue reply() {
     return reply;
   }
 

@@ -1,7 +1,6 @@
 package io.nilwatch.history;
 
 import io.netty.buffer.ByteBuf;
-import io.nilwatch.attribution.LoopFollower;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
@@ -9,6 +8,7 @@ import io.nilwatch.guard.Link;
 import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.resp.Header;
+import io.nilwatch.retry.LoopFollower;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.ServerInfo;
@@ -47,7 +47,7 @@ public final class Recorder extends SessionListener {
   /** The command whose reply is arriving, if it is recorded in full. */
   private @Nullable Operation arriving;
 
-  private @Nullable Value arrivingValue;
+  private @Nullable ReadValue arrivingValue;
 
   /** While a commit's results arrive: how many have, and when its {@code EXEC} went out. */
   private int results = -1;

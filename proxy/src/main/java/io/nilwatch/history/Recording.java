@@ -1,9 +1,9 @@
 package io.nilwatch.history;
 
 import io.nilwatch.command.Request;
-import io.nilwatch.session.Scheduler;
-import io.nilwatch.session.TokenBucket;
+import io.nilwatch.time.Scheduler;
 import io.nilwatch.time.TaskTimer;
+import io.nilwatch.time.TokenBucket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;

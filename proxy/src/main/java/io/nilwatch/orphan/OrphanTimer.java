@@ -1,7 +1,7 @@
 package io.nilwatch.orphan;
 
 import io.nilwatch.session.Health;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import java.util.ArrayDeque;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;

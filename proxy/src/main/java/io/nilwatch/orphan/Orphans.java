@@ -1,9 +1,9 @@
 package io.nilwatch.orphan;
 
+import io.nilwatch.event.OperatorLog;
 import io.nilwatch.orphan.WindowTable.Count;
 import io.nilwatch.session.Health;
-import io.nilwatch.session.OperatorLog;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Arrays;

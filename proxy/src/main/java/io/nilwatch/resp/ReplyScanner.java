@@ -13,7 +13,7 @@ import io.netty.buffer.ByteBuf;
  */
 public final class ReplyScanner {
   /** Where a scan stopped. */
-  public enum Step {
+  public enum Stop {
     INCOMPLETE,
     /** A reply or push starts; see {@link #header}. */
     START,
@@ -57,13 +57,13 @@ public final class ReplyScanner {
     return !open && nestedLeft == 0 && toSkip == 0 && !inLongLine;
   }
 
-  public Step scan(ByteBuf in, int from) {
+  public Stop scan(ByteBuf in, int from) {
     position = from;
     int end = in.writerIndex();
     while (skipPayload(in, end)) {
       if (open && elementsLeft == 0 && nestedLeft == 0) {
         open = false;
-        return Step.END;
+        return Stop.END;
       }
       if (position == end || !readHeader(in, end)) {
         break;
@@ -76,14 +76,14 @@ public final class ReplyScanner {
       } else if (open) {
         elementsLeft--;
         nestedLeft = children;
-        return Step.ELEMENT;
+        return Stop.ELEMENT;
       } else {
         open = true;
         elementsLeft = children;
-        return Step.START;
+        return Stop.START;
       }
     }
-    return malformed ? Step.MALFORMED : Step.INCOMPLETE;
+    return malformed ? Stop.MALFORMED : Stop.INCOMPLETE;
   }
 
   private static long children(char type, long size) {

@@ -12,7 +12,7 @@ import io.netty.buffer.ByteBuf;
  */
 public final class RequestScanner {
   /** Where a scan stopped. */
-  public enum Step {
+  public enum Stop {
     INCOMPLETE,
     COMPLETE,
     /**
@@ -42,19 +42,19 @@ public final class RequestScanner {
     return toSkip;
   }
 
-  public Step scan(ByteBuf in, int from, ArgumentSink sink) {
+  public Stop scan(ByteBuf in, int from, ArgumentSink sink) {
     position = from;
     int end = in.writerIndex();
     if (!inCommand) {
       if (from == end) {
-        return Step.INCOMPLETE;
+        return Stop.INCOMPLETE;
       }
       if (in.getByte(from) != '*') {
         return scanInline(in, end, sink);
       }
       long count = header(in, end);
       if (count == NEED_MORE) {
-        return Step.INCOMPLETE;
+        return Stop.INCOMPLETE;
       }
       if (count == INVALID || count > Integer.MAX_VALUE) {
         return malformed(in, end);
@@ -68,29 +68,29 @@ public final class RequestScanner {
     return scanArguments(in, end, sink);
   }
 
-  private Step scanArguments(ByteBuf in, int end, ArgumentSink sink) {
+  private Stop scanArguments(ByteBuf in, int end, ArgumentSink sink) {
     while (true) {
       if (toSkip > end - position) {
         toSkip -= end - position;
         position = end;
-        return Step.INCOMPLETE;
+        return Stop.INCOMPLETE;
       }
       position += (int) toSkip;
       toSkip = 0;
       if (nextArgument == argumentCount) {
         inCommand = false;
-        return Step.COMPLETE;
+        return Stop.COMPLETE;
       }
       if (position == end) {
-        return Step.INCOMPLETE;
+        return Stop.INCOMPLETE;
       }
       long length = in.getByte(position) == '$' ? header(in, end) : INVALID;
       if (length < 0) {
-        return length == NEED_MORE ? Step.INCOMPLETE : malformed(in, end);
+        return length == NEED_MORE ? Stop.INCOMPLETE : malformed(in, end);
       }
       if (length <= ArgumentSink.MAX_ARGUMENT && sink.wants(nextArgument, (int) length)) {
         if (length > end - afterHeader) {
-          return Step.INCOMPLETE;
+          return Stop.INCOMPLETE;
         }
         sink.take(nextArgument, in, afterHeader, (int) length);
       }
@@ -123,24 +123,24 @@ public final class RequestScanner {
     return NEED_MORE;
   }
 
-  private Step scanInline(ByteBuf in, int end, ArgumentSink sink) {
+  private Stop scanInline(ByteBuf in, int end, ArgumentSink sink) {
     int limit = Math.min(end, position + MAX_INLINE + 1);
     int newline = in.indexOf(position, limit, (byte) '\n');
     if (newline < 0) {
       if (limit - position <= MAX_INLINE) {
-        return Step.INCOMPLETE;
+        return Stop.INCOMPLETE;
       }
       position = limit;
-      return Step.MALFORMED;
+      return Stop.MALFORMED;
     }
     boolean valid = InlineCommand.feed(in, position, newline, sink);
     position = newline + 1;
-    return valid ? Step.COMPLETE : Step.MALFORMED;
+    return valid ? Stop.COMPLETE : Stop.MALFORMED;
   }
 
-  private Step malformed(ByteBuf in, int end) {
+  private Stop malformed(ByteBuf in, int end) {
     int carriageReturn = in.indexOf(position, end, (byte) '\r');
     position = carriageReturn < 0 ? end : Math.min(end, carriageReturn + 2);
-    return Step.MALFORMED;
+    return Stop.MALFORMED;
   }
 }

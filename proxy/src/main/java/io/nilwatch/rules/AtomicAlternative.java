@@ -6,7 +6,7 @@ import io.nilwatch.command.Kind;
 import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Operation;
-import io.nilwatch.history.Value;
+import io.nilwatch.history.ReadValue;
 import io.nilwatch.rules.Finding.Step;
 import java.util.EnumMap;
 import java.util.EnumSet;
@@ -92,7 +92,7 @@ final class AtomicAlternative {
   }
 
   private static void learn(Learnt learnt, Operation read, @Nullable Operation write) {
-    Value found = Objects.requireNonNull(read.reply());
+    ReadValue found = Objects.requireNonNull(read.reply());
     learnt.candidates.removeIf(
         idiom -> {
           double measure = idiom.measure(read, found, write);
@@ -107,7 +107,7 @@ final class AtomicAlternative {
       return;
     }
     learnt.write = write.command().name();
-    Value score = Idiom.argumentsOf(write).argument(2);
+    ReadValue score = Idiom.argumentsOf(write).argument(2);
     double rise = score == null ? Double.NaN : score.decimal() - found.decimal();
     if (!Double.isNaN(rise)) {
       learnt.riseVaries |= !Double.isNaN(learnt.lastRise) && rise != learnt.lastRise;

@@ -4,9 +4,9 @@ import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Attempt.Ending;
+import io.nilwatch.history.KeyPart;
 import io.nilwatch.history.Operation;
 import io.nilwatch.history.Operation.Guard;
-import io.nilwatch.history.Part;
 import io.nilwatch.rules.Finding.Step;
 import java.util.List;
 import java.util.stream.Stream;
@@ -192,7 +192,7 @@ public final class BrokenMulti {
     // keep in step.
     List<Operation> stores =
         writes.stream()
-            .filter(it -> !StaleWrite.adds(it) && Part.of(it.command()) != Part.EXPIRY)
+            .filter(it -> !StaleWrite.adds(it) && KeyPart.of(it.command()) != KeyPart.EXPIRY)
             .toList();
     Operation first = stores.isEmpty() ? writes.get(0) : stores.get(0);
     Key key = keyOf(first);

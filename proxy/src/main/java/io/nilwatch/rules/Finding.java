@@ -23,14 +23,14 @@ public record Finding(
     String fix,
     @Nullable String innocentReading,
     boolean refused)
-    implements Event {
+    implements Event.OfRule {
 
   public boolean isPossible() {
     return innocentReading != null;
   }
 
   /** Later traffic has shown a possible finding on this key's pattern to be wrong. */
-  public record Withdrawn(Rule rule, Key key) implements Event {}
+  public record Withdrawn(Rule rule, Key key) implements Event.OfRule {}
 
   /** A command and the keys that it named, or a remark in parentheses. */
   public record Step(String command, List<Key> keys) {

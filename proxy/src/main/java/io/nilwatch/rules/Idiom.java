@@ -2,7 +2,7 @@ package io.nilwatch.rules;
 
 import io.nilwatch.history.Details;
 import io.nilwatch.history.Operation;
-import io.nilwatch.history.Value;
+import io.nilwatch.history.ReadValue;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.session.ServerInfo.Feature;
 import java.util.Objects;
@@ -76,12 +76,12 @@ enum Idiom {
    *
    * @param write null if the attempt declined to write
    */
-  double measure(Operation read, Value found, @Nullable Operation write) {
+  double measure(Operation read, ReadValue found, @Nullable Operation write) {
     if (write == null) {
       return declinesOn(found) && startsWith(read) ? 0 : Double.NaN;
     }
-    Value second = argumentsOf(write).argument(2);
-    Value third = argumentsOf(write).argument(3);
+    ReadValue second = argumentsOf(write).argument(2);
+    ReadValue third = argumentsOf(write).argument(3);
     if (!startsWith(read) || !endsWith(write, read)) {
       return Double.NaN;
     }
@@ -99,7 +99,7 @@ enum Idiom {
     };
   }
 
-  private boolean declinesOn(Value found) {
+  private boolean declinesOn(ReadValue found) {
     return switch (this) {
       case INCRBY, HINCRBY, SET_GET -> false;
       case SET_NX, HSETNX, ZADD_GT -> !found.isAbsent();
@@ -141,8 +141,8 @@ enum Idiom {
   }
 
   private static boolean hasOnlyMemberOf(Operation read, Operation write, int index) {
-    Value asked = argumentsOf(read).argument(2);
-    Value written = argumentsOf(write).argument(index);
+    ReadValue asked = argumentsOf(read).argument(2);
+    ReadValue written = argumentsOf(write).argument(index);
     return argumentsOf(write).argumentCount() == 4
         && asked != null
         && written != null
@@ -153,7 +153,7 @@ enum Idiom {
     return Objects.requireNonNull(recordedInFull.details());
   }
 
-  private static double increase(Value before, @Nullable Value after) {
+  private static double increase(ReadValue before, @Nullable ReadValue after) {
     double amount =
         after == null ? Double.NaN : after.integer() - (before.isAbsent() ? 0 : before.integer());
     return amount == 0 ? Double.NaN : amount;

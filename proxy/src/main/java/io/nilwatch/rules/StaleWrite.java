@@ -4,9 +4,9 @@ import io.nilwatch.command.Change;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.history.Details;
+import io.nilwatch.history.KeyPart;
 import io.nilwatch.history.Operation;
 import io.nilwatch.history.Operation.Guard;
-import io.nilwatch.history.Part;
 import io.nilwatch.rules.Finding.Step;
 import java.util.Collections;
 import java.util.List;
@@ -67,7 +67,7 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
 
   /** Whether a connection's earlier reads of the key have served their purpose with this. */
   static boolean usesReads(Operation own) {
-    return !own.written().isEmpty() && Part.of(own.command()) != Part.EXPIRY;
+    return !own.written().isEmpty() && KeyPart.of(own.command()) != KeyPart.EXPIRY;
   }
 
   /** For a connection that has one caller at a time. */
@@ -160,17 +160,18 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
   /** Whether the one command may learn again what the other did. */
   static boolean mayRead(Operation again, Operation read) {
     boolean sameKind =
-        (Part.of(again.command()) == Part.EXPIRY) == (Part.of(read.command()) == Part.EXPIRY);
+        (KeyPart.of(again.command()) == KeyPart.EXPIRY)
+            == (KeyPart.of(read.command()) == KeyPart.EXPIRY);
     boolean enough = PRESENCE.contains(read.command().name()) || !hidesValue(again);
     return again.hasHiddenKeys() || (sameKind && enough && !areApart(again, read));
   }
 
   /** Whether a write may change what the other command reads or writes. */
   static boolean mayTouch(Operation write, Operation other) {
-    Part part = Part.of(write.command());
-    return Part.of(other.command()) == Part.EXPIRY
-        ? part == Part.EXPIRY || part == Part.WHOLE
-        : part != Part.EXPIRY && !areApart(write, other);
+    KeyPart part = KeyPart.of(write.command());
+    return KeyPart.of(other.command()) == KeyPart.EXPIRY
+        ? part == KeyPart.EXPIRY || part == KeyPart.WHOLE
+        : part != KeyPart.EXPIRY && !areApart(write, other);
   }
 
   private static boolean surelyTouches(Operation write, Operation other) {

@@ -8,10 +8,10 @@ import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.nilwatch.engine.ConnectionEngine;
-import io.nilwatch.engine.Peer;
+import io.nilwatch.engine.RelayedSocket;
 import io.nilwatch.transport.LingeringClose;
 import io.nilwatch.transport.Loop;
-import io.nilwatch.transport.SocketPeer;
+import io.nilwatch.transport.NettySocket;
 import java.util.function.BiFunction;
 
 /** Joins a client's channel, and its channel to the server, to their engine. */
@@ -22,10 +22,13 @@ final class ClientConnection {
 
   /** Starts at once. */
   ClientConnection(
-      Channel client, Channel server, Loop loop, BiFunction<Peer, Peer, ConnectionEngine> connect) {
+      Channel client,
+      Channel server,
+      Loop loop,
+      BiFunction<RelayedSocket, RelayedSocket, ConnectionEngine> connect) {
     this.loop = loop;
-    SocketPeer toClient = new ClientPeer(client);
-    SocketPeer toServer = new ServerPeer(server);
+    NettySocket toClient = new ClientSocket(client);
+    NettySocket toServer = new UpstreamSocket(server);
     toClient.relayTo(toServer);
     toServer.relayTo(toClient);
     engine = connect.apply(toClient, toServer);
@@ -42,8 +45,8 @@ final class ClientConnection {
     return engine;
   }
 
-  private abstract class EnginePeer extends SocketPeer {
-    EnginePeer(Channel channel) {
+  private abstract class EngineSocket extends NettySocket {
+    EngineSocket(Channel channel) {
       super(channel, loop);
     }
 
@@ -58,8 +61,8 @@ final class ClientConnection {
     }
   }
 
-  private final class ClientPeer extends EnginePeer {
-    ClientPeer(Channel channel) {
+  private final class ClientSocket extends EngineSocket {
+    ClientSocket(Channel channel) {
       super(channel);
     }
 
@@ -91,8 +94,8 @@ final class ClientConnection {
     }
   }
 
-  private final class ServerPeer extends EnginePeer {
-    ServerPeer(Channel channel) {
+  private final class UpstreamSocket extends EngineSocket {
+    UpstreamSocket(Channel channel) {
       super(channel);
     }
 

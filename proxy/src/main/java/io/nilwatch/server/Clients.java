@@ -3,11 +3,11 @@ package io.nilwatch.server;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
-import io.nilwatch.engine.CloseCause;
 import io.nilwatch.engine.ConnectionEngine;
 import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.engine.EngineFactory;
-import io.nilwatch.engine.Peer;
+import io.nilwatch.engine.RelayedSocket;
+import io.nilwatch.event.CloseCause;
 import io.nilwatch.event.Event.Count;
 import io.nilwatch.event.EventSink;
 import io.nilwatch.session.Budget;
@@ -142,7 +142,7 @@ final class Clients {
       Channel client, Client identity, Dialer.Dialed server, Node node, Rewriter rewriter) {
     beforeEach.run();
     node.discovery().onClientConnected();
-    BiFunction<Peer, Peer, ConnectionEngine> connect =
+    BiFunction<RelayedSocket, RelayedSocket, ConnectionEngine> connect =
         (toClient, toServer) ->
             engines.connect(
                 identity,

@@ -90,7 +90,7 @@ final class Nodes implements NodePorts {
     configured.values().forEach(node -> node.dialer().trust());
     PasswordFile file = network.passwordFile();
     if (file != null) {
-      file.onChange(() -> loop.afterTurn(this::onOwnLoginChanged));
+      file.onChange(() -> loop.afterPass(this::onOwnLoginChanged));
       loop.chores()
           .scheduleWithFixedDelay(
               () -> file.refresh(events), REREAD_MILLIS, REREAD_MILLIS, TimeUnit.MILLISECONDS);

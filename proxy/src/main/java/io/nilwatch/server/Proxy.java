@@ -4,18 +4,18 @@ import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.internal.PlatformDependent;
-import io.nilwatch.command.KeyText;
 import io.nilwatch.enforcement.SharedRules;
-import io.nilwatch.engine.CloseCause;
 import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.engine.EngineFactory;
 import io.nilwatch.engine.ReadAheadBudget;
+import io.nilwatch.event.CloseCause;
 import io.nilwatch.event.EventSink;
 import io.nilwatch.fleet.Fleet;
 import io.nilwatch.fleet.FleetSettings;
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowTable;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.session.Health;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.state.StateDirectory;
@@ -108,7 +108,7 @@ public final class Proxy implements AutoCloseable {
     Network network = settings.network();
     Listener.clearStaleSocket(network.listen());
     Proxy proxy = new Proxy(settings, state, keyText, views, events);
-    proxy.loop.afterTurn(proxy::listen);
+    proxy.loop.afterPass(proxy::listen);
     try {
       proxy.listener.join();
     } catch (CompletionException e) {

@@ -1,11 +1,11 @@
 package io.nilwatch.server;
 
-import io.nilwatch.command.KeyText;
-import io.nilwatch.engine.CloseCause;
 import io.nilwatch.engine.ConnectionEngine;
 import io.nilwatch.engine.ConnectionView;
-import io.nilwatch.session.OperatorLog;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.event.CloseCause;
+import io.nilwatch.event.OperatorLog;
+import io.nilwatch.redaction.KeyText;
+import io.nilwatch.time.Scheduler;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;

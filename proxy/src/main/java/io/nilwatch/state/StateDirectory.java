@@ -2,10 +2,10 @@ package io.nilwatch.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.nilwatch.event.OperatorLog;
 import io.nilwatch.orphan.Leftovers;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowTable;
-import io.nilwatch.session.OperatorLog;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;

@@ -3,9 +3,9 @@ package io.nilwatch.state;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import io.nilwatch.event.OperatorLog;
 import io.nilwatch.orphan.Leftovers;
 import io.nilwatch.orphan.WindowTable;
-import io.nilwatch.session.OperatorLog;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

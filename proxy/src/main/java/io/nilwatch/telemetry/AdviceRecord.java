@@ -1,7 +1,7 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.attribution.Advice;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.event.Advice;
+import io.nilwatch.redaction.KeyText;
 import java.util.List;
 
 /**

@@ -1,13 +1,13 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.attribution.Cause;
-import io.nilwatch.attribution.Certainty;
-import io.nilwatch.attribution.Conflict;
-import io.nilwatch.attribution.PeersHeard;
-import io.nilwatch.attribution.SidecarName;
-import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.event.Cause;
+import io.nilwatch.event.Certainty;
+import io.nilwatch.event.Conflict;
+import io.nilwatch.event.PeersHeard;
+import io.nilwatch.event.SidecarName;
+import io.nilwatch.event.Writer;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.telemetry.ConflictRecord.WriterRecord;
 import io.nilwatch.telemetry.Summary.Culprit;
 import java.util.List;

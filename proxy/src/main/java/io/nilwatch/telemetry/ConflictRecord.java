@@ -1,14 +1,14 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.Cause;
-import io.nilwatch.attribution.Conflict;
-import io.nilwatch.attribution.LoopAttempt;
-import io.nilwatch.attribution.PeersHeard;
-import io.nilwatch.attribution.SidecarName;
-import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.event.Advice;
+import io.nilwatch.event.Cause;
+import io.nilwatch.event.Conflict;
+import io.nilwatch.event.LoopAttempt;
+import io.nilwatch.event.PeersHeard;
+import io.nilwatch.event.SidecarName;
+import io.nilwatch.event.Writer;
+import io.nilwatch.redaction.KeyText;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;

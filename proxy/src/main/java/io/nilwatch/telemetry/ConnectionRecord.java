@@ -1,8 +1,8 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.command.KeyText;
 import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.engine.ConnectionView.WindowView;
+import io.nilwatch.redaction.KeyText;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 

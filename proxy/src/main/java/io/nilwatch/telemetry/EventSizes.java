@@ -1,12 +1,12 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.Conflict;
-import io.nilwatch.attribution.LoopAttempt;
 import io.nilwatch.command.Key;
-import io.nilwatch.guard.Healing;
+import io.nilwatch.event.Advice;
+import io.nilwatch.event.Conflict;
+import io.nilwatch.event.Healing;
+import io.nilwatch.event.LoopAttempt;
 import io.nilwatch.rules.Finding;
-import io.nilwatch.session.Step;
+import io.nilwatch.session.BriefCommand;
 import java.util.List;
 
 /** Estimates of what events hold on the heap, in bytes, by which the queue is bounded. */
@@ -53,9 +53,9 @@ final class EventSizes {
     return BARE + text.length();
   }
 
-  private static long ofSteps(List<Step> steps) {
+  private static long ofSteps(List<BriefCommand> steps) {
     long bytes = 0;
-    for (Step step : steps) {
+    for (BriefCommand step : steps) {
       Key key = step.key();
       bytes += KEY + (key == null ? 0 : key.latin1().length());
     }

@@ -1,6 +1,7 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.rules.Rule;
+import io.nilwatch.rules.Severity;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,9 +2,10 @@ package io.nilwatch.telemetry;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyPattern;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
+import io.nilwatch.rules.Severity;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;

@@ -84,12 +84,12 @@ public final class FleetMerge {
   /** A member's interval counts for the one here that its middle falls in. */
   private static List<Interval> history(List<MemberSummary> members) {
     Instant running = runningSince(members.get(0).summary());
-    History history = new History(running);
+    IntervalCounts history = new IntervalCounts(running);
     for (MemberSummary member : members) {
       Duration interval = Duration.ofSeconds(member.summary().intervalSeconds());
       Instant middle = runningSince(member.summary()).plus(interval.dividedBy(2));
       int length = Math.min(member.guarded().size(), member.conflicts().size());
-      for (int i = Math.max(0, length - History.INTERVALS); i < length; i++) {
+      for (int i = Math.max(0, length - IntervalCounts.INTERVALS); i < length; i++) {
         Instant time = middle.minus(interval.multipliedBy(length - 1L - i));
         history.add(
             time.isAfter(running) ? running : time,

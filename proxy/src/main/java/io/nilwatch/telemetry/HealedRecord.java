@@ -1,7 +1,7 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.command.KeyText;
-import io.nilwatch.guard.Healing;
+import io.nilwatch.event.Healing;
+import io.nilwatch.redaction.KeyText;
 import java.util.List;
 
 /**

@@ -2,14 +2,14 @@ package io.nilwatch.telemetry;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.nilwatch.attribution.Conflict;
-import io.nilwatch.attribution.LoopAttempt;
-import io.nilwatch.attribution.LoopEnd;
-import io.nilwatch.attribution.RetryLoop;
-import io.nilwatch.attribution.Withdrawal;
-import io.nilwatch.attribution.Writer;
-import io.nilwatch.command.KeyText;
-import io.nilwatch.session.OperatorLog;
+import io.nilwatch.event.Conflict;
+import io.nilwatch.event.LoopAttempt;
+import io.nilwatch.event.LoopEnd;
+import io.nilwatch.event.OperatorLog;
+import io.nilwatch.event.RetryLoop;
+import io.nilwatch.event.Withdrawal;
+import io.nilwatch.event.Writer;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.session.TurnWait;
 import io.nilwatch.topology.Address;
 import io.opentelemetry.api.common.AttributeKey;

@@ -2,7 +2,7 @@ package io.nilwatch.telemetry;
 
 import static io.nilwatch.telemetry.ConflictRecord.millis;
 
-import io.nilwatch.command.KeyText;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.session.Client;
 import io.nilwatch.turn.TurnView;
 import org.jspecify.annotations.Nullable;

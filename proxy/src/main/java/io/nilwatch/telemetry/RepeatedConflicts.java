@@ -1,8 +1,8 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.attribution.Conflict;
-import io.nilwatch.attribution.Writer;
-import io.nilwatch.session.TokenBucket;
+import io.nilwatch.event.Conflict;
+import io.nilwatch.event.Writer;
+import io.nilwatch.time.TokenBucket;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;

@@ -1,14 +1,14 @@
 package io.nilwatch.telemetry;
 
-import io.nilwatch.attribution.Cause;
-import io.nilwatch.attribution.Certainty;
-import io.nilwatch.attribution.Conflict;
-import io.nilwatch.attribution.LoopAttempt;
-import io.nilwatch.attribution.LoopEnd;
-import io.nilwatch.attribution.RetryLoop;
-import io.nilwatch.attribution.Withdrawal;
+import io.nilwatch.event.Cause;
+import io.nilwatch.event.Certainty;
+import io.nilwatch.event.Conflict;
 import io.nilwatch.event.Event;
-import io.nilwatch.guard.Healing;
+import io.nilwatch.event.Healing;
+import io.nilwatch.event.LoopAttempt;
+import io.nilwatch.event.LoopEnd;
+import io.nilwatch.event.RetryLoop;
+import io.nilwatch.event.Withdrawal;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.session.TurnWait;
 import java.time.Duration;

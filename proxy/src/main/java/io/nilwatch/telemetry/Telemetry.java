@@ -2,13 +2,13 @@ package io.nilwatch.telemetry;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.nilwatch.attribution.Conflict;
-import io.nilwatch.attribution.LoopEnd;
-import io.nilwatch.attribution.Withdrawal;
+import io.nilwatch.event.Conflict;
 import io.nilwatch.event.Event;
 import io.nilwatch.event.Event.Count;
 import io.nilwatch.event.EventSink;
-import io.nilwatch.guard.Healing;
+import io.nilwatch.event.Healing;
+import io.nilwatch.event.LoopEnd;
+import io.nilwatch.event.Withdrawal;
 import io.nilwatch.rules.Finding;
 import java.time.Duration;
 import java.util.Map;

@@ -2,11 +2,11 @@ package io.nilwatch.telemetry;
 
 import static java.util.Comparator.comparingLong;
 
-import io.nilwatch.attribution.SidecarName;
 import io.nilwatch.command.Glob;
-import io.nilwatch.command.KeyText;
 import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.event.Event;
+import io.nilwatch.event.SidecarName;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.telemetry.Counters.Seen;
 import io.nilwatch.telemetry.Summary.Advised;
 import io.nilwatch.telemetry.Summary.HotSpot;
@@ -48,7 +48,7 @@ public final class TelemetryStore {
   private final Map<List<String>, Advised> advice = new LinkedHashMap<>();
   private final Map<List<String>, HealedRecord> healed = new LinkedHashMap<>();
   private final Buckets buckets;
-  private final History history;
+  private final IntervalCounts history;
   private Totals sampled = Totals.NONE;
   private long explained;
 
@@ -79,7 +79,7 @@ public final class TelemetryStore {
     this.takesTurns = !takingTurns.isEmpty();
     this.turnAdviser = new TurnAdviser(takingTurns, inFleet, keyText);
     this.buckets = new Buckets(epochMillis);
-    this.history = new History(Instant.ofEpochMilli(buckets.startedAt()));
+    this.history = new IntervalCounts(Instant.ofEpochMilli(buckets.startedAt()));
   }
 
   /** The source gives up to so many of the queues for turns. */
@@ -211,7 +211,7 @@ public final class TelemetryStore {
         ConflictRecord.PROCESS,
         counters.totals(),
         new Summary.Range(since, since, gain, sum.conflicts().isExact() && !cut),
-        History.INTERVAL_SECONDS,
+        IntervalCounts.INTERVAL_SECONDS,
         forFleet ? intervals.subList(intervals.size() - 1, intervals.size()) : intervals,
         keys,
         patterns,

@@ -1,8 +1,8 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyText;
-import io.nilwatch.session.Step;
+import io.nilwatch.redaction.KeyText;
+import io.nilwatch.session.BriefCommand;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -54,10 +54,10 @@ final class Text {
   }
 
   /** As many of the commands as a record has room for, with each key in the given spelling. */
-  static List<String> ofSteps(List<Step> steps, Function<Key, String> spelling) {
+  static List<String> ofSteps(List<BriefCommand> steps, Function<Key, String> spelling) {
     List<String> shown = new ArrayList<>();
     int chars = 0;
-    for (Step step : steps) {
+    for (BriefCommand step : steps) {
       if (chars >= MAX_STEP_CHARS) {
         shown.add("...");
         break;
@@ -74,7 +74,7 @@ final class Text {
   }
 
   /** Commands and key patterns without repeats, so that transactions of one kind read the same. */
-  static String ofTransaction(List<Step> steps, KeyText keyText) {
+  static String ofTransaction(List<BriefCommand> steps, KeyText keyText) {
     return String.join("; ", new LinkedHashSet<>(ofSteps(steps, keyText::pattern)));
   }
 

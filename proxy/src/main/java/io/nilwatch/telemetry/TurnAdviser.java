@@ -2,12 +2,12 @@ package io.nilwatch.telemetry;
 
 import static java.util.Comparator.comparingLong;
 
-import io.nilwatch.attribution.Conflict;
-import io.nilwatch.attribution.Withdrawal;
-import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.event.Conflict;
+import io.nilwatch.event.Withdrawal;
+import io.nilwatch.event.Writer;
+import io.nilwatch.redaction.KeyText;
 import java.util.List;
 
 /**

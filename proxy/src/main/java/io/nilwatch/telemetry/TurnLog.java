@@ -3,7 +3,7 @@ package io.nilwatch.telemetry;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.session.Client;
 import java.util.List;
 

@@ -20,7 +20,7 @@ final class Buffers {
   private static final int READ_SIZE = 256 * 1024;
   private static final int CROWDED_READ_SIZE = 16 * 1024;
   private static final int STAGE_SIZE = 128 * 1024;
-  private static final int READS_PER_TURN = 4;
+  private static final int READS_PER_PASS = 4;
 
   private final ByteBuf read = allocate(READ_SIZE);
   private final ByteBuf lent = Unpooled.unreleasableBuffer(read);
@@ -112,7 +112,7 @@ final class Buffers {
 
   private final class Lender extends DefaultMaxMessagesRecvByteBufAllocator {
     Lender() {
-      super(READS_PER_TURN);
+      super(READS_PER_PASS);
     }
 
     @Override

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The only way to write to a relayed connection. Bytes go out in order by the end of the loop's
- * turn: straight to the socket while it keeps up, and otherwise through the channel's own queue.
+ * pass: straight to the socket while it keeps up, and otherwise through the channel's own queue.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class ChannelWriter {

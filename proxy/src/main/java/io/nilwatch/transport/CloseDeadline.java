@@ -2,7 +2,7 @@ package io.nilwatch.transport;
 
 import io.netty.channel.Channel;
 import io.netty.channel.epoll.EpollSocketChannel;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import java.util.concurrent.TimeUnit;
 
 /** Ends a close that waits for the other end to read, once that has taken nothing for too long. */

@@ -3,7 +3,7 @@ package io.nilwatch.transport;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.internal.PlatformDependent;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import java.time.ZoneId;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -72,11 +72,11 @@ public final class Loop implements Scheduler, AutoCloseable {
   }
 
   @Override
-  public void afterTurn(Runnable task) {
+  public void afterPass(Runnable task) {
     thread.execute(task);
   }
 
-  /** Runs a flush at the end of this turn, ahead of every relayed write. */
+  /** Runs a flush at the end of this pass, ahead of every relayed write. */
   public void sendFirst(Runnable flush) {
     buffers.sendFirst(flush);
   }

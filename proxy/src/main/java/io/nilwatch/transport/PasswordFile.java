@@ -2,8 +2,8 @@ package io.nilwatch.transport;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.nilwatch.event.OperatorLog;
 import io.nilwatch.session.Credentials;
-import io.nilwatch.session.OperatorLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -38,14 +38,14 @@ final class Poller {
   }
 
   IoHandlerFactory around(IoHandlerFactory transport) {
-    return executor -> new Turns(transport.newHandler(executor));
+    return executor -> new Passes(transport.newHandler(executor));
   }
 
   /**
    * From now on the channel's buffers are only lent, and some go to this reader in place of its
    * pipeline, which must do the same with them. TLS keeps its input, so it is left alone.
    */
-  void lendTo(Channel channel, SocketPeer reader) {
+  void lendTo(Channel channel, NettySocket reader) {
     if (channel.pipeline().get(SslHandler.class) != null) {
       return;
     }
@@ -56,10 +56,10 @@ final class Poller {
     }
   }
 
-  private final class Turns implements IoHandler {
+  private final class Passes implements IoHandler {
     private final IoHandler transport;
 
-    Turns(IoHandler transport) {
+    Passes(IoHandler transport) {
       this.transport = transport;
     }
 
@@ -121,7 +121,7 @@ final class Poller {
   private final class Inlet implements EpollIoHandle {
     private final EpollIoHandle channel;
     private final Socket socket;
-    private @Nullable SocketPeer reader;
+    private @Nullable NettySocket reader;
 
     Inlet(EpollIoHandle channel, Socket socket) {
       this.channel = channel;
@@ -130,7 +130,7 @@ final class Poller {
 
     @Override
     public void handle(IoRegistration registration, IoEvent event) {
-      SocketPeer direct = reader;
+      NettySocket direct = reader;
       ByteBuf bytes =
           direct != null && ((EpollIoEvent) event).ops().equals(EpollIoOps.EPOLLIN) ? read() : null;
       if (direct == null || bytes == null) {

@@ -7,7 +7,7 @@ import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.unix.Socket;
 import io.netty.channel.unix.UnixChannel;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import io.nilwatch.time.TaskTimer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -63,14 +63,14 @@ final class SocketMemory {
 
   /** The bytes that one socket reads, on their way out of the other. */
   static final class Direction {
-    private final SocketPeer from;
-    private final SocketPeer to;
+    private final NettySocket from;
+    private final NettySocket to;
     private boolean listed;
     private boolean sized;
     private long held;
     private long movedAt;
 
-    Direction(SocketPeer from, SocketPeer to) {
+    Direction(NettySocket from, NettySocket to) {
       this.from = from;
       this.to = to;
     }

@@ -1,7 +1,7 @@
 package io.nilwatch.turn;
 
 import io.netty.util.collection.LongObjectHashMap;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import io.nilwatch.time.TaskTimer;
 import java.util.Collection;
 import java.util.concurrent.TimeUnit;

@@ -90,7 +90,7 @@ final class Turn {
 
   void onAttemptOver() {
     state = State.ENDING;
-    turns.afterTurn(this::giveUp);
+    turns.afterPass(this::giveUp);
   }
 
   void onChanged(long digest) {

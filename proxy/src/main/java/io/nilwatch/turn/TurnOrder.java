@@ -1,6 +1,6 @@
 package io.nilwatch.turn;
 
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +62,7 @@ final class TurnOrder implements TurnChannel.Listener {
   /** The follower is never told from inside this call. */
   void say(TurnMessage message) {
     if (unsent.isEmpty()) {
-      scheduler.afterTurn(this::flush);
+      scheduler.afterPass(this::flush);
     }
     unsent.add(message);
   }

@@ -7,7 +7,7 @@ import io.nilwatch.event.Event;
 import io.nilwatch.event.EventSink;
 import io.nilwatch.event.WaitEnd;
 import io.nilwatch.session.Client;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import io.nilwatch.time.TaskTimer;
 import io.nilwatch.turn.TurnMessage.Ending;
 import java.util.ArrayList;
@@ -159,8 +159,8 @@ public final class Turns {
     say(leave);
   }
 
-  void afterTurn(Runnable task) {
-    scheduler.afterTurn(task);
+  void afterPass(Runnable task) {
+    scheduler.afterPass(task);
   }
 
   private void say(TurnMessage message) {

@@ -5,11 +5,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.ServerAccess;
 import io.nilwatch.attribution.ServerId;
+import io.nilwatch.event.OperatorLog;
 import io.nilwatch.session.Credentials;
-import io.nilwatch.session.OperatorLog;
 import io.nilwatch.session.ServerInfo;
 import io.nilwatch.transport.Loop;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** Gives attribution its connections and its clock. */
@@ -63,13 +64,12 @@ record AttributionAccess(
   }
 
   @Override
-  @SuppressWarnings("FutureReturnValueIgnored")
-  public void schedule(Runnable task, long delayNanos) {
-    loop.schedule(task, delayNanos);
+  public Future<?> schedule(Runnable task, long delayNanos) {
+    return loop.schedule(task, delayNanos);
   }
 
   @Override
-  public void afterTurn(Runnable task) {
-    loop.afterTurn(task);
+  public void afterPass(Runnable task) {
+    loop.afterPass(task);
   }
 }

@@ -1,10 +1,10 @@
 package io.nilwatch.upstream;
 
+import io.nilwatch.event.OperatorLog;
 import io.nilwatch.guard.Urgency;
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.OperatorLog;
-import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.ServerInfo;
+import io.nilwatch.time.Scheduler;
 import java.util.concurrent.TimeUnit;
 
 /**

@@ -1,7 +1,6 @@
 package io.nilwatch.upstream;
 
 import io.nilwatch.attribution.Attribution;
-import io.nilwatch.attribution.AttributionPolicy;
 import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.ServerId;
 import io.nilwatch.command.CommandTable;
@@ -12,6 +11,7 @@ import io.nilwatch.guard.SidePool;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Health;
 import io.nilwatch.session.ServerInfo;
+import io.nilwatch.tracking.AttributionPolicy;
 import io.nilwatch.transport.Dialer;
 import io.nilwatch.transport.Loop;
 import java.net.SocketAddress;

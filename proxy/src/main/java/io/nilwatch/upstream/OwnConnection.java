@@ -4,13 +4,13 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.nilwatch.attribution.ServerAccess;
 import io.nilwatch.resp.AwaitedReplies;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Inbox;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.resp.ReplyScanner;
 import io.nilwatch.session.Credentials;
+import io.nilwatch.tracking.TrackerAccess;
 import io.nilwatch.transport.Dialer;
 import io.nilwatch.transport.EarlyInput;
 import io.nilwatch.transport.Loop;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A connection on which the proxy is the client. */
 @SuppressWarnings("FutureReturnValueIgnored")
-public final class OwnConnection implements ServerAccess.Line {
+public final class OwnConnection implements TrackerAccess.Line {
   /** Stands for every reply that a closed connection still owed. */
   static final Reply LOST = new Reply('-', "LOST connection", List.of());
 
@@ -137,7 +137,7 @@ public final class OwnConnection implements ServerAccess.Line {
     return replies;
   }
 
-  /** From now on the batches of one turn of the loop go out together. */
+  /** From now on the batches of one pass of the loop go out together. */
   void gatherOn(Loop loop) {
     gatherer = loop;
   }
@@ -240,17 +240,17 @@ public final class OwnConnection implements ServerAccess.Line {
 
     private void deliverWholeReplies() {
       progressAt = System.nanoTime();
-      ReplyScanner.Step step;
+      ReplyScanner.Stop step;
       do {
         step = scanner.scan(inbox.buffer(), inbox.scanned());
         inbox.scannedTo(scanner.position());
-        if (step == ReplyScanner.Step.END) {
+        if (step == ReplyScanner.Stop.END) {
           Reply reply = Reply.decode(inbox.buffer());
           inbox.dropScanned();
           deliver(reply);
         }
-      } while (step != ReplyScanner.Step.INCOMPLETE && step != ReplyScanner.Step.MALFORMED);
-      if (step == ReplyScanner.Step.MALFORMED || inbox.size() > MAX_REPLY_BYTES) {
+      } while (step != ReplyScanner.Stop.INCOMPLETE && step != ReplyScanner.Stop.MALFORMED);
+      if (step == ReplyScanner.Stop.MALFORMED || inbox.size() > MAX_REPLY_BYTES) {
         close();
       }
     }
@@ -269,7 +269,7 @@ public final class OwnConnection implements ServerAccess.Line {
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-      // Frees what was gathered, since a loop that is shutting down has no end of turn.
+      // Frees what was gathered, since a loop that is shutting down has no end of pass.
       flush();
       inbox.release();
       awaited.answerAll(LOST);

@@ -1,8 +1,8 @@
 package io.nilwatch.upstream;
 
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.BackOff;
 import io.nilwatch.session.Credentials;
+import io.nilwatch.time.BackOff;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

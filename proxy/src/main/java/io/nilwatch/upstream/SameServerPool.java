@@ -2,14 +2,14 @@ package io.nilwatch.upstream;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.nilwatch.event.Obstacle;
 import io.nilwatch.guard.Link;
-import io.nilwatch.guard.Obstacle;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.guard.Urgency;
 import io.nilwatch.resp.Batch;
-import io.nilwatch.session.BackOff;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Profile;
+import io.nilwatch.time.BackOff;
 import io.nilwatch.upstream.ServerFingerprint.Proof;
 import io.nilwatch.upstream.SideConnectionPool.Target;
 import java.net.SocketAddress;

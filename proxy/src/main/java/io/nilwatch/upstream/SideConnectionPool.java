@@ -6,13 +6,13 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.nilwatch.event.Event.Count;
 import io.nilwatch.event.EventSink;
-import io.nilwatch.guard.Obstacle;
+import io.nilwatch.event.Obstacle;
 import io.nilwatch.guard.SidePool.Loan;
 import io.nilwatch.guard.Urgency;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.Credentials;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import io.nilwatch.time.TaskTimer;
 import java.net.SocketAddress;
 import java.time.Duration;
@@ -150,7 +150,7 @@ final class SideConnectionPool {
     }
     opening++;
     CompletableFuture<@Nullable PooledSideConnection> opened =
-        lastOpening.thenCompose(turn -> open(target, urgency));
+        lastOpening.thenCompose(earlier -> open(target, urgency));
     lastOpening = opened;
     return opened.thenCompose(
         side -> {
@@ -338,7 +338,7 @@ final class SideConnectionPool {
             : rehearsals.removeFirst();
     CompletableFuture<Boolean> passed =
         ahead
-            .thenCompose(turn -> node.dialer().dial(address))
+            .thenCompose(earlier -> node.dialer().dial(address))
             .thenApply(OwnConnection::new)
             .thenCompose(
                 connection ->

@@ -2,11 +2,11 @@ package io.nilwatch.upstream;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.nilwatch.event.OperatorLog;
 import io.nilwatch.resp.Reply;
-import io.nilwatch.session.BackOff;
 import io.nilwatch.session.Credentials;
-import io.nilwatch.session.OperatorLog;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.BackOff;
+import io.nilwatch.time.Scheduler;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.telemetry.ConflictRecord;
 import io.nilwatch.telemetry.Events;
 import java.util.List;

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.nilwatch.attribution.AttributionPolicy;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
 import io.nilwatch.guard.GuardPolicy;
@@ -14,6 +13,7 @@ import io.nilwatch.rules.Rule;
 import io.nilwatch.rules.RulePolicy;
 import io.nilwatch.server.ProxySettings;
 import io.nilwatch.session.Credentials;
+import io.nilwatch.tracking.AttributionPolicy;
 import io.nilwatch.transport.Network;
 import io.nilwatch.turn.TurnPolicy;
 import io.nilwatch.upstream.Node;

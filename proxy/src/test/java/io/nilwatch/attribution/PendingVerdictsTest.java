@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.Cause;
+import io.nilwatch.event.Certainty;
+import io.nilwatch.event.Conflict;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;

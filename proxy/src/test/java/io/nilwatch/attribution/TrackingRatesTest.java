@@ -8,8 +8,13 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.Cause;
+import io.nilwatch.event.Certainty;
+import io.nilwatch.event.Conflict;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
+import io.nilwatch.tracking.TrackerAccess;
+import io.nilwatch.tracking.TrackingNeeds;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,7 +33,7 @@ class TrackingRatesTest {
   private CompletableFuture<Boolean> answering = CompletableFuture.completedFuture(true);
 
   /** Says that every key exists, and never reports a change. */
-  private final class QuietLine implements ServerAccess.Line {
+  private final class QuietLine implements TrackerAccess.Line {
     @Override
     public CompletableFuture<List<Reply>> send(Batch batch) {
       List<Reply> replies = new ArrayList<>();

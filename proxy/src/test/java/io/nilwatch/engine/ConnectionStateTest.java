@@ -6,6 +6,7 @@ import static io.nilwatch.Rig.OK;
 import static io.nilwatch.Rig.QUEUED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.event.CloseCause;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;

@@ -2,6 +2,7 @@ package io.nilwatch.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.event.CloseCause;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

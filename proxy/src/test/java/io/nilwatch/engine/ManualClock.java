@@ -1,6 +1,6 @@
 package io.nilwatch.engine;
 
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -14,7 +14,7 @@ final class ManualClock implements Scheduler {
   private record Timer(long at, Runnable task, CompletableFuture<?> over) {}
 
   private final Queue<Timer> timers = new PriorityQueue<>(Comparator.comparingLong(Timer::at));
-  private final Queue<Runnable> afterTurn = new ArrayDeque<>();
+  private final Queue<Runnable> afterPass = new ArrayDeque<>();
   private long now;
 
   @Override
@@ -30,13 +30,13 @@ final class ManualClock implements Scheduler {
   }
 
   @Override
-  public void afterTurn(Runnable task) {
-    afterTurn.add(task);
+  public void afterPass(Runnable task) {
+    afterPass.add(task);
   }
 
-  void endTurn() {
-    while (!afterTurn.isEmpty()) {
-      afterTurn.remove().run();
+  void endPass() {
+    while (!afterPass.isEmpty()) {
+      afterPass.remove().run();
     }
   }
 

@@ -21,7 +21,8 @@ public final class MemoryConnection {
   final Function<List<String>, String> redis;
   private final MemoryProxy proxy;
 
-  MemoryConnection(MemoryProxy proxy, BiFunction<Peer, Peer, ConnectionEngine> connect) {
+  MemoryConnection(
+      MemoryProxy proxy, BiFunction<RelayedSocket, RelayedSocket, ConnectionEngine> connect) {
     this.proxy = proxy;
     redis = proxy.server.get();
     engine = connect.apply(toClient, toServer);
@@ -83,7 +84,7 @@ public final class MemoryConnection {
   }
 
   /** Keeps what it is written. */
-  public static final class Socket implements Peer {
+  public static final class Socket implements RelayedSocket {
     public final StringBuilder written = new StringBuilder();
 
     /** While set, what is written does not get as far as the kernel. */
@@ -92,7 +93,7 @@ public final class MemoryConnection {
     /** While set, it is not writable until all that it was written has been taken. */
     public boolean full;
 
-    /** While set, it takes each write at once and tells this, as when a turn's stage is full. */
+    /** While set, it takes each write at once and tells this, as when a pass's stage is full. */
     public Runnable onSentAtOnce;
 
     public boolean reading;

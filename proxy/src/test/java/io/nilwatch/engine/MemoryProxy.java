@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.nilwatch.attribution.Attribution;
-import io.nilwatch.attribution.AttributionPolicy;
 import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.ServerAccess;
 import io.nilwatch.attribution.ServerId;
@@ -16,7 +15,6 @@ import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.CommandTable;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyText;
 import io.nilwatch.enforcement.SharedRules;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.SideConnection;
@@ -24,6 +22,7 @@ import io.nilwatch.guard.SidePool;
 import io.nilwatch.guard.Urgency;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowTable;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.rules.Action;
@@ -38,6 +37,8 @@ import io.nilwatch.session.ServerInfo;
 import io.nilwatch.session.Window;
 import io.nilwatch.topology.Rewriter;
 import io.nilwatch.topology.Translator;
+import io.nilwatch.tracking.AttributionPolicy;
+import io.nilwatch.tracking.TrackerAccess;
 import io.nilwatch.turn.TurnChannel;
 import io.nilwatch.turn.TurnPolicy;
 import io.nilwatch.turn.Turns;
@@ -48,6 +49,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -97,7 +99,7 @@ public final class MemoryProxy extends MemorySink implements AfterEachCallback {
 
   // How often attribution has tried to reach the server, and what it then gets.
   public int linesWanted;
-  public ServerAccess.Line line;
+  public TrackerAccess.Line line;
 
   private final ManualClock clock = new ManualClock();
   private final List<MemoryConnection> connections = new ArrayList<>();
@@ -200,13 +202,13 @@ public final class MemoryProxy extends MemorySink implements AfterEachCallback {
     clock.stall(time);
   }
 
-  /** Ends the turn, and lets the model answer until nothing more is asked. */
+  /** Ends the pass, and lets the model answer until nothing more is asked. */
   public void serve() {
     do {
       inFlight.clear();
-      clock.endTurn();
+      clock.endPass();
       connections.forEach(MemoryConnection::flush);
-      clock.endTurn();
+      clock.endPass();
       List<Runnable> work = new ArrayList<>();
       if (answersNow.getAsBoolean()) {
         work.addAll(sideWork);
@@ -368,13 +370,13 @@ public final class MemoryProxy extends MemorySink implements AfterEachCallback {
     }
 
     @Override
-    public void schedule(Runnable task, long delayNanos) {
-      clock.schedule(task, delayNanos);
+    public Future<?> schedule(Runnable task, long delayNanos) {
+      return clock.schedule(task, delayNanos);
     }
 
     @Override
-    public void afterTurn(Runnable task) {
-      clock.afterTurn(task);
+    public void afterPass(Runnable task) {
+      clock.afterPass(task);
     }
 
     @Override

@@ -6,11 +6,11 @@ import static io.nilwatch.Rig.OK;
 import static io.nilwatch.Rig.QUEUED;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nilwatch.attribution.Conflict;
-import io.nilwatch.attribution.LoopEnd;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.Conflict;
 import io.nilwatch.event.Event;
+import io.nilwatch.event.LoopEnd;
 import io.nilwatch.session.Window;
 import java.time.Duration;
 import java.util.List;

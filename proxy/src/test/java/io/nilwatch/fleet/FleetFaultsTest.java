@@ -14,7 +14,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.google.gson.JsonObject;
 import io.nilwatch.Forwarder;
 import io.nilwatch.Rig;
-import io.nilwatch.attribution.SidecarName;
+import io.nilwatch.event.SidecarName;
 import io.nilwatch.kit.ProxyProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;

@@ -8,7 +8,7 @@ import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.Request;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.resp.RequestScanner;
-import io.nilwatch.resp.RequestScanner.Step;
+import io.nilwatch.resp.RequestScanner.Stop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -43,7 +43,7 @@ public final class CommandEnds {
 
   private static void check(int port, String input) {
     List<Integer> ends = new ArrayList<>();
-    boolean malformed = scan(input, ends) == Step.MALFORMED;
+    boolean malformed = scan(input, ends) == Stop.MALFORMED;
     List<String> replies = ask(port, input);
     boolean refused = replies.removeIf(reply -> reply.startsWith("-ERR Protocol error"));
     // After malformed bytes the proxy claims nothing. After refused ones Redis runs nothing.
@@ -61,13 +61,13 @@ public final class CommandEnds {
     }
   }
 
-  private static Step scan(String input, List<Integer> ends) {
+  private static Stop scan(String input, List<Integer> ends) {
     ByteBuf in = Vocabulary.bytes(input);
     RequestScanner scanner = new RequestScanner();
     Request request = new Request();
     request.prepare(BuiltinCommands.TABLE, true);
-    Step step;
-    while ((step = scanner.scan(in, scanner.position(), request)) == Step.COMPLETE) {
+    Stop step;
+    while ((step = scanner.scan(in, scanner.position(), request)) == Stop.COMPLETE) {
       if (request.argumentCount() > 0) {
         ends.add(scanner.position());
       }

@@ -7,7 +7,7 @@ import io.netty.buffer.ByteBuf;
 import io.nilwatch.resp.Canonical;
 import io.nilwatch.resp.Header;
 import io.nilwatch.resp.ReplyScanner;
-import io.nilwatch.resp.ReplyScanner.Step;
+import io.nilwatch.resp.ReplyScanner.Stop;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -37,15 +37,15 @@ public final class Replies {
       if (scanner.isBetweenReplies()) {
         checkShortCut(in, from);
       }
-      Step step = scanner.scan(in, from);
+      Stop step = scanner.scan(in, from);
       assertThat(scanner.position()).isBetween(from, in.writerIndex());
       Header header = scanner.header();
-      if (step == Step.START || step == Step.ELEMENT) {
+      if (step == Stop.START || step == Stop.ELEMENT) {
         seen.add(
             step + " " + scanner.headerStart() + header.type() + header.number() + header.text());
-      } else if (step == Step.END) {
+      } else if (step == Stop.END) {
         seen.add("END " + scanner.position());
-      } else if (step == Step.MALFORMED || in.writerIndex() == input.length()) {
+      } else if (step == Stop.MALFORMED || in.writerIndex() == input.length()) {
         seen.add(step.name());
         return seen;
       } else {
@@ -58,9 +58,9 @@ public final class Replies {
     int end = Canonical.endOfScalar(in, from);
     if (end >= 0) {
       ReplyScanner scanner = new ReplyScanner();
-      assertThat(scanner.scan(in, from)).isEqualTo(Step.START);
+      assertThat(scanner.scan(in, from)).isEqualTo(Stop.START);
       assertThat(scanner.header().type()).isIn('+', ':', '$');
-      assertThat(scanner.scan(in, scanner.position())).isEqualTo(Step.END);
+      assertThat(scanner.scan(in, scanner.position())).isEqualTo(Stop.END);
       assertThat(scanner.position()).isEqualTo(end);
     }
   }

@@ -8,7 +8,7 @@ import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.Request;
 import io.nilwatch.command.SimpleCommands;
 import io.nilwatch.resp.RequestScanner;
-import io.nilwatch.resp.RequestScanner.Step;
+import io.nilwatch.resp.RequestScanner.Stop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -54,13 +54,13 @@ public final class Requests {
             shortCut && at == start
                 ? SimpleCommands.read(in, at, BuiltinCommands.TABLE, request)
                 : -1;
-        Step step = end >= 0 ? Step.COMPLETE : scanner.scan(in, at, request);
+        Stop step = end >= 0 ? Stop.COMPLETE : scanner.scan(in, at, request);
         at = end >= 0 ? end : scanner.position();
         Objects.checkIndex(at, in.writerIndex() + 1);
-        if (step == Step.MALFORMED) {
+        if (step == Stop.MALFORMED) {
           seen.add("malformed");
           return seen;
-        } else if (step == Step.INCOMPLETE) {
+        } else if (step == Stop.INCOMPLETE) {
           break;
         } else if (end < 0) {
           request.complete();

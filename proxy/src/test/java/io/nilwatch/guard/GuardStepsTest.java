@@ -7,12 +7,13 @@ import static io.nilwatch.Rig.QUEUED;
 import static io.nilwatch.engine.MemoryProxy.RELEASE_AFTER;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nilwatch.attribution.Cause;
-import io.nilwatch.attribution.Conflict;
 import io.nilwatch.command.Glob;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.Cause;
+import io.nilwatch.event.Conflict;
 import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.Healing;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;

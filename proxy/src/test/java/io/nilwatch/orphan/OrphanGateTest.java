@@ -6,9 +6,9 @@ import static io.nilwatch.command.Requests.bytes;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nilwatch.engine.CloseCause;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.CloseCause;
 import io.nilwatch.kit.RawClient;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;

@@ -50,7 +50,7 @@ final class DirectRun extends Run {
     return new Recording(effects, data());
   }
 
-  /** Twice in a row, because the server writes only at the end of a turn of its loop. */
+  /** Twice in a row, because the server writes only at the end of a pass of its loop. */
   private List<String> settle(boolean idle) throws IOException {
     List<StringBuilder> received = wires.stream().map(wire -> new StringBuilder()).toList();
     long deadline = System.nanoTime() + PATIENCE.toNanos();

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.nilwatch.resp.ReplyScanner.Step;
+import io.nilwatch.resp.ReplyScanner.Stop;
 import org.junit.jupiter.api.Test;
 
 class ReplyScannerTest {
@@ -15,12 +15,12 @@ class ReplyScannerTest {
     ReplyScanner scanner = new ReplyScanner();
     StringBuilder outline = new StringBuilder();
     while (true) {
-      Step step = scanner.scan(in, scanner.position());
-      if (step == Step.START || step == Step.ELEMENT) {
+      Stop step = scanner.scan(in, scanner.position());
+      if (step == Stop.START || step == Stop.ELEMENT) {
         outline.append(scanner.header().isNil() ? 'n' : scanner.header().type());
-      } else if (step == Step.END) {
+      } else if (step == Stop.END) {
         return outline + "@" + scanner.position();
-      } else if (step == Step.MALFORMED || in.writerIndex() == input.length()) {
+      } else if (step == Stop.MALFORMED || in.writerIndex() == input.length()) {
         return step.name();
       } else {
         in.writerIndex(Math.min(input.length(), in.writerIndex() + chunk));

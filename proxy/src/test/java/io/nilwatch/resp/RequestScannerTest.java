@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.nilwatch.resp.RequestScanner.Step;
+import io.nilwatch.resp.RequestScanner.Stop;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RequestScannerTest {
   private static final String TRAILING = "*1\r\n$4\r\nPING\r\n";
 
-  private record Result(Step step, int end, List<String> arguments) {}
+  private record Result(Stop step, int end, List<String> arguments) {}
 
   private static Result scan(String input, int chunk) {
     List<String> arguments = new ArrayList<>();
@@ -36,8 +36,8 @@ class RequestScannerTest {
         };
     ByteBuf in = Unpooled.wrappedBuffer(input.getBytes(ISO_8859_1)).writerIndex(0);
     RequestScanner scanner = new RequestScanner();
-    Step step = Step.INCOMPLETE;
-    while (step == Step.INCOMPLETE && in.writerIndex() < input.length()) {
+    Stop step = Stop.INCOMPLETE;
+    while (step == Stop.INCOMPLETE && in.writerIndex() < input.length()) {
       in.writerIndex(Math.min(input.length(), in.writerIndex() + chunk));
       step = scanner.scan(in, scanner.position(), sink);
     }
@@ -45,7 +45,7 @@ class RequestScannerTest {
   }
 
   private static void assertCommand(String input, String... arguments) {
-    Result expected = new Result(Step.COMPLETE, input.length(), List.of(arguments));
+    Result expected = new Result(Stop.COMPLETE, input.length(), List.of(arguments));
     assertThat(scan(input, input.length())).isEqualTo(expected);
     assertThat(scan(input, 1)).isEqualTo(expected);
     assertThat(scan(input + TRAILING, 1 << 20)).isEqualTo(expected);
@@ -100,14 +100,14 @@ class RequestScannerTest {
         "GET k\0\r\n"
       })
   void rejectsWhatTheServerRejects(String input) {
-    assertThat(scan(input, 1).step).isEqualTo(Step.MALFORMED);
+    assertThat(scan(input, 1).step).isEqualTo(Stop.MALFORMED);
     assertThat(scan(input + TRAILING, 1 << 20).end).isEqualTo(input.length());
   }
 
   @Test
   void givesUpOnAnEndlessLine() {
-    assertThat(scan("a".repeat(RequestScanner.MAX_INLINE), 4096).step).isEqualTo(Step.INCOMPLETE);
+    assertThat(scan("a".repeat(RequestScanner.MAX_INLINE), 4096).step).isEqualTo(Stop.INCOMPLETE);
     assertThat(scan("a".repeat(RequestScanner.MAX_INLINE + 1), 4096).step)
-        .isEqualTo(Step.MALFORMED);
+        .isEqualTo(Stop.MALFORMED);
   }
 }

@@ -8,7 +8,7 @@ import io.nilwatch.command.Requests;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.resp.Reply;
 import io.nilwatch.session.ServerInfo;
-import io.nilwatch.session.TokenBucket;
+import io.nilwatch.time.TokenBucket;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;

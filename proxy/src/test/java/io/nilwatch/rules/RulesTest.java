@@ -4,9 +4,9 @@ import static io.nilwatch.command.Requests.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
-import io.nilwatch.engine.CloseCause;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
+import io.nilwatch.event.CloseCause;
 import io.nilwatch.kit.RawClient;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;

@@ -1,25 +1,25 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.Rig;
-import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.Cause;
-import io.nilwatch.attribution.Certainty;
-import io.nilwatch.attribution.Conflict;
-import io.nilwatch.attribution.LoopAttempt;
-import io.nilwatch.attribution.LoopEnd;
-import io.nilwatch.attribution.RetryLoop;
-import io.nilwatch.attribution.SidecarName;
-import io.nilwatch.attribution.Writer;
 import io.nilwatch.command.Key;
-import io.nilwatch.command.KeyText;
+import io.nilwatch.event.Advice;
+import io.nilwatch.event.Cause;
+import io.nilwatch.event.Certainty;
+import io.nilwatch.event.Conflict;
 import io.nilwatch.event.Event;
-import io.nilwatch.guard.Healing;
+import io.nilwatch.event.Healing;
+import io.nilwatch.event.LoopAttempt;
+import io.nilwatch.event.LoopEnd;
+import io.nilwatch.event.RetryLoop;
+import io.nilwatch.event.SidecarName;
+import io.nilwatch.event.Writer;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
+import io.nilwatch.session.BriefCommand;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.RecentCommands.Opener;
-import io.nilwatch.session.Step;
 import io.nilwatch.session.TurnWait;
 import java.util.List;
 import java.util.Map;
@@ -210,8 +210,8 @@ public final class Events {
   static Advice advice(String written, String... keys) {
     return new Advice(
         Key.utf8(keys[0]),
-        new Opener(CLIENT, List.of(new Step("WATCH", Key.utf8(keys[0]), keys.length > 1))),
-        List.of(new Step("SET", Key.utf8(written), false)));
+        new Opener(CLIENT, List.of(new BriefCommand("WATCH", Key.utf8(keys[0]), keys.length > 1))),
+        List.of(new BriefCommand("SET", Key.utf8(written), false)));
   }
 
   static Healing healing(String written, String key, boolean changed) {
@@ -219,7 +219,7 @@ public final class Events {
         CLIENT,
         List.of(Key.utf8(key)),
         changed,
-        List.of(new Step("SET", Key.utf8(written), false)));
+        List.of(new BriefCommand("SET", Key.utf8(written), false)));
   }
 
   /** A different all-letter word for each number, which no pattern folds. */

@@ -7,6 +7,7 @@ import com.google.gson.Gson;
 import io.nilwatch.command.Key;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
+import io.nilwatch.rules.Severity;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -4,10 +4,10 @@ import static io.nilwatch.telemetry.ConflictRecord.NIL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import io.nilwatch.attribution.Advice;
-import io.nilwatch.attribution.Conflict;
-import io.nilwatch.attribution.LoopAttempt;
+import io.nilwatch.event.Advice;
+import io.nilwatch.event.Conflict;
 import io.nilwatch.event.Event;
+import io.nilwatch.event.LoopAttempt;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.telemetry.Summary.Culprit;
@@ -26,7 +26,7 @@ class TelemetryStoreTest {
 
   @Test
   void historyFilesEachGainUnderItsIntervalAndKeepsQuietOnes() {
-    History history = new History(Instant.EPOCH);
+    IntervalCounts history = new IntervalCounts(Instant.EPOCH);
     history.add(Instant.ofEpochSecond(1), 4, 1);
     history.add(Instant.ofEpochSecond(4), 6, 1);
     history.add(Instant.ofEpochSecond(11), 3, 3);
@@ -39,13 +39,13 @@ class TelemetryStoreTest {
 
   @Test
   void historyForgetsWhatIsOlderThanItsSpan() {
-    History history = new History(Instant.EPOCH);
+    IntervalCounts history = new IntervalCounts(Instant.EPOCH);
     for (int second = 0; second < 2000; second++) {
       history.add(Instant.ofEpochSecond(second), 1, 0);
     }
     assertThat(history.intervals())
-        .hasSize(History.INTERVALS)
-        .allMatch(interval -> interval.guarded() == History.INTERVAL_SECONDS);
+        .hasSize(IntervalCounts.INTERVALS)
+        .allMatch(interval -> interval.guarded() == IntervalCounts.INTERVAL_SECONDS);
     history.add(Instant.ofEpochSecond(100_000), 0, 0);
     assertThat(history.intervals()).allMatch(interval -> interval.guarded() == 0);
   }

@@ -8,11 +8,11 @@ import static io.nilwatch.telemetry.Events.loop;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.nilwatch.attribution.LoopAttempt;
-import io.nilwatch.attribution.LoopEnd;
-import io.nilwatch.attribution.RetryLoop;
-import io.nilwatch.attribution.Withdrawal;
-import io.nilwatch.attribution.Writer;
+import io.nilwatch.event.LoopAttempt;
+import io.nilwatch.event.LoopEnd;
+import io.nilwatch.event.RetryLoop;
+import io.nilwatch.event.Withdrawal;
+import io.nilwatch.event.Writer;
 import io.nilwatch.session.Client;
 import io.opentelemetry.proto.trace.v1.Span;
 import java.io.IOException;

@@ -8,7 +8,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
-import io.nilwatch.session.Scheduler;
+import io.nilwatch.time.Scheduler;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -76,7 +76,7 @@ class CloseDeadlineTest {
     }
     onLoop(
         () -> {
-          SocketPeer peer = new Lingering();
+          NettySocket peer = new Lingering();
           peer.takeOver();
           for (int i = 0; i < pieces; i++) {
             peer.write(Unpooled.wrappedBuffer(new byte[PIECE]), 0, PIECE);
@@ -96,7 +96,7 @@ class CloseDeadlineTest {
     CompletableFuture.runAsync(task, loop.thread()).join();
   }
 
-  private final class Lingering extends SocketPeer {
+  private final class Lingering extends NettySocket {
     Lingering() {
       super(CloseDeadlineTest.this.channel, loop, clock);
     }
@@ -139,7 +139,7 @@ class CloseDeadlineTest {
     }
 
     @Override
-    public void afterTurn(Runnable task) {
+    public void afterPass(Runnable task) {
       tasks.add(task);
     }
   }

@@ -29,7 +29,7 @@ class ShortCutsTest {
   @AutoClose private final Loop loop = new Loop("test", bugs::add);
   @AutoClose private Socket remote;
   private Channel channel;
-  private SocketPeer peer;
+  private NettySocket peer;
 
   @BeforeEach
   void connect() throws Exception {
@@ -83,7 +83,7 @@ class ShortCutsTest {
   }
 
   @Test
-  void shortWritesWaitForTheEndOfTheTurn() throws Exception {
+  void shortWritesWaitForTheEndOfThePass() throws Exception {
     Callable<Integer> writeAndLook =
         () -> {
           peer.write(Unpooled.wrappedBuffer(new byte[] {7}), 0, 1);
@@ -93,7 +93,7 @@ class ShortCutsTest {
     assertThat(remote.getInputStream().read()).isEqualTo(7);
   }
 
-  private final class Echo extends SocketPeer {
+  private final class Echo extends NettySocket {
     Echo() {
       super(ShortCutsTest.this.channel, loop);
     }

@@ -13,11 +13,11 @@ import static io.nilwatch.turn.Racers.waiting;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import io.nilwatch.attribution.LoopEnd;
 import io.nilwatch.engine.MemoryConnection;
 import io.nilwatch.engine.MemoryProxy;
 import io.nilwatch.event.Event;
 import io.nilwatch.event.Event.Count;
+import io.nilwatch.event.LoopEnd;
 import io.nilwatch.event.WaitEnd;
 import io.nilwatch.rules.Action;
 import io.nilwatch.rules.Rule;

@@ -4,17 +4,15 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.util.internal.PlatformDependent;
 import io.nilwatch.attribution.Attribution;
-import io.nilwatch.attribution.AttributionPolicy;
 import io.nilwatch.attribution.ServerAccess;
 import io.nilwatch.attribution.ServerId;
 import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.CommandTable;
-import io.nilwatch.command.KeyText;
 import io.nilwatch.enforcement.SharedRules;
 import io.nilwatch.engine.ConnectionEngine;
 import io.nilwatch.engine.EngineFactory;
-import io.nilwatch.engine.Peer;
 import io.nilwatch.engine.ReadAheadBudget;
+import io.nilwatch.engine.RelayedSocket;
 import io.nilwatch.engine.Server;
 import io.nilwatch.event.Event.Count;
 import io.nilwatch.event.EventSink;
@@ -22,15 +20,17 @@ import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowTable;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.rules.RulePolicy;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Health;
 import io.nilwatch.session.RequestPool;
-import io.nilwatch.session.Scheduler;
 import io.nilwatch.session.ServerInfo;
+import io.nilwatch.time.Scheduler;
 import io.nilwatch.topology.Rewriter;
 import io.nilwatch.topology.Translator;
+import io.nilwatch.tracking.AttributionPolicy;
 import io.nilwatch.turn.TurnPolicy;
 import io.nilwatch.turn.Turns;
 import java.lang.reflect.InvocationHandler;
@@ -109,7 +109,7 @@ final class Engines implements Server, Scheduler {
   }
 
   @Override
-  public void afterTurn(Runnable task) {
+  public void afterPass(Runnable task) {
     throw new IllegalStateException("A calm attempt was held up");
   }
 
@@ -151,7 +151,7 @@ final class Engines implements Server, Scheduler {
     return attribution;
   }
 
-  private static final class Sink implements Peer {
+  private static final class Sink implements RelayedSocket {
     @Override
     public void write(ByteBuf bytes, int from, int length) {}
 

@@ -41,8 +41,8 @@ public class Replies {
   }
 
   private int scan(ByteBuf in) {
-    ReplyScanner.Step step = scanner.scan(in, 0);
-    while (step == ReplyScanner.Step.START || step == ReplyScanner.Step.ELEMENT) {
+    ReplyScanner.Stop step = scanner.scan(in, 0);
+    while (step == ReplyScanner.Stop.START || step == ReplyScanner.Stop.ELEMENT) {
       step = scanner.scan(in, scanner.position());
     }
     return scanner.position();

@@ -37,7 +37,7 @@ public class Requests {
   @Benchmark
   public int scanner() {
     request.prepare(BuiltinCommands.TABLE, false);
-    if (scanner.scan(in, 0, request) == RequestScanner.Step.COMPLETE) {
+    if (scanner.scan(in, 0, request) == RequestScanner.Stop.COMPLETE) {
       request.complete();
     }
     return scanner.position();

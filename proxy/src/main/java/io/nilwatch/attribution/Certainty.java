@@ -1,9 +1,0 @@
-package io.nilwatch.attribution;
-
-/** How far the evidence goes. */
-public enum Certainty {
-  /** Follows from the order of events, so it is never wrong. */
-  CONFIRMED,
-  PROBABLE,
-  UNKNOWN
-}

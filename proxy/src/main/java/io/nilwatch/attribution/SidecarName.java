@@ -1,8 +1,0 @@
-package io.nilwatch.attribution;
-
-/**
- * One proxy, by the names that its operator gave it.
- *
- * @param service what its application is called
- */
-public record SidecarName(String instance, String service) {}

@@ -1,0 +1,23 @@
+package io.nilwatch.event;
+
+import io.nilwatch.session.Client;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A write that went through a proxy. Times are on this process's {@link System#nanoTime} scale.
+ *
+ * @param command upper case, without arguments
+ * @param certainty confirmed if its reply shows a change and it ran wholly inside the window
+ * @param peer the sidecar that it went through, unless that is this one
+ * @param traceparent what its client sent with {@code ECHO} before it, if it went through a peer
+ * @param watched whether a transaction committed it that had watched the key
+ */
+public record Writer(
+    Client client,
+    String command,
+    long sentAt,
+    long answeredAt,
+    Certainty certainty,
+    @Nullable SidecarName peer,
+    @Nullable String traceparent,
+    boolean watched) {}
