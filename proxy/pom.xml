@@ -159,9 +159,12 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Most tests wait for a server or a timer, so two classes run at once. -->
-          <forkCount>2</forkCount>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dnilwatch.fork=${surefire.forkNumber}</argLine>
+          <!-- Most tests wait for a server or a timer, so three classes run at once. -->
+          <forkCount>3</forkCount>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <environmentVariables>
+            <TEST_FORK>${surefire.forkNumber}</TEST_FORK>
+          </environmentVariables>
         </configuration>
       </plugin>
       <plugin>

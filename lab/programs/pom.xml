@@ -12,6 +12,10 @@
   <artifactId>nilwatch-lab</artifactId>
   <description>The demo and the benchmarks. They drive the proxy from outside.</description>
 
+  <properties>
+    <script.forks>2</script.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.nilwatch</groupId>
@@ -52,6 +56,21 @@
     </dependency>
   </dependencies>
 
+  <profiles>
+    <!-- The long runs score the proxy, and so need the machine to themselves. -->
+    <profile>
+      <id>long</id>
+      <activation>
+        <property>
+          <name>nilwatch.long</name>
+        </property>
+      </activation>
+      <properties>
+        <script.forks>1</script.forks>
+      </properties>
+    </profile>
+  </profiles>
+
   <build>
     <finalName>nilwatch-lab</finalName>
     <plugins>
@@ -86,6 +105,11 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
+          <forkCount>${script.forks}</forkCount>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <environmentVariables>
+            <TEST_FORK>${surefire.forkNumber}</TEST_FORK>
+          </environmentVariables>
           <systemPropertyVariables>
             <nilwatch.root>${maven.multiModuleProjectDirectory}</nilwatch.root>
             <nilwatch.version>${project.version}</nilwatch.version>

@@ -29,7 +29,7 @@ class FuzzTest {
   private static final String SUBJECTS =
       "io.nilwatch.fleet.**:"
           + "io.nilwatch.resp.**:io.nilwatch.command.**:io.nilwatch.session.**:io.nilwatch.attribution.**"
-          + ":io.nilwatch.guard.**:io.nilwatch.orphan.**:io.nilwatch.engine.**";
+          + ":io.nilwatch.history.**:io.nilwatch.guard.**:io.nilwatch.orphan.**:io.nilwatch.engine.**";
 
   @TempDir Path findings;
 

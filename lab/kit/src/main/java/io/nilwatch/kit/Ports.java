@@ -10,9 +10,10 @@ import java.util.concurrent.ThreadLocalRandom;
 public final class Ports {
   static final String LOOPBACK = "127.0.0.1";
 
-  // The two test JVMs have a range each, or one could take the port of the other's stopped server.
-  private static final int FORK = Integer.getInteger("nilwatch.fork", 1);
-  private static final int COUNT = 4_000;
+  // Up to four test JVMs have a range each, which their child processes inherit. Otherwise one
+  // could take the port of another's stopped server.
+  private static final int FORK = Integer.parseInt(System.getenv().getOrDefault("TEST_FORK", "1"));
+  private static final int COUNT = 2_000;
   // Below the ports that a proxy opens for cluster nodes, and those of outgoing connections.
   private static final int FIRST = 12_000 + (FORK - 1) * COUNT;
   private static final int CLUSTER_BUS_OFFSET = 10_000;

@@ -74,6 +74,7 @@ public final class ProxyProcess implements AutoCloseable {
     return List.of(
         java,
         "-XX:TieredStopAtLevel=1",
+        "-XX:+UseSerialGC",
         "--enable-native-access=ALL-UNNAMED",
         "-cp",
         System.getProperty("java.class.path"),
