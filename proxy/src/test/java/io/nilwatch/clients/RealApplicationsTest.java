@@ -37,14 +37,14 @@ class RealApplicationsTest {
       delimiter = '|',
       textBlock =
           """
-          # program       | scenario         | nils  | loses | fails on
+          # program       | scenario         | nils  | loses | finds, with ? if only possible
           rq_jobs.py      | correct          | true  | false | ''
           rq_jobs.py      | watches once     | true  | true  | retry-without-watch
           celery_tasks.py | plain            |       |       | ''
-          celery_tasks.py | prefixed         | false |       | wrong-key
+          celery_tasks.py | prefixed         | false |       | wrong-key?
           spring          | pooled           | true  | false | ''
           spring          | unpooled replace | true  | false | ''
-          spring          | pooled replace   | true  | true  | ''
+          spring          | pooled replace   | true  | true  | lingering-watch?
           resque_jobs.js  | separate         |       | false | ''
           resque_jobs.js  | shared           |       | true  | lost-watch
           rate_limits.js  | 2 separate       | true  | false | ''
@@ -52,7 +52,7 @@ class RealApplicationsTest {
           rate_limits.js  | 3 shared         | false | false | ''
           """)
   void theVerdictAgreesWithTheData(
-      String program, String scenario, Boolean nils, Boolean loses, String failsOn)
+      String program, String scenario, Boolean nils, Boolean loses, String finds)
       throws Exception {
     try (RedisServer redis = RedisServer.start();
         ChildProcess check =
@@ -85,8 +85,9 @@ class RealApplicationsTest {
       if (loses != null) {
         assertThat(Long.parseLong(lost.group(1)) > 0).as(output).isEqualTo(loses);
       }
-      if (Boolean.TRUE.equals(loses)) {
-        assertThat(findings).as(output).anyMatch(finding -> !finding.endsWith(" hint"));
+      String failsOn = finds.endsWith("?") ? "" : finds;
+      if (!finds.isEmpty()) {
+        assertThat(findings).as(output).anyMatch(one -> one.startsWith(finds.replace("?", "")));
       }
       if (nils != null) {
         assertThat(conflicts > 0).as(output).isEqualTo(nils);
