@@ -52,8 +52,7 @@ class RealApplicationsTest {
           rate_limits.js  | 3 shared         | false | false | ''
           """)
   void theVerdictAgreesWithTheData(
-      String program, String scenario, Boolean nils, Boolean loses, String finds)
-      throws Exception {
+      String program, String scenario, Boolean nils, Boolean loses, String finds) throws Exception {
     try (RedisServer redis = RedisServer.start();
         ChildProcess check =
             ChildProcess.start(command(redis, program), Map.of("SCENARIO", scenario))) {
