@@ -35,7 +35,6 @@ public final class Attribution {
   private final boolean mayAskServer;
 
   public Attribution(ServerAccess access, EventSink events, AttributionPolicy policy) {
-
     this.events = events;
     this.mayAskServer = policy.mayAskServer();
     TrackingBudget budget = new TrackingBudget(trackingNeeds, new TrackingTable(access, policy));

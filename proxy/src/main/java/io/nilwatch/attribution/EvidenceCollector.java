@@ -80,7 +80,6 @@ final class EvidenceCollector {
   }
 
   private void track(List<Evidence> keys) {
-
     int database = session.profile().database();
     CompletableFuture<@Nullable Tracker> tracker = tracker();
     // One that is still being opened comes too late for proof, but sees most of the window.

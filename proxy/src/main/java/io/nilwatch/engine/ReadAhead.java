@@ -79,7 +79,6 @@ final class ReadAhead {
   }
 
   private void check() {
-
     measure();
     if (isStuck() && !progressed) {
       // Holding on would leave the client unable ever to finish writing.
@@ -98,7 +97,6 @@ final class ReadAhead {
   }
 
   boolean mayReadServer() {
-
     return toClient.isWritable()
         || replies.areOnlyOwnDue()
         || (waitsForClient && budget.hasRoomBeyond(replyBytes));

@@ -46,7 +46,6 @@ final class ReplyGate implements Gate {
   }
 
   private void checkLogin() {
-
     long now = link.now();
     if (matcher.sinceLoginWasOvertaken(now) >= LOGIN_PATIENCE) {
       matcher.stopObserving(UnobservedReason.UNCOUNTABLE, now);

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class OpenAttempt {
   private static final int MAX_COMMANDS = 1024;
   private static final int MAX_ON_OTHER_KEYS = 16;
+  private static final int MAX_QUEUED_IN_PAUSE = 8;
 
   /** So much is part of what any connection costs, as it is what most attempts come to. */
   private static final int SMALL_BYTES = 2048;
@@ -74,6 +75,12 @@ final class OpenAttempt {
       }
     }
     return onOtherKeys < MAX_ON_OTHER_KEYS && (plain.keyCount() > 0 || plain.hasHiddenKeys());
+  }
+
+  /** While recording pauses the proxy is busy, and long transactions would cost it the most. */
+  boolean wantsQueued(long now) {
+    cutShort |= queued.size() >= MAX_QUEUED_IN_PAUSE && recording.isPaused(now);
+    return !cutShort;
   }
 
   void addBefore(Operation operation) {

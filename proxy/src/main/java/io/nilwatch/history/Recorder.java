@@ -132,7 +132,7 @@ public final class Recorder extends SessionListener {
   }
 
   private void onReplyInMulti(Request request, Header reply, long now) {
-    if (!reply.isQueued() && !reply.isError()) {
+    if (!reply.isError() && !(reply.isQueued() && attempt.wantsQueued(now))) {
       return;
     }
     Operation operation = operationFor(request, queuedDatabase);
@@ -168,7 +168,6 @@ public final class Recorder extends SessionListener {
   }
 
   private void checkMulti() {
-
     if (!session.isInMulti()) {
       return;
     }
@@ -188,7 +187,7 @@ public final class Recorder extends SessionListener {
     Guard guard = session.watches().isEmpty() ? Guard.NONE : Guard.OTHER_KEYS;
     List<Watch> sent = request.kind() == Kind.WATCH ? session.watches().nextAnswered() : List.of();
     int count = request.keyCount() == 0 && request.hasLeadingKey() ? 1 : request.keyCount();
-    List<Key> keys = count == 0 ? List.of() : new ArrayList<>(count);
+    List<Key> keys = count <= 1 ? List.of() : new ArrayList<>(count);
     for (int i = 0; i < count; i++) {
       Watch watch = request.keyCount() == 0 ? null : session.watches().watchOn(request, i);
       if (watch != null
@@ -197,7 +196,12 @@ public final class Recorder extends SessionListener {
         guard = Guard.ITS_KEYS;
       }
       watch = i < sent.size() ? sent.get(i) : watch;
-      keys.add(watch == null ? request.key(i) : watch.key());
+      Key key = watch == null ? request.key(i) : watch.key();
+      if (count == 1) {
+        keys = List.of(key);
+      } else {
+        keys.add(key);
+      }
     }
     return new Operation(session.profile().client(), database, request, keys, guard, position++);
   }

@@ -138,7 +138,6 @@ public final class Recording {
   }
 
   private void onTimer() {
-
     flush();
     if (sink.isWaiting() || !batch.isEmpty()) {
       timer.start(BETWEEN_BATCHES);

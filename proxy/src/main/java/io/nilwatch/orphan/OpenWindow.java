@@ -216,7 +216,6 @@ public final class OpenWindow extends SessionListener {
   }
 
   private void onTimer() {
-
     if (abort == Abort.SENT) {
       awaitTimeout();
     }

@@ -69,7 +69,6 @@ public final class RetryLoops {
   }
 
   private void sweep() {
-
     long now = scheduler.now();
     for (Iterator<Entry> entries = groups.values().iterator(); entries.hasNext(); ) {
       Entry entry = entries.next();

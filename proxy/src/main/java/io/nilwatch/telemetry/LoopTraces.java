@@ -210,7 +210,6 @@ final class LoopTraces {
   }
 
   private Open startLoop(RetryLoop loop, long startedAt) {
-
     long epochOffset = Duration.between(Instant.EPOCH, Instant.now()).toNanos() - System.nanoTime();
     Span span =
         tracer

@@ -130,7 +130,6 @@ public final class Tracker {
   }
 
   private void pingIfNeeded() {
-
     if (tracked > 0) {
       line.send(Batch.of("PING"));
       keepAlive.start(KEEP_ALIVE);

@@ -137,7 +137,6 @@ final class SocketMemory {
   }
 
   private void measure() {
-
     for (int i = Math.min(listed.size(), MOST_AT_ONCE); i > 0; i--) {
       Direction direction = listed.removeFirst();
       long bytes = waitingIn(direction);

@@ -230,7 +230,6 @@ final class SideConnectionPool {
   }
 
   private void tick() {
-
     long now = System.nanoTime();
     // Questions do not pile up on a connection that has left one unanswered.
     List<PooledSideConnection> quiet = all.stream().filter(PooledSideConnection::isQuiet).toList();
