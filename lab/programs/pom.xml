@@ -108,7 +108,8 @@
           <forkCount>${script.forks}</forkCount>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <environmentVariables>
-            <TEST_FORK>${surefire.forkNumber}</TEST_FORK>
+            <!-- Maven empties a value that is only an unknown property, hence the 0. -->
+            <TEST_FORK>0${surefire.forkNumber}</TEST_FORK>
           </environmentVariables>
           <systemPropertyVariables>
             <nilwatch.root>${maven.multiModuleProjectDirectory}</nilwatch.root>

@@ -29,6 +29,7 @@ class FuzzTest {
   private static final String SUBJECTS =
       "io.nilwatch.fleet.**:"
           + "io.nilwatch.resp.**:io.nilwatch.command.**:io.nilwatch.session.**:io.nilwatch.attribution.**"
+          + ":io.nilwatch.tracking.**:io.nilwatch.retry.**"
           + ":io.nilwatch.history.**:io.nilwatch.guard.**:io.nilwatch.orphan.**:io.nilwatch.engine.**";
 
   @TempDir Path findings;
