@@ -159,8 +159,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Most tests wait for a server or a timer, so three classes run at once. -->
-          <forkCount>3</forkCount>
+          <!-- Most tests wait for a server or a timer, so two classes run at once. -->
+          <forkCount>2</forkCount>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <environmentVariables>
             <!-- Maven empties a value that is only an unknown property, hence the 0. -->
