@@ -81,6 +81,11 @@ public final class Operation implements Recorded {
     answeredAt = issuedAt;
   }
 
+  /** A read whose keys are not counted still shows its leading one. */
+  static int keyCountOf(Request request) {
+    return request.keyCount() == 0 && request.hasLeadingKey() ? 1 : request.keyCount();
+  }
+
   private static List<Key> writtenAmong(List<Key> keys, Request request) {
     if (!request.command().writes() || keys.size() != request.keyCount()) {
       return List.of();

@@ -186,7 +186,7 @@ public final class Recorder extends SessionListener {
   private Operation operationFor(Request request, int database) {
     Guard guard = session.watches().isEmpty() ? Guard.NONE : Guard.OTHER_KEYS;
     List<Watch> sent = request.kind() == Kind.WATCH ? session.watches().nextAnswered() : List.of();
-    int count = request.keyCount() == 0 && request.hasLeadingKey() ? 1 : request.keyCount();
+    int count = Operation.keyCountOf(request);
     List<Key> keys = count <= 1 ? List.of() : new ArrayList<>(count);
     for (int i = 0; i < count; i++) {
       Watch watch = request.keyCount() == 0 ? null : session.watches().watchOn(request, i);

@@ -50,7 +50,6 @@ public final class Recording {
   private record Sort(Attempt.Ending ending, boolean odd) {}
 
   final Policy policy;
-  private final boolean everything;
   private final Scheduler scheduler;
   private final Sink sink;
   private final TaskTimer timer;
@@ -68,7 +67,6 @@ public final class Recording {
 
   public Recording(Policy policy, Scheduler scheduler, Sink sink) {
     this.policy = policy;
-    this.everything = policy.everything();
     this.scheduler = scheduler;
     this.sink = sink;
     timer = new TaskTimer(scheduler::schedule, this::onTimer);
@@ -87,9 +85,9 @@ public final class Recording {
   }
 
   boolean follows(Request request) {
-    int keys = request.keyCount() == 0 && request.hasLeadingKey() ? 1 : request.keyCount();
-    for (int i = 0; i < keys && (everything || !followed.isEmpty()); i++) {
-      if (everything || followed.get(request.keyPrefixHash(i) & (PREFIXES - 1))) {
+    int keys = Operation.keyCountOf(request);
+    for (int i = 0; i < keys && (policy.everything() || !followed.isEmpty()); i++) {
+      if (policy.everything() || followed.get(request.keyPrefixHash(i) & (PREFIXES - 1))) {
         return true;
       }
     }
@@ -98,7 +96,7 @@ public final class Recording {
 
   /** Spends on reading so many bytes, or starts the pause. */
   boolean spend(int bytes, long now) {
-    if (everything || commands.take(1 + bytes / BYTES_PER_COMMAND, now)) {
+    if (policy.everything() || commands.take(1 + bytes / BYTES_PER_COMMAND, now)) {
       return true;
     }
     pausedUntil = now + PAUSE;
@@ -112,7 +110,7 @@ public final class Recording {
    * @param odd whether it shows a sign of a mistake, which common attempts must not crowd out
    */
   boolean wants(Attempt.Ending ending, boolean odd, long now) {
-    return everything
+    return policy.everything()
         || (!isPaused(now) && spend(0, now))
         || attempts
             .computeIfAbsent(

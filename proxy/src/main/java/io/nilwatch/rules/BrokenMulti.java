@@ -215,7 +215,7 @@ public final class BrokenMulti {
         Step.EXEC);
   }
 
-  private static @Nullable Operation firstWithKey(List<Operation> operations) {
+  static @Nullable Operation firstWithKey(List<Operation> operations) {
     return operations.stream().filter(it -> !it.keys().isEmpty()).findFirst().orElse(null);
   }
 

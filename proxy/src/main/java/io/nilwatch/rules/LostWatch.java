@@ -82,8 +82,7 @@ public final class LostWatch {
         stale != null
             && (sameCode || overtaken)
             && (!committed || stale.overwritten().isBy(write.client()));
-    Operation first =
-        earlier.queued().stream().filter(it -> !it.keys().isEmpty()).findFirst().orElse(null);
+    Operation first = BrokenMulti.firstWithKey(earlier.queued());
     boolean readOnly = !wroteIt && earlier.queued().stream().anyMatch(it -> it.names(key));
     review.report(
         key,
