@@ -15,6 +15,7 @@ class ArchitectureTest {
       Stream.of(
               "time",
               "resp",
+              "note",
               "command",
               "redaction",
               "session",

@@ -2,6 +2,7 @@ package io.nilwatch.attribution;
 
 import io.nilwatch.command.Request;
 import io.nilwatch.event.RetryLoop;
+import io.nilwatch.note.Traceparent;
 import io.nilwatch.session.Watches;
 import io.nilwatch.session.Window;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +23,7 @@ public final class EchoedTraceparent {
 
   void onEcho(Request echo, long now) {
     String echoed = echo.text(1);
-    if (echoed != null && RetryLoop.isTraceparent(echoed)) {
+    if (echoed != null && Traceparent.isValid(echoed)) {
       text = echoed;
       echoedAt = now;
       writeAt = now;

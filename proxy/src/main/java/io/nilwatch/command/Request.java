@@ -1,6 +1,7 @@
 package io.nilwatch.command;
 
 import io.netty.buffer.ByteBuf;
+import io.nilwatch.note.Note;
 import io.nilwatch.resp.ArgumentSink;
 import io.nilwatch.resp.Header;
 import java.util.ArrayList;
@@ -46,10 +47,13 @@ public final class Request implements ArgumentSink {
   private long sentAt;
 
   /** What the rules have read of the command, which this package need not know. */
-  public interface Note {}
+  public interface Read {}
 
   /** Makes the request worth keeping until its reply. */
-  public @Nullable Note note;
+  public @Nullable Read details;
+
+  /** What an agent said of it. Not to be changed while it is in a queue. */
+  public Note note = Note.NONE;
 
   // These two belong to the queue that the request is in.
   public @Nullable Request next;
@@ -82,7 +86,8 @@ public final class Request implements ArgumentSink {
     keyCount = 0;
     hashedKey = -1;
     matched = null;
-    note = null;
+    details = null;
+    note = Note.NONE;
     hiddenKeys = false;
   }
 
@@ -146,9 +151,9 @@ public final class Request implements ArgumentSink {
     }
   }
 
-  /** The heap that the copied arguments take. */
+  /** The heap that the copied arguments and the note take. */
   public int heldBytes() {
-    return arguments.heldBytes();
+    return arguments.heldBytes() + note.bytes();
   }
 
   /** Before {@link #complete}, for want of memory. The command then counts as naming every key. */

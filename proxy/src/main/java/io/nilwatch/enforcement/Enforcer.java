@@ -103,6 +103,6 @@ abstract class Enforcer extends SessionListener {
   }
 
   static Step stepOf(Request request) {
-    return new Step(request.command().name(), request.keys());
+    return new Step(request.command().name(), request.keys(), request.note.site());
   }
 }

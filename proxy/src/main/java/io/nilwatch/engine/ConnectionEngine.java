@@ -81,7 +81,8 @@ public final class ConnectionEngine {
     reporter = new SessionReporter(session.profile(), server, events);
     session.addListener(reporter);
 
-    requests = new RequestPump(new Inbox(common.allocator()), route, features, common.requests());
+    requests =
+        new RequestPump(new Inbox(common.allocator()), route, link, features, common.requests());
     replies = new ReplyPump(new Inbox(common.allocator()), route, link, features);
     readAhead =
         new ReadAhead(

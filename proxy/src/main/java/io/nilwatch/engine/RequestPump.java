@@ -10,6 +10,7 @@ import io.nilwatch.enforcement.Enforcement;
 import io.nilwatch.guard.Admission;
 import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
+import io.nilwatch.guard.Link;
 import io.nilwatch.history.Recorder;
 import io.nilwatch.orphan.OpenWindow;
 import io.nilwatch.orphan.OrphanGate;
@@ -47,6 +48,7 @@ final class RequestPump implements Gate.Incoming {
 
   private final Inbox inbox;
   private final RequestScanner scanner = new RequestScanner();
+  private final NoteFilter notes;
   private final ByteSink toServer;
   private final Server server;
   private final Gates gates;
@@ -72,7 +74,8 @@ final class RequestPump implements Gate.Incoming {
 
   private boolean askedToClose;
 
-  RequestPump(Inbox inbox, EngineFactory.Route route, Features features, RequestPool pool) {
+  RequestPump(
+      Inbox inbox, EngineFactory.Route route, Link link, Features features, RequestPool pool) {
     this.inbox = inbox;
     this.toServer = route.toServer();
     this.server = route.server();
@@ -86,6 +89,7 @@ final class RequestPump implements Gate.Incoming {
     this.orphanGate = features.orphanGate();
     this.fleetWrites = features.fleetWrites();
     this.pool = pool;
+    notes = new NoteFilter(inbox, toServer, session, link, cut -> {});
     lease = new RequestMemoryLease(pool);
   }
 
@@ -115,7 +119,7 @@ final class RequestPump implements Gate.Incoming {
 
   /** Returns whether a whole command has been dealt with. */
   private boolean advance() {
-    if (!matcher.hasFrames() && !guards.isNeeded()) {
+    if (!matcher.hasFrames() && !guards.isNeeded() && !notes.expectsNotes()) {
       inbox.clearAll();
       return false;
     }
@@ -125,6 +129,7 @@ final class RequestPump implements Gate.Incoming {
     if (stop == RequestScanner.Stop.MALFORMED) {
       return onMalformed(arrivedAt);
     }
+    request.note = notes.note();
     Admission admission = streamed != null ? streamed : gates.admit(this, arrivedAt);
     if (admission == Admission.WAIT) {
       flow = flow == Flow.PASSING ? Flow.HOLDING : flow;
@@ -145,6 +150,7 @@ final class RequestPump implements Gate.Incoming {
   }
 
   private void onSent(Admission admission, long now) {
+    notes.onCommandEnded();
     Kind kind = request.kind();
     askedToClose |= kind == Kind.QUIT;
     if (kind == Kind.EXEC && request.argumentCount() > 1) {
@@ -181,6 +187,9 @@ final class RequestPump implements Gate.Incoming {
       return inbox.scanned() > inbox.cleared() && isLong();
     }
     if (streamed == null && inbox.scanned() == inbox.cleared()) {
+      if (!notes.passToCommand()) {
+        return false;
+      }
       CommandTable commands = server.commands();
       request = request.equals(NONE) ? pool.take() : request;
       request.prepare(commands, session.isInterestedInReads());
@@ -216,6 +225,7 @@ final class RequestPump implements Gate.Incoming {
       return false;
     }
     askedToClose = true;
+    notes.stop();
     stopObserving(UnobservedReason.PROTOCOL, now);
     inbox.clearTo(inbox.scanned());
     flow = guards.isNeeded() ? Flow.CUT_OFF : flow;

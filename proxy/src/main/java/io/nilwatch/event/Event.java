@@ -39,6 +39,7 @@ public sealed interface Event
     WINDOW_RELEASED,
     WINDOW_RESUMED,
     WINDOW_HEALED,
+    WINDOW_RESCUED,
     /** A fault left a parked guard unverifiable. */
     GUARD_LOST,
     /** In place of a finding that the operator has accepted on such keys. */

@@ -2,7 +2,6 @@ package io.nilwatch.event;
 
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,16 +15,10 @@ public record RetryLoop(long id, @Nullable String traceparent, long startedAt) {
   /** A loop is over when its keys are not watched again within so many nanoseconds of a nil. */
   public static final long MAX_PAUSE = TimeUnit.SECONDS.toNanos(2);
 
-  private static final Pattern TRACEPARENT =
-      Pattern.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}");
   private static final AtomicLong STARTED = new AtomicLong();
 
   public boolean isUnder(@Nullable String parent) {
     return parent != null && parent.equals(traceparent);
-  }
-
-  public static boolean isTraceparent(String text) {
-    return TRACEPARENT.matcher(text).matches();
   }
 
   public static RetryLoop start(@Nullable String traceparent, long startedAt) {

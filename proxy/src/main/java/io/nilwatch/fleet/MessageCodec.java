@@ -9,9 +9,9 @@ import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.ServerId;
 import io.nilwatch.attribution.WindowTimes;
 import io.nilwatch.event.Certainty;
-import io.nilwatch.event.RetryLoop;
 import io.nilwatch.event.SidecarName;
 import io.nilwatch.event.Writer;
+import io.nilwatch.note.Traceparent;
 import io.nilwatch.session.Client;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -179,7 +179,7 @@ final class MessageCodec {
               in.readLong(),
               in.readBoolean() ? Certainty.CONFIRMED : Certainty.PROBABLE,
               sender,
-              RetryLoop.isTraceparent(texts.get(3)) ? texts.get(3) : null,
+              Traceparent.isValid(texts.get(3)) ? texts.get(3) : null,
               in.readBoolean());
       float likelihood = in.readFloat();
       suspects.put(

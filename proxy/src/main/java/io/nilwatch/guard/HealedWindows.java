@@ -23,7 +23,7 @@ final class HealedWindows {
 
   void report(Client client, RecentCommands commands, EventSink events) {
     if (!keys.isEmpty()) {
-      events.emit(new Healing(client, List.copyOf(keys), changed, commands.transaction()));
+      events.emit(new Healing(client, List.copyOf(keys), changed, commands.transaction(), null));
     }
   }
 

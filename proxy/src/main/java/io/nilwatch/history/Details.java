@@ -13,7 +13,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the rules need of a command's other arguments, read while its bytes pass. */
-public final class Details implements Request.Note, ArgumentSink {
+public final class Details implements Request.Read, ArgumentSink {
   private static final int FIRST = 2;
   private static final int MAX_FIELDS = 64;
   private static final int BYTES = 128;

@@ -5,6 +5,7 @@ import io.nilwatch.command.Command;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.note.Note;
 import io.nilwatch.resp.Header;
 import io.nilwatch.session.Client;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ public final class Operation implements Recorded {
   }
 
   private final Client client;
+  private final Note note;
   private final Command command;
   private final int database;
   private final List<Key> keys;
@@ -71,11 +73,12 @@ public final class Operation implements Recorded {
     this.keys = keys;
     this.guard = guard;
     this.position = position;
+    note = request.note;
     command = request.command();
     written = writtenAmong(keys, request);
     hiddenKeys = request.hasHiddenKeys();
     conditional = !written.isEmpty() && request.isConditional();
-    details = request.note instanceof Details noted ? noted : null;
+    details = request.details instanceof Details noted ? noted : null;
     issuedAt = request.sentAt();
     sentAt = issuedAt;
     answeredAt = issuedAt;
@@ -133,6 +136,10 @@ public final class Operation implements Recorded {
 
   public Client client() {
     return client;
+  }
+
+  public Note note() {
+    return note;
   }
 
   public Command command() {
@@ -274,7 +281,7 @@ public final class Operation implements Recorded {
 
   @Override
   public int bytes() {
-    int bytes = BYTES + (details == null ? 0 : details.bytes());
+    int bytes = BYTES + note.bytes() + (details == null ? 0 : details.bytes());
     for (int i = 0; i < keys.size(); i++) {
       bytes += BYTES_PER_KEY + keys.get(i).latin1().length();
     }

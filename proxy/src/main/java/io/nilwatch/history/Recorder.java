@@ -84,13 +84,13 @@ public final class Recorder extends SessionListener {
       recording.addGap(now);
     } else if (recording.follows(request) && recording.spend(length + request.sizeInBytes(), now)) {
       request.markSent(now);
-      request.note = new Details(request, bytes, offset, length);
+      request.details = new Details(request, bytes, offset, length);
     }
   }
 
   /** The command will not be matched with its reply. */
   public void onUnmatched(Request request, long now) {
-    if (request.note != null) {
+    if (request.details != null) {
       recording.addGap(now + IN_FLIGHT);
     }
   }
@@ -117,7 +117,7 @@ public final class Recorder extends SessionListener {
   public void onReply(Request request, Header reply, long now) {
     Kind kind = request.kind();
     boolean control = kind == Kind.WATCH || kind == Kind.MULTI || kind == Kind.EXEC;
-    if (!control && request.note == null && !attempt.isOpen()) {
+    if (!control && request.details == null && !attempt.isOpen()) {
       return;
     }
     if (session.isInMulti()) {
@@ -126,7 +126,10 @@ public final class Recorder extends SessionListener {
       if (!reply.isError()) {
         end(Ending.WITHDRAWN, now);
       }
-    } else if (control || kind == Kind.DISCARD || request.note != null || attempt.wants(request)) {
+    } else if (control
+        || kind == Kind.DISCARD
+        || request.details != null
+        || attempt.wants(request)) {
       onRan(request, reply, control, now);
     }
   }
@@ -153,7 +156,7 @@ public final class Recorder extends SessionListener {
           session.watches().originAfter(request.kind() == Kind.WATCH && !reply.isError());
       attempt.addBefore(operation);
     }
-    if (request.note != null) {
+    if (request.details != null) {
       arriving = operation;
       arrivingValue = attempt.isOpen() && operation.isRead() ? operation.startReply(reply) : null;
     }

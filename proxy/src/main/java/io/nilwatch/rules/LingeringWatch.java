@@ -47,7 +47,7 @@ final class LingeringWatch {
   private static void reportOpen(Review review, String innocent, String remark) {
     List<Key> keys = review.attempt.watched();
     Key first = keys.isEmpty() ? null : keys.get(0);
-    review.report(first, FIX, innocent, new Step("WATCH", keys), Step.remark(remark));
+    review.report(first, FIX, innocent, new Step("WATCH", keys, null), Step.remark(remark));
   }
 
   private static void findDroppedWrite(Review review) {

@@ -151,12 +151,12 @@ final class Review {
   /** A mistake that names the overwritten write if there is a proof, and otherwise possible. */
   Finding finding(
       Key key, String fix, @Nullable StaleWrite proof, String innocent, List<Step> example) {
-    List<Step> steps = new ArrayList<>(example);
-    if (proof != null) {
-      steps.add(proof.remark());
+    if (proof == null) {
+      return new Finding(rule, key, attempt.client(), example, fix, innocent, false);
     }
-    return new Finding(
-        rule, key, attempt.client(), steps, fix, proof == null ? innocent : null, false);
+    List<Step> steps = new ArrayList<>(example);
+    steps.add(proof.remark());
+    return new Finding(rule, key, attempt.client(), steps, fix, null, false).with(proof.race(key));
   }
 
   /** Reports the first mistake, or else the first finding, that the queued writes give. */

@@ -201,6 +201,10 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
         .anyMatch(it -> it.database() == read.database() && mayRead(it, read));
   }
 
+  Finding.Race race(Key key) {
+    return new Finding.Race(Step.of(read, key), Step.of(overwritten, key), Step.of(write, key));
+  }
+
   Step remark() {
     return Step.remark("this overwrote another caller's " + overwritten.command().name());
   }

@@ -57,7 +57,8 @@ public final class Backlog {
     if ((kind != Kind.PLAIN && kind != Kind.ECHO) || request.command().isBlocking()) {
       return true;
     }
-    boolean keyless = request.keyCount() == 0 && !request.hasHiddenKeys() && request.note == null;
+    boolean keyless =
+        request.keyCount() == 0 && !request.hasHiddenKeys() && request.details == null;
     if (kind == Kind.PLAIN && keyless && !multiSent) {
       return false;
     }
@@ -93,7 +94,7 @@ public final class Backlog {
       return false;
     }
     Request first = queue.first();
-    return first.kind() == Kind.PLAIN && first.note == null && !namesWatchedKey.test(first);
+    return first.kind() == Kind.PLAIN && first.details == null && !namesWatchedKey.test(first);
   }
 
   boolean hasMoreThanPlain() {

@@ -82,7 +82,7 @@ public final class Profile {
       case CLIENT_SETNAME -> rename(request.text(2));
       case CLIENT_SETINFO -> {
         if (request.argumentIs(2, "LIB-NAME")) {
-          client = new Client(client.id(), client.address(), client.name(), shown(request.text(3)));
+          describe(client.name(), shown(request.text(3)), client.agent());
         }
       }
       case CLIENT_NO_EVICT -> noEvict = request.argumentIs(2, "ON");
@@ -137,9 +137,15 @@ public final class Profile {
   private void rename(@Nullable String newName) {
     hasUnknownSetting |= newName == null;
     name = newName == null || newName.isEmpty() ? null : newName;
-    client =
-        new Client(
-            client.id(), client.address(), name == null ? standIn : shown(name), client.library());
+    describe(name == null ? standIn : shown(name), client.library(), client.agent());
+  }
+
+  public void onAgent() {
+    describe(client.name(), client.library(), true);
+  }
+
+  private void describe(@Nullable String shownName, @Nullable String library, boolean agent) {
+    client = new Client(client.id(), client.address(), shownName, library, agent);
   }
 
   private static @Nullable String shown(@Nullable String text) {

@@ -2,6 +2,8 @@ package io.nilwatch.session;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
+import io.nilwatch.note.Note;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One key of one {@code WATCH}, from the moment that it is sent. */
@@ -10,7 +12,7 @@ public final class Watch {
   public static final int ANY_DATABASE = -1;
 
   /** What attribution learns about a watch, which this package need not know. */
-  public interface Notes {}
+  public interface Learnt {}
 
   private final Key key;
   private final long sentAt;
@@ -18,6 +20,11 @@ public final class Watch {
   /** The key's, so that tables can pass a watch by without loading its key. */
   final int hash;
 
+  /** What the budget has paid for it. */
+  final long cost;
+
+  Note note;
+  boolean shared;
   int database = ANY_DATABASE;
   long acceptedAt;
   long origin;
@@ -31,12 +38,14 @@ public final class Watch {
   boolean listed;
 
   /** Kept here to save attribution a table. */
-  public @Nullable Notes evidence;
+  public @Nullable Learnt evidence;
 
   /** Where the state file lists the key. */
   public int slot;
 
-  Watch(Key key, long sentAt) {
+  Watch(Key key, long sentAt, Note note, long cost) {
+    this.note = note;
+    this.cost = cost;
     this.key = key;
     this.sentAt = sentAt;
     hash = key.hashCode();
@@ -56,6 +65,26 @@ public final class Watch {
 
   public Key key() {
     return key;
+  }
+
+  /** That of the key's latest {@code WATCH} in its window. */
+  public Note note() {
+    return note;
+  }
+
+  /** Whether the key was watched again in its window by other code, or for other work. */
+  public boolean isShared() {
+    return shared;
+  }
+
+  /** The window watches the key once, however often it was asked to. */
+  void standFor(Watch other) {
+    shared |=
+        other.shared
+            || !note.isOfSameLease(other.note)
+            || !note.isOfSameTrace(other.note)
+            || !Objects.equals(note.site(), other.note.site());
+    note = other.note;
   }
 
   /** Whether it is in the {@link WatchIndex}. */

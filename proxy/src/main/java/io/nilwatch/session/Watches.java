@@ -143,8 +143,9 @@ public final class Watches {
     List<Watch> sent = new ArrayList<>(request.keyCount());
     for (int i = 0; i < request.keyCount() && hasRoom(); i++) {
       Key key = request.key(i);
-      spend(Budget.costOf(key));
-      sent.add(new Watch(key, startOf(request)));
+      long cost = Budget.costOf(key) + request.note.bytes() / request.keyCount();
+      spend(cost);
+      sent.add(new Watch(key, startOf(request), request.note, cost));
     }
     unanswered.addLast(sent);
     for (SessionListener listener : listeners) {
@@ -191,7 +192,7 @@ public final class Watches {
   }
 
   private void end(Watch watch) {
-    spend(-Budget.costOf(watch.key()));
+    spend(-watch.cost);
     for (SessionListener listener : listeners) {
       listener.onWatchEnded(watch);
     }

@@ -80,6 +80,7 @@ public final class Window {
   boolean add(Watch watch) {
     Watch earlier = watchOn(watch.key());
     if (earlier != null) {
+      earlier.standFor(watch);
       earlier.lingered |= watch.lingered;
       earlier.superseded &= watch.superseded;
       earlier.database = earlier.database == watch.database ? watch.database : Watch.ANY_DATABASE;

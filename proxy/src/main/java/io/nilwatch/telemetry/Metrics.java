@@ -121,6 +121,8 @@ final class Metrics {
     counter(Count.WINDOW_RESUMED, "windows.resumed", "Parked guards put back");
     counter(Count.WINDOW_HEALED, "windows.healed", "Windows dropped as declared leftovers");
     counter(
+        Count.WINDOW_RESCUED, "windows.rescued", "Windows dropped as another request's leftovers");
+    counter(
         Count.GUARD_LOST,
         "guards.lost",
         "Parked guards left unverifiable by a fault, and refusals for orphaned windows");

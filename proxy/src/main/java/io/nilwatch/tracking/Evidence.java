@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that has been learnt about one watched key. Times are those at which the proxy saw things.
  */
-public final class Evidence implements Watch.Notes {
+public final class Evidence implements Watch.Learnt {
   /** A write through this proxy. {@code flush} is for {@code FLUSHDB} and {@code FLUSHALL}. */
   public record Write(
       Client client,

@@ -4,6 +4,8 @@ import static io.nilwatch.command.Requests.bytes;
 
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.kit.RawClient;
+import io.nilwatch.note.Notes;
+import io.nilwatch.note.Opening;
 import io.nilwatch.session.Session;
 import java.lang.reflect.Field;
 import java.util.List;
@@ -18,6 +20,7 @@ public final class MemoryConnection {
   public final Socket toClient = new Socket();
   public final Socket toServer = new Socket();
   public final ConnectionEngine engine;
+  private String note = "";
   final Function<List<String>, String> redis;
   private final MemoryProxy proxy;
 
@@ -29,10 +32,24 @@ public final class MemoryConnection {
     engine.start();
   }
 
+  /** Sends the probe. */
+  public MemoryConnection withAgent() {
+    engine.onClientBytes(bytes(Opening.PROBE), proxy.now());
+    toClient.take();
+    return this;
+  }
+
+  /** Puts a note, in the words of {@link Notes}, before each command from now on; or none. */
+  public MemoryConnection as(String words) {
+    note = words.isEmpty() ? "" : Notes.encode(words);
+    return this;
+  }
+
   /** Commands as typed, with ", " between them, in one read. */
   public void send(String commands) {
     StringBuilder encoded = new StringBuilder();
     for (String command : commands.split(", ", -1)) {
+      encoded.append(note);
       encoded.append(command.isEmpty() ? "\r\n" : RawClient.encode(command.split(" ")));
     }
     engine.onClientBytes(bytes(encoded.toString()), proxy.now());

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nilwatch.command.BuiltinCommands;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Requests;
+import io.nilwatch.note.Note;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -20,7 +21,7 @@ class WatchTableTest {
     List<Watch> watches = new ArrayList<>();
     WatchTable table = new WatchTable();
     for (int i = 0; i < 500; i++) {
-      watches.add(new Watch(new Key(i % 2 == 0 ? "k" + i : colliding(i)), 0));
+      watches.add(new Watch(new Key(i % 2 == 0 ? "k" + i : colliding(i)), 0, Note.NONE, 0));
       table.catchUpWith(watches);
     }
     for (Watch watch : watches) {

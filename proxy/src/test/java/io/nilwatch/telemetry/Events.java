@@ -219,7 +219,8 @@ public final class Events {
         CLIENT,
         List.of(Key.utf8(key)),
         changed,
-        List.of(new BriefCommand("SET", Key.utf8(written), false)));
+        List.of(new BriefCommand("SET", Key.utf8(written), false)),
+        null);
   }
 
   /** A different all-letter word for each number, which no pattern folds. */

@@ -232,7 +232,7 @@ class TelemetryTest {
             Rule.CROSS_SLOT,
             keys.get(0),
             CLIENT,
-            List.of(new Finding.Step("WATCH", keys)),
+            List.of(new Finding.Step("WATCH", keys, null)),
             "Tag.",
             null,
             true));

@@ -1,0 +1,39 @@
+package io.nilwatch.note;
+
+import org.jspecify.annotations.Nullable;
+
+/** The W3C header: a version, a trace's id, a span's id and flags, in hex with dashes between. */
+public final class Traceparent {
+  static final int LENGTH = 55;
+
+  private static final int TRACE_AT = 3;
+  private static final int SPAN_AT = 36;
+  private static final int FLAGS_AT = 53;
+  private static final int TRACE_LENGTH = 32;
+  private static final int SPAN_LENGTH = 16;
+  private static final String ZEROS = "0".repeat(TRACE_LENGTH);
+
+  private Traceparent() {}
+
+  /** By hand, as an agent may send one with every command. */
+  public static boolean isValid(String text) {
+    if (text.length() != LENGTH) {
+      return false;
+    }
+    for (int i = 0; i < LENGTH; i++) {
+      char next = text.charAt(i);
+      boolean dash = i == TRACE_AT - 1 || i == SPAN_AT - 1 || i == FLAGS_AT - 1;
+      if (dash ? next != '-' : (next < '0' || next > '9') && (next < 'a' || next > 'f')) {
+        return false;
+      }
+    }
+    return !text.regionMatches(TRACE_AT, ZEROS, 0, TRACE_LENGTH)
+        && !text.regionMatches(SPAN_AT, ZEROS, 0, SPAN_LENGTH);
+  }
+
+  public static boolean haveOneTrace(@Nullable String one, @Nullable String other) {
+    return one != null
+        && other != null
+        && one.regionMatches(TRACE_AT, other, TRACE_AT, TRACE_LENGTH);
+  }
+}
