@@ -6,6 +6,7 @@ import io.nilwatch.enforcement.SharedRules;
 import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.GuardPolicy;
 import io.nilwatch.guard.Link;
+import io.nilwatch.guard.Rescue;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.session.Client;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record EngineFactory(
     GuardPolicy guards,
+    Rescue rescue,
     SharedRules rules,
     RequestPool requests,
     Orphans orphans,

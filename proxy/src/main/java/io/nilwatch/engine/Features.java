@@ -30,7 +30,7 @@ record Features(
     Recorder recorder,
     @Nullable Enforcement enforcement,
     OpenWindow openWindow,
-    @Nullable OrphanGate orphanGate,
+    OrphanGate orphanGate,
     @Nullable TurnGate turnGate,
     @Nullable WriteRecorder fleetWrites) {
 
@@ -43,7 +43,14 @@ record Features(
     Recorder recorder = new Recorder(session, link, common.rules().recording(), server::info, loop);
     RecentCommands commands = recorder.recentCommands();
     Guards guards =
-        Guards.attach(session, link, route.sides().apply(link), common.guards(), commands, events);
+        Guards.attach(
+            session,
+            link,
+            route.sides().apply(link),
+            common.guards(),
+            common.rescue(),
+            commands,
+            events);
     EchoedTraceparent echoed = new EchoedTraceparent();
     server.attribution().follow(session, link, echoed, loop, commands);
     // Behind those two, which read an attempt's commands as it ends.
@@ -56,12 +63,9 @@ record Features(
     if (enforcement != null) {
       gates.add(enforcement);
     }
-    OrphanGate orphanGate = null;
-    if (common.orphans().exist()) {
-      orphanGate =
-          OrphanGate.attach(session, link, guards, common.orphans(), server.name(), events);
-      gates.add(orphanGate);
-    }
+    OrphanGate orphanGate =
+        OrphanGate.attach(session, link, guards, common.orphans(), server.name(), events);
+    gates.add(orphanGate);
     Turns turns = common.turns();
     TurnGate turnGate = turns.areOn() ? TurnGate.attach(session, link, turns, server::id) : null;
     if (turnGate != null) {

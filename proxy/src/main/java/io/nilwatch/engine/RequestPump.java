@@ -58,7 +58,7 @@ final class RequestPump implements Gate.Incoming {
   private final Recorder recorder;
   private final @Nullable Enforcement enforcement;
   private final OpenWindow openWindow;
-  private final @Nullable OrphanGate orphanGate;
+  private final OrphanGate orphanGate;
   private final @Nullable WriteRecorder fleetWrites;
   private final RequestPool pool;
   private final RequestMemoryLease lease;
@@ -89,7 +89,7 @@ final class RequestPump implements Gate.Incoming {
     this.orphanGate = features.orphanGate();
     this.fleetWrites = features.fleetWrites();
     this.pool = pool;
-    notes = new NoteFilter(inbox, toServer, session, link, cut -> {});
+    notes = new NoteFilter(inbox, toServer, session, link, orphanGate::onIntroduced);
     lease = new RequestMemoryLease(pool);
   }
 
@@ -163,9 +163,7 @@ final class RequestPump implements Gate.Incoming {
     if (kind == Kind.WATCH && session.isUnobserved()) {
       openWindow.onUnobservedWatch(request);
     }
-    if (orphanGate != null) {
-      orphanGate.onSent(request);
-    }
+    orphanGate.onSent(request);
     if (admission == Admission.REPLACED) {
       if (kind == Kind.EXEC) {
         matcher.onExecReplaced();

@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.nilwatch.command.Request;
 import io.nilwatch.event.Event.Count;
 import io.nilwatch.event.EventSink;
+import io.nilwatch.note.Note;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.session.Backlog;
 import io.nilwatch.session.Credentials;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Decides, for each command of one client, what must happen to its guards first.
  *
  * <p>A decision is taken only when every earlier command has been answered, so it rests on the
- * server's real state. With nothing released and nothing declared, no command ever waits.
+ * server's real state. With nothing released, declared or left behind, no command ever waits.
  */
 public final class Guards extends SessionListener {
 
@@ -41,6 +42,7 @@ public final class Guards extends SessionListener {
   private final Releaser releaser;
   private final Rewinder rewinder;
   private final Healer healer;
+  private final Rescue rescue;
   private final OwedAbort owedAbort = new OwedAbort();
 
   // What becomes of the open transaction, if it is refused.
@@ -53,6 +55,7 @@ public final class Guards extends SessionListener {
       Link link,
       SidePool pool,
       GuardPolicy policy,
+      Rescue rescue,
       RecentCommands commands,
       EventSink events) {
     this.session = session;
@@ -61,12 +64,14 @@ public final class Guards extends SessionListener {
     this.link = link;
     this.commands = commands;
     this.events = events;
+    this.rescue = rescue;
     exchanges = new Exchanges(link, session);
     parking = new Parking(session, link, pool, policy, events, this::resumeAll);
     releaser = new Releaser(session, link, pool, parking, exchanges, policy, events);
     rewinder = new Rewinder(session, link);
     healer =
-        new Healer(session, link, pool, parking, releaser, rewinder, exchanges, policy, events);
+        new Healer(
+            session, link, pool, parking, releaser, rewinder, exchanges, policy, rescue, events);
   }
 
   public static Guards attach(
@@ -74,9 +79,10 @@ public final class Guards extends SessionListener {
       Link link,
       SidePool pool,
       GuardPolicy policy,
+      Rescue rescue,
       RecentCommands commands,
       EventSink events) {
-    Guards guards = new Guards(session, link, pool, policy, commands, events);
+    Guards guards = new Guards(session, link, pool, policy, rescue, commands, events);
     session.addListener(guards);
     return guards;
   }
@@ -161,8 +167,8 @@ public final class Guards extends SessionListener {
     return switch (request.kind()) {
       case WATCH -> admitWatch(request, length);
       case MULTI ->
-          healer.isCopying() || healer.isAtOnceAtStake() || parking.hasParked()
-              ? whenAnswered(this::beforeMulti)
+          healer.isCopying() || healer.isAtOnceAtStake(request.note) || parking.hasParked()
+              ? whenAnswered(() -> beforeMulti(request.note))
               : Admission.FORWARD;
       case EXEC ->
           admitExec(request.argumentCount() > 1 ? copyOfExec(bytes, offset, length) : null);
@@ -202,7 +208,9 @@ public final class Guards extends SessionListener {
   /** Parked windows go back before the connection watches so much that this would be dear. */
   private Admission admitWatch(Request watch, int length) {
     Admission admission =
-        healer.isAtOnceAtStake() ? whenAnswered(healer::beforeWatch) : Admission.FORWARD;
+        healer.isAtOnceAtStake(watch.note)
+            ? whenAnswered(() -> healer.beforeWatch(watch.note))
+            : Admission.FORWARD;
     if (admission != Admission.FORWARD || !parking.hasParked()) {
       return admission;
     }
@@ -212,8 +220,8 @@ public final class Guards extends SessionListener {
         : whenAnswered(() -> fits ? Admission.FORWARD : resumeAll());
   }
 
-  private Admission beforeMulti() {
-    Admission admission = healer.beforeMulti();
+  private Admission beforeMulti(Note multi) {
+    Admission admission = healer.beforeMulti(multi);
     return admission == Admission.FORWARD && parking.hasParked() && !healer.isCopying()
         ? resumeAll()
         : admission;
@@ -330,6 +338,10 @@ public final class Guards extends SessionListener {
   public void onTransactionEnded(Outcome outcome, @Nullable Window guilty, long sentAt, long now) {
     if (outcome == Outcome.COMMITTED) {
       healer.reportHealed(commands);
+    }
+    Note multi = session.noteOfMulti();
+    if (multi.lease() != 0 && (outcome == Outcome.COMMITTED || outcome == Outcome.CONFLICT)) {
+      rescue.onExecuted(watches.all(), multi);
     }
     forgetTransaction();
   }

@@ -5,10 +5,12 @@ import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.event.Event.Count;
 import io.nilwatch.event.EventSink;
+import io.nilwatch.note.Note;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.Release;
 import io.nilwatch.session.Session;
+import io.nilwatch.session.Watch;
 import io.nilwatch.session.Watches;
 import io.nilwatch.session.Window;
 import java.util.List;
@@ -17,8 +19,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Drops the windows that the operator has declared leaks, for a transaction that does not name
- * them.
+ * Drops the windows that the operator has declared leaks, or that a {@link Rescue} knows for leaks,
+ * for a transaction that does not name them.
  *
  * <p>Whether a window is healed depends on the keys that come after {@code MULTI}, when it is too
  * late to {@code WATCH}. So while a healable window is at stake every guard stays parked, the
@@ -36,6 +38,7 @@ final class Healer {
   private final Link link;
   private final SidePool pool;
   private final GuardPolicy policy;
+  private final Rescue rescue;
   private final EventSink events;
   private final Exchanges exchanges;
   private final Parking parking;
@@ -57,6 +60,7 @@ final class Healer {
       Rewinder rewinder,
       Exchanges exchanges,
       GuardPolicy policy,
+      Rescue rescue,
       EventSink events) {
     this.session = session;
     this.watches = session.watches();
@@ -67,6 +71,7 @@ final class Healer {
     this.rewinder = rewinder;
     this.exchanges = exchanges;
     this.policy = policy;
+    this.rescue = rescue;
     this.events = events;
   }
 
@@ -102,19 +107,30 @@ final class Healer {
   }
 
   /** Whether the live window is, or may be about to be, one that is healed with no pause. */
-  boolean isAtOnceAtStake() {
-    return !policy.healAtOnce().isEmpty()
-        && (session.backlog().hasWatch() || healsAtOnce(watches.live()));
+  boolean isAtOnceAtStake(Note next) {
+    return (!policy.healAtOnce().isEmpty() && session.backlog().hasWatch())
+        || dropsAtOnce(watches.live(), next);
   }
 
-  private boolean healsAtOnce(@Nullable Window live) {
-    return live != null && !live.isIncomplete() && policy.healsAtOnce(live.keys());
+  private boolean dropsAtOnce(@Nullable Window live, Note borrower) {
+    return live != null && (isDeclaredAtOnce(live) || isLeftBehind(live, borrower));
   }
 
-  /** Such a key is watched once per attempt, so a second {@code WATCH} may be somebody else's. */
-  Admission beforeWatch() {
+  private boolean isDeclaredAtOnce(Window live) {
+    return !live.isIncomplete() && policy.healsAtOnce(live.keys());
+  }
+
+  /** A window that is half way back can abort whatever is decided. */
+  private boolean isLeftBehind(Window window, Note borrower) {
+    return policy.lingering() == GuardPolicy.Lingering.RELEASE
+        && window.state() != Window.State.RESUMING
+        && rescue.isLeftBehind(window, borrower);
+  }
+
+  /** A second {@code WATCH} may be somebody else's, and must not share the leak's dirty bit. */
+  Admission beforeWatch(Note next) {
     Window live = watches.live();
-    if (live == null || !healsAtOnce(live) || !mayTryToPark(live)) {
+    if (live == null || !dropsAtOnce(live, next) || !mayTryToPark(live)) {
       return Admission.FORWARD;
     }
     return exchanges.holdFor(
@@ -125,16 +141,17 @@ final class Healer {
   }
 
   /** Unless this starts a copy, parked windows are still to be resumed. */
-  Admission beforeMulti() {
+  Admission beforeMulti(Note multi) {
     copy = null;
     Window live = watches.live();
-    boolean undecided = parking.parked().stream().anyMatch(Window::isHealable);
+    boolean undecided =
+        parking.parked().stream().anyMatch(it -> it.isHealable() || isLeftBehind(it, multi));
     if (undecided && live != null && mayTryToPark(live)) {
       return exchanges.holdFor(parking.borrowAndPark(live, Release.BEFORE_MULTI));
     }
     if (parking.hasParked()
         ? undecided && live == null
-        : healsAtOnce(live) && session.acceptsInjection()) {
+        : dropsAtOnce(live, multi) && session.acceptsInjection()) {
       copy = new Batch();
     }
     return Admission.FORWARD;
@@ -184,7 +201,7 @@ final class Healer {
   /** At {@code EXEC}, with every reply in. */
   void healAway() {
     for (Window window : List.copyOf(watches.away())) {
-      if (window.isHealable() && isLeftover(window)) {
+      if (mayDrop(window, window.isHealable())) {
         drop(window);
       }
     }
@@ -193,7 +210,7 @@ final class Healer {
   /** The same for the window that is on the client's connection. */
   Admission healLive(Batch copied) {
     Window live = watches.live();
-    if (live == null || !isLeftover(live) || !healsAtOnce(live)) {
+    if (live == null || !mayDrop(live, isDeclaredAtOnce(live))) {
       return Admission.FORWARD;
     }
     Supplier<CompletableFuture<?>> dropLive =
@@ -207,17 +224,24 @@ final class Healer {
   }
 
   /** An empty transaction has no purpose but to test its watches. */
-  private boolean isLeftover(Window window) {
-    return !window.isNamed() && !watches.isTransactionEmpty();
+  private boolean mayDrop(Window window, boolean declared) {
+    return !window.isNamed() && !watches.isTransactionEmpty() && (declared || isRescued(window));
+  }
+
+  /** Only a declaration says that a key which is watched afresh needs no earlier watch. */
+  private boolean isRescued(Window window) {
+    return isLeftBehind(window, session.noteOfMulti())
+        && window.watches().stream().noneMatch(Watch::isNamed);
   }
 
   private void drop(Window window) {
-    healed.add(window);
+    boolean rescued = isRescued(window);
+    healed.add(window, rescued ? window.watches().get(0).note().site() : null);
     if (refusal != null && refusal.window.equals(window)) {
       refusal = null;
     }
     watches.drop(window, link.now());
-    events.emit(Count.WINDOW_HEALED);
+    events.emit(rescued ? Count.WINDOW_RESCUED : Count.WINDOW_HEALED);
   }
 
   /** The transaction has run, or may have, without the windows that were dropped for it. */

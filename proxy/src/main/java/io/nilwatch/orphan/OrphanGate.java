@@ -22,12 +22,21 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Stands before a connection that is newer than an orphaned window, and so may be its client's
- * second. Nothing else tells: a client's name, user and database can all change as it reconnects.
+ * second. Only an agent tells: a client's name, user and database can all change as it reconnects.
  *
  * <p>It judges the first transaction by what the client sends, so one that it lets through never
  * waits. The doubt ends with the first command that would have cleared the orphan's watch.
  */
 public final class OrphanGate extends SessionListener implements Gate {
+  private static final String BY_AGENT = "its agent says so";
+
+  /** Whether this connection's client has lost a window. */
+  private enum Lost {
+    NO,
+    MAYBE,
+    YES
+  }
+
   final Session session;
   final Link link;
   final Guards guards;
@@ -42,7 +51,11 @@ public final class OrphanGate extends SessionListener implements Gate {
   private boolean watching;
   private boolean inMulti;
 
-  private boolean doubted = true;
+  private Lost lost;
+
+  /** Until the first transaction has ended, or been refused. */
+  private boolean first = true;
+
   private boolean wrote;
 
   private OrphanGate(
@@ -54,6 +67,7 @@ public final class OrphanGate extends SessionListener implements Gate {
     this.server = server;
     this.events = events;
     this.connectedAt = link.now();
+    lost = orphans.exist() ? Lost.MAYBE : Lost.NO;
   }
 
   public static OrphanGate attach(
@@ -75,7 +89,7 @@ public final class OrphanGate extends SessionListener implements Gate {
       onServed(session.isInMulti() && !session.hasFailedTransaction());
     }
     // The server may have refused a SELECT.
-    if (doubted
+    if (isDoubted()
         && !inMulti
         && !session.isUnobserved()
         && !session.backlog().changesMoreThanWatches()) {
@@ -84,21 +98,40 @@ public final class OrphanGate extends SessionListener implements Gate {
     return restOfMulti.admit(command);
   }
 
+  private boolean isDoubted() {
+    return first && lost != Lost.NO;
+  }
+
+  /** An agent knows what the proxy can only suspect, also of a cut that this proxy never saw. */
+  public void onIntroduced(boolean cutInWindow) {
+    lost = cutInWindow && orphans.timeout() > 0 ? Lost.YES : Lost.NO;
+    refuseIfKnown();
+  }
+
+  private void refuseIfKnown() {
+    if (first && inMulti && lost == Lost.YES) {
+      refuse(BY_AGENT);
+    }
+  }
+
   /** A whole command has been forwarded or replaced. */
   public void onSent(Request request) {
-    doubted = doubted && orphans.all.anyBefore(connectedAt);
-    if (!doubted) {
+    if (!first) {
       return;
     }
+    lost = lost == Lost.MAYBE && !orphans.all.anyBefore(connectedAt) ? Lost.NO : lost;
     switch (request.kind()) {
       case SELECT -> database = (int) request.number(1);
       case WATCH -> watching |= !inMulti;
-      case MULTI -> inMulti = true;
-      case UNWATCH -> doubted = inMulti;
-      case EXEC, DISCARD -> doubted = !inMulti;
-      case RESET -> doubted = false;
+      case MULTI -> {
+        inMulti = true;
+        refuseIfKnown();
+      }
+      case UNWATCH -> first = inMulti;
+      case EXEC, DISCARD -> first = !inMulti;
+      case RESET -> first = false;
       default -> {
-        if (inMulti && mayWrite(request)) {
+        if (inMulti && lost == Lost.MAYBE && mayWrite(request)) {
           wrote = true;
           onQueuedWrite(request);
         }
@@ -108,11 +141,14 @@ public final class OrphanGate extends SessionListener implements Gate {
 
   private void onQueuedWrite(Request write) {
     Orphan orphan = watching(orphans.all, keysWrittenBy(write).filter(key -> !isWatched(key)));
-    orphan = orphan == null && !watching ? chargeUnwatched() : orphan;
-    if (orphan == null) {
-      return;
+    String cut = orphan != null ? orphan.reason : watching ? null : chargeUnwatched();
+    if (cut != null) {
+      refuse(cut);
     }
-    String why = reportRefusal(orphan);
+  }
+
+  private void refuse(String cut) {
+    String why = reportRefusal(cut);
     if (session.isUnobserved()) {
       guards.oweAbort(why);
     } else {
@@ -153,28 +189,33 @@ public final class OrphanGate extends SessionListener implements Gate {
         .orElse(null);
   }
 
-  @Nullable Orphan chargeUnwatched() {
-    return orphans.chargeUnwatched(connectedAt);
+  /** What cut the window, if a transaction is to be refused whatever keys it names. */
+  @Nullable String chargeUnwatched() {
+    if (lost == Lost.YES) {
+      return BY_AGENT;
+    }
+    Orphan orphan = orphans.chargeUnwatched(connectedAt);
+    return orphan == null ? null : orphan.reason;
   }
 
   /**
    * Whether the client may believe itself inside the {@code MULTI} of a connection that was cut.
    */
   boolean mayContinueMulti() {
-    return doubted
+    return isDoubted()
         && !watching
         && !inMulti
         && !session.isUnobserved()
-        && orphans.inMulti.anyBefore(connectedAt);
+        && (lost == Lost.YES || orphans.inMulti.anyBefore(connectedAt));
   }
 
   /** Gives the reason. A connection is refused only once. */
-  String reportRefusal(Orphan orphan) {
-    doubted = false;
+  String reportRefusal(String cut) {
+    first = false;
     Profile profile = session.profile();
     events.emit(new Event.OrphanRefused(profile.client(), server, profile.database(), link.now()));
     return "a connection was lost after its WATCH (%s), and this may be the transaction that it guarded"
-        .formatted(orphan.reason);
+        .formatted(cut);
   }
 
   @Override

@@ -69,8 +69,10 @@ final class RestOfMulti {
       return admitLoneWrite(command);
     }
     Orphan orphan = written == null ? writtenBehind : written;
-    if (ENDS.contains(next) && (orphan != null || (orphan = gate.chargeUnwatched()) != null)) {
-      report(orphan);
+    String cut =
+        !ENDS.contains(next) ? null : orphan == null ? gate.chargeUnwatched() : orphan.reason;
+    if (cut != null) {
+      report(cut);
       state = State.REFUSING;
       return refuse(request.kind());
     }
@@ -115,7 +117,7 @@ final class RestOfMulti {
       return Admission.FORWARD;
     }
     gate.orphans.chargeLoneWrite(orphan);
-    report(orphan);
+    report(orphan.reason);
     return gate.guards.refuse(Rewinder.errorFor(why));
   }
 
@@ -126,8 +128,8 @@ final class RestOfMulti {
     }
   }
 
-  private void report(Orphan orphan) {
-    why = gate.reportRefusal(orphan);
+  private void report(String cut) {
+    why = gate.reportRefusal(cut);
     gate.link.reportAbort(why);
   }
 

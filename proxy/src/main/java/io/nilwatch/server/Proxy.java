@@ -13,6 +13,7 @@ import io.nilwatch.event.EventSink;
 import io.nilwatch.fleet.Fleet;
 import io.nilwatch.fleet.FleetSettings;
 import io.nilwatch.fleet.FleetView;
+import io.nilwatch.guard.Rescue;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowTable;
 import io.nilwatch.redaction.KeyText;
@@ -77,6 +78,7 @@ public final class Proxy implements AutoCloseable {
     EngineFactory engines =
         new EngineFactory(
             settings.guards(),
+            new Rescue(),
             rules,
             requests,
             orphans,

@@ -4,7 +4,7 @@ package io.nilwatch.session;
 public enum Release {
   /** It has lingered. The client's traffic goes on while a side connection is found. */
   AFTER_PAUSE,
-  /** Under {@code --heal-at-once}, a further {@code WATCH} may be the next borrower's. */
+  /** A further {@code WATCH} may be the next borrower's, by an agent or {@code --heal-at-once}. */
   AT_NEXT_WATCH,
   /** Its transaction may be queued again to heal another window, which would erase its watch. */
   BEFORE_MULTI;

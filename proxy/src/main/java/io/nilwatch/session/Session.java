@@ -3,6 +3,7 @@ package io.nilwatch.session;
 import io.nilwatch.command.Command;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.note.Note;
 import io.nilwatch.resp.Header;
 import java.util.Arrays;
 import java.util.function.Predicate;
@@ -145,7 +146,7 @@ public final class Session {
       case PLAIN -> {}
       case WATCH -> watches.onWatchAccepted(request, profile, now);
       case UNWATCH -> watches.clear(now);
-      case MULTI -> transaction.begin();
+      case MULTI -> transaction.begin(request.note);
       case DISCARD -> endTransaction(Outcome.DISCARDED, null, request.sentAt(), now);
       case RESET -> reset(request, now);
       case ASKING, CLIENT_CACHING -> afterOneShot = true;
@@ -234,6 +235,11 @@ public final class Session {
   /** While a transaction ends: whether its {@code EXEC} may have had conditions of its own. */
   public boolean hadConditions() {
     return execHadArguments;
+  }
+
+  /** That of the latest {@code MULTI} that the server has accepted. */
+  public Note noteOfMulti() {
+    return transaction.note();
   }
 
   public boolean isInMulti() {

@@ -2,6 +2,7 @@ package io.nilwatch.session;
 
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.note.Note;
 
 /** The commands that a connection has queued, kept until {@code EXEC} shows what each one did. */
 final class Transaction {
@@ -10,6 +11,7 @@ final class Transaction {
 
   private final RequestPool pool;
   private final RequestQueue queued;
+  private Note note = Note.NONE;
   private boolean open;
   private boolean failed;
   private boolean uncountable;
@@ -19,7 +21,8 @@ final class Transaction {
     queued = new RequestQueue(pool);
   }
 
-  void begin() {
+  void begin(Note ofMulti) {
+    note = ofMulti;
     queued.clear();
     open = true;
   }
@@ -59,6 +62,10 @@ final class Transaction {
     if (outcome != Outcome.COMMITTED) {
       queued.clear();
     }
+  }
+
+  Note note() {
+    return note;
   }
 
   RequestQueue queued() {

@@ -267,7 +267,7 @@ public final class Watches {
     window.watches().forEach(watch -> watch.lingered |= lingered);
     away.add(window);
 
-    if (lingered || healable) {
+    if (why != Release.BEFORE_MULTI || healable) {
       for (SessionListener listener : listeners) {
         listener.onWindowReleased(window);
       }

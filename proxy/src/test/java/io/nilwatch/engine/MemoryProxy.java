@@ -17,6 +17,7 @@ import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
 import io.nilwatch.enforcement.SharedRules;
 import io.nilwatch.guard.GuardPolicy;
+import io.nilwatch.guard.Rescue;
 import io.nilwatch.guard.SideConnection;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.guard.Urgency;
@@ -143,6 +144,7 @@ public final class MemoryProxy extends MemorySink implements AfterEachCallback {
             GuardPolicy.ReleaseWith.UNWATCH,
             heal,
             healAtOnce),
+        new Rescue(),
         SharedRules.create(
             new RulePolicy(actions, Map.of(), RELEASE_AFTER, 10, 50, forCheck),
             new KeyText(List.of(), List.of()),

@@ -89,6 +89,49 @@ class OrphanGateTest {
     }
   }
 
+  /** Whether this proxy saw the cut, or caused it, makes no difference. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          MULTI, SET a 1          | true
+          MULTI, SET b 1          | true
+          MULTI, GET b            | true
+          WATCH b, MULTI, SET b 1 | true
+          UNWATCH, MULTI, SET a 1 | false
+          """)
+  void anAgentsConnectionIsRefusedExactlyIfItWasCutInAWindow(String commands, boolean refused) {
+    for (int cuts = 0; cuts < 3; cuts++) {
+      for (boolean owner : new boolean[] {false, true}) {
+        MemoryConnection client = proxy.connect().withAgent().as(owner ? "cut1" : "cut0");
+        client.call(commands);
+        assertThat(client.call("EXEC")).startsWith(owner && refused ? REFUSED : "*1");
+        assertThat(client.transaction("SET a 2")).isEqualTo(COMMITTED);
+      }
+      cut(cuts == 1, "WATCH a");
+    }
+  }
+
+  @Test
+  void anIntroductionCountsUntilTheFirstTransactionHasGoneOut() {
+    MemoryConnection late = proxy.connect().withAgent();
+    late.call("MULTI, SET b 1");
+    assertThat(late.as("cut1").call("EXEC")).startsWith(REFUSED);
+    MemoryConnection tooLate = proxy.connect().withAgent();
+    tooLate.transaction("SET b 1");
+    assertThat(tooLate.as("cut1").transaction("SET b 1")).isEqualTo(COMMITTED);
+  }
+
+  @Test
+  void anAgentTellsWhoseRestOfAMultiItIs() {
+    assertThat(proxy.connect().withAgent().as("cut1").call("SET b 1, EXEC").lines())
+        .hasSize(2)
+        .allMatch(line -> line.startsWith(REFUSED));
+    cut(true, "WATCH a, MULTI");
+    assertThat(proxy.connect().withAgent().as("cut0").call("SET a 1")).isEqualTo(OK);
+  }
+
   /** ioredis carries on in database 0 if the server has no other. */
   @Test
   void aSelectThatWasRefusedChangesNoDatabase() {

@@ -27,7 +27,7 @@ final class Contention implements AutoCloseable {
     network = new Forwarder(server.port());
     proxy = build.start(mode, network);
     for (int i = 0; i < WORKERS; i++) {
-      workers.add(new Worker(proxy.port(), i * 7919L));
+      workers.add(new Worker(proxy.port(), i * 7919L, mode == Mode.AGENT));
     }
   }
 

@@ -39,6 +39,7 @@ class ContentionTest {
         && run.proxy.count("windows_resumed_total") >= 20
         && run.proxy.count("guards_lost_total") > 0
         && (mode != Mode.TURNS || run.proxy.count("turn_wait_seconds_count{end=\"turn") >= 10)
+        && (mode != Mode.AGENT || run.proxy.count("windows_rescued_total") > 0)
         && run.faults.kills > 0;
   }
 

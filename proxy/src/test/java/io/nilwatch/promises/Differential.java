@@ -6,6 +6,7 @@ import io.nilwatch.Forwarder;
 import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
+import io.nilwatch.note.Notes;
 import io.nilwatch.promises.DirectRun.Recording;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -26,6 +27,11 @@ final class Differential implements AutoCloseable {
     this.mode = mode;
     network = new Forwarder(behindProxy.port());
     proxy = build.start(mode, network);
+    if (mode == Mode.AGENT) {
+      try (RawClient client = Notes.probe(RawClient.connect(proxy.port()))) {
+        Notes.call(client, "l1 " + ProxiedRun.LEAKING_SITE, "WATCH k", "MULTI", "EXEC");
+      }
+    }
   }
 
   private static RedisServer startServer() {
@@ -69,7 +75,8 @@ final class Differential implements AutoCloseable {
     return onTime(
         80,
         life -> {
-          try (ProxiedRun run = new ProxiedRun(behindProxy, proxy.port(), patience, life)) {
+          try (ProxiedRun run =
+              new ProxiedRun(behindProxy, proxy.port(), patience, life, mode == Mode.AGENT)) {
             // Past a refusal the two servers rightly differ, so the comparison ends there.
             return run.compare(program, direct)
                 .filter(found -> !mode.enforces() || !found.isRefusalByRule());

@@ -8,6 +8,10 @@ enum Mode {
   RESET("--release-with", "reset"),
   HEAL("--heal", Mode.DECLARED + "*"),
   HEAL_AT_ONCE("--heal-at-once", Mode.DECLARED + "*"),
+  /**
+   * A watch on declared keys looks left behind to every later command, and so is as if declared.
+   */
+  AGENT(),
   TURNS("--take-turns", "*", "--turn-wait", "20ms"),
   /** Cross-slot and abandoned-multi would refuse most programs, and lost-watch's nil names none. */
   ENFORCED(
@@ -32,7 +36,7 @@ enum Mode {
   }
 
   boolean heals() {
-    return this == HEAL || this == HEAL_AT_ONCE;
+    return this == HEAL || this == HEAL_AT_ONCE || this == AGENT;
   }
 
   /** Healing changes the outcome of a program that breaks the declaration, by design. */

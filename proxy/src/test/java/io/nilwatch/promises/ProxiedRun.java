@@ -1,6 +1,10 @@
 package io.nilwatch.promises;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.nilwatch.kit.RedisServer;
+import io.nilwatch.note.Notes;
+import io.nilwatch.note.Opening;
 import io.nilwatch.promises.DirectRun.Effect;
 import io.nilwatch.promises.DirectRun.Recording;
 import java.io.IOException;
@@ -14,11 +18,38 @@ import java.util.Random;
 final class ProxiedRun extends Run {
   private static final int CUT_PAUSE_MICROS = 150;
 
-  private final Duration patience;
+  static final String LEAKING_SITE = "add:1";
 
-  ProxiedRun(RedisServer server, int port, Duration patience, long lifeMillis) throws IOException {
+  private final Duration patience;
+  private final boolean agent;
+  private int leases = 1;
+
+  ProxiedRun(RedisServer server, int port, Duration patience, long lifeMillis, boolean agent)
+      throws IOException {
     super(server, port, patience, lifeMillis);
+    this.agent = agent;
     this.patience = patience;
+    for (Wire wire : wires) {
+      probe(wire);
+    }
+  }
+
+  private void probe(Wire wire) throws IOException {
+    if (agent) {
+      wire.send(Opening.PROBE);
+      assertThat(read(wire, Opening.ANSWER)).isEqualTo(Opening.ANSWER);
+    }
+  }
+
+  private String noteFor(Line line) {
+    if (!agent || line.words().isEmpty()) {
+      return "";
+    }
+    boolean leaks =
+        line.is("WATCH")
+            && line.words().stream().skip(1).allMatch(it -> it.startsWith(Mode.DECLARED));
+    int lease = leaks ? ++leases : 1;
+    return Notes.encode("c1 l%d t%d %s".formatted(lease, lease, LEAKING_SITE));
   }
 
   Optional<Difference> compare(Program program, Recording direct) throws IOException {
@@ -65,6 +96,7 @@ final class ProxiedRun extends Run {
     }
     if (step instanceof Step.Hangup) {
       reconnect(step.connection());
+      probe(wires.get(step.connection()));
     }
     return Optional.empty();
   }
@@ -82,7 +114,7 @@ final class ProxiedRun extends Run {
   void send(Step.Send step) throws IOException {
     StringBuilder pending = new StringBuilder();
     for (Line line : step.lines()) {
-      pending.append(line.bytes());
+      pending.append(noteFor(line)).append(line.bytes());
       if (line.pauseMillis() > 0) {
         sendInPieces(step, pending.toString());
         pending.setLength(0);

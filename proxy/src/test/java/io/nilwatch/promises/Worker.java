@@ -1,6 +1,7 @@
 package io.nilwatch.promises;
 
 import io.nilwatch.kit.RawClient;
+import io.nilwatch.note.Notes;
 import java.util.List;
 import java.util.Random;
 
@@ -20,8 +21,13 @@ final class Worker implements AutoCloseable {
   private final RawClient client;
   private final Random random;
 
-  Worker(int port, long seed) {
-    client = RawClient.connect(port);
+  private final boolean agent;
+  private int lease;
+  private int trace;
+
+  Worker(int port, long seed, boolean agent) {
+    this.agent = agent;
+    client = agent ? Notes.probe(RawClient.connect(port)) : RawClient.connect(port);
     random = new Random(seed);
     if (random.nextBoolean()) {
       call("HELLO 3");
@@ -37,6 +43,8 @@ final class Worker implements AutoCloseable {
   }
 
   void transact() {
+    lease++;
+    trace++;
     switch (random.nextInt(10)) {
       case 0 -> leak();
       case 1, 2, 3 -> count();
@@ -82,6 +90,9 @@ final class Worker implements AutoCloseable {
     }
     long owner = watchAndRead("lock:" + lock);
     dawdle();
+    // It may return the connection and get it back, or begin a new trace, but not both.
+    lease += lock;
+    trace += 1 - lock;
     commit(List.of("RPUSH journal:" + lock + " " + owner));
   }
 
@@ -120,15 +131,21 @@ final class Worker implements AutoCloseable {
 
   /** Carries on under the same watch once the server is no longer busy. */
   private String call(String command) {
-    String reply = client.call(command.split(" "));
+    String reply = send(command);
     while (reply.startsWith("-BUSY")) {
       Wire.sleepMicros(2_000);
-      reply = client.call(command.split(" "));
+      reply = send(command);
     }
     if (reply.startsWith("-")) {
       throw new AssertionError(command + " was answered with " + reply);
     }
     return reply;
+  }
+
+  private String send(String command) {
+    return agent
+        ? Notes.call(client, "l%d t%d work:1".formatted(lease, trace), command)
+        : client.call(command.split(" "));
   }
 
   @Override

@@ -17,6 +17,7 @@ import io.nilwatch.engine.Server;
 import io.nilwatch.event.Event.Count;
 import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.GuardPolicy;
+import io.nilwatch.guard.Rescue;
 import io.nilwatch.guard.SidePool;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowTable;
@@ -64,6 +65,7 @@ final class Engines implements Server, Scheduler {
                 GuardPolicy.ReleaseWith.UNWATCH,
                 List.of(),
                 List.of()),
+            new Rescue(),
             SharedRules.create(
                 new RulePolicy(Map.of(), Map.of(), SECOND, 10, 50, false),
                 new KeyText(List.of(), List.of()),
