@@ -11,6 +11,7 @@
 
   <modules>
     <module>lab/kit</module>
+    <module>agents/java</module>
     <module>proxy</module>
     <module>lab/programs</module>
     <module>lab/micro</module>

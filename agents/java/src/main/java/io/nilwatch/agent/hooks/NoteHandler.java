@@ -1,0 +1,134 @@
+package io.nilwatch.agent.hooks;
+
+import io.lettuce.core.protocol.CommandWrapper;
+import io.lettuce.core.protocol.RedisCommand;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelPromise;
+import io.nilwatch.agent.Faults;
+import io.nilwatch.agent.Note;
+import io.nilwatch.agent.Probe;
+import io.nilwatch.agent.Verb;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * The agent's part of one Lettuce socket, inside TLS and below Lettuce's parser. It both sends the
+ * probe and removes its reply, so neither can happen without the other.
+ */
+final class NoteHandler extends ChannelDuplexHandler {
+  private final EndpointState endpoint;
+  private final Probe probe = new Probe();
+  private boolean written;
+  private boolean probed;
+
+  /** Whether a window was ended before the first note could be sent. */
+  private boolean ended;
+
+  NoteHandler(EndpointState endpoint) {
+    this.endpoint = endpoint;
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // It is the promise that was passed in.
+  public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
+    Object noted = message;
+    try {
+      if (!Faults.stopped()) {
+        noted = withNotes(message);
+      }
+    } catch (RuntimeException | Error e) {
+      Faults.stop(e);
+    }
+    context.write(noted, promise);
+  }
+
+  private Object withNotes(Object message) {
+    if (message instanceof Collection<?> batch) {
+      List<Object> noted = new ArrayList<>(batch.size());
+      for (Object command : batch) {
+        noted.add(withNotes(command));
+      }
+      return noted;
+    }
+    if (!(message instanceof RedisCommand<?, ?, ?> command)) {
+      return message;
+    }
+    Note note = LettuceHooks.noteOf(command);
+    byte[] before = null;
+    if (!written) {
+      written = true;
+      endpoint.connected();
+      before = Probe.command();
+    } else if (probe.isAccepted()) {
+      boolean cut = !endpoint.encoder.isIntroduced() && !ended && endpoint.hasCutWindow();
+      before = endpoint.encoder.encode(note, cut);
+    }
+    boolean isProbe = before != null && !probe.isAccepted();
+    ended |= note.verb() == Verb.END;
+    return before == null ? command : new Preceded<>(before, isProbe, command);
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object message) {
+    if (probed && !probe.isOver() && message instanceof ByteBuf bytes) {
+      while (bytes.isReadable() && probe.removes(bytes.getByte(bytes.readerIndex()))) {
+        bytes.skipBytes(1);
+      }
+      if (!bytes.isReadable()) {
+        bytes.release();
+        return;
+      }
+    }
+    context.fireChannelRead(message);
+    try {
+      endpoint.repliesRead();
+    } catch (RuntimeException | Error e) {
+      Faults.stop(e);
+    }
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext context) {
+    giveBack(context);
+    context.fireChannelInactive();
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    if (cause instanceof IOException) {
+      giveBack(context);
+    }
+    context.fireExceptionCaught(cause);
+  }
+
+  private void giveBack(ChannelHandlerContext context) {
+    byte[] error = probe.closed();
+    if (error.length > 0) {
+      context.fireChannelRead(Unpooled.wrappedBuffer(error));
+    }
+  }
+
+  /** Puts bytes in a command's own buffer, so that they are sent if and only if it is. */
+  private final class Preceded<K, V, T> extends CommandWrapper<K, V, T> {
+    private final byte[] before;
+    private final boolean isProbe;
+
+    Preceded(byte[] before, boolean isProbe, RedisCommand<K, V, T> command) {
+      super(command);
+      this.before = before;
+      this.isProbe = isProbe;
+    }
+
+    @Override
+    public void encode(ByteBuf out) {
+      out.writeBytes(before);
+      command.encode(out);
+      probed |= isProbe;
+    }
+  }
+}
