@@ -102,6 +102,10 @@ abstract class Enforcer extends SessionListener {
     return request.keyCount() == 0 ? null : request.key(0);
   }
 
+  static Step stepOf(Request request, Key key) {
+    return new Step(request.command().name(), List.of(key), request.note.site());
+  }
+
   static Step stepOf(Request request) {
     return new Step(request.command().name(), request.keys(), request.note.site());
   }

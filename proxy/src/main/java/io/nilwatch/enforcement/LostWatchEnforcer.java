@@ -62,12 +62,12 @@ public final class LostWatchEnforcer extends Enforcer {
           && enforcement.claimTransaction()) {
         lost.invalidate(key);
         enforcement.guards.refuseAsLost(gone.window);
-        Step step = Step.of(write.command().name(), key);
+        Step step = stepOf(write, key);
         report(
             key,
             LostWatch.AFTER_DISCONNECT,
             LostWatch.UNRELATED,
-            LostWatch.afterDisconnect(step, key));
+            LostWatch.afterDisconnect(Step.of("WATCH", key), step));
       }
     }
   }

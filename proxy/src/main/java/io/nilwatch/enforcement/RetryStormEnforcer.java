@@ -6,6 +6,7 @@ import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
 import io.nilwatch.retry.LoopFollower;
 import io.nilwatch.retry.Retries;
+import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.rules.RetryStorm;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.rules.RulePolicy;
@@ -52,7 +53,8 @@ final class RetryStormEnforcer extends Enforcer {
       Window live = session.watches().live();
       Key key = live == null || live.keys().isEmpty() ? null : live.keys().get(0);
       if (!reply.isError() && before.equals(loop.retries())) {
-        refuseTransaction(key, RetryStorm.FIX, null, RetryStorm.example(key, before.nils()));
+        refuseTransaction(
+            key, RetryStorm.FIX, null, RetryStorm.example(Step.of("WATCH", key), before.nils()));
       }
       return null;
     };

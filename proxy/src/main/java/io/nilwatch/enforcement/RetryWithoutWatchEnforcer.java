@@ -60,12 +60,12 @@ final class RetryWithoutWatchEnforcer extends Enforcer {
       if (repeated && guard == null && !wroteWatchedKey) {
         watched = Set.of(); // The victim of a leak has had its retry.
       } else if (repeated && guard != null) {
-        Step step = Step.of(write.command().name(), write.key(i));
+        Step step = stepOf(write, write.key(i));
         refuseTransaction(
             guard,
             RetryWithoutWatch.FIX,
             RetryWithoutWatch.OVERWRITES,
-            RetryWithoutWatch.example(guard, step, Step.remark("no new WATCH")));
+            RetryWithoutWatch.example(Step.of("WATCH", guard), step, Step.remark("no new WATCH")));
       }
     }
   }

@@ -44,7 +44,7 @@ final class WriteInWindowEnforcer extends Enforcer {
         key,
         WriteInWindow.FIX,
         null,
-        WriteInWindow.example(Step.of(write.command().name(), key), key));
+        WriteInWindow.example(Step.of("WATCH", key), stepOf(write, key)));
     return enforcement.guards.refuse("REFUSED Write refused by " + explain(key, WriteInWindow.FIX));
   }
 

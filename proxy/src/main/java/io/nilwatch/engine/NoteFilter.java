@@ -94,6 +94,7 @@ final class NoteFilter {
       link.closeAsLost("its agent sent a note that is not RESP");
     } else if (!inNote) {
       note = reading.note();
+      session.profile().onNote(note);
       if (!introduced && reading.isIntroduction()) {
         introduced = true;
         onIntroduced.accept(reading.wasCutInWindow());

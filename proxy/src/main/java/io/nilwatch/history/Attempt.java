@@ -2,6 +2,7 @@ package io.nilwatch.history;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
+import io.nilwatch.note.Note;
 import io.nilwatch.retry.Retries;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.ServerInfo;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *     {@code MULTI}. Of those that name no watched key, only the first few are kept.
  * @param queued the commands behind that {@code MULTI}, and an {@code EXEC} that Redis refused
  * @param abortedBy for a nil that only a watch can explain, the keys that may have caused it
+ * @param lease the latest that an agent has named on the connection, or 0
  * @param toldOf how many of the commands before were in an earlier record, as its window lingered
  * @param cutShort whether commands are missing for lack of room. Such a record proves nothing.
  */
@@ -27,6 +29,7 @@ public record Attempt(
     Ending ending,
     List<Key> abortedBy,
     Retries retries,
+    long lease,
     int toldOf,
     boolean cutShort,
     long startedAt,
@@ -67,9 +70,40 @@ public record Attempt(
         List.of(),
         Retries.NONE,
         0,
+        0,
         false,
         write.sentAt(),
         write.answeredAt());
+  }
+
+  /** Without what earlier borrowers of the connection left open, as far as an agent shows it. */
+  public Attempt ofLastBorrower() {
+    Note last = before.get(before.size() - 1).note();
+    int from = before.size();
+    while (from > 0 && !before.get(from - 1).note().isOfOtherLease(last)) {
+      from--;
+    }
+    if (from == 0) {
+      return this;
+    }
+    List<Operation> own = before.subList(from, before.size());
+    return new Attempt(
+        client,
+        server,
+        own,
+        queued,
+        ending,
+        List.of(),
+        retries,
+        lease,
+        Math.max(0, toldOf - from),
+        cutShort,
+        own.get(0).sentAt(),
+        endedAt);
+  }
+
+  public Operation first() {
+    return before.get(0);
   }
 
   public boolean lingered() {

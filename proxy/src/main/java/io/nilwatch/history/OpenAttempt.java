@@ -89,6 +89,7 @@ final class OpenAttempt {
       onOtherKeys = MAX_ON_OTHER_KEYS;
       return;
     }
+    odd |= !before.isEmpty() && before.get(0).note().isOfOtherLease(operation.note());
     odd |= plain ? !operation.written().isEmpty() : operation.failed();
     if (operation.is(Kind.MULTI)) {
       odd |= followsNil && operation.guard() == Guard.NONE;
@@ -159,6 +160,7 @@ final class OpenAttempt {
               ending,
               List.copyOf(abortedBy),
               retries,
+              session.profile().lease(),
               toldOf,
               cutShort,
               before.get(0).sentAt(),

@@ -55,6 +55,7 @@ public final class Operation implements Recorded {
   private long answeredAt;
   private Change change = Change.NO;
   private @Nullable String error;
+  private boolean answered;
   private boolean missed;
   private @Nullable ReadValue reply;
 
@@ -115,6 +116,7 @@ public final class Operation implements Recorded {
   void onAnswered(Request request, Header answer, long sent, long now) {
     sentAt = sent;
     answeredAt = now;
+    answered = true;
     if (answer.isError()) {
       error = answer.text().substring(0, Math.min(answer.text().length(), MAX_ERROR));
     }
@@ -230,6 +232,11 @@ public final class Operation implements Recorded {
   /** {@code NO} for a command that never ran. */
   public Change change() {
     return change;
+  }
+
+  /** False also for a queued command whose transaction did not commit. */
+  public boolean hasRun() {
+    return answered && !failed();
   }
 
   public boolean failed() {

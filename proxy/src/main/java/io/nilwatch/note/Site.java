@@ -29,6 +29,10 @@ public record Site(List<Frame> frames) {
       return file + ":" + line;
     }
 
+    public boolean isInFunctionOf(Frame other) {
+      return file.equals(other.file) && function.equals(other.function);
+    }
+
     @Override
     public String toString() {
       return function.isEmpty() ? place() : place() + " " + function;

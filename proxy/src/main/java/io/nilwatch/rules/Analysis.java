@@ -80,9 +80,16 @@ public final class Analysis implements Recording.Sink {
   }
 
   private void take(Recorded recorded) {
-    if (recorded instanceof Attempt attempt) {
-      rules.forEach(rule -> run(new Review(rule, attempt, history, policy, events)));
-    } else if (recorded instanceof Operation write
+    if (recorded instanceof Attempt whole) {
+      // One rule reports a leak, and the others judge the next borrower by its own commands.
+      Attempt own = whole.ofLastBorrower();
+      for (Rule rule : rules) {
+        run(new Review(rule, rule == Rule.LINGERING_WATCH ? whole : own, history, policy, events));
+      }
+      history.add(own);
+      return;
+    }
+    if (recorded instanceof Operation write
         && write.change() == Change.YES
         && !write.wasQueued()
         && write.guard() != Guard.ITS_KEYS

@@ -81,7 +81,7 @@ final class AtomicAlternative {
             key,
             idiom.fix,
             idiom.innocentReading,
-            Step.of("WATCH", key),
+            Step.ofWatch(review.attempt, key),
             Step.of(reads.get(0)),
             Step.MULTI,
             write,

@@ -45,13 +45,27 @@ public final class BrokenMulti {
 
   static void findAbandoned(Review review) {
     Attempt attempt = review.attempt;
-    if (attempt.ending() == Ending.STILL_IN_MULTI) {
+    Operation multi = attempt.multi();
+    boolean handedOver =
+        multi != null
+            && attempt.queued().stream().anyMatch(it -> it.note().isOfOtherLease(multi.note()));
+    if (multi != null && (handedOver || attempt.ending() == Ending.STILL_IN_MULTI)) {
       Operation first = firstWithKey(attempt.queued());
       Operation named = first == null ? firstWithKey(attempt.before()) : first;
       Step pause = Step.remark("then no EXEC or DISCARD");
       List<Step> example =
           first == null ? List.of(Step.MULTI, pause) : List.of(Step.MULTI, Step.of(first), pause);
-      review.report(keyOf(named), FIX_ABANDONED, SLOW_CLIENT, example);
+      String innocent = handedOver ? null : SLOW_CLIENT;
+      review.report(
+          new Finding(
+                  review.rule,
+                  keyOf(named),
+                  attempt.client(),
+                  example,
+                  FIX_ABANDONED,
+                  innocent,
+                  false)
+              .at(multi));
     }
   }
 

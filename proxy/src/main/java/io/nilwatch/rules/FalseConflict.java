@@ -71,7 +71,7 @@ final class FalseConflict {
       }
     } else if (equal > 1 || !learnt.sawRealConflict) {
       learnt.suspected = true;
-      Step watch = Step.of("WATCH", key);
+      Step watch = Step.ofWatch(review.attempt, key);
       Step same = Step.remark("the same reply");
       review.report(
           key,

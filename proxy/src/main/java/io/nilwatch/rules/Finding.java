@@ -2,6 +2,7 @@ package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.event.Event;
+import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Operation;
 import io.nilwatch.note.Site;
 import io.nilwatch.session.Client;
@@ -51,8 +52,19 @@ public record Finding(
         .orElse(null);
   }
 
-  Finding at(@Nullable Site line) {
-    return new Finding(rule, key, client, line, example, race, fix, innocentReading, refused);
+  /** At that command's line, if it has one. */
+  Finding at(Operation command) {
+    Site line = command.note().site();
+    return new Finding(
+        rule,
+        key,
+        client,
+        line == null ? site : line,
+        example,
+        race,
+        fix,
+        innocentReading,
+        refused);
   }
 
   Finding with(Race seen) {
@@ -88,6 +100,16 @@ public record Finding(
 
     static Step of(Operation operation) {
       return new Step(operation.command().name(), operation.keys(), operation.note().site());
+    }
+
+    /** The attempt's latest of this key. */
+    static Step ofWatch(Attempt attempt, Key key) {
+      return attempt
+          .watches()
+          .filter(it -> it.names(key))
+          .reduce((one, later) -> later)
+          .map(it -> of(it, key))
+          .orElseGet(() -> of("WATCH", key));
     }
 
     public static Step remark(String text) {

@@ -6,6 +6,7 @@ import io.nilwatch.command.Kind;
 import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Operation;
+import io.nilwatch.note.Site;
 import io.nilwatch.rules.Finding.Step;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,12 +15,16 @@ import java.util.stream.Stream;
 /**
  * A watch that may have leaked: its window lingers, or it aborts a transaction that does not name
  * it, or under a check it is still open when its connection closes. The wire cannot tell any of
- * these from correct code, so none is more than possible.
+ * these from correct code, so none is more than possible. An agent shows the hand-over itself.
  */
 final class LingeringWatch {
   private static final String FIX =
       "End the watch on every path before the connection goes back to its pool: send UNWATCH on an"
           + " early return or an exception.";
+  private static final String FIX_HAND_OVER =
+      "Hold one connection from WATCH to EXEC (in Spring, use a SessionCallback), and send UNWATCH on"
+          + " an early return or an exception, before the connection goes back to its pool.";
+  private static final String RETURNED = "the connection goes back to its pool with the watch open";
   private static final String SLOW_OWNER =
       "This is harmless if the owner was only slow and went on to its transaction, which stays"
           + " guarded.";
@@ -32,9 +37,12 @@ final class LingeringWatch {
 
   static void find(Review review) {
     Attempt attempt = review.attempt;
+    if (findHandOvers(review)) {
+      return;
+    }
     if (attempt.ending() == Ending.LINGERING) {
       reportOpen(review, SLOW_OWNER, "then no MULTI, UNWATCH or use of these keys");
-    } else if (attempt.ending() == Ending.NIL) {
+    } else if (attempt.ending() == Ending.NIL && !isOfOneLease(attempt)) {
       findDroppedWrite(review);
     } else if (attempt.ending() == Ending.CLOSED
         && review.policy.forCheck()
@@ -44,10 +52,66 @@ final class LingeringWatch {
     }
   }
 
+  /** Reports the first watch of each lease that outlived it. Returns whether the last one did. */
+  private static boolean findHandOvers(Review review) {
+    Attempt attempt = review.attempt;
+    long lease = 0;
+    boolean outlived = false;
+    for (Operation watch : attempt.watches().toList()) {
+      if (watch.note().lease() != lease) {
+        lease = watch.note().lease();
+        outlived = lease != 0 && findHandOver(review, watch);
+      }
+    }
+    return outlived;
+  }
+
+  /** A borrower that begins with {@code UNWATCH} has ended the attempt, and is not among these. */
+  private static boolean findHandOver(Review review, Operation watch) {
+    Attempt attempt = review.attempt;
+    Operation next =
+        attempt.before().stream()
+            .filter(it -> watch.isBefore(it) && it.note().isOfOtherLease(watch.note()))
+            .findFirst()
+            .orElse(null);
+    boolean idle = attempt.ending() == Ending.LINGERING || attempt.ending() == Ending.CLOSED;
+    if (next == null
+        && !(idle && attempt.lease() != 0 && attempt.lease() != watch.note().lease())) {
+      return false;
+    }
+    if (attempt.untold().contains(next == null ? watch : next)
+        || (next == null && attempt.ending() == Ending.CLOSED)) {
+      List<Step> example = new ArrayList<>(List.of(Step.of(watch), Step.remark(RETURNED)));
+      if (next != null) {
+        example.add(Step.of(next));
+      }
+      if (attempt.ending() == Ending.NIL) {
+        example.add(Step.NIL);
+      }
+      review.report(
+          new Finding(
+                  review.rule,
+                  watch.firstKey(),
+                  attempt.client(),
+                  example,
+                  FIX_HAND_OVER,
+                  null,
+                  false)
+              .at(watch));
+    }
+    return true;
+  }
+
+  private static boolean isOfOneLease(Attempt attempt) {
+    Operation multi = attempt.multi();
+    return multi != null && attempt.first().note().isOfSameLease(multi.note());
+  }
+
   private static void reportOpen(Review review, String innocent, String remark) {
     List<Key> keys = review.attempt.watched();
     Key first = keys.isEmpty() ? null : keys.get(0);
-    review.report(first, FIX, innocent, new Step("WATCH", keys, null), Step.remark(remark));
+    Site site = first == null ? null : Step.ofWatch(review.attempt, first).site();
+    review.report(first, FIX, innocent, new Step("WATCH", keys, site), Step.remark(remark));
   }
 
   private static void findDroppedWrite(Review review) {
@@ -78,11 +142,14 @@ final class LingeringWatch {
     if (needsNoGuard || (!retried && !isUsedAsGuard(review, watched))) {
       List<Step> example =
           new ArrayList<>(
-              List.of(Step.of("WATCH", watched), Step.MULTI, Step.of(write, written), Step.NIL));
+              List.of(
+                  Step.ofWatch(attempt, watched), Step.MULTI, Step.of(write, written), Step.NIL));
       if (!retried && review.history.isComplete(written, attempt.endedAt())) {
         example.add(Step.remark("nobody retried, so the write was dropped"));
       }
-      review.report(watched, FIX, GUARD, example);
+      review.report(
+          new Finding(review.rule, watched, attempt.client(), example, FIX, GUARD, false)
+              .at(attempt.first()));
     }
   }
 

@@ -38,9 +38,13 @@ public final class LostWatch {
     findStrayWrite(review);
   }
 
-  /** The connection's attempt whose watch on the key this transaction comes too late for. */
+  /** The caller's attempt whose watch on the key this transaction comes too late for. */
   static @Nullable Attempt usedUpBy(Review review, Operation write, Key key) {
-    List<Attempt> own = review.earlierOn(key).filter(it -> it.isBy(write.client())).toList();
+    List<Attempt> own =
+        review
+            .earlierOn(key)
+            .filter(it -> Callers.seemOne(it.first(), write) || isShared(it, write))
+            .toList();
     for (int between = 0; between < own.size(); between++) {
       Attempt earlier = own.get(between);
       if (earlier.watchOn(key, write.database()) != null) {
@@ -48,6 +52,11 @@ public final class LostWatch {
       }
     }
     return null;
+  }
+
+  /** With no pool between them, two callers use up each other's watches. */
+  private static boolean isShared(Attempt earlier, Operation write) {
+    return earlier.isBy(write.client()) && write.note().lease() == 0;
   }
 
   private static void findBefore(Review review, Operation write, Key key) {
@@ -70,7 +79,7 @@ public final class LostWatch {
     StaleWrite stale = StaleWrite.find(review, write, key, twice || overtaken);
     // Otherwise the watch has done its work, and this is the connection's next piece of work.
     boolean wasted = committed && (!wroteIt || stale != null);
-    if (!twice && !overtaken && !wasted) {
+    if (!twice && !overtaken && !wasted && (stale == null || !stale.known())) {
       return;
     }
     // One caller may watch a key twice all the same, but two would each have read it.
@@ -80,8 +89,9 @@ public final class LostWatch {
             && review.attempt.commands().equals(earlier.commands());
     boolean proven =
         stale != null
-            && (sameCode || overtaken)
-            && (!committed || stale.overwritten().isBy(write.client()));
+            && (stale.known()
+                || ((sameCode || overtaken)
+                    && (!committed || stale.overwritten().isBy(write.client()))));
     Operation first = BrokenMulti.firstWithKey(earlier.queued());
     boolean readOnly = !wroteIt && earlier.queued().stream().anyMatch(it -> it.names(key));
     review.report(
@@ -89,7 +99,7 @@ public final class LostWatch {
         readOnly ? READ_IN_MULTI : USED_UP,
         proven ? stale : null,
         UNRELATED,
-        Step.of("WATCH", key),
+        Step.ofWatch(earlier, key),
         Step.MULTI,
         first == null ? Step.remark("no key") : Step.of(first),
         committed ? Step.EXEC : Step.NIL,
@@ -115,19 +125,22 @@ public final class LostWatch {
     if (last == null
         || watch == null
         || last.ending() != Ending.CLOSED
+        || Callers.areTwo(watch, write)
         || review.attempt.startedAt() - last.endedAt() < 0) {
       return;
     }
     // With nothing read, there is nothing that the write could have taken from the old connection.
     if (review.history.operationsOn(key, watch.sentAt()).stream()
         .anyMatch(it -> it.isRead() && it.sentAt() - last.endedAt() < 0)) {
-      review.report(key, AFTER_DISCONNECT, UNRELATED, afterDisconnect(Step.of(write, key), key));
+      StaleWrite stale = StaleWrite.findKnown(review, write, key);
+      List<Step> example = afterDisconnect(Step.of(watch, key), Step.of(write, key));
+      review.report(review.finding(key, AFTER_DISCONNECT, stale, UNRELATED, example));
     }
   }
 
-  public static List<Step> afterDisconnect(Step write, Key key) {
+  public static List<Step> afterDisconnect(Step watch, Step write) {
     Step closes = Step.remark("the connection closes; then on another");
-    return List.of(Step.of("WATCH", key), closes, Step.MULTI, write);
+    return List.of(watch, closes, Step.MULTI, write);
   }
 
   /** This is an ordinary conflict if the window goes on to a transaction of its own. */
@@ -147,10 +160,11 @@ public final class LostWatch {
             && write.writes(key)
             && write.guard() != Guard.ITS_KEYS
             && !write.isBy(attempt.client())
+            && !Callers.areTwo(watch, write)
             && watch.isBefore(write)) {
           List<Step> example =
               List.of(
-                  Step.of("WATCH", key),
+                  Step.of(watch, key),
                   Step.remark("that connection sends no transaction on it; on another"),
                   Step.MULTI,
                   Step.of(write, key));

@@ -5,6 +5,7 @@ import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Operation;
 import io.nilwatch.rules.Finding.Step;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A watch guards only what is read after it and before {@code MULTI}. */
@@ -33,27 +34,22 @@ final class MisplacedReads {
           Operation watch = attempt.watchOn(key, write.database());
           long since = workBegan(review, key);
           Operation read = watch == null ? null : unguardedRead(review, watch, write, key, since);
-          if (read != null) {
+          if (watch != null && read != null) {
             StaleWrite stale = StaleWrite.find(review, write, key);
-            review.report(
-                key,
-                FIX_EARLY,
-                stale != null && stale.read().sentAt() - since > 0 ? stale : null,
-                INDEPENDENT,
-                Step.of(read, key),
-                Step.of("WATCH", key),
-                Step.MULTI,
-                Step.of(write, key));
+            StaleWrite proof = stale != null && stale.read().sentAt() - since > 0 ? stale : null;
+            List<Step> example =
+                List.of(Step.of(read, key), Step.of(watch, key), Step.MULTI, Step.of(write, key));
+            review.report(review.finding(key, FIX_EARLY, proof, INDEPENDENT, example).at(read));
           }
         });
   }
 
-  /** Reads up to the connection's last attempt on the key were for that, unless this repeats it. */
+  /** Reads up to the caller's last attempt on the key were for that, unless this repeats it. */
   private static long workBegan(Review review, Key key) {
     Attempt attempt = review.attempt;
     return review
         .earlierOn(key)
-        .filter(it -> it.isBy(attempt.client()))
+        .filter(it -> Callers.seemOne(it.first(), attempt.first()))
         .filter(it -> it.ending() != Ending.NIL || !it.commands().equals(attempt.commands()))
         .findFirst()
         .map(Attempt::endedAt)
@@ -63,13 +59,18 @@ final class MisplacedReads {
   private static @Nullable Operation unguardedRead(
       Review review, Operation watch, Operation write, Key key, long since) {
     return review.history.operationsOn(key, since).stream()
-        .filter(it -> it.isBy(watch.client()) && it.isBefore(watch) && it.sentAt() - since > 0)
+        .filter(it -> Callers.seemOne(it, watch) && it.isBefore(watch) && it.sentAt() - since > 0)
         .filter(it -> it.database() == write.database())
         .takeWhile(it -> !StaleWrite.usesReads(it))
         .filter(it -> it.isRead() && it.canInform(write) && StaleWrite.mayTouch(write, it))
         .findFirst()
         .filter(read -> review.history.isComplete(key, watch.sentAt()))
-        .filter(read -> review.readsUnder(watch, key).noneMatch(it -> mayReplace(it, read, write)))
+        .filter(
+            read ->
+                review
+                    .readsUnder(watch, key)
+                    .filter(it -> !Callers.areOne(read, write) || !Callers.isHiddenFrom(it, write))
+                    .noneMatch(it -> mayReplace(it, read, write)))
         .orElse(null);
   }
 
@@ -100,7 +101,7 @@ final class MisplacedReads {
                 key,
                 FIX_LATE,
                 OLD_VALUE,
-                Step.of("WATCH", key),
+                Step.ofWatch(review.attempt, key),
                 Step.MULTI,
                 read,
                 Step.of(write, key));

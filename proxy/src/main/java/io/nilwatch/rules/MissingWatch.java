@@ -25,7 +25,8 @@ final class MissingWatch {
     if (attempt.ending() == Ending.LONE_WRITE) {
       Operation write = attempt.before().get(0);
       write.written().stream().limit(Review.MAX_KEYS).forEach(key -> judge(review, write, key));
-    } else if (attempt.ending() == Ending.COMMITTED && !attempt.isGuarded()) {
+    } else if (attempt.ending() == Ending.COMMITTED
+        && (!attempt.isGuarded() || attempt.first().note().caller() != null)) {
       review.forEachQueuedWrite((write, key) -> judge(review, write, key));
     }
   }
@@ -36,9 +37,9 @@ final class MissingWatch {
     StaleWrite stale = updates ? StaleWrite.find(review, write, key) : null;
     if (stale == null
         || stale.read().missed()
-        || stale.read().guard() == Guard.ITS_KEYS
         || StaleWrite.hidesValue(stale.read())
-        || !stale.rivalReadItToo(review, key)
+        || review.attempt.watchOn(key, write.database()) != null
+        || !(stale.known() || looksLikeRace(review, stale, key))
         || (write.wasQueued() && LostWatch.usedUpBy(review, write, key) != null)) {
       return;
     }
@@ -47,6 +48,15 @@ final class MissingWatch {
       example.add(Step.MULTI);
     }
     example.addAll(List.of(Step.of(write, key), stale.remark()));
-    review.report(key, FIX, OTHER_CALLERS, example);
+    String innocent = stale.known() ? null : OTHER_CALLERS;
+    review.report(
+        new Finding(review.rule, key, write.client(), example, FIX, innocent, false)
+            .with(stale.race(key)));
+  }
+
+  private static boolean looksLikeRace(Review review, StaleWrite stale, Key key) {
+    return !review.attempt.isGuarded()
+        && stale.read().guard() != Guard.ITS_KEYS
+        && stale.rivalReadItToo(review, key);
   }
 }

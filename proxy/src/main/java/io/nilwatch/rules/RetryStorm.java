@@ -5,7 +5,6 @@ import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.rules.Finding.Step;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** A run of nils on one key, most of them answered by watching it again at once. */
 public final class RetryStorm {
@@ -27,12 +26,12 @@ public final class RetryStorm {
               .filter(attempt::queues)
               .findFirst()
               .orElse(keys.isEmpty() ? null : keys.get(0));
-      review.report(key, FIX, null, example(key, length));
+      review.report(key, FIX, null, example(Step.of(attempt.first(), key), length));
     }
   }
 
-  public static List<Step> example(@Nullable Key key, int nils) {
+  public static List<Step> example(Step watch, int nils) {
     Step remark = Step.remark(nils + " times in a row, with no pause");
-    return List.of(Step.of("WATCH", key), Step.MULTI, Step.NIL, remark);
+    return List.of(watch, Step.MULTI, Step.NIL, remark);
   }
 }

@@ -35,12 +35,12 @@ public final class RetryWithoutWatch {
     }
   }
 
-  /** The connection's last attempt on the key, if it got nil for the same write. */
+  /** The caller's last attempt on the key, if it got nil for the same write. */
   static @Nullable Attempt abortedBefore(Review review, Operation write, Key key) {
     Attempt retry = review.attempt;
     return review
         .earlierOn(key)
-        .filter(earlier -> earlier.isBy(retry.client()))
+        .filter(earlier -> Callers.seemOne(earlier.first(), write))
         .findFirst()
         .filter(last -> last.ending() == Ending.NIL && retry.startedAt() - last.endedAt() >= 0)
         .filter(last -> last.queued().stream().anyMatch(first -> repeats(write, first, key)))
@@ -67,21 +67,20 @@ public final class RetryWithoutWatch {
     StaleWrite stale = own ? StaleWrite.find(review, write, key) : null;
     Step reread =
         review.history.operationsOn(guard, aborted.endedAt()).stream()
-            .filter(it -> it.isRead() && it.isBy(write.client()) && it.canInform(write))
+            .filter(it -> it.isRead() && Callers.seemOne(it, write) && it.canInform(write))
             .findFirst()
             .map(read -> Step.of(read, guard))
             .orElse(Step.remark("no new WATCH"));
     return review.finding(
         guard,
         FIX,
-        stale != null && isSameWork(review, aborted, stale, key) ? stale : null,
+        stale != null && (stale.known() || isSameWork(review, aborted, stale, key)) ? stale : null,
         own ? OVERWRITES : OTHER_WORK,
-        example(guard, Step.of(write, key), reread));
+        example(Step.ofWatch(aborted, guard), Step.of(write, key), reread));
   }
 
-  public static List<Step> example(Key guard, Step write, Step between) {
-    return List.of(
-        Step.of("WATCH", guard), Step.MULTI, write, Step.NIL, between, Step.MULTI, write);
+  public static List<Step> example(Step watch, Step write, Step between) {
+    return List.of(watch, Step.MULTI, write, Step.NIL, between, Step.MULTI, write);
   }
 
   /**

@@ -27,7 +27,7 @@ public enum Rule {
   LOST_WATCH(
       "A transaction wrote a key unguarded, though a WATCH was sent for it.", LostWatch::find),
   MISSING_WATCH(
-      "Two connections read one version of a key and both wrote it, with no WATCH.",
+      "A key was read and written back with no WATCH, over another caller's write.",
       MissingWatch::find),
   ABANDONED_MULTI(
       "A MULTI was left open, so later commands are queued and do not run.",

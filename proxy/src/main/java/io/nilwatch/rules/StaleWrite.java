@@ -12,13 +12,17 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The one proof of a lost update: a connection read a key, another caller changed what it read, and
  * the first then wrote the same part of the key, although no connection had read it again.
+ *
+ * @param known whether an agent shows that the read and the write are one caller's, on whichever
+ *     connections. Then only that caller's reads count as reading it again.
  */
-record StaleWrite(Operation read, Operation overwritten, Operation write) {
+record StaleWrite(Operation read, Operation overwritten, Operation write, boolean known) {
   /** After one of these the earlier write still counts. */
   private static final Set<String> ADDING =
       Set.of(
@@ -70,6 +74,12 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
     return !own.written().isEmpty() && KeyPart.of(own.command()) != KeyPart.EXPIRY;
   }
 
+  /** Null unless an agent shows it. */
+  static @Nullable StaleWrite findKnown(Review review, Operation write, Key key) {
+    StaleWrite stale = write.note().caller() == null ? null : find(review, write, key);
+    return stale != null && stale.known ? stale : null;
+  }
+
   /** For a connection that has one caller at a time. */
   static @Nullable StaleWrite find(Review review, Operation write, Key key) {
     return find(review, write, key, false);
@@ -82,7 +92,7 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
    *     earlier writes are the other's
    */
   static @Nullable StaleWrite find(Review review, Operation write, Key key, boolean shared) {
-    if (write.change() == Change.NO
+    if (!write.hasRun()
         || !write.command().isMeantToChange()
         || write.isConditional()
         || adds(write)
@@ -94,12 +104,33 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
             .filter(it -> it.is(Kind.PLAIN) && it.database() == write.database())
             .filter(it -> !it.isBy(write.client()) || (it.isBefore(write) && !it.ranWith(write)))
             .toList();
-    boolean undoes = replaces(write) || UNDOING.contains(write.command().name());
-    List<Operation> reads =
+    Stream<Operation> byAgent =
+        earlier.stream().filter(it -> it.isBefore(write) && Callers.areOne(it, write));
+    StaleWrite known =
+        among(review, earlier, byAgent.takeWhile(it -> !usesReads(it)), write, key, true);
+    if (known != null || write.change() == Change.NO) {
+      return known;
+    }
+    Stream<Operation> byConnection =
         earlier.stream()
-            .filter(it -> it.isBy(write.client()))
-            .takeWhile(it -> shared || !usesReads(it))
-            .filter(it -> it.isRead() && it.canInform(write) && surelyTouches(write, it))
+            .filter(it -> it.isBy(write.client()) && !Callers.areTwo(it, write))
+            .takeWhile(it -> shared || !usesReads(it));
+    return among(review, earlier, byConnection, write, key, false);
+  }
+
+  /** Both lists have the latest first. */
+  private static @Nullable StaleWrite among(
+      Review review,
+      List<Operation> earlier,
+      Stream<Operation> own,
+      Operation write,
+      Key key,
+      boolean known) {
+    boolean undoes =
+        replaces(write)
+            || (UNDOING.contains(write.command().name()) && write.change() != Change.NO);
+    List<Operation> reads =
+        own.filter(it -> it.isRead() && it.canInform(write) && surelyTouches(write, it))
             // Where nothing is undone, only a watch shows that the write depends on the read.
             .filter(it -> undoes || it.guard() == Guard.ITS_KEYS)
             .limit(MAX_READS)
@@ -112,10 +143,12 @@ record StaleWrite(Operation read, Operation overwritten, Operation write) {
               .findFirst()
               .orElse(null);
       if (rival != null
-          && earlier.stream().noneMatch(it -> rereads(it, read, rival, write))
+          && earlier.stream()
+              .filter(it -> !known || !Callers.isHiddenFrom(it, write))
+              .noneMatch(it -> rereads(it, read, rival, write))
           && !isNoticed(review, rival)
           && review.history.isComplete(key, read.sentAt())) {
-        return new StaleWrite(read, rival, write);
+        return new StaleWrite(read, rival, write, known);
       }
     }
     return null;

@@ -47,13 +47,13 @@ public final class WriteInWindow {
     Key key = watchedKeyOf(attempt, write).orElseThrow();
     Operation watch = Objects.requireNonNull(attempt.watchOn(key, write.database()));
     boolean nil = attempt.ending() == Ending.NIL;
-    List<Step> example = example(Step.of(write, key), key);
+    List<Step> example = example(Step.of(watch, key), Step.of(write, key));
     StaleWrite stale = staleIn(review, write);
     if (write.change() == Change.MAYBE && stale == null) {
       if (nil) {
         review.report(key, FIX, NO_CHANGE, example);
       }
-    } else if (review.isStale(watch, write)) {
+    } else if (review.isStale(watch, write) && !Callers.areOne(watch, write)) {
       review.report(key, FIX, NEXT_BORROWER, example);
     } else if (stale != null) {
       review.report(review.finding(key, FIX, stale, NEEDS_NO_GUARD, example));
@@ -71,9 +71,8 @@ public final class WriteInWindow {
     return stale != null && review.attempt.before().contains(stale.read()) ? stale : null;
   }
 
-  public static List<Step> example(Step write, Key key) {
-    return List.of(
-        Step.of("WATCH", key), write, Step.remark("on the same connection, before MULTI"));
+  public static List<Step> example(Step watch, Step write) {
+    return List.of(watch, write, Step.remark("on the same connection, before MULTI"));
   }
 
   private static Stream<Operation> writesIn(Attempt attempt, List<Operation> commands) {

@@ -60,7 +60,7 @@ final class WrongKey {
       return;
     }
     Step select = Step.of("SELECT " + watch.database(), null);
-    Step watched = Step.of("WATCH", key);
+    Step watched = Step.of(watch, key);
     if (review.attempt.watchOn(key, write.database()) == null) {
       Step other = Step.of("SELECT " + write.database(), null);
       review.report(
@@ -93,13 +93,13 @@ final class WrongKey {
         review.history.operationsOn(watched, review.since()).stream()
             .anyMatch(it -> !it.is(Kind.WATCH));
     String innocent = !proven || inUse ? STANDS_GUARD : review.isStale(watch, write) ? LEAK : null;
-    List<Step> example = new ArrayList<>(List.of(Step.of("WATCH", watched)));
+    List<Step> example = new ArrayList<>(List.of(Step.of(watch, watched)));
     if (read != null) {
       example.add(Step.of(read, key));
     }
     example.addAll(List.of(Step.MULTI, Step.of(write, key)));
     String fix = glob ? FIX_GLOB : FIX_PREFIX;
     return Optional.of(
-        new Finding(review.rule, key, write.client(), example, fix, innocent, false));
+        new Finding(review.rule, key, write.client(), example, fix, innocent, false).at(watch));
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.note.Note;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Header;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,7 @@ public final class Profile {
   private @Nullable String name;
   private Credentials credentials = Credentials.NONE;
   private int database;
+  private long lease;
   private boolean resp3;
   private boolean readOnly;
   private boolean noEvict;
@@ -138,6 +140,15 @@ public final class Profile {
     hasUnknownSetting |= newName == null;
     name = newName == null || newName.isEmpty() ? null : newName;
     describe(name == null ? standIn : shown(name), client.library(), client.agent());
+  }
+
+  /** As a note arrives, whether or not a command follows it. */
+  public void onNote(Note note) {
+    lease = note.lease() == 0 ? lease : note.lease();
+  }
+
+  public long lease() {
+    return lease;
   }
 
   public void onAgent() {

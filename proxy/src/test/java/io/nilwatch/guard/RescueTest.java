@@ -98,6 +98,15 @@ class RescueTest {
     assertThat(play(program)).isEqualTo(NIL);
   }
 
+  @ParameterizedTest
+  @CsvSource({"GET b, 3", "WATCH b, 9"})
+  void aRescueCostsTheRoundTripsThatTheDocsSay(String first, int more) {
+    play("LEAK: WATCH a; l2 t2: %s, MULTI, SET b 1, EXEC".formatted(first));
+    assertThat(proxy.roundTrips)
+        .filteredOn(trip -> !trip.matches("client: (PING|WATCH a|WATCH p.*)"))
+        .hasSize(4 + more);
+  }
+
   @Test
   void correctCodeWaitsForNothing() {
     play("LEAK: WATCH a, MULTI, SET a 1, EXEC");

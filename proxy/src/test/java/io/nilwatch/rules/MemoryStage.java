@@ -10,6 +10,7 @@ import io.nilwatch.engine.MemoryProxy;
 import io.nilwatch.event.Event;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
+import io.nilwatch.note.Notes;
 import io.nilwatch.resp.Reply;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -22,7 +23,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
  * Plays programs as {@link Stage} does, as a check would see them, on a manual clock before a real
- * Redis. A {@code ~} is a pause past release-after.
+ * Redis. A {@code ~} is a pause past release-after, and {@code A[c1 l2] GET k} has a note in the
+ * words of {@link Notes}.
  */
 final class MemoryStage implements AfterEachCallback, AutoCloseable {
   private static final RedisServer REDIS = RedisServer.start();
@@ -57,7 +59,9 @@ final class MemoryStage implements AfterEachCallback, AutoCloseable {
     return this;
   }
 
-  private List<String> perform(String who, String what) {
+  private List<String> perform(String who, String step) {
+    String note = step.startsWith("[") ? step.substring(1, step.indexOf(']')) : "";
+    String what = note.isEmpty() ? step : step.substring(note.length() + 2).strip();
     if (who.equals("~")) {
       proxy.pass(MemoryProxy.RELEASE_AFTER.multipliedBy(2));
       return List.of();
@@ -66,10 +70,18 @@ final class MemoryStage implements AfterEachCallback, AutoCloseable {
     if (who.equals("X")) {
       return commands.stream().map(command -> Rig.call(outsider, command)).toList();
     }
-    MemoryConnection client = clients.computeIfAbsent(who, any -> proxy.connect());
+    MemoryConnection client =
+        clients
+            .computeIfAbsent(
+                who, any -> note.isEmpty() ? proxy.connect() : proxy.connect().withAgent())
+            .as(note);
     if (what.equals("drops")) {
       clients.remove(who).engine.onClientClosed();
       proxy.serve();
+      return List.of();
+    }
+    if (what.isEmpty()) {
+      client.engine.onClientBytes(Requests.bytes(Notes.encode(note)), proxy.now());
       return List.of();
     }
     if (!what.startsWith("PIPE ")) {

@@ -1,0 +1,53 @@
+package io.nilwatch.rules;
+
+import io.nilwatch.history.Operation;
+import io.nilwatch.note.Note;
+import io.nilwatch.note.Site;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether two commands belong to one piece of work. An agent can show that they do, or that they do
+ * not. Where it shows neither, their connection is all that there is to go by.
+ */
+final class Callers {
+  private Callers() {}
+
+  /**
+   * One request may run several tasks at once, and one thread goes on to other work. So it takes
+   * the same caller, and either the same trace or a function that both were sent from.
+   */
+  static boolean areOne(Operation one, Operation other) {
+    Note first = one.note();
+    Note second = other.note();
+    boolean untraced = first.trace() == null && second.trace() == null;
+    return first.isOfSameCaller(second)
+        && (untraced ? shareFunction(first.site(), second.site()) : first.isOfSameTrace(second));
+  }
+
+  /** Asynchronous code changes threads as it goes, so another caller alone does not show it. */
+  static boolean areTwo(Operation one, Operation other) {
+    Note first = one.note();
+    Note second = other.note();
+    if (first.trace() != null && second.trace() != null) {
+      return !first.isOfSameTrace(second);
+    }
+    return one.isBy(other.client()) && first.isOfOtherLease(second) && !areOne(one, other);
+  }
+
+  static boolean seemOne(Operation one, Operation other) {
+    return areOne(one, other) || (one.isBy(other.client()) && !areTwo(one, other));
+  }
+
+  /** Whether the write's caller cannot have learnt anything from this read. */
+  static boolean isHiddenFrom(Operation read, Operation write) {
+    return areTwo(read, write)
+        || (read.note().isOfOtherCaller(write.note()) && !read.note().isOfSameTrace(write.note()));
+  }
+
+  private static boolean shareFunction(@Nullable Site one, @Nullable Site other) {
+    return one != null
+        && other != null
+        && one.frames().stream()
+            .anyMatch(frame -> other.frames().stream().anyMatch(frame::isInFunctionOf));
+  }
+}
