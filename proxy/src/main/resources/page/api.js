@@ -5,24 +5,30 @@ import { DEFAULT_RANGE, FILTERS, queryOf } from "./view.js";
 
 /**
  * @typedef {{name: string | null, library: string | null, address: string,
- *   instance: string | null}} Client
+ *   instance: string | null, agent: boolean, site: string | null}} Client
+ * @typedef {{command: string, site: string | null}} Step
  * @typedef {{keyPattern: string, client: Client, lastCommands: string[], fix: string}} Advice
  * @typedef {{keyPattern: string, transaction: string, count: number, knownChanged: number,
- *   keys: string[], client: Client, lastSeen: string, inRange: number}} Healed
+ *   keys: string[], client: Client, lastSeen: string, inRange: number,
+ *   leakSite: string | null}} Healed
  * @typedef {{name: string | null, address: string, command: string, certainty: string,
- *   afterMillis: number, instance: string, service: string, traceId: string | null}} Writer
+ *   afterMillis: number, instance: string, service: string, traceId: string | null,
+ *   site: string | null}} Writer
  * @typedef {{id: string, instance: string, service: string, peersHeard: string | null,
  *   time: string, key: string | null, certainty: string, cause: string,
  *   writer: Writer | null, watched: string[], watchedCount: number, lingered: boolean,
  *   attempt: number, windowMillis: number, reply: string, server: string, database: number, client: Client,
- *   keyWatchedMillis: number | null, keyPattern: string | null, advice: Advice | null, traceId: string}} Conflict
+ *   keyWatchedMillis: number | null, keyPattern: string | null, advice: Advice | null, traceId: string,
+ *   leakSite: string | null}} Conflict
  * @typedef {{rule: string, problem: string, keyPattern: string, count: number, refused: number,
- *   possible: boolean, innocentReading: string | null, example: string[], fix: string, client: Client,
- *   severity: "mistake" | "possible" | "hint",
+ *   possible: boolean, innocentReading: string | null, steps: Step[], fix: string, client: Client,
+ *   severity: "mistake" | "possible" | "hint", site: string | null,
+ *   race: {read: Step, rival: Step, write: Step} | null,
  *   suggestion: string | null, firstSeen: string, lastSeen: string, inRange: number}} Finding
  * @typedef {{cause: string, writer: string | null, command: string | null,
  *   peersHeard: string | null}} Change
- * @typedef {Change & {conflicts: number, lastSeen: string}} Culprit
+ * @typedef {Change & {conflicts: number, lastSeen: string, site: string | null,
+ *   leakSite: string | null}} Culprit
  * @typedef {{loserService: string, writerService: string, keyPattern: string,
  *   conflicts: number}} Contention
  * @typedef {{name: string, database: number, conflicts: number, culprits: Culprit[],
@@ -31,11 +37,12 @@ import { DEFAULT_RANGE, FILTERS, queryOf } from "./view.js";
  * @typedef {{start: string, guarded: number, conflicts: number}} Interval
  * @typedef {{guarded: number, conflicts: number, abandonedLoops: number, lingering: number,
  *   released: number, healed: number, openConnections: number, closedConnections: number,
- *   spansExported: number, eventsDropped: number}} Totals
+ *   spansExported: number, eventsDropped: number, rescued: number}} Totals
  * @typedef {{since: string, completeSince: string, totals: Totals, exact: boolean}} Range
  * @typedef {{since: string, time: string, totals: Totals, range: Range, intervalSeconds: number,
  *   history: Interval[], hotKeys: HotSpot[], hotPatterns: HotSpot[], advice: Advised[],
- *   contention: Contention[], healed: Healed[], findings: Finding[], turns: Turns}} Summary
+ *   contention: Contention[], healed: Healed[], findings: Finding[], turns: Turns,
+ *   hotSites: HotSpot[], rescued: Healed[]}} Summary
  * @typedef {{key: string, database: number, held: boolean, holder: Client | null, waiting: number,
  *   waitingHere: number, longestWaitMillis: number, holdLimitMillis: number,
  *   pausedForMillis: number}} Queue
@@ -50,7 +57,7 @@ import { DEFAULT_RANGE, FILTERS, queryOf } from "./view.js";
  * @typedef {{members: Member[], missing: number, trimmed: boolean, problem: string | null,
  *   ageMillis: number}} Fleet
  * @typedef {{state: string, keys: string[], keyCount: number, ageMillis: number,
- *   lingered: boolean, healable: boolean}} WatchWindow
+ *   lingered: boolean, healable: boolean, site: string | null}} WatchWindow
  * @typedef {{id: number, client: Client, server: string, database: number, inMulti: boolean,
  *   observed: boolean, windows: WatchWindow[]}} Connection
  * @typedef {{conflicts: Conflict[], hasOlder: boolean, linked: Conflict | null,

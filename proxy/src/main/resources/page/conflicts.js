@@ -7,6 +7,7 @@ import { el, having, keyed, openable } from "./dom.js";
 import { inDatabase } from "./hottest.js";
 import { searchGap } from "./members.js";
 import { nothingFound } from "./search.js";
+import { at, siteFact, siteLine, throughLeak } from "./sites.js";
 import { clock, day, stamp, zone } from "./time.js";
 import { culprit, timeline, track } from "./timeline.js";
 import { link, searchFor } from "./view.js";
@@ -78,14 +79,21 @@ function heading(conflict, { fleet }) {
       " ",
       conflict.certainty === "probable" && tag("probable"),
       conflict.lingered && tag("lingered", "warn"),
+      siteLine(conflict.leakSite, "left behind at "),
     ),
     el(
       "span.loser",
       el("bdi", client.name ?? client.address),
       attempt > 1 && el("span.note", " ", el("span.whole", `try ${number(attempt)}`)),
       fleet && place(conflict.instance),
+      siteLine(client.site),
     ),
-    el("span.winner", ...culprit(conflict), fleet && writer && place(writer.instance)),
+    el(
+      "span.winner",
+      ...culprit(conflict),
+      fleet && writer && place(writer.instance),
+      siteLine(writer?.site ?? null),
+    ),
     track(conflict),
   );
 }
@@ -100,7 +108,7 @@ function detail(conflict, snapshot) {
   const same = key ? link(searchFor({ key, database: String(database) }), "Its conflicts") : null;
   return el(
     "div.detail",
-    timeline(conflict),
+    el("div", sentence(conflict), timeline(conflict)),
     el(
       "dl.facts",
       ...fact("Time", stamp(time)),
@@ -111,11 +119,23 @@ function detail(conflict, snapshot) {
       ),
       ...fact("Server", `${server}, database ${database}`),
       ...fact("Client", clientText({ ...client, instance: null })),
+      ...siteFact(conflict.leakSite === null ? "Line" : "Victim's line", client.site),
+      ...siteFact("Leak's line", conflict.leakSite),
       ...(snapshot.fleet ? fact("Instance", `${conflict.instance}, of ${conflict.service}`) : []),
       ...writerFacts(conflict, snapshot),
       ...(conflict.advice ? fact("Advice", conflict.advice.fix) : []),
       ...fact("Trace", ...trace(traceId, snapshot)),
     ),
+  );
+}
+
+/** @param {Conflict} conflict */
+function sentence({ client, writer, leakSite }) {
+  const lost = at(" lost to ", writer?.site ?? null);
+  return (
+    client.site !== null &&
+    lost.length > 0 &&
+    el("p.lines", ...at("", client.site), ...lost, ...throughLeak(leakSite))
   );
 }
 
@@ -132,7 +152,10 @@ function writerFacts({ cause, writer, peersHeard }, { status }) {
   const facts = [];
   if (writer) {
     const instance = status.fleet ? `${writer.instance}, of ${writer.service}` : null;
-    facts.push(...fact("Writer", clientText({ ...writer, library: null, instance })));
+    facts.push(
+      ...fact("Writer", clientText({ ...writer, library: null, instance })),
+      ...siteFact("Writer's line", writer.site),
+    );
   }
   if (writer?.traceId) {
     facts.push(...fact("Writer's trace", ...traceLink(writer.traceId, status)));

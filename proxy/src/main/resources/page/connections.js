@@ -2,6 +2,7 @@
 
 /** @import {Connection, WatchWindow} from "./api.js" */
 import { el, keyed } from "./dom.js";
+import { siteLine } from "./sites.js";
 import { code, duration, number, tag } from "./words.js";
 
 const KEYS_SHOWN = 3;
@@ -46,6 +47,8 @@ function row({ id, client, server, database, inMulti, observed, windows }) {
         client.name ? el("b", el("bdi", client.name)) : "unnamed",
         el("span.note", " ", el("span.whole", client.address)),
         client.library !== null && el("span.note", " · ", el("bdi", client.library)),
+        client.agent && " ",
+        client.agent && tag("agent", "good"),
       ),
       el("td.note", `${server} · db ${database}`),
       el(
@@ -59,7 +62,7 @@ function row({ id, client, server, database, inMulti, observed, windows }) {
 }
 
 /** @param {WatchWindow} watch */
-function windowLines({ state, keys, keyCount, ageMillis, lingered, healable }) {
+function windowLines({ state, keys, keyCount, ageMillis, lingered, healable, site }) {
   const released = RELEASED[state];
   const live = lingered ? tag("lingering", "warn") : tag("watching", "good");
   const shown = keys.slice(0, KEYS_SHOWN);
@@ -70,6 +73,7 @@ function windowLines({ state, keys, keyCount, ageMillis, lingered, healable }) {
       "span.keys",
       ...shown.map(code),
       keyCount > shown.length && el("span.note", `and ${number(keyCount - shown.length)} more`),
+      siteLine(site, "at "),
     ),
     el("span.note.figure", `for ${duration(ageMillis)}`),
     released !== undefined && el("span.note.meaning", healable ? HEALABLE : released[2]),

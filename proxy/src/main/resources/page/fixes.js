@@ -1,19 +1,20 @@
-/** Findings, advice on turns and leaks, and what healing let through. Each row opens on the evidence. */
+/** Findings, advice on turns and leaks, and what healing or a rescue let through. Each row opens on the evidence. */
 
-/** @import {Advised, Finding, Healed, Summary, TurnAdvice} from "./api.js" */
+/** @import {Advised, Finding, Healed, Step, Summary, TurnAdvice} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 /** @import {View} from "./view.js" */
 import { PATTERNS_SENT } from "./api.js";
 import { copyable } from "./copy.js";
 import { el, having, keyed, openable } from "./dom.js";
+import { at, innermost, siteFact, siteLine } from "./sites.js";
 import { age, ago, stamp } from "./time.js";
 import { link, searchFor } from "./view.js";
 import { clientText, code, count, fact, isPattern, number, tag } from "./words.js";
 
 /**
  * @typedef {{key: string, title: string, badge: HTMLElement, pattern: string, text: Child[],
- *   times: number, seen: {lastSeen: string | null, inRange: number}, steps: string[],
- *   facts: HTMLElement[]}} Item
+ *   times: number, seen: {lastSeen: string | null, inRange: number}, steps: Step[],
+ *   facts: HTMLElement[], site: string | null}} Item
  */
 
 /** A mistake that goes on at its usual rate is seldom absent for this many times its usual gap. */
@@ -46,12 +47,13 @@ export function fixes(summary, view, period) {
 }
 
 /**
+ * @param {Healed[]} healed
  * @param {Summary} summary
  * @param {View} view
  * @param {string} period
  */
-export function healedList(summary, view, period) {
-  return list(summary.healed.map(healedItem), summary, view, period);
+export function healedList(healed, summary, view, period) {
+  return list(healed.map(healedItem), summary, view, period);
 }
 
 /**
@@ -89,15 +91,15 @@ function list(items, summary, view, period) {
  * @param {Summary} summary
  * @param {View} view
  */
-function row({ key, title, badge, pattern, text, times, seen, steps, facts }, summary, view) {
+function row({ key, title, badge, pattern, text, times, seen, steps, facts, site }, summary, view) {
   const conflicts = link(searchFor({ pattern }), "Conflicts on ", code(pattern));
   const shown = isCurrent(seen, view) ? Math.max(1, seen.inRange) : times;
   return openable(
-    key,
+    site === null ? key : `${key} ${innermost(site)}`,
     view.fix,
     el(
       "summary",
-      el("span.subject", el("span", el("b", title), " ", badge), code(pattern)),
+      el("span.subject", el("span", el("b", title), " ", badge), code(pattern), siteLine(site)),
       el("span.fix", ...text),
       el(
         "span.seen",
@@ -107,8 +109,17 @@ function row({ key, title, badge, pattern, text, times, seen, steps, facts }, su
     ),
     el(
       "div.detail",
-      steps.length > 0 && el("ol.sequence", ...steps.map((step) => el("li", code(step)))),
-      el("dl.facts", ...facts, ...(isPattern(pattern) ? fact("See", conflicts) : [])),
+      steps.length > 0 &&
+        el(
+          "ol.sequence",
+          ...steps.map((step) => el("li", code(step.command), siteLine(step.site))),
+        ),
+      el(
+        "dl.facts",
+        ...siteFact("Line", site),
+        ...facts,
+        ...(isPattern(pattern) ? fact("See", conflicts) : []),
+      ),
     ),
   );
 }
@@ -148,8 +159,10 @@ function findingItem(finding) {
     text: [el("span.problem", finding.problem), " ", finding.fix],
     times: finding.count,
     seen: finding,
-    steps: finding.example,
+    site: finding.site,
+    steps: finding.steps,
     facts: [
+      ...raceFacts(finding),
       ...fact("Latest client", clientText(finding.client)),
       ...fact(
         "In all",
@@ -161,6 +174,19 @@ function findingItem(finding) {
       ...(finding.innocentReading ? fact("May be fine", finding.innocentReading) : []),
     ],
   };
+}
+
+/** @param {Finding} finding */
+function raceFacts({ race }) {
+  /** @type {(name: string, step: Step) => HTMLElement[]} */
+  const stepFact = (name, { command, site }) => fact(name, code(command), ...at(" at ", site));
+  return race
+    ? [
+        ...stepFact("Stale read", race.read),
+        ...stepFact("Rival's write", race.rival),
+        ...stepFact("Overwritten by", race.write),
+      ]
+    : [];
 }
 
 /**
@@ -181,6 +207,7 @@ function turnItem({ keyPattern, conflicts, byLoops, flag, reason }, inRange) {
     text: [reason, " Add ", flagToCopy(flag)],
     times: conflicts,
     seen: { lastSeen: null, inRange },
+    site: null,
     steps: [],
     facts: [
       ...fact("Seen", seen),
@@ -209,7 +236,8 @@ function adviceItem(advised) {
     text: [fix],
     times: advised.conflicts,
     seen: advised,
-    steps: lastCommands,
+    site: client.site,
+    steps: lastCommands.map((command) => ({ command, site: null })),
     facts: [
       ...fact("Watched by", clientText(client)),
       ...fact("In all", count(advised.conflicts, "aborted transaction")),
@@ -236,13 +264,18 @@ function flagToCopy(flag) {
  * @returns {Item}
  */
 function healedItem(healed) {
-  const { keyPattern, transaction, count: times, knownChanged, keys, client } = healed;
+  const { keyPattern, transaction, count: times, knownChanged, keys, client, leakSite } = healed;
   return {
     key: `healed ${keyPattern} ${transaction}`,
-    title: "Dropped watch",
+    title: leakSite === null ? "Dropped watch" : "Rescue",
     badge: knownChanged > 0 ? tag("had changed", "warn") : tag("may have changed"),
     pattern: keyPattern,
-    text: [code(transaction)],
+    text: [
+      ...at("A watch left behind at ", leakSite),
+      leakSite !== null && " was dropped for ",
+      code(transaction),
+    ],
+    site: leakSite,
     times,
     seen: healed,
     steps: [],

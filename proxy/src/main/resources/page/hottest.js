@@ -1,10 +1,11 @@
-/** The keys, patterns or writers behind the most conflicts. Each row leads to its conflicts. */
+/** The keys, patterns, writers or lines behind the most conflicts. Each row leads to its conflicts. */
 
 /** @import {Culprit, HotSpot, Summary} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 /** @import {View} from "./view.js" */
 import { PATTERNS_SENT } from "./api.js";
 import { el, keyed, scaled } from "./dom.js";
+import { at, placeOf, throughLeak } from "./sites.js";
 import { age, ago } from "./time.js";
 import { link, searchFor } from "./view.js";
 import { blame, code, count, number } from "./words.js";
@@ -20,14 +21,19 @@ const ROWS = 5;
  * @param {Summary} summary
  * @param {View} view
  */
-export function hottest({ hotKeys, hotPatterns, range, time }, view) {
+export function hottest({ hotKeys, hotPatterns, hotSites, range, time }, view) {
   const ofWriters = view.hottest === "writers";
   const ofSpots =
     view.hottest === "patterns" ? spots(hotPatterns, "pattern") : spots(hotKeys, "key");
-  const rows = (ofWriters ? writers(hotPatterns) : ofSpots).slice(0, ROWS);
+  const ofLines = view.hottest === "sites";
+  const rows = (ofLines ? lines(hotSites) : ofWriters ? writers(hotPatterns) : ofSpots).slice(
+    0,
+    ROWS,
+  );
   const most = rows[0]?.conflicts;
   if (most === undefined) {
-    return el("p.empty", "No key caused a conflict in this time range.");
+    const none = ofLines ? "No agent named a line that lost" : "No key caused a conflict";
+    return el("p.empty", `${none} in this time range.`);
   }
   const lacksWriters = hotPatterns.length >= PATTERNS_SENT || hotPatterns.some(lacksCulprits);
   const atLeast = !range.exact || (ofWriters && lacksWriters);
@@ -54,15 +60,48 @@ function spots(all, filter) {
   const manyDatabases = all.slice(0, ROWS).some(({ database }) => database);
   return all.map((spot) => {
     const { name, database, conflicts, culprits, lastSeen } = spot;
-    const others = lacksCulprits(spot) ? ", and others" : andOthers(culprits.length);
+
     return {
       name: [code(name), manyDatabases && inDatabase(database)],
-      detail: culprits[0] ? [...blame(culprits[0]), others] : [],
+      detail: culprits[0]
+        ? [...blame(culprits[0]), ...at(" at ", culprits[0].site), otherCulprits(spot)]
+        : [],
       conflicts,
       lastSeen,
       filters: { [filter]: name, database: String(database) },
     };
   });
+}
+
+/**
+ * @param {HotSpot[]} all most conflicts first
+ * @returns {Row[]}
+ */
+function lines(all) {
+  return all.map((spot) => {
+    const {
+      name,
+      conflicts,
+      culprits: [top],
+      lastSeen,
+    } = spot;
+    const winner = top && (top.site === null ? blame(top) : at("", top.site));
+    return {
+      name: [code(placeOf(name))],
+      detail:
+        top && winner
+          ? ["lost to ", ...winner, ...throughLeak(top.leakSite), otherCulprits(spot)]
+          : [],
+      conflicts,
+      lastSeen,
+      filters: { site: name },
+    };
+  });
+}
+
+/** @param {HotSpot} spot */
+function otherCulprits(spot) {
+  return lacksCulprits(spot) ? ", and others" : andOthers(spot.culprits.length);
 }
 
 /**

@@ -8,6 +8,7 @@ import { el, keyed } from "./dom.js";
 import { inDatabase } from "./hottest.js";
 import { headCount } from "./members.js";
 import { period } from "./range.js";
+import { at } from "./sites.js";
 import { link } from "./view.js";
 import { blame, code, count, number, percent } from "./words.js";
 
@@ -46,16 +47,18 @@ export function verdict(snapshot, view) {
   if (isEmpty(summary)) {
     return [keyed("welcome", welcome(snapshot))];
   }
-  const { guarded, conflicts, abandonedLoops, lingering, healed } = summary.range.totals;
+  const { guarded, conflicts, abandonedLoops, lingering, healed, rescued } = summary.range.totals;
   return [
     el("div.lead", el("h2", ...headline(summary)), el("p", ...explanation(snapshot, view))),
     el(
       "dl.totals",
       total("Guarded", guarded, "Transactions that ran under a WATCH"),
       total("Got nil", conflicts, "Aborted, as a watched key was touched"),
-      total("Gave up", abandonedLoops, "Got nil and no retry; a lower bound"),
+      total("Gave up", abandonedLoops, "Got nil and no retry; exact only in traces"),
       total("Lingered", lingering, "Watches left open and unused"),
       summary.totals.healed > 0 && total("Healed", healed, "Leaked watches that were dropped"),
+      summary.totals.rescued > 0 &&
+        total("Rescued", rescued, "Watches dropped as another request's leak"),
     ),
   ];
 }
@@ -84,7 +87,14 @@ function explanation(snapshot, view) {
   const culprit = hottest?.culprits[0];
   if (hottest && culprit) {
     const where = [code(hottest.name), hottest.database ? inDatabase(hottest.database) : null];
-    return [`${opening}, most often on `, ...where, ", after ", ...blame(culprit), "."];
+    return [
+      `${opening}, most often on `,
+      ...where,
+      ", after ",
+      ...blame(culprit),
+      ...at(" at ", culprit.site),
+      ".",
+    ];
   }
   const earlier = summary.totals.conflicts - summary.range.totals.conflicts;
   const all = link({ range: "all", since: "" }, `Show ${count(earlier, "earlier conflict")}`);

@@ -15,6 +15,7 @@ import { gaps, headCount, memberList } from "./members.js";
 import { isEmpty, verdict } from "./overview.js";
 import { lateMember, period } from "./range.js";
 import { narrowing, pager } from "./search.js";
+import { agentHint } from "./sites.js";
 import { ago, stamp } from "./time.js";
 import { queueTable, turnTotals } from "./turns.js";
 import { isSearching } from "./view.js";
@@ -52,6 +53,7 @@ export function drawSections(snapshot, view, unasked) {
     eventsDropped > 0 && el("p.note.gap", gap),
     ...(fleet ? gaps(fleet, ofFleet) : []),
     !isEmpty(summary) && lateMember(snapshot),
+    agentHint(snapshot),
   );
 
   byId("scope").hidden = fleet === null;
@@ -70,8 +72,10 @@ export function drawSections(snapshot, view, unasked) {
   showList("turns", ...queueTable(summary.turns, ofFleet));
   const when = period(snapshot, view);
   show("fixes", fixes(summary, view, when));
-  byId("healed-card").hidden = !summary.healed.some((one) => !view.since || isCurrent(one, view));
-  show("healed", healedList(summary, view, when));
+  for (const id of /** @type {const} */ (["rescued", "healed"])) {
+    byId(`${id}-card`).hidden = !summary[id].some((one) => !view.since || isCurrent(one, view));
+    show(id, healedList(summary[id], summary, view, when));
+  }
 
   show("searched", view.since ? "Since the fresh start" : "All that are kept, newest first");
   show("narrowing", ...narrowing(view));

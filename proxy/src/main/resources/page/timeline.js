@@ -3,6 +3,7 @@
 /** @import {Conflict} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 import { el, scaled } from "./dom.js";
+import { at } from "./sites.js";
 import { blame, code, duration, number } from "./words.js";
 
 /** @param {Conflict} conflict */
@@ -53,7 +54,8 @@ export function timeline(conflict) {
   const change = moment("change", writer && writer.afterMillis - zero, ...culprit(conflict), doubt);
   return el(
     "ol.timeline",
-    leftOpen && moment("start", 0, code(`WATCH ${key}`), ", left open"),
+    leftOpen &&
+      moment("start", 0, code(`WATCH ${key}`), ", left open", ...at(" at ", conflict.leakSite)),
     ...(writer && writer.afterMillis < 0 ? [change, watch] : [watch, change]),
     moment("end", windowMillis - zero, code("EXEC"), " returned nil"),
   );

@@ -9,6 +9,7 @@ export const FILTERS = /** @type {const} */ ([
   "pattern",
   "client",
   "writer",
+  "site",
   "cause",
   "service",
   "database",

@@ -77,7 +77,7 @@ export function isPattern(text) {
   return !["(no key)", "(other)", "(unknown)"].includes(text);
 }
 
-/** @param {Client} client */
+/** @param {Omit<Client, "agent" | "site">} client */
 export function clientText({ name, library, address, instance }) {
   return [name, library, address, instance].filter(Boolean).join(" · ");
 }

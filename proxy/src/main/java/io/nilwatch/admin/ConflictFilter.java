@@ -8,6 +8,7 @@ import io.nilwatch.redaction.KeyText;
 import io.nilwatch.telemetry.ClientRecord;
 import io.nilwatch.telemetry.ConflictRecord;
 import io.nilwatch.telemetry.ConflictRecord.WriterRecord;
+import io.nilwatch.telemetry.SiteText;
 import io.nilwatch.telemetry.TimeRange;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,6 +31,7 @@ final class ConflictFilter implements Predicate<ConflictRecord> {
           "pattern",
           "client",
           "writer",
+          "site",
           "service",
           "cause",
           "database",
@@ -69,6 +71,15 @@ final class ConflictFilter implements Predicate<ConflictRecord> {
     if (writer != null) {
       Predicate<@Nullable String> matches = matcher("writer", writer);
       tests.add(record -> isCalled(matches, record.writer()));
+    }
+    String site = query.text("site");
+    if (site != null) {
+      Predicate<@Nullable String> matches = matcher("site", site);
+      tests.add(
+          record ->
+              isAt(matches, record.client().site())
+                  || isAt(matches, record.leakSite())
+                  || (record.writer() != null && isAt(matches, record.writer().site())));
     }
     TimeRange range = query.range();
     if (!range.equals(TimeRange.ALL)) {
@@ -111,6 +122,13 @@ final class ConflictFilter implements Predicate<ConflictRecord> {
     }
     SearchGlob glob = new SearchGlob(text);
     return shown -> shown != null && (text.equals(shown) || glob.matches(shown));
+  }
+
+  private static boolean isAt(Predicate<@Nullable String> matches, @Nullable String site) {
+    return SiteText.frames(site).stream()
+        .flatMap(
+            frame -> Stream.of(frame.toString(), frame.place(), frame.file(), frame.function()))
+        .anyMatch(matches);
   }
 
   private static boolean isCalled(

@@ -39,6 +39,7 @@ final class Page {
     "range",
     "search",
     "sections",
+    "sites",
     "time",
     "timeline",
     "turns",

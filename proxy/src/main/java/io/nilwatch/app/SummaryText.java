@@ -5,10 +5,12 @@ import static java.util.stream.Collectors.joining;
 
 import io.nilwatch.admin.FleetRecord;
 import io.nilwatch.admin.FleetRecord.MemberRecord;
+import io.nilwatch.note.Site;
 import io.nilwatch.telemetry.AdviceRecord;
 import io.nilwatch.telemetry.ClientRecord;
 import io.nilwatch.telemetry.FindingRecord;
 import io.nilwatch.telemetry.HealedRecord;
+import io.nilwatch.telemetry.SiteText;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Summary.Advised;
 import io.nilwatch.telemetry.Summary.Contention;
@@ -57,13 +59,15 @@ final class SummaryText {
     if (fleet != null) {
       text.contention(summary.contention());
     }
+    text.hottestLines(summary.hotSites());
     text.hottest("Hottest patterns", summary.hotPatterns());
     text.hottest("Hottest keys", summary.hotKeys());
     text.unnamedWriters(summary);
     text.findings(summary.findings().stream().filter(one -> one.inRange() > 0).toList());
     text.turnAdvice(summary.turns().advice());
     text.advice(summary.advice().stream().filter(one -> one.inRange() > 0).toList());
-    text.healed(summary.healed().stream().filter(one -> one.inRange() > 0).toList());
+    text.healed("Rescued from a leak", summary.rescued());
+    text.healed("Let through by healing", summary.healed());
     // The proxy escapes what clients send, but the answer may have come from something else.
     return text.lines.stream()
         .map(line -> UNPRINTABLE.matcher(line).replaceAll("?"))
@@ -128,8 +132,14 @@ final class SummaryText {
         totals.conflicts(),
         100.0 * totals.conflicts() / Math.max(1, totals.guarded()));
     line(
-        "Retry loops given up: %,d. Watches that lingered: %,d; released: %,d; healed: %,d.",
-        totals.abandonedLoops(), totals.lingering(), totals.released(), totals.healed());
+        "Retry loops given up: %,d. Watches that lingered: %,d; released: %,d; healed: %,d%s.",
+        totals.abandonedLoops(),
+        totals.lingering(),
+        totals.released(),
+        totals.healed(),
+        totals.rescued() == 0
+            ? ""
+            : String.format(Locale.ROOT, "; rescued: %,d", totals.rescued()));
     Instant complete = Instant.parse(summary.range().completeSince());
     if (complete.isAfter(Instant.parse(summary.range().since()).plus(STARTED_TOGETHER))) {
       line(
@@ -188,7 +198,38 @@ final class SummaryText {
       String database = spot.database() == 0 ? "" : " in database " + spot.database();
       line("%,9d  %s%s", spot.conflicts(), shown(spot.name()), database);
       for (Culprit culprit : spot.culprits().stream().limit(CULPRITS).toList()) {
-        line("%13s%,d after %s (%s)", "", culprit.conflicts(), blame(culprit), certainty(culprit));
+        line(
+            "%13s%,d after %s%s%s (%s)",
+            "",
+            culprit.conflicts(),
+            blame(culprit),
+            SiteText.place(" at ", culprit.site()),
+            SiteText.throughLeak(culprit.leakSite()),
+            certainty(culprit));
+      }
+    }
+  }
+
+  private void hottestLines(List<HotSpot> spots) {
+    if (!spots.isEmpty()) {
+      heading("Hottest lines");
+    }
+    for (HotSpot spot : spots.stream().limit(HOT_ROWS).toList()) {
+      long rest = spot.conflicts();
+      String loser = SiteText.place("", spot.name());
+      for (Culprit culprit : spot.culprits().stream().limit(CULPRITS).toList()) {
+        rest -= culprit.conflicts();
+        line(
+            "%,9d  %s lost to %s%s (%s%s)",
+            culprit.conflicts(),
+            loser,
+            culprit.site() == null ? blame(culprit) : SiteText.place("", culprit.site()),
+            SiteText.throughLeak(culprit.leakSite()),
+            culprit.site() == null ? "" : blame(culprit) + "; ",
+            certainty(culprit));
+      }
+      if (rest > 0) {
+        line("%,9d  %s lost to others", rest, loser);
       }
     }
   }
@@ -204,9 +245,17 @@ final class SummaryText {
           shown(finding.keyPattern()),
           finding.severity().word(),
           finding.refused() == 0 ? "" : "; " + finding.refused() + " refused");
+      site(finding.site());
       detail("what", finding.problem());
       detail("client", client(finding.client()));
-      detail("sent", String.join("; ", finding.example()));
+      detail("sent", finding.sent());
+      FindingRecord.RaceRecord race = finding.race();
+      if (race != null) {
+        detail(
+            "race",
+            "%s overwrote %s, which came after %s"
+                .formatted(race.write().text(), race.rival().text(), race.read().text()));
+      }
       detail("fix", finding.fix());
       String suggestion = finding.suggestion();
       if (suggestion != null) {
@@ -226,17 +275,23 @@ final class SummaryText {
     for (Advised advised : advice) {
       AdviceRecord latest = advised.latest();
       line("%,9d  possible leak on %s", advised.inRange(), shown(latest.keyPattern()));
+      site(latest.client().site());
       detail("fix", latest.fix());
       detail("heal", AdviceRecord.HEALING);
     }
   }
 
-  private void healed(List<HealedRecord> healed) {
+  private void healed(String title, List<HealedRecord> all) {
+    List<HealedRecord> healed = all.stream().filter(one -> one.inRange() > 0).toList();
     if (!healed.isEmpty()) {
-      heading("Let through by healing");
+      heading(title);
     }
     for (HealedRecord group : healed) {
-      line("%,9d  %s", group.inRange(), group.transaction());
+      String rescue =
+          group.leakSite() == null
+              ? ""
+              : SiteText.place("a watch left behind at ", group.leakSite()) + " was dropped for ";
+      line("%,9d  %s%s", group.inRange(), rescue, group.transaction());
       long changed = group.knownChanged();
       detail(
           "watch",
@@ -302,6 +357,14 @@ final class SummaryText {
     return Stream.of(client.name(), client.library(), client.address(), client.instance())
         .filter(Objects::nonNull)
         .collect(joining(", "));
+  }
+
+  private void site(@Nullable String site) {
+    String label = "line";
+    for (Site.Frame frame : SiteText.frames(site)) {
+      detail(label, frame.toString());
+      label = "from";
+    }
   }
 
   private void heading(String title) {

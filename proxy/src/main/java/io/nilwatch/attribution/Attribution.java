@@ -17,6 +17,7 @@ import io.nilwatch.tracking.Trackers;
 import io.nilwatch.tracking.TrackingBudget;
 import io.nilwatch.tracking.TrackingNeeds;
 import io.nilwatch.tracking.TrackingTable;
+import io.nilwatch.tracking.TransactionNotes;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -55,9 +56,11 @@ public final class Attribution {
       Session session,
       Link link,
       EchoedTraceparent echoed,
+      TransactionNotes notes,
       LoopFollower loop,
       RecentCommands commands) {
-    session.addListener(new AttributionListener(this, session, link, echoed, loop, commands));
+    session.addListener(
+        new AttributionListener(this, session, link, echoed, notes, loop, commands));
   }
 
   public boolean namesWatchedKey(Request request) {

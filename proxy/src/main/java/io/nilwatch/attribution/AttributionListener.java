@@ -9,8 +9,11 @@ import io.nilwatch.event.Event;
 import io.nilwatch.event.LoopAttempt;
 import io.nilwatch.event.Withdrawal.Way;
 import io.nilwatch.guard.Link;
+import io.nilwatch.note.Note;
+import io.nilwatch.note.Site;
 import io.nilwatch.resp.Header;
 import io.nilwatch.retry.LoopFollower;
+import io.nilwatch.retry.Requesters;
 import io.nilwatch.session.BriefCommand;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Credentials;
@@ -23,6 +26,7 @@ import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import io.nilwatch.tracking.CommittedWatches;
 import io.nilwatch.tracking.Evidence;
+import io.nilwatch.tracking.TransactionNotes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +43,17 @@ final class AttributionListener extends SessionListener {
   private record Sent(Map<Long, Opener> openers, List<BriefCommand> transaction) {
     Advice advise(List<Watch> window, Client client) {
       Opener opener = openers.getOrDefault(window.get(0).origin(), new Opener(client, List.of()));
-      return new Advice(window.get(0).key(), opener, transaction);
+      return new Advice(window.get(0).key(), opener, transaction, window.get(0).note().site());
+    }
+  }
+
+  /** Whose transaction got nil, and at which line. */
+  private record Loser(Note note, @Nullable Site site) {
+    /** With no trace, a thread's next piece of work shows only in its lease and its keys. */
+    boolean hasInherited(Watch watch, boolean bystander) {
+      Note watcher = watch.note();
+      return Requesters.differ(watcher, note)
+          || (bystander && watcher.isOfOtherLease(note) && !watcher.isOfSameTrace(note));
     }
   }
 
@@ -48,6 +62,7 @@ final class AttributionListener extends SessionListener {
   private final Session session;
   private final EvidenceCollector collector;
   private final EchoedTraceparent echoed;
+  private final TransactionNotes notes;
   private final LoopFollower loop;
   private final RecentCommands commands;
 
@@ -62,12 +77,14 @@ final class AttributionListener extends SessionListener {
       Session session,
       Link link,
       EchoedTraceparent echoed,
+      TransactionNotes notes,
       LoopFollower loop,
       RecentCommands commands) {
     this.attribution = attribution;
     this.session = session;
     this.collector = new EvidenceCollector(attribution, session, link);
     this.echoed = echoed;
+    this.notes = notes;
     this.loop = loop;
     this.commands = commands;
   }
@@ -91,7 +108,7 @@ final class AttributionListener extends SessionListener {
     }
     try {
       collector.onWatchAccepted(now);
-      loop.onWatch(live, echoed.forWatch(session.watches(), now));
+
     } catch (RuntimeException bug) {
       onBug(bug);
     }
@@ -122,6 +139,7 @@ final class AttributionListener extends SessionListener {
       if (session.watches().isEmpty()) {
         loop.onWithdrawn(session.isUnobserved() ? Way.DISCONNECT : way, now);
         way = Way.UNWATCH;
+        notes.onWatchesEnded();
       }
     } catch (RuntimeException bug) {
       onBug(bug);
@@ -148,15 +166,27 @@ final class AttributionListener extends SessionListener {
         echoed.onEcho(request, now);
       } else if ((kind == Kind.AUTH || kind == Kind.HELLO) && !reply.isError()) {
         attribution.expect(session.profile().credentials());
+      } else if (kind == Kind.WATCH && !reply.isError()) {
+        notes.onWatch(request.note);
+        loop.onWatch(request, echoed.forWatch(session.watches(), now));
+      } else if (kind == Kind.MULTI && !reply.isError()) {
+        notes.onMulti(request.note);
+        loop.onMulti(request.note, sentAt);
       } else {
         if (kind == Kind.PLAIN && request.keyCount() > 0) {
           loop.onKeyCommand();
         }
-        attribution.openEvidence.onRan(request, reply, session.profile(), committed, sentAt, now);
+        attribution.openEvidence.onRan(
+            request, reply, session.profile(), committed, notes.siteOf(request), sentAt, now);
       }
     } catch (RuntimeException bug) {
       onBug(bug);
     }
+  }
+
+  @Override
+  public void onQueued(Request request) {
+    notes.onQueued(request.note);
   }
 
   @Override
@@ -171,10 +201,13 @@ final class AttributionListener extends SessionListener {
       attribution.events.emit(Event.TransactionEnded.of(outcome, guarded));
       if (outcome == Outcome.CONFLICT) {
         onConflict(guilty, sentAt, now);
-      } else if (outcome == Outcome.COMMITTED && guarded) {
+      } else if (outcome == Outcome.COMMITTED) {
         loop.onCommit(now);
-      } else if (guarded) {
-        way = outcome == Outcome.DISCARDED ? Way.DISCARD : Way.EXECABORT;
+      } else {
+        loop.onTransactionDropped();
+        if (guarded) {
+          way = outcome == Outcome.DISCARDED ? Way.DISCARD : Way.EXECABORT;
+        }
       }
     } catch (RuntimeException bug) {
       onBug(bug);
@@ -205,7 +238,9 @@ final class AttributionListener extends SessionListener {
         !session.hadConditions() && !session.watches().isTransactionEmpty() && !allNamed;
     // The verdict comes later, when the connection has moved on.
     Sent sent = mayBeLeak ? new Sent(commands.openers(), commands.transaction()) : null;
-    loop.onNil(attempt -> verdict.thenApply(found -> record(attempt, found, suspects, sent)), now);
+    Loser loser = new Loser(notes.multi(), notes.site());
+    loop.onNil(
+        attempt -> verdict.thenApply(found -> record(attempt, found, suspects, loser, sent)), now);
   }
 
   private CompletableFuture<Verdict> judge(
@@ -227,7 +262,11 @@ final class AttributionListener extends SessionListener {
   }
 
   private Conflict record(
-      LoopAttempt attempt, Verdict verdict, List<Watch> suspects, @Nullable Sent sent) {
+      LoopAttempt attempt,
+      Verdict verdict,
+      List<Watch> suspects,
+      Loser loser,
+      @Nullable Sent sent) {
     Watch culprit = verdict.culprit() == null ? null : verdict.culprit().watch;
     if (culprit != null && (verdict.cause() == Cause.REMOVED || verdict.cause() == Cause.EXPIRED)) {
       attribution.removedPatterns.add(culprit.key(), attempt.endedAt());
@@ -236,7 +275,9 @@ final class AttributionListener extends SessionListener {
     boolean named = false;
     boolean lingered = true;
     for (Watch watch : suspects) {
-      if (culprit == null || watch.origin() == culprit.origin()) {
+      if (culprit == null
+          || (watch.origin() == culprit.origin()
+              && !Requesters.differ(watch.note(), culprit.note()))) {
         window.add(watch);
         named |= watch.isNamed();
         lingered &= watch.lingered();
@@ -246,6 +287,11 @@ final class AttributionListener extends SessionListener {
     boolean selfInflicted = verdict.cause() == Cause.OWN_WRITE && !lingered;
     boolean bystander =
         !window.isEmpty() && verdict.cause() != Cause.GUARD_LOST && !named && !selfInflicted;
+    Watch guilty = culprit == null && !window.isEmpty() ? window.get(0) : culprit;
+    boolean leaked =
+        !window.isEmpty()
+            && window.stream().allMatch(watch -> loser.hasInherited(watch, bystander));
+    Site watchSite = culprit == null ? attempt.loop().site() : culprit.note().site();
     return new Conflict(
         attempt,
         culprit == null ? null : culprit.key(),
@@ -255,6 +301,8 @@ final class AttributionListener extends SessionListener {
         !window.isEmpty() && lingered,
         bystander && sent != null ? sent.advise(window, attempt.client()) : null,
         verdict.peersHeard(),
-        culprit == null ? attempt.watchedAt() : culprit.sentAt());
+        culprit == null ? attempt.watchedAt() : culprit.sentAt(),
+        leaked ? loser.site() : watchSite,
+        leaked && guilty != null ? guilty.note().site() : null);
   }
 }

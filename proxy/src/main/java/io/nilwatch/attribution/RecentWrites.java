@@ -6,6 +6,7 @@ import io.nilwatch.command.Command;
 import io.nilwatch.command.Request;
 import io.nilwatch.event.Certainty;
 import io.nilwatch.event.Writer;
+import io.nilwatch.note.Site;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Watch;
 import io.nilwatch.tracking.CommittedWatches;
@@ -46,8 +47,7 @@ public final class RecentWrites {
   private static final int FLAG_BITS = 3;
 
   /** What a connection's writes have in common until one of these changes. */
-  record Source(
-      Client client, int database, Supplier<ServerId> server, @Nullable String traceparent) {}
+  record Source(Client client, int database, Supplier<ServerId> server) {}
 
   /**
    * What this proxy knows of some windows.
@@ -61,6 +61,10 @@ public final class RecentWrites {
   private final Command[] commands = new Command[WRITES];
   private final @Nullable Source[] sources = new Source[SOURCES];
   private final long seed;
+
+  /** Made for the first write that has a trace or a site. */
+  private @Nullable WriteOrigins origins;
+
   private long writeCount;
   private long sourceCount;
   private boolean anyUnrecorded;
@@ -86,8 +90,13 @@ public final class RecentWrites {
       Change change,
       CommittedWatches watches,
       long source,
+      @Nullable String traceparent,
+      @Nullable Site site,
       long sentAt,
       long now) {
+    if (origins == null && (traceparent != null || site != null)) {
+      origins = new WriteOrigins();
+    }
     long common = source << FLAG_BITS | (request.mayWriteElsewhere() ? ANY_DATABASE : 0);
     for (int i = 0; i < request.keyCount(); i++) {
       if (request.mayWriteKey(i)) {
@@ -101,6 +110,9 @@ public final class RecentWrites {
                 | (request.changeOfKey(i, change) == Change.YES ? CHANGED : 0)
                 | (watches.include(request, i, sentAt) ? WATCHED : 0);
         commands[slot] = request.command();
+        if (origins != null) {
+          origins.put(slot, traceparent, site);
+        }
       }
     }
   }
@@ -189,16 +201,18 @@ public final class RecentWrites {
         changed
             && server.isSurely(question.server())
             && question.times().surelyHolds(sentAt, answeredAt);
+    int slot = (int) write & (WRITES - 1);
     Writer writer =
         new Writer(
             source.client,
-            commands[(int) write & (WRITES - 1)].name(),
+            commands[slot].name(),
             sentAt,
             answeredAt,
             proven ? Certainty.CONFIRMED : Certainty.PROBABLE,
             null,
-            source.traceparent,
-            (flags & WATCHED) != 0);
+            origins == null ? null : origins.traceparent(slot),
+            (flags & WATCHED) != 0,
+            origins == null ? null : origins.site(slot));
     Peers.Suspect suspect = new Peers.Suspect(writer, changed ? chance : MAYBE * chance);
     return suspect.beats(best) ? suspect : best;
   }

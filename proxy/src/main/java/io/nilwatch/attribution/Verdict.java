@@ -137,8 +137,9 @@ record Verdict(
               write.answeredAt(),
               sure,
               null,
-              null,
-              write.watched());
+              write.traceparent(),
+              write.watched(),
+              write.site());
       return new Verdict(key, certainty, cause, writer);
     }
     Cause cause =

@@ -9,6 +9,7 @@ import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Window;
 import io.nilwatch.tracking.CommittedWatches;
+import io.nilwatch.tracking.TransactionNotes;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -18,12 +19,18 @@ public final class WriteRecorder extends SessionListener {
   private final RecentWrites writes;
   private final Session session;
   private final EchoedTraceparent echoed;
+  private final TransactionNotes notes;
   private final Supplier<ServerId> server;
   private RecentWrites.@Nullable Source source;
   private long sourceNumber;
 
   private WriteRecorder(
-      RecentWrites writes, Session session, EchoedTraceparent echoed, Supplier<ServerId> server) {
+      RecentWrites writes,
+      Session session,
+      EchoedTraceparent echoed,
+      TransactionNotes notes,
+      Supplier<ServerId> server) {
+    this.notes = notes;
     this.writes = writes;
     this.session = session;
     this.echoed = echoed;
@@ -31,8 +38,12 @@ public final class WriteRecorder extends SessionListener {
   }
 
   public static WriteRecorder attach(
-      RecentWrites writes, Session session, EchoedTraceparent echoed, Supplier<ServerId> server) {
-    WriteRecorder recorder = new WriteRecorder(writes, session, echoed, server);
+      RecentWrites writes,
+      Session session,
+      EchoedTraceparent echoed,
+      TransactionNotes notes,
+      Supplier<ServerId> server) {
+    WriteRecorder recorder = new WriteRecorder(writes, session, echoed, notes, server);
     session.addListener(recorder);
     return recorder;
   }
@@ -42,7 +53,9 @@ public final class WriteRecorder extends SessionListener {
     if (request.command().writes()) {
       Change change = request.change(reply);
       if (change != Change.NO) {
-        writes.add(request, change, committed, sourceAt(sentAt), sentAt, now);
+        String echo = echoed.forWrite(sentAt);
+        String trace = request.note.trace() == null ? echo : request.note.trace();
+        writes.add(request, change, committed, source(), trace, notes.siteOf(request), sentAt, now);
       }
     }
   }
@@ -60,16 +73,14 @@ public final class WriteRecorder extends SessionListener {
   }
 
   @SuppressWarnings("ReferenceEquality")
-  private long sourceAt(long sentAt) {
-    String traceparent = echoed.forWrite(sentAt);
+  private long source() {
     Profile profile = session.profile();
     RecentWrites.Source known = source;
     if (known == null
         || known.client() != profile.client()
         || known.database() != profile.database()
-        || known.traceparent() != traceparent
         || !writes.isFresh(sourceNumber)) {
-      known = new RecentWrites.Source(profile.client(), profile.database(), server, traceparent);
+      known = new RecentWrites.Source(profile.client(), profile.database(), server);
       source = known;
       sourceNumber = writes.addSource(known);
     }

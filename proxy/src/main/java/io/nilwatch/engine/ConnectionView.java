@@ -1,11 +1,13 @@
 package io.nilwatch.engine;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.note.Site;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A copy of one connection's state, safe to hand to another thread. */
 public record ConnectionView(
@@ -22,6 +24,7 @@ public record ConnectionView(
    *
    * @param keys the first few of {@code keyCount}
    * @param healable whether a transaction that does not name it will drop it
+   * @param site that of its first {@code WATCH}
    */
   public record WindowView(
       Window.State state,
@@ -29,7 +32,8 @@ public record ConnectionView(
       int keyCount,
       long ageNanos,
       boolean lingered,
-      boolean healable) {}
+      boolean healable,
+      @Nullable Site site) {}
 
   /** Sorts the likeliest leak first: a window that has lingered or left, then the oldest. */
   public record Rank(boolean suspect, long ageNanos) implements Comparable<Rank> {
@@ -64,7 +68,8 @@ public record ConnectionView(
                         window.keys().size(),
                         now - window.openedAt(),
                         window.watches().stream().anyMatch(Watch::lingered),
-                        window.isHealable()))
+                        window.isHealable(),
+                        window.watches().isEmpty() ? null : window.watches().get(0).note().site()))
             .toList();
     return new ConnectionView(
         session.profile().client(),

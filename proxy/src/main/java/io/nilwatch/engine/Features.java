@@ -15,6 +15,7 @@ import io.nilwatch.retry.LoopFollower;
 import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.ReplyMatcher;
 import io.nilwatch.session.Session;
+import io.nilwatch.tracking.TransactionNotes;
 import io.nilwatch.turn.TurnGate;
 import io.nilwatch.turn.Turns;
 import java.util.ArrayList;
@@ -52,7 +53,8 @@ record Features(
             commands,
             events);
     EchoedTraceparent echoed = new EchoedTraceparent();
-    server.attribution().follow(session, link, echoed, loop, commands);
+    TransactionNotes notes = new TransactionNotes(session);
+    server.attribution().follow(session, link, echoed, notes, loop, commands);
     // Behind those two, which read an attempt's commands as it ends.
     session.addListener(recorder);
     Enforcement enforcement =
@@ -73,7 +75,7 @@ record Features(
     }
     RecentWrites writes = common.writes();
     WriteRecorder fleetWrites =
-        writes == null ? null : WriteRecorder.attach(writes, session, echoed, server::id);
+        writes == null ? null : WriteRecorder.attach(writes, session, echoed, notes, server::id);
     return new Features(
         session,
         matcher,

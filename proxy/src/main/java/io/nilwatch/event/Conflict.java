@@ -1,6 +1,7 @@
 package io.nilwatch.event;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.note.Site;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param advice set when the aborted transaction named keys, but none of the guilty window's keys
  * @param peersHeard null without a fleet, or if the conflict was explained here for certain
  * @param keyWatchedAt when the key's {@code WATCH} was sent: before the attempt, if it was leaked
+ * @param site the loser's line: the key's {@code WATCH}, or its transaction if the watch was leaked
+ * @param leakSite the key's {@code WATCH}, if other work left it behind
  */
 public record Conflict(
     LoopAttempt attempt,
@@ -22,5 +25,7 @@ public record Conflict(
     boolean lingered,
     @Nullable Advice advice,
     @Nullable PeersHeard peersHeard,
-    long keyWatchedAt)
+    long keyWatchedAt,
+    @Nullable Site site,
+    @Nullable Site leakSite)
     implements Event {}

@@ -33,7 +33,7 @@ public sealed interface Event
 
   /** What is only counted. */
   enum Count implements Event {
-    /** A guarded transaction outside any trace committed on its first try, with no wait. */
+    /** A guarded transaction outside any sampled trace committed on its first try, with no wait. */
     FIRST_TRY_COMMIT,
     WINDOW_LINGERED,
     WINDOW_RELEASED,

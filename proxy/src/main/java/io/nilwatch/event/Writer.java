@@ -1,5 +1,6 @@
 package io.nilwatch.event;
 
+import io.nilwatch.note.Site;
 import io.nilwatch.session.Client;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param command upper case, without arguments
  * @param certainty confirmed if its reply shows a change and it ran wholly inside the window
  * @param peer the sidecar that it went through, unless that is this one
- * @param traceparent what its client sent with {@code ECHO} before it, if it went through a peer
+ * @param traceparent from its note; or, if it went through a peer, from an {@code ECHO} before it
  * @param watched whether a transaction committed it that had watched the key
  */
 public record Writer(
@@ -20,4 +21,10 @@ public record Writer(
     Certainty certainty,
     @Nullable SidecarName peer,
     @Nullable String traceparent,
-    boolean watched) {}
+    boolean watched,
+    @Nullable Site site) {
+  public Writer at(@Nullable Site line) {
+    return new Writer(
+        client, command, sentAt, answeredAt, certainty, peer, traceparent, watched, line);
+  }
+}

@@ -11,6 +11,7 @@ import io.nilwatch.attribution.WindowTimes;
 import io.nilwatch.event.Certainty;
 import io.nilwatch.event.SidecarName;
 import io.nilwatch.event.Writer;
+import io.nilwatch.note.Site;
 import io.nilwatch.note.Traceparent;
 import io.nilwatch.session.Client;
 import java.nio.ByteBuffer;
@@ -30,6 +31,9 @@ final class MessageCodec {
   static final int VERSION = 1;
   static final int MAX_QUESTIONS = 1024;
   private static final int MAX_NAME_BYTES = 1024;
+
+  /** For the sites of one reply. Past it, a writer is named without its line. */
+  private static final int MAX_SITES_BYTES = 16 * 1024;
 
   private static final int HELLO = 0;
   private static final int GOODBYE = 1;
@@ -52,6 +56,7 @@ final class MessageCodec {
       writeQuestions(ask.questions(), out.writeByte(ASK_WRITERS));
     } else if (body instanceof Message.Writers writers) {
       writeSuspects(writers.suspects(), out.writeByte(WRITERS).writeBoolean(writers.complete()));
+      writeSites(writers.suspects(), out);
     } else if (body instanceof Message.AskView ask) {
       writeText(ask.view(), out.writeByte(ASK_VIEW).writeInt(ask.limit()).writeInt(ask.maxBytes()));
     } else if (body instanceof Message.View view) {
@@ -87,7 +92,7 @@ final class MessageCodec {
       case ASK_WRITERS -> new Message.AskWriters(readQuestions(in));
       case WRITERS -> {
         boolean complete = in.readBoolean();
-        yield new Message.Writers(readSuspects(sender, in), complete);
+        yield new Message.Writers(withSites(readSuspects(sender, in), in), complete);
       }
       case ASK_VIEW -> {
         int limit = in.readInt();
@@ -180,10 +185,45 @@ final class MessageCodec {
               in.readBoolean() ? Certainty.CONFIRMED : Certainty.PROBABLE,
               sender,
               Traceparent.isValid(texts.get(3)) ? texts.get(3) : null,
-              in.readBoolean());
+              in.readBoolean(),
+              null);
       float likelihood = in.readFloat();
       suspects.put(
           question, new Peers.Suspect(writer, likelihood > 0 ? Math.min(likelihood, 1) : 0));
+    }
+    return suspects;
+  }
+
+  /** Each site, and the questions that it answers. They come last, where 0.2.0 stops reading. */
+  private static void writeSites(Map<Integer, Peers.Suspect> suspects, ByteBuf out) {
+    Map<Site, List<Integer>> questions = new LinkedHashMap<>();
+    suspects.forEach(
+        (question, suspect) -> {
+          Site site = suspect.writer().site();
+          if (site != null) {
+            questions.computeIfAbsent(site, any -> new ArrayList<>()).add(question);
+          }
+        });
+    int end = out.writerIndex() + MAX_SITES_BYTES;
+    questions.forEach(
+        (site, answered) -> {
+          if (out.writerIndex() < end) {
+            writeText(site.toString(), out);
+            out.writeShort(answered.size());
+            answered.forEach(out::writeShort);
+          }
+        });
+  }
+
+  private static Map<Integer, Peers.Suspect> withSites(
+      Map<Integer, Peers.Suspect> suspects, ByteBuf in) {
+    while (in.isReadable()) {
+      Site site = Site.parse(readText(in));
+      for (int left = readCount(in); left > 0; left--) {
+        suspects.computeIfPresent(
+            in.readUnsignedShort(),
+            (question, one) -> new Peers.Suspect(one.writer().at(site), one.likelihood()));
+      }
     }
     return suspects;
   }

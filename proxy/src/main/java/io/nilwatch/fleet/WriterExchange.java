@@ -82,7 +82,8 @@ record WriterExchange(SharedClock clock, Scheduler scheduler) {
             clock.isSteady(scheduler.now()) ? writer.certainty() : Certainty.PROBABLE,
             writer.peer(),
             writer.traceparent(),
-            writer.watched()),
+            writer.watched(),
+            writer.site()),
         suspect.likelihood());
   }
 }

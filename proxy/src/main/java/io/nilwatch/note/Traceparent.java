@@ -31,6 +31,10 @@ public final class Traceparent {
         && !text.regionMatches(SPAN_AT, ZEROS, 0, SPAN_LENGTH);
   }
 
+  public static boolean isSampled(@Nullable String valid) {
+    return valid != null && (Character.digit(valid.charAt(valid.length() - 1), 16) & 1) != 0;
+  }
+
   public static boolean haveOneTrace(@Nullable String one, @Nullable String other) {
     return one != null
         && other != null

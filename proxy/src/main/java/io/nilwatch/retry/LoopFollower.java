@@ -1,23 +1,32 @@
 package io.nilwatch.retry;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.command.Request;
 import io.nilwatch.event.Conflict;
 import io.nilwatch.event.Event.Count;
 import io.nilwatch.event.LoopAttempt;
 import io.nilwatch.event.LoopEnd.Result;
 import io.nilwatch.event.RetryLoop;
 import io.nilwatch.event.Withdrawal.Way;
+import io.nilwatch.note.Note;
+import io.nilwatch.note.Traceparent;
+import io.nilwatch.session.Profile;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.TurnWait;
+import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the retry loop of each attempt on one connection. */
 public final class LoopFollower {
   private record Waiting(OpenLoop loop, LoopGroup group) {}
+
+  private record Start(List<Key> keys, long time) {}
 
   private final RetryLoops loops;
   private final Session session;
@@ -25,9 +34,14 @@ public final class LoopFollower {
   /** The loop whose last attempt failed here. */
   private @Nullable Waiting waiting;
 
-  // The rest is about the current attempt, which has a window.
+  // The rest is about the current attempt. Only one that an agent has named can lack a window.
   private @Nullable Window window;
   private int keysOfFirstWatch;
+  private Note note = Note.NONE;
+
+  /** Set if it began under what other work left behind, or with no watch. */
+  private @Nullable Start start;
+
   private @Nullable String traceparent;
   private @Nullable LoopGroup group;
   private @Nullable OpenLoop retried;
@@ -41,39 +55,72 @@ public final class LoopFollower {
     this.session = session;
   }
 
-  /** A new window or traceparent begins an attempt: what came before was another borrower's. */
-  public void onWatch(Window live, @Nullable String echoed) {
-    if (live.equals(window) && (echoed == null || echoed.equals(traceparent))) {
+  /** A new window, trace or lease begins an attempt: what came before was another borrower's. */
+  public void onWatch(Request watch, @Nullable String echoed) {
+    Window live = session.watches().live();
+    Note next = watch.note;
+    boolean inherited = live != null && live.equals(window);
+    boolean sameWork =
+        !next.isOfOtherLease(note)
+            && !next.isOfOtherTrace(note)
+            && (echoed == null || next.trace() != null || echoed.equals(traceparent));
+    if (live == null || (inherited && sameWork)) {
       return;
     }
-    String parent = echoed == null ? traceparent : echoed;
+    boolean named = Requesters.isNamed(next);
+    String parent =
+        next.trace() != null ? next.trace() : echoed != null || named ? echoed : traceparent;
     dropAttempt();
     window = live;
     keysOfFirstWatch = live.watches().size();
     traceparent = parent;
+    note = next;
+    TurnWait wait = session.watches().turnWait();
+    if (inherited && named) {
+      boolean held = wait.length() > 0 && wait.until() - watch.sentAt() > 0;
+      start = new Start(keysOf(watch, live), held ? wait.until() : watch.sentAt());
+    }
     if (!loops.isEmpty()) {
-      findLoop(live, LoopAttempt.startOf(live.openedAt(), session.watches().turnWait()));
+      findLoop(LoopAttempt.startOf(start == null ? live.openedAt() : start.time, wait));
     }
     keyChanged = false;
     windowUsed = false;
   }
 
-  private LoopIdentity identityOf(Window own, @Nullable String parent) {
-    return LoopIdentity.of(
-        own.keys().subList(0, keysOfFirstWatch),
-        own.database(),
-        session.profile().client(),
-        parent);
+  /** A request that has watched nothing can still get nil from a leak, and try again. */
+  public void onMulti(Note multi, long sentAt) {
+    if (Requesters.isNamed(multi) && (window == null || Requesters.differ(note, multi))) {
+      dropAttempt();
+      traceparent = multi.trace();
+      note = multi;
+      start = new Start(List.of(), sentAt);
+      if (!loops.isEmpty()) {
+        findLoop(sentAt);
+      }
+    }
   }
 
-  private void findLoop(Window live, long startedAt) {
-    LoopIdentity identity = identityOf(live, traceparent);
+  private LoopIdentity identityUnder(@Nullable String parent) {
+    Profile profile = session.profile();
+    List<Key> keys =
+        start != null
+            ? start.keys
+            : window == null ? List.of() : window.keys().subList(0, keysOfFirstWatch);
+    int database = window == null ? profile.database() : window.database();
+    return LoopIdentity.of(keys, database, profile.client(), parent, note);
+  }
+
+  private void findLoop(long startedAt) {
+    LoopIdentity identity = identityUnder(traceparent);
+    Window live = window;
     LoopGroup found = loops.find(identity);
     if (found != null) {
       found.expire(startedAt);
     }
     Waiting own = waiting;
     if (own != null
+        && live != null
+        && !identity.isNamed()
         && !own.loop.isOverdueAt(startedAt)
         && identity.mayBeInTraceOf(own.group.identity)) {
       if (identity.hasKeysOf(own.group.identity)) {
@@ -91,9 +138,10 @@ public final class LoopFollower {
     if (found != null) {
       OpenLoop other = found.loopFor(traceparent);
       boolean sure =
-          traceparent == null
-              ? !found.isCrowded()
-              : other != null && other.last().loop().isUnder(traceparent);
+          identity.isNamed()
+              || (traceparent == null
+                  ? !found.isCrowded()
+                  : other != null && other.last().loop().isUnder(traceparent));
       join(found, other, sure, startedAt);
     }
   }
@@ -130,8 +178,12 @@ public final class LoopFollower {
   }
 
   public void onCommit(long now) {
+    if (retried == null && session.watches().isEmpty()) {
+      endAttempt();
+      return;
+    }
     if (retried == null
-        && traceparent == null
+        && !Traceparent.isSampled(traceparent)
         && session.watches().turnWait().length() == 0
         && (group == null || !group.needsCommit())) {
       loops.events.emit(Count.FIRST_TRY_COMMIT);
@@ -141,6 +193,13 @@ public final class LoopFollower {
       group.onCommit(addAttempt(session.watches().all(), now));
     }
     endAttempt();
+  }
+
+  /** An attempt with a window ends when that does. */
+  public void onTransactionDropped() {
+    if (window == null) {
+      dropAttempt();
+    }
   }
 
   public void onNil(Function<LoopAttempt, CompletableFuture<Conflict>> explain, long now) {
@@ -158,10 +217,7 @@ public final class LoopFollower {
       return;
     }
     // A compare-and-set also fails on a change from before its WATCH, which no window shows.
-    boolean stale =
-        way == Way.UNWATCH
-            && !windowUsed
-            && (keyChanged || (group != null && group.hasRecentRace(now)));
+    boolean stale = way == Way.UNWATCH && !windowUsed && (keyChanged || hasRecentRace(now));
     boolean cutShort = retried != null && (way == Way.DISCONNECT || way == Way.EXECABORT);
     boolean mayRetry = keyChanged || stale || cutShort || traceparent != null;
     if (mayRetry || retried != null) {
@@ -174,6 +230,14 @@ public final class LoopFollower {
       }
     }
     endAttempt();
+  }
+
+  private boolean hasRecentRace(long now) {
+    LoopGroup races =
+        Requesters.isNamed(note) && !loops.isEmpty()
+            ? loops.find(identityUnder(traceparent).ofRaces())
+            : group;
+    return races != null && races.hasRecentRace(now);
   }
 
   /** After this no loop refers to the connection. */
@@ -192,14 +256,22 @@ public final class LoopFollower {
 
   private void awaitRetry(OpenLoop loop, boolean raced) {
     String parent = loop.last().loop().traceparent();
-    LoopGroup home = window == null ? null : loops.open(identityOf(window, parent), session);
+    LoopIdentity identity = identityUnder(parent);
+    LoopGroup home = loops.open(identity, session);
+    LoopGroup races = raced ? loops.open(identity.ofRaces(), session) : null;
+    if (races != null) {
+      races.onRace(loop.last().endedAt());
+    }
+    if (note.trace() != null && (raced || retried != null)) {
+      loop.waitLonger();
+    }
     endAttempt();
     if (home == null) {
       loop.end(Result.UNKNOWN);
     } else {
       waiting = new Waiting(loop, home);
       loop.connection = this;
-      home.awaitRetry(loop, raced);
+      home.awaitRetry(loop);
     }
   }
 
@@ -224,18 +296,20 @@ public final class LoopFollower {
     }
     window = null;
     traceparent = null;
+    note = Note.NONE;
+    start = null;
     group = null;
     retried = null;
   }
 
   private OpenLoop addAttempt(List<Window> windows, long now) {
-    long watchedAt = window == null ? now : watchedAt(window);
+    long watchedAt = start != null ? start.time : window == null ? now : watchedAt(window);
     TurnWait wait = session.watches().turnWait();
     LoopAttempt previous = retried != null && retried.hasOpenTrace() ? retried.last() : null;
     LoopAttempt attempt =
         new LoopAttempt(
             previous == null
-                ? RetryLoop.start(traceparent, LoopAttempt.startOf(watchedAt, wait))
+                ? RetryLoop.start(traceparent, LoopAttempt.startOf(watchedAt, wait), note.site())
                 : previous.loop(),
             previous == null ? 1 : previous.number() + 1,
             session.profile().client(),
@@ -254,6 +328,15 @@ public final class LoopFollower {
 
   private static long watchedAt(Window own) {
     return own.watches().isEmpty() ? own.openedAt() : own.watches().get(0).sentAt();
+  }
+
+  private static List<Key> keysOf(Request watch, Window live) {
+    return IntStream.range(0, watch.keyCount())
+        .mapToObj(i -> live.watchOn(watch, i))
+        .filter(Objects::nonNull)
+        .map(Watch::key)
+        .distinct()
+        .toList();
   }
 
   private static List<Key> keysOf(List<Window> windows) {

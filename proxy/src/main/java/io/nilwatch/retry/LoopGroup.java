@@ -72,7 +72,7 @@ final class LoopGroup {
       return null;
     }
     OpenLoop oldest = waiting.iterator().next();
-    if (oldest.last().loop().isUnder(traceparent)) {
+    if (identity.isNamed() || oldest.last().loop().isUnder(traceparent)) {
       return oldest;
     }
     return detached.isEmpty() ? null : detached.iterator().next();
@@ -94,11 +94,15 @@ final class LoopGroup {
     running--;
   }
 
-  void awaitRetry(OpenLoop loop, boolean raced) {
+  void onRace(long time) {
+    racedAt = time;
+  }
+
+  void awaitRetry(OpenLoop loop) {
     Long failedAt = loop.last().endedAt();
     waiting.add(loop);
     (loop.gotNil() ? nils : withdrawals).add(failedAt);
-    racedAt = raced ? failedAt : racedAt;
+
     crowded |= running + waiting.size() > 1;
   }
 

@@ -9,6 +9,7 @@ import io.nilwatch.event.Withdrawal;
 import io.nilwatch.event.Withdrawal.Way;
 import io.nilwatch.session.Budget;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 final class OpenLoop {
   private static final CompletableFuture<?> DONE = CompletableFuture.completedFuture(true);
 
+  private static final long PAUSE_IN_TRACE = TimeUnit.SECONDS.toNanos(10);
+  private static final long LONGEST_PAUSE = TimeUnit.MINUTES.toNanos(2);
+
   private final RetryLoops loops;
   private final Budget budget;
   private LoopAttempt last;
@@ -26,6 +30,7 @@ final class OpenLoop {
   private long wasted;
   private long spent;
   private boolean traceEnded;
+  private long patience = RetryLoop.MAX_PAUSE;
 
   /** Done once every event so far has been reported. */
   private CompletableFuture<?> reported = DONE;
@@ -47,6 +52,7 @@ final class OpenLoop {
     last = attempt;
     gotNil = false;
     traceEnded = false;
+    patience = RetryLoop.MAX_PAUSE;
     long cost = Budget.costOf(attempt.watched()) + Budget.costOf(attempt.client());
     budget.spend(cost - spent);
     spent = cost;
@@ -69,13 +75,19 @@ final class OpenLoop {
     return retries;
   }
 
+  /** For a loop that no other request can be taken for. A backoff grows as its loop goes on. */
+  void waitLonger() {
+    long age = last.endedAt() - last.loop().startedAt();
+    patience = Math.min(PAUSE_IN_TRACE + 2 * age, LONGEST_PAUSE);
+  }
+
   boolean isOverdueAt(long time) {
-    return time - last.endedAt() > RetryLoop.MAX_PAUSE;
+    return time - last.endedAt() > patience;
   }
 
   /** Only a retry shows that a withdrawn attempt was wasted. */
   void onRetry(long startedAt) {
-    long pause = Math.max(0, Math.min(startedAt - last.endedAt(), RetryLoop.MAX_PAUSE));
+    long pause = Math.max(0, Math.min(startedAt - last.endedAt(), patience));
     wasted += pause + (gotNil ? 0 : last.length());
     retries = gotNil ? retries.afterNil(pause) : Retries.NONE;
   }

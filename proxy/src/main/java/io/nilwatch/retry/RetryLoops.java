@@ -1,6 +1,7 @@
 package io.nilwatch.retry;
 
 import io.nilwatch.event.EventSink;
+import io.nilwatch.note.Site;
 import io.nilwatch.session.Budget;
 import io.nilwatch.session.Session;
 import io.nilwatch.time.Scheduler;
@@ -51,7 +52,7 @@ public final class RetryLoops {
   /** Where one more loop can wait, or null if there is no room for it. */
   @Nullable LoopGroup open(LoopIdentity identity, Session session) {
     Budget budget = session.watches().budget();
-    if (identity.keys().isEmpty() || !budget.hasPlenty()) {
+    if ((identity.keys().isEmpty() && !identity.isNamed()) || !budget.hasPlenty()) {
       return null;
     }
     LoopGroup group = find(identity);
@@ -60,6 +61,7 @@ public final class RetryLoops {
       long cost =
           BYTES_PER_GROUP
               + Budget.costOf(identity.keys())
+              + (identity.isNamed() ? Site.MAX_BYTES : 0)
               + Budget.costOf(session.profile().client());
       budget.spend(cost);
       groups.put(group.identity, new Entry(group, budget, cost));

@@ -34,6 +34,7 @@ public final class Session {
   private boolean unobserved;
   private long execSentAt;
   private boolean execHadArguments;
+  private boolean runningQueued;
 
   /**
    * Starts as a fresh connection does.
@@ -115,7 +116,9 @@ public final class Session {
     if (!transaction.isOpen() && !queued.isEmpty()) {
       Request request = queued.removeFirst();
       if (request.command() != Command.UNREMARKABLE) {
+        runningQueued = true;
         onRan(request, element, execSentAt, now);
+        runningQueued = false;
       }
       queued.recycle(request);
     }
@@ -240,6 +243,11 @@ public final class Session {
   /** That of the latest {@code MULTI} that the server has accepted. */
   public Note noteOfMulti() {
     return transaction.note();
+  }
+
+  /** While listeners are told that a command ran: whether an {@code EXEC} ran it. */
+  public boolean isRunningQueued() {
+    return runningQueued;
   }
 
   public boolean isInMulti() {

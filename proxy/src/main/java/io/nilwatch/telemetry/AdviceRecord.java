@@ -23,16 +23,21 @@ public record AdviceRecord(
     text = fix + " " + HEALING;
   }
 
+  List<String> name() {
+    return List.of("advice", keyPattern, String.valueOf(SiteText.lineOf(client.site())));
+  }
+
   static AdviceRecord of(Advice advice, KeyText keyText) {
     String pattern = keyText.pattern(advice.key());
-    ClientRecord client = ClientRecord.of(advice.opener().client());
+    ClientRecord client = ClientRecord.of(advice.opener().client(), advice.site());
     List<String> commands = Text.ofSteps(advice.opener().commands(), keyText::show);
     String fix =
-        ("If client %s leaked its WATCH on %s, add the missing UNWATCH%s. That watch aborted [%s],"
+        ("If client %s leaked its WATCH on %s%s, add the missing UNWATCH%s. That watch aborted [%s],"
                 + " which names none of its keys; a guard on a lock key looks the same.")
             .formatted(
                 client.logText(),
                 pattern,
+                SiteText.place(" at ", client.site()),
                 commands.isEmpty() ? "" : " after [" + String.join("; ", commands) + "]",
                 Text.ofTransaction(advice.transaction(), keyText));
     return new AdviceRecord(pattern, client, commands, fix, "");

@@ -7,6 +7,7 @@ import io.nilwatch.event.Conflict;
 import io.nilwatch.event.PeersHeard;
 import io.nilwatch.event.SidecarName;
 import io.nilwatch.event.Writer;
+import io.nilwatch.note.Site;
 import io.nilwatch.redaction.KeyText;
 import io.nilwatch.telemetry.ConflictRecord.WriterRecord;
 import io.nilwatch.telemetry.Summary.Culprit;
@@ -18,9 +19,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param writerService a word in brackets if no writer is named
  * @param culprit of this one conflict, with no time yet
+ * @param site the loser's innermost frame
  */
 record ConflictKind(
-    @Nullable String key, String pattern, int database, String writerService, Culprit culprit) {
+    @Nullable String key,
+    String pattern,
+    int database,
+    String writerService,
+    Culprit culprit,
+    @Nullable String site) {
   /** Stands for a name that was never found. */
   static final String UNKNOWN = "(unknown)";
 
@@ -32,7 +39,12 @@ record ConflictKind(
         key == null ? UNKNOWN : keyText.pattern(key),
         conflict.attempt().database(),
         culprit.service() == null ? standInFor(conflict) : culprit.service(),
-        culprit);
+        culprit,
+        lineOf(conflict.site()));
+  }
+
+  private static @Nullable String lineOf(@Nullable Site site) {
+    return site == null ? null : site.innermost().toString();
   }
 
   private static Culprit culpritOf(SidecarName self, Conflict conflict) {
@@ -41,7 +53,18 @@ record ConflictKind(
     int confirmed = conflict.certainty() == Certainty.CONFIRMED ? 1 : 0;
     if (writer == null) {
       String heard = conflict.peersHeard() == null ? null : Text.of(conflict.peersHeard());
-      return new Culprit(cause, null, null, 1, confirmed, null, List.of(), heard, "");
+      return new Culprit(
+          cause,
+          null,
+          null,
+          1,
+          confirmed,
+          null,
+          List.of(),
+          heard,
+          "",
+          null,
+          lineOf(conflict.leakSite()));
     }
     WriterRecord shown = WriterRecord.of(writer, conflict.attempt(), self);
     // A peer's clients are often named after their pod, and pods come and go.
@@ -55,7 +78,9 @@ record ConflictKind(
         shown.service(),
         List.of(shown.instance()),
         null,
-        "");
+        "",
+        lineOf(writer.site()),
+        lineOf(conflict.leakSite()));
   }
 
   private static String standInFor(Conflict conflict) {

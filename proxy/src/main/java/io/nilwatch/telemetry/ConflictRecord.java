@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param keyWatchedMillis from the attempt's first {@code WATCH} to that of the key; negative if an
  *     earlier one was left open
+ * @param leakSite the line of a watch that other work left behind; the client's is then the
+ *     victim's
  */
 public record ConflictRecord(
     String id,
@@ -44,7 +46,8 @@ public record ConflictRecord(
     int database,
     ClientRecord client,
     @Nullable AdviceRecord advice,
-    String traceId) {
+    String traceId,
+    @Nullable String leakSite) {
   /** Makes ids differ between sidecars and between restarts. */
   public static final String PROCESS = UUID.randomUUID().toString().substring(24);
 
@@ -60,7 +63,7 @@ public record ConflictRecord(
    *
    * @param afterMillis from the attempt's first {@code WATCH} to the write's reply, without any
    *     wait for a turn
-   * @param traceId the trace that the write was part of, if it went through a peer and had one
+   * @param traceId the trace that the write was part of, if that is known
    */
   public record WriterRecord(
       @Nullable String name,
@@ -70,7 +73,8 @@ public record ConflictRecord(
       double afterMillis,
       String instance,
       String service,
-      @Nullable String traceId) {
+      @Nullable String traceId,
+      @Nullable String site) {
     static WriterRecord of(Writer writer, LoopAttempt attempt, SidecarName self) {
       SidecarName sidecar = Objects.requireNonNullElse(writer.peer(), self);
       String traceparent = writer.traceparent();
@@ -82,7 +86,8 @@ public record ConflictRecord(
           millisInto(attempt, writer.answeredAt()),
           KeyText.printable(sidecar.instance()),
           KeyText.printable(sidecar.service()),
-          traceparent == null ? null : traceparent.split("-", -1)[1]);
+          traceparent == null ? null : traceparent.split("-", -1)[1],
+          SiteText.of(writer.site()));
     }
   }
 
@@ -117,18 +122,26 @@ public record ConflictRecord(
         key == null ? null : millisInto(attempt, conflict.keyWatchedAt()),
         attempt.server(),
         attempt.database(),
-        ClientRecord.of(attempt.client()),
+        ClientRecord.of(attempt.client(), conflict.site()),
         advice == null ? null : AdviceRecord.of(advice, keyText),
-        traceId);
+        traceId,
+        SiteText.of(conflict.leakSite()));
+  }
+
+  @Nullable String lines() {
+    return SiteText.conflict(client.site(), writer == null ? null : writer.site, leakSite);
   }
 
   String logLine() {
     StringBuilder line = new StringBuilder(reply).append(" EXEC key=");
     line.append(key == null ? "unknown" : Text.quoted(key));
+    String lines = lines();
+    if (lines != null) {
+      line.append(" lines=").append(Text.quoted(lines));
+    }
     line.append(" cause=").append(cause).append(" certainty=").append(certainty);
     if (writer != null) {
-      line.append(" writer=")
-          .append(new ClientRecord(writer.name, null, writer.address, null).logText());
+      line.append(" writer=").append(ClientRecord.logText(writer.name, writer.address));
       line.append(" command=").append(Text.quoted(writer.command));
       if (cause.equals(Text.of(Cause.PEER_WRITE))) {
         line.append(" writer_instance=").append(Text.quoted(writer.instance));

@@ -13,13 +13,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.ToIntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Conflicts counted by key, pattern and writer. Each list of the summary is this table, grouped by
- * some of its columns. To save room it forgets rare names, but never a count. Not thread-safe.
+ * Conflicts counted by key, pattern, writer and site. Each list of the summary is this table,
+ * grouped by some of its columns. To save room it forgets rare names, but never a count. Not
+ * thread-safe.
  */
 final class ConflictTable {
   static final int MAX_CONTENTION = 128;
@@ -34,21 +36,27 @@ final class ConflictTable {
       String pattern,
       int database,
       String service,
-      List<@Nullable String> writer) {
+      List<@Nullable String> writer,
+      @Nullable String site) {
     Row withoutKey() {
-      return new Row(null, pattern, database, service, writer);
+      return new Row(null, pattern, database, service, writer, site);
     }
 
     Row withoutPattern() {
-      return new Row(null, OTHER, 0, service, writer);
+      return new Row(null, OTHER, 0, service, writer, site);
     }
 
     Row withoutWriter() {
-      return new Row(key, pattern, database, OTHER, List.of());
+      return new Row(key, pattern, database, OTHER, List.of(), site);
+    }
+
+    Row withoutSite() {
+      return new Row(key, pattern, database, service, writer, null);
     }
 
     long bytes() {
       int chars = pattern.length() + service.length() + (key == null ? 0 : key.length());
+      chars += site == null ? 0 : site.length();
       for (String text : writer) {
         chars += text == null ? 0 : text.length();
       }
@@ -62,6 +70,7 @@ final class ConflictTable {
   private static final List<Column> COLUMNS =
       List.of(
           new Column(Row::key, Row::withoutKey),
+          new Column(Row::site, Row::withoutSite),
           new Column(
               row -> row.writer.isEmpty() ? null : List.of(row.service, row.writer),
               Row::withoutWriter),
@@ -76,7 +85,13 @@ final class ConflictTable {
   void add(ConflictKind kind, String time) {
     Culprit culprit = kind.culprit();
     add(
-        new Row(kind.key(), kind.pattern(), kind.database(), kind.writerService(), culprit.kind()),
+        new Row(
+            kind.key(),
+            kind.pattern(),
+            kind.database(),
+            kind.writerService(),
+            culprit.kind(),
+            kind.site()),
         culprit.at(time));
   }
 
@@ -159,15 +174,23 @@ final class ConflictTable {
   }
 
   List<HotSpot> hotKeys(int most) {
-    return hottest(Row::key, most);
+    return hottest(Row::key, Row::database, most);
+  }
+
+  /** A line is one line in whichever database it runs. */
+  List<HotSpot> hotSites(int most) {
+    return hottest(Row::site, row -> 0, most);
   }
 
   List<HotSpot> hotPatterns(int most) {
     return hottest(
-        row -> row.pattern.equals(OTHER) || row.pattern.equals(UNKNOWN) ? null : row.pattern, most);
+        row -> row.pattern.equals(OTHER) || row.pattern.equals(UNKNOWN) ? null : row.pattern,
+        Row::database,
+        most);
   }
 
-  private List<HotSpot> hottest(Function<Row, @Nullable String> column, int most) {
+  private List<HotSpot> hottest(
+      Function<Row, @Nullable String> column, ToIntFunction<Row> database, int most) {
     List<HotSpot> spots = new ArrayList<>();
     rows.forEach(
         (row, count) -> {
@@ -177,7 +200,7 @@ final class ConflictTable {
             spots.add(
                 new HotSpot(
                     name,
-                    row.database,
+                    database.applyAsInt(row),
                     row.pattern,
                     count.conflicts(),
                     culprits,

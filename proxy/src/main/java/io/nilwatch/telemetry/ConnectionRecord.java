@@ -5,6 +5,7 @@ import io.nilwatch.engine.ConnectionView.WindowView;
 import io.nilwatch.redaction.KeyText;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** An open connection, escaped and redacted: an entry of {@code /api/connections}. */
 public record ConnectionRecord(
@@ -22,7 +23,8 @@ public record ConnectionRecord(
       int keyCount,
       long ageMillis,
       boolean lingered,
-      boolean healable) {
+      boolean healable,
+      @Nullable String site) {
 
     private static WindowRecord of(WindowView window, KeyText keyText) {
       return new WindowRecord(
@@ -31,7 +33,8 @@ public record ConnectionRecord(
           window.keyCount(),
           TimeUnit.NANOSECONDS.toMillis(window.ageNanos()),
           window.lingered(),
-          window.healable());
+          window.healable(),
+          SiteText.of(window.site()));
     }
   }
 

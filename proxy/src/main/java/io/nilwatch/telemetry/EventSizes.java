@@ -5,9 +5,12 @@ import io.nilwatch.event.Advice;
 import io.nilwatch.event.Conflict;
 import io.nilwatch.event.Healing;
 import io.nilwatch.event.LoopAttempt;
+import io.nilwatch.event.Writer;
+import io.nilwatch.note.Site;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.session.BriefCommand;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Estimates of what events hold on the heap, in bytes, by which the queue is bounded. */
 final class EventSizes {
@@ -20,7 +23,12 @@ final class EventSizes {
 
   static long of(Conflict conflict) {
     Advice advice = conflict.advice();
-    long bytes = of(conflict.attempt());
+    Writer writer = conflict.writer();
+    long bytes =
+        of(conflict.attempt())
+            + of(conflict.site())
+            + of(conflict.leakSite())
+            + (writer == null ? 0 : of(writer.site()));
     return advice == null
         ? bytes
         : bytes
@@ -30,17 +38,20 @@ final class EventSizes {
   }
 
   static long of(LoopAttempt attempt) {
-    return BARE + ofKeys(attempt.watched());
+    return BARE + ofKeys(attempt.watched()) + of(attempt.loop().site());
   }
 
   static long of(Healing healing) {
-    return BARE + ofKeys(healing.keys()) + ofSteps(healing.transaction());
+    return BARE
+        + ofKeys(healing.keys())
+        + ofSteps(healing.transaction())
+        + of(healing.rescuedFrom());
   }
 
   static long of(Finding finding) {
     long bytes = BARE;
     for (Finding.Step step : finding.example()) {
-      bytes += ofKeys(step.keys());
+      bytes += ofKeys(step.keys()) + of(step.site());
     }
     return bytes;
   }
@@ -51,6 +62,14 @@ final class EventSizes {
 
   static long of(String text) {
     return BARE + text.length();
+  }
+
+  private static long of(@Nullable Site site) {
+    long bytes = 0;
+    for (Site.Frame frame : site == null ? List.<Site.Frame>of() : site.frames()) {
+      bytes += KEY + frame.file().length() + frame.function().length();
+    }
+    return bytes;
   }
 
   private static long ofSteps(List<BriefCommand> steps) {

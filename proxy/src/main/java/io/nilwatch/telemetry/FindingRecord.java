@@ -3,11 +3,13 @@ package io.nilwatch.telemetry;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.rules.Severity;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The sightings of one rule on one key pattern: an entry of {@code /api/findings}. The client and
- * the example are those of the latest sighting, or of the latest certain one if there was any.
+ * The sightings of one rule on one key pattern and line: an entry of {@code /api/findings}. The
+ * client and the example are those of the latest sighting, or of the latest certain one if there
+ * was any.
  *
  * @param problem what the rule is about, in one sentence
  * @param inRange how many of the sightings are in a summary's range
@@ -15,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param certainty the same in a word: {@code possible} or {@code observed}
  * @param refused how many of the sightings were answered with an error
  * @param suggestion for a retry storm that turns would cure, why and with which flag
+ * @param steps the example, with each command's site
+ * @param race the lost update, if one was seen
  */
 public record FindingRecord(
     String rule,
@@ -32,14 +36,47 @@ public record FindingRecord(
     @Nullable String suggestion,
     ClientRecord client,
     String firstSeen,
-    String lastSeen) {
+    String lastSeen,
+    @Nullable String site,
+    List<StepRecord> steps,
+    @Nullable RaceRecord race) {
+  /** A command with its keys, or a remark in parentheses. */
+  public record StepRecord(String command, @Nullable String site) {
+    public String text() {
+      return command + SiteText.place(" at ", site);
+    }
+  }
 
+  /** A stale read, the rival's write that made it so, and the write that overwrote that. */
+  public record RaceRecord(StepRecord read, StepRecord rival, StepRecord write) {}
+
+  /** A 0.2.0 member sends no steps. */
+  public FindingRecord {
+    steps =
+        Objects.requireNonNullElseGet(
+            steps,
+            () ->
+                example == null
+                    ? List.of()
+                    : example.stream().map(step -> new StepRecord(step, null)).toList());
+  }
+
+  List<String> name() {
+    return List.of("finding", rule, keyPattern, String.valueOf(SiteText.lineOf(site)));
+  }
+
+  /** The example in one line. */
+  public String sent() {
+    return String.join("; ", steps.stream().map(StepRecord::text).toList());
+  }
+
+  /** For a group of many patterns and lines. */
   FindingRecord under(String pattern) {
-    return with(pattern, inRange, suggestion);
+    return with(pattern, null, inRange, suggestion);
   }
 
   FindingRecord within(long sightings) {
-    return with(keyPattern, sightings, suggestion);
+    return with(keyPattern, site, sightings, suggestion);
   }
 
   FindingRecord advisedBy(List<TurnAdvice> advice) {
@@ -48,6 +85,7 @@ public record FindingRecord(
     }
     return with(
         keyPattern,
+        site,
         inRange,
         advice.stream()
             .filter(one -> one.flag() != null && one.keyPattern().equals(keyPattern))
@@ -56,7 +94,8 @@ public record FindingRecord(
             .orElse(null));
   }
 
-  private FindingRecord with(String pattern, long sightings, @Nullable String suggested) {
+  private FindingRecord with(
+      String pattern, @Nullable String line, long sightings, @Nullable String suggested) {
     return new FindingRecord(
         rule,
         problem,
@@ -73,7 +112,10 @@ public record FindingRecord(
         suggested,
         client,
         firstSeen,
-        lastSeen);
+        lastSeen,
+        line,
+        steps,
+        race);
   }
 
   FindingRecord plus(FindingRecord other) {
@@ -107,7 +149,10 @@ public record FindingRecord(
         suggestion == null ? other.suggestion : suggestion,
         shown.client,
         earlier.firstSeen,
-        later.lastSeen);
+        later.lastSeen,
+        shown.site,
+        shown.steps,
+        shown.race);
   }
 
   private static boolean isBefore(String time, String other) {
@@ -115,14 +160,15 @@ public record FindingRecord(
   }
 
   String logLine() {
-    return "%s (%s) pattern=%s count=%s client=%s example=%s fix: %s%s%s"
+    return "%s (%s) pattern=%s%s count=%s client=%s example=%s fix: %s%s%s"
         .formatted(
             rule,
             certainty,
             Text.quoted(keyPattern),
+            SiteText.logField(site),
             count,
             client.logText(),
-            Text.quoted(String.join("; ", example)),
+            Text.quoted(sent()),
             fix,
             innocentReading == null ? "" : " " + innocentReading,
             suggestion == null ? "" : " " + suggestion);

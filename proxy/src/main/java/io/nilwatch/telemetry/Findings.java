@@ -6,6 +6,8 @@ import io.nilwatch.redaction.KeyText;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.rules.Severity;
+import io.nilwatch.telemetry.FindingRecord.RaceRecord;
+import io.nilwatch.telemetry.FindingRecord.StepRecord;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -14,7 +16,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Findings grouped by rule and key pattern. Written by the telemetry thread, read by any. */
+/** Findings grouped by rule, key pattern and line. Written by the telemetry thread, read by any. */
 final class Findings {
   static final int MAX_GROUPS = 256;
 
@@ -22,7 +24,7 @@ final class Findings {
   private static final int MAX_KEYS_PER_STEP = 4;
   private static final String NO_KEY = "(no key)";
 
-  private record Group(Rule rule, String pattern) {}
+  private record Group(Rule rule, String pattern, @Nullable String line) {}
 
   private static final class Sightings {
     @Nullable FindingRecord record;
@@ -45,6 +47,8 @@ final class Findings {
     Key key = finding.key();
     String pattern = key == null ? NO_KEY : keyText.pattern(key);
     String now = Text.ofNanoTime(System.nanoTime());
+    List<StepRecord> steps = finding.example().stream().limit(MAX_STEPS).map(this::step).toList();
+    Finding.Race race = finding.race();
     FindingRecord sighting =
         new FindingRecord(
             finding.rule().id(),
@@ -57,13 +61,19 @@ final class Findings {
             finding.isPossible() ? "possible" : "observed",
             Severity.of(finding.rule().id(), finding.isPossible()),
             finding.innocentReading(),
-            finding.example().stream().limit(MAX_STEPS).map(this::stepText).toList(),
+            steps.stream().map(StepRecord::command).toList(),
             finding.fix(),
             null,
             ClientRecord.of(finding.client()),
             now,
-            now);
-    Sightings group = groups.hit(new Group(finding.rule(), pattern));
+            now,
+            SiteText.of(finding.site()),
+            steps,
+            race == null
+                ? null
+                : new RaceRecord(step(race.read()), step(race.rival()), step(race.write())));
+    Sightings group =
+        groups.hit(new Group(finding.rule(), pattern, SiteText.lineOf(sighting.site())));
     if (group == null) {
       return addToOthers(sighting);
     }
@@ -112,6 +122,10 @@ final class Findings {
 
   synchronized void fade() {
     groups.halve();
+  }
+
+  private StepRecord step(Finding.Step step) {
+    return new StepRecord(stepText(step), SiteText.of(step.site()));
   }
 
   private String stepText(Finding.Step step) {

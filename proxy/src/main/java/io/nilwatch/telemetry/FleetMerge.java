@@ -12,6 +12,7 @@ import io.nilwatch.telemetry.Summary.Range;
 import io.nilwatch.telemetry.Summary.Totals;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
@@ -30,7 +31,7 @@ public final class FleetMerge {
   public static List<FindingRecord> findings(List<List<FindingRecord>> parts) {
     return Groups.greatest(
         parts.stream().flatMap(List::stream),
-        finding -> List.of(finding.rule(), finding.keyPattern()),
+        FindingRecord::name,
         FindingRecord::plus,
         comparingLong(FindingRecord::count),
         MAX_GROUPS);
@@ -59,16 +60,19 @@ public final class FleetMerge {
             Advised::plus,
             comparingLong(Advised::conflicts),
             Advised.MAX),
-        Groups.greatest(
-            all(parts, Summary::healed).sorted(comparing(HealedRecord::lastSeen, Text.BY_TIME)),
-            HealedRecord::name,
-            HealedRecord::plus,
-            comparing(HealedRecord::lastSeen, Text.BY_TIME),
-            MAX_GROUPS),
+        latest(all(parts, Summary::healed)),
         findings(parts.stream().map(Summary::findings).toList()).stream()
             .map(finding -> finding.advisedBy(turns.advice()))
             .toList(),
-        turns);
+        turns,
+        hottest(all(parts, Summary::hotSites)),
+        latest(all(parts, Summary::rescued)));
+  }
+
+  private static List<HealedRecord> latest(Stream<HealedRecord> all) {
+    Comparator<HealedRecord> byTime = comparing(HealedRecord::lastSeen, Text.BY_TIME);
+    return Groups.greatest(
+        all.sorted(byTime), HealedRecord::name, HealedRecord::plus, byTime, MAX_GROUPS);
   }
 
   private static Range range(List<Summary> parts) {

@@ -33,6 +33,7 @@ final class Log {
     CONFLICT("INFO"),
     ADVICE("WARN"),
     HEALED("INFO"),
+    RESCUED("WARN"),
     FINDING("WARN"),
     TURNS("INFO"),
     WARNING("WARN"),

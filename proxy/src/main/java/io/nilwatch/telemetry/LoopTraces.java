@@ -9,6 +9,8 @@ import io.nilwatch.event.OperatorLog;
 import io.nilwatch.event.RetryLoop;
 import io.nilwatch.event.Withdrawal;
 import io.nilwatch.event.Writer;
+import io.nilwatch.note.Site;
+import io.nilwatch.note.Traceparent;
 import io.nilwatch.redaction.KeyText;
 import io.nilwatch.session.TurnWait;
 import io.nilwatch.topology.Address;
@@ -76,7 +78,8 @@ final class LoopTraces {
 
   /** Whether its loop has a trace already, or is part of the application's. */
   boolean isTraced(LoopAttempt attempt) {
-    return attempt.loop().traceparent() != null || open.containsKey(attempt.loop().id());
+    return Traceparent.isSampled(attempt.loop().traceparent())
+        || open.containsKey(attempt.loop().id());
   }
 
   /** Starts the attempt's trace if need be, and returns its id. */
@@ -91,6 +94,9 @@ final class LoopTraces {
       return loop.span.getSpanContext();
     }
     Span span = startAttempt("EXEC " + record.reply(), "EXEC", loop, attempt, record.watched());
+    locate(span, conflict.site());
+    put(span, SpanKeys.LINES, record.lines());
+    put(span, SpanKeys.LEAK_SITE, record.leakSite());
     put(span, SpanKeys.ID, record.id());
     put(span, SpanKeys.INSTANCE, record.instance());
     put(span, SpanKeys.SERVICE, record.service());
@@ -113,12 +119,17 @@ final class LoopTraces {
             default -> " by " + nameOfLocal(shown);
           };
       Span write =
-          command(shown.command() + by, shown.command(), span, attempt)
+          command(
+                  shown.command() + by + SiteText.place(" at ", shown.site()),
+                  shown.command(),
+                  span,
+                  attempt)
               .addLink(Span.fromContext(contextOf(writer.traceparent())).getSpanContext())
               .setStartTimestamp(loop.epochOffset + writer.sentAt(), NANOSECONDS)
               .startSpan();
       describeWriter(span, shown);
       describeWriter(write, shown);
+      locate(write, writer.site());
       write.end(loop.epochOffset + writer.answeredAt(), NANOSECONDS);
     }
     span.end(loop.epochOffset + attempt.endedAt(), NANOSECONDS);
@@ -153,8 +164,10 @@ final class LoopTraces {
     if (isTraced(attempt) || attempt.turnWait().length() > 0) {
       Open loop = loopOf(attempt);
       if (isWorthMaking(spansOf(attempt), loop)) {
-        startAttempt(name, operation, loop, attempt, Text.ofKeys(attempt.watched(), keyText))
-            .end(loop.epochOffset + attempt.endedAt(), NANOSECONDS);
+        Span span =
+            startAttempt(name, operation, loop, attempt, Text.ofKeys(attempt.watched(), keyText));
+        locate(span, attempt.loop().site());
+        span.end(loop.epochOffset + attempt.endedAt(), NANOSECONDS);
       }
     }
   }
@@ -217,6 +230,7 @@ final class LoopTraces {
             .setParent(contextOf(loop.traceparent()))
             .setStartTimestamp(epochOffset + startedAt, NANOSECONDS)
             .startSpan();
+    locate(span, loop.site());
     return new Open(span, epochOffset, 0, startedAt);
   }
 
@@ -285,6 +299,17 @@ final class LoopTraces {
     put(span, SpanKeys.WRITER_INSTANCE, writer.instance());
     put(span, SpanKeys.WRITER_SERVICE, writer.service());
     put(span, SpanKeys.WRITER_CERTAINTY, writer.certainty());
+    put(span, SpanKeys.WRITER_SITE, writer.site());
+  }
+
+  private static void locate(Span span, @Nullable Site site) {
+    if (site != null && span.isRecording()) {
+      Site.Frame frame = site.innermost();
+      span.setAttribute(SpanKeys.CODE_FILE, frame.file());
+      span.setAttribute(SpanKeys.CODE_LINE, frame.line());
+      put(span, SpanKeys.CODE_FUNCTION, frame.function().isEmpty() ? null : frame.function());
+      put(span, SpanKeys.CODE_STACK, site.frames().size() > 1 ? site.toString() : null);
+    }
   }
 
   private static void put(Span span, AttributeKey<String> name, @Nullable String value) {

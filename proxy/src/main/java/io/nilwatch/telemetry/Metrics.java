@@ -205,7 +205,8 @@ final class Metrics {
         sum(Stream.of(CloseCause.values())),
         sum(Stream.of(UnobservedReason.values()).map(Unobserved::new)),
         spansExported.get(),
-        eventsDropped.get());
+        eventsDropped.get(),
+        get(Count.WINDOW_RESCUED));
   }
 
   Timer turnWait(WaitEnd end) {

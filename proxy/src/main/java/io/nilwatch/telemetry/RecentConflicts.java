@@ -89,7 +89,9 @@ final class RecentConflicts {
         record.key(),
         record.keyPattern(),
         record.client().name(),
-        record.client().library());
+        record.client().library(),
+        record.client().site(),
+        record.leakSite());
     WriterRecord writer = record.writer();
     if (writer != null) {
       Collections.addAll(
@@ -98,10 +100,12 @@ final class RecentConflicts {
           writer.address(),
           writer.command(),
           writer.instance(),
-          writer.service());
+          writer.service(),
+          writer.site());
     }
     if (record.advice() != null) {
-      Collections.addAll(texts, record.advice().fix(), record.advice().text());
+      Collections.addAll(
+          texts, record.advice().fix(), record.advice().text(), record.advice().client().site());
       texts.addAll(record.advice().lastCommands());
     }
     int bytes = RECORD_BYTES;

@@ -49,7 +49,17 @@ final class Reporter {
             TurnWait.NONE);
     Conflict conflict =
         new Conflict(
-            attempt, null, Certainty.UNKNOWN, Cause.GUARD_LOST, null, false, null, null, now);
+            attempt,
+            null,
+            Certainty.UNKNOWN,
+            Cause.GUARD_LOST,
+            null,
+            false,
+            null,
+            null,
+            now,
+            null,
+            null);
     record(
         conflict, ConflictKind.of(store.name(), conflict, store.keyText()), ConflictRecord.REFUSED);
     traces.endAt(attempt, "refused");
@@ -76,15 +86,15 @@ final class Reporter {
     log.write(Log.Topic.CONFLICT, record::logLine, record);
     AdviceRecord advice = record.advice();
     if (advice != null) {
-      log.writeOnce(
-          REPEAT_AFTER, List.of(advice.keyPattern()), Log.Topic.ADVICE, advice::text, advice);
+      log.writeOnce(REPEAT_AFTER, advice.name(), Log.Topic.ADVICE, advice::text, advice);
     }
   }
 
   void healed(Healing healing) {
     HealedRecord group = store.count(HealedRecord.of(healing, store.keyText()));
-    List<Object> gist = List.of(group.keyPattern(), group.transaction(), healing.changed());
-    log.writeOnce(REPEAT_AFTER, gist, Log.Topic.HEALED, group::logLine, group);
+    List<Object> gist = List.of(group.name(), healing.changed());
+    Log.Topic topic = group.leakSite() == null ? Log.Topic.HEALED : Log.Topic.RESCUED;
+    log.writeOnce(REPEAT_AFTER, gist, topic, group::logLine, group);
   }
 
   void withdrawal(Withdrawal withdrawal) {

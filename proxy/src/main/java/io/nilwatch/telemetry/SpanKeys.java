@@ -39,5 +39,13 @@ final class SpanKeys {
   static final AttributeKey<String> SERVER_ADDRESS = stringKey("server.address");
   static final AttributeKey<Long> SERVER_PORT = longKey("server.port");
 
+  static final AttributeKey<String> LINES = stringKey("nilwatch.conflict.lines");
+  static final AttributeKey<String> LEAK_SITE = stringKey("nilwatch.conflict.leak_site");
+  static final AttributeKey<String> WRITER_SITE = stringKey("nilwatch.writer.site");
+  static final AttributeKey<String> CODE_FILE = stringKey("code.file.path");
+  static final AttributeKey<Long> CODE_LINE = longKey("code.line.number");
+  static final AttributeKey<String> CODE_FUNCTION = stringKey("code.function.name");
+  static final AttributeKey<String> CODE_STACK = stringKey("code.stacktrace");
+
   private SpanKeys() {}
 }

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param history oldest first; the last interval is still running
  * @param contention which service aborts which, most conflicts first
  * @param healed what healing has let through, latest first
+ * @param hotSites the lines that lose most
+ * @param rescued what ran without a watch that another request left behind, latest first
  */
 public record Summary(
     String since,
@@ -35,7 +38,15 @@ public record Summary(
     List<Advised> advice,
     List<HealedRecord> healed,
     List<FindingRecord> findings,
-    TurnSummary turns) {
+    TurnSummary turns,
+    List<HotSpot> hotSites,
+    List<HealedRecord> rescued) {
+  /** A 0.2.0 member sends neither list. */
+  public Summary {
+    hotSites = Objects.requireNonNullElse(hotSites, List.of());
+    rescued = Objects.requireNonNullElse(rescued, List.of());
+  }
+
   /**
    * The time that was asked for, and its counts.
    *
@@ -64,8 +75,9 @@ public record Summary(
       long closedConnections,
       long unobservedConnections,
       long spansExported,
-      long eventsDropped) {
-    static final Totals NONE = new Totals(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+      long eventsDropped,
+      long rescued) {
+    static final Totals NONE = new Totals(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
     Totals plus(Totals other) {
       return plus(other, 1, openConnections + other.openConnections);
@@ -89,7 +101,8 @@ public record Summary(
           closedConnections + sign * other.closedConnections,
           unobservedConnections + sign * other.unobservedConnections,
           spansExported + sign * other.spansExported,
-          eventsDropped + sign * other.eventsDropped);
+          eventsDropped + sign * other.eventsDropped,
+          rescued + sign * other.rescued);
     }
   }
 
@@ -100,7 +113,7 @@ public record Summary(
   }
 
   /**
-   * A key or a key pattern that causes conflicts.
+   * A key or a key pattern that causes conflicts, or a line that loses them.
    *
    * @param culprits most frequent first
    */
@@ -155,6 +168,8 @@ public record Summary(
    * @param service the writer's
    * @param instances the latest few that the writer was behind
    * @param peersHeard as in a conflict record, where no writer is named
+   * @param site the writer's innermost frame
+   * @param leakSite that of the watch, if other work left it behind
    */
   public record Culprit(
       String cause,
@@ -165,17 +180,29 @@ public record Summary(
       @Nullable String service,
       List<String> instances,
       @Nullable String peersHeard,
-      String lastSeen) {
+      String lastSeen,
+      @Nullable String site,
+      @Nullable String leakSite) {
     static final int MAX_INSTANCES = 4;
 
     /** Equal for those that count as one. */
     List<@Nullable String> kind() {
-      return Arrays.asList(cause, writer, command, peersHeard);
+      return Arrays.asList(cause, writer, command, peersHeard, site, leakSite);
     }
 
     Culprit at(String time) {
       return new Culprit(
-          cause, writer, command, conflicts, confirmed, service, instances, peersHeard, time);
+          cause,
+          writer,
+          command,
+          conflicts,
+          confirmed,
+          service,
+          instances,
+          peersHeard,
+          time,
+          site,
+          leakSite);
     }
 
     Culprit plus(Culprit later) {
@@ -190,7 +217,9 @@ public record Summary(
           service,
           latest,
           peersHeard,
-          last);
+          last,
+          site,
+          leakSite);
     }
 
     private static List<String> latestOf(List<String> instances, List<String> later) {
@@ -214,7 +243,9 @@ public record Summary(
               service,
               instances,
               null,
-              lastSeen)
+              lastSeen,
+              site,
+              leakSite)
           : this;
     }
   }
@@ -240,12 +271,12 @@ public record Summary(
     }
   }
 
-  /** The latest advice on one key pattern, and how many conflicts have called for it. */
+  /** The latest advice on one key pattern and line, and how many conflicts have called for it. */
   public record Advised(AdviceRecord latest, long conflicts, long inRange, String lastSeen) {
     static final int MAX = 32;
 
     List<String> name() {
-      return List.of("advice", latest.keyPattern());
+      return latest.name();
     }
 
     Advised plus(Advised later) {

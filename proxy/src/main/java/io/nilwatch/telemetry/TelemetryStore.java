@@ -44,9 +44,10 @@ public final class TelemetryStore {
   private final KeyText keyText;
   private final boolean takesTurns;
 
-  // These are read and written under the store's lock. Both maps have their latest entry last.
+  // These are read and written under the store's lock. The maps have their latest entry last.
   private final Map<List<String>, Advised> advice = new LinkedHashMap<>();
   private final Map<List<String>, HealedRecord> healed = new LinkedHashMap<>();
+  private final Map<List<String>, HealedRecord> rescued = new LinkedHashMap<>();
   private final Buckets buckets;
   private final IntervalCounts history;
   private Totals sampled = Totals.NONE;
@@ -98,7 +99,8 @@ public final class TelemetryStore {
 
   /** Gives the record's group. */
   synchronized HealedRecord count(HealedRecord one) {
-    return addLatest(healed, one.name(), one, HealedRecord::plus, MAX_HEALED);
+    return addLatest(
+        one.leakSite() == null ? healed : rescued, one.name(), one, HealedRecord::plus, MAX_HEALED);
   }
 
   /** Caffeine would keep old and frequent groups, and so hide a new one from a recent range. */
@@ -128,14 +130,11 @@ public final class TelemetryStore {
 
   private Counters counters(List<FindingRecord> found) {
     Map<List<String>, Seen> rows = new HashMap<>();
-    found.forEach(one -> rows.put(nameOf(one), new Seen(one.count(), one.lastSeen())));
+    found.forEach(one -> rows.put(one.name(), new Seen(one.count(), one.lastSeen())));
     advice.forEach((name, one) -> rows.put(name, new Seen(one.conflicts(), one.lastSeen())));
     healed.forEach((name, one) -> rows.put(name, new Seen(one.count(), one.lastSeen())));
+    rescued.forEach((name, one) -> rows.put(name, new Seen(one.count(), one.lastSeen())));
     return new Counters(metrics.totals(explained), rows);
-  }
-
-  private static List<String> nameOf(FindingRecord finding) {
-    return List.of("finding", finding.rule(), finding.keyPattern());
   }
 
   private Instant closeBucket(Counters counters) {
@@ -159,7 +158,7 @@ public final class TelemetryStore {
     return recent.newest(limit);
   }
 
-  /** Findings by rule and key pattern, most frequent first. */
+  /** Findings by rule, key pattern and line, most frequent first. */
   public List<FindingRecord> findings(int limit) {
     List<TurnAdvice> advice = turnAdviser.current();
     return findings.mostFrequent(limit).stream().map(one -> one.advisedBy(advice)).toList();
@@ -198,13 +197,14 @@ public final class TelemetryStore {
     int most = forFleet ? HOTTEST_FOR_FLEET : HotSpot.SHOWN;
     List<HotSpot> keys = sum.conflicts().hotKeys(most);
     List<HotSpot> patterns = sum.conflicts().hotPatterns(most);
+    List<HotSpot> sites = sum.conflicts().hotSites(most);
     // What a member leaves off its lists is missing from the fleet's sums.
-    boolean cut = forFleet && Math.max(keys.size(), patterns.size()) == most;
+    boolean cut =
+        forFleet && (keys.size() == most || patterns.size() == most || sites.size() == most);
     String since = Text.ofMillis(sum.since());
     Totals gain = counters.totals().minus(sum.before().totals());
     List<Interval> intervals = history.intervals();
-    List<HealedRecord> latestFirst = new ArrayList<>(healed.values());
-    Collections.reverse(latestFirst);
+
     return new Summary(
         Text.ofMillis(buckets.startedAt()),
         now.toString(),
@@ -220,9 +220,19 @@ public final class TelemetryStore {
             .map(one -> one.within(inRange.applyAsLong(one.name())))
             .sorted(comparingLong(Advised::conflicts).reversed())
             .toList(),
-        latestFirst.stream().map(one -> one.within(inRange.applyAsLong(one.name()))).toList(),
-        found.stream().map(one -> one.within(inRange.applyAsLong(nameOf(one)))).toList(),
-        turns());
+        latestFirst(healed, inRange),
+        found.stream().map(one -> one.within(inRange.applyAsLong(one.name()))).toList(),
+        turns(),
+        sites,
+        latestFirst(rescued, inRange));
+  }
+
+  private static List<HealedRecord> latestFirst(
+      Map<List<String>, HealedRecord> groups, ToLongFunction<List<String>> inRange) {
+    List<HealedRecord> all = new ArrayList<>();
+    groups.forEach((name, one) -> all.add(one.within(inRange.applyAsLong(name))));
+    Collections.reverse(all);
+    return all;
   }
 
   public KeyText keyText() {

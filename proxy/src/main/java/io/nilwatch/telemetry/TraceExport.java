@@ -70,7 +70,8 @@ final class TraceExport {
         });
     properties.put("otel.metrics.exporter", "none");
     properties.put("otel.logs.exporter", "none");
-    // The spans' parents come from ECHO, so a propagator that a platform names is never needed.
+    // The spans' parents come from notes and ECHO, so a propagator that a platform names is never
+    // needed.
     properties.put("otel.propagators", "none");
     return properties;
   }

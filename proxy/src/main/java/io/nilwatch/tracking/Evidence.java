@@ -2,6 +2,7 @@ package io.nilwatch.tracking;
 
 import io.nilwatch.command.Change;
 import io.nilwatch.command.Key;
+import io.nilwatch.note.Site;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Watch;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,9 @@ public final class Evidence implements Watch.Learnt {
       boolean flush,
       boolean watched,
       long sentAt,
-      long answeredAt) {}
+      long answeredAt,
+      @Nullable Site site,
+      @Nullable String traceparent) {}
 
   /** What a read of the key showed. */
   public enum Presence {

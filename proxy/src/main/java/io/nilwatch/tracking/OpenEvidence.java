@@ -4,12 +4,14 @@ import io.nilwatch.command.Change;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
+import io.nilwatch.note.Site;
 import io.nilwatch.resp.Header;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.WatchIndex;
 import io.nilwatch.tracking.Evidence.Write;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The evidence on the watches in the index, in which passing writes and reports are noted. */
 public final class OpenEvidence {
@@ -43,6 +45,7 @@ public final class OpenEvidence {
       Header reply,
       Profile writer,
       CommittedWatches watches,
+      @Nullable Site site,
       long sentAt,
       long now) {
     if (index.isEmpty()) {
@@ -62,7 +65,9 @@ public final class OpenEvidence {
                 kind != Kind.SWAPDB,
                 false,
                 sentAt,
-                now);
+                now,
+                site,
+                request.note.trace());
         forEach(evidence -> evidence.onWrite(write));
         forEach(evidence -> evidence.unreportable |= kind == Kind.SWAPDB);
       }
@@ -73,7 +78,7 @@ public final class OpenEvidence {
       hiddenWriteAt = now;
     }
     if (request.command().writes() && index.namesWatchedKey(request)) {
-      noteWrite(request, request.change(reply), writer, watches, sentAt, now);
+      noteWrite(request, request.change(reply), writer, watches, site, sentAt, now);
     }
   }
 
@@ -87,6 +92,7 @@ public final class OpenEvidence {
       Change change,
       Profile writer,
       CommittedWatches watches,
+      @Nullable Site site,
       long sentAt,
       long now) {
     if (change == Change.NO) {
@@ -101,7 +107,17 @@ public final class OpenEvidence {
         Change ofKey = request.changeOfKey(i, change);
         boolean watched = watches.include(request, i, sentAt);
         Write write =
-            new Write(writer.client(), name, database, ofKey, false, watched, sentAt, now);
+            new Write(
+                writer.client(),
+                name,
+                database,
+                ofKey,
+                false,
+                watched,
+                sentAt,
+                now,
+                site,
+                request.note.trace());
         for (Watch at = latest; at != null; at = at.earlierOnKey()) {
           if (at.evidence instanceof Evidence evidence) {
             evidence.onWrite(write);

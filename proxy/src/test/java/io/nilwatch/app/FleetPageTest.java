@@ -4,10 +4,14 @@ import static io.nilwatch.Rig.patiently;
 import static io.nilwatch.Rig.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.gson.JsonObject;
 import io.nilwatch.Forwarder;
 import io.nilwatch.Rig;
 import io.nilwatch.fleet.Pods;
 import io.nilwatch.kit.RawClient;
+import io.nilwatch.note.Notes;
+import io.nilwatch.telemetry.Collector;
+import io.opentelemetry.proto.trace.v1.Span;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -72,6 +76,65 @@ class FleetPageTest {
         .doesNotContain("--fleet-secret");
     assertThat(web.metrics().series("nilwatch_service_conflicts_total"))
         .anyMatch(line -> line.contains("loser_service=\"web\",writer_service=\"worker\""));
+  }
+
+  @Test
+  void bothLinesCrossPodsAndStayText() throws Exception {
+    String markup = "<img src=x onerror=alert(1)>\".java:88";
+    Collector collector = pods.servers.closing(new Collector());
+    Rig web = pods.startExporting("web", collector);
+    RawClient client = Notes.probe(web.connect());
+    RawClient writer = Notes.probe(pods.start("worker").connect());
+    String note =
+        RawClient.encode("NILWATCH", "site", markup + " <b>add</b>", "trace", Notes.trace(7));
+    JsonObject record =
+        Pods.eventually(
+            "cart:1 peer_write worker-1 worker SET confirmed",
+            () -> {
+              client.sendRaw(Notes.encode("t1 c1 buy:42<web:9"));
+              return Pods.lose(
+                  web,
+                  client,
+                  "cart:1",
+                  () -> {
+                    writer.sendRaw(note);
+                    run(writer, "SET cart:1 v");
+                  });
+            });
+    Notes.call(client, "t1 c1 buy:42<web:9", "WATCH cart:1", "MULTI", "SET cart:1 v", "EXEC");
+    String sentence = "Shop.java:42 lost to " + markup;
+    assertThat(record.getAsJsonObject("client").get("site").getAsString())
+        .isEqualTo("Shop.java:42 shop.Shop.buy\nShop.java:9 shop.Shop.web");
+    web.awaitLogged("lines=\"" + sentence.replace("\"", "\\x22") + "\"");
+    awaitFleetReport(web, "Hottest lines", sentence);
+    assertThat(web.get("/metrics")).doesNotContain(".java");
+
+    collector.awaitSpan("WATCH loop");
+    Span write = collector.awaitSpan("SET by worker at " + markup);
+    assertThat(collector.spans()).map(Collector::traceId).containsOnly("%032x".formatted(1));
+    assertThat(Collector.attributes(collector.awaitSpan("EXEC nil")))
+        .containsEntry("code.file.path", "Shop.java")
+        .containsEntry("code.line.number", 42L)
+        .containsEntry("code.function.name", "shop.Shop.buy");
+    assertThat(Collector.attributes(write)).containsEntry("code.line.number", 88L);
+    assertThat(write.getLinks(0).getTraceId().toByteArray()).endsWith(0, 7);
+
+    BROWSER.open("http://" + web.admin() + "/?hottest=sites");
+    BROWSER.awaitText("#hot", "Shop.java:42", "lost to " + markup);
+    BROWSER.click("#hot a");
+    BROWSER.awaitText("#conflicts summary", "Shop.java:42", markup);
+    BROWSER.find("#search-site").clear();
+    BROWSER.find("#search-site").sendKeys("Shop.java:4", Keys.ENTER);
+    BROWSER.awaitText("#conflicts", "No conflict matches");
+    BROWSER.open("http://" + web.admin() + "/?scope=instance&site=*:88");
+    BROWSER.awaitText("#connections", "agent");
+    BROWSER.click("#conflicts summary");
+    BROWSER.awaitText("#conflicts [open]", sentence, "from Shop.java:9", "<b>add</b>");
+    assertThat(BROWSER.count("main img, .agent-hint")).isZero();
+
+    Rig.lose(web.connect(), web.connect(), "plain", "v");
+    BROWSER.open("http://" + web.admin() + "/?scope=instance");
+    BROWSER.awaitText(".agent-hint", "docs/agents.md");
   }
 
   @Test

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonObject;
 import io.nilwatch.Rig;
 import io.nilwatch.kit.RawClient;
+import io.nilwatch.telemetry.Collector;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -29,10 +30,14 @@ public final class Pods implements AfterEachCallback {
 
   /** In front of the first Redis unless the flags name another. It may not have joined yet. */
   public Rig startUnjoined(String service, String... flags) {
+    return startUnjoined(new Rig(), service, flags);
+  }
+
+  private Rig startUnjoined(Rig sidecar, String service, String... flags) {
     List<String> all = new ArrayList<>(List.of("--service", service, "--instance", service + "-1"));
     all.addAll(List.of("--fleet-secret", SECRET));
     all.addAll(List.of(flags));
-    Rig sidecar = new Rig();
+
     sidecars.add(sidecar);
     return (all.contains("--upstream") ? sidecar : sidecar.borrowing(servers.redis()))
         .start(all.toArray(String[]::new));
@@ -40,6 +45,10 @@ public final class Pods implements AfterEachCallback {
 
   public Rig start(String service, String... flags) {
     return awaitJoins(startUnjoined(service, flags), 1);
+  }
+
+  public Rig startExporting(String service, Collector collector) {
+    return awaitJoins(startUnjoined(new Rig().exportingTo(collector), service), 1);
   }
 
   public static Rig awaitJoins(Rig sidecar, int times) {

@@ -126,12 +126,14 @@ public final class Events {
         advice != null,
         advice,
         null,
-        attempt.watchedAt());
+        attempt.watchedAt(),
+        null,
+        null);
   }
 
   static Writer writer(Client client, String command, long sentAt) {
     return new Writer(
-        client, command, sentAt, sentAt + MILLI, Certainty.CONFIRMED, null, null, false);
+        client, command, sentAt, sentAt + MILLI, Certainty.CONFIRMED, null, null, false, null);
   }
 
   public static Conflict conflict(String key) {
@@ -172,7 +174,7 @@ public final class Events {
             loop(null), 1, CLIENT, "redis:6379", 0, List.of(Key.utf8(key)), 0, 0, TurnWait.NONE);
     Client client = new Client(0, "127.0.0.1:1", "rq@" + instance, null);
     SidecarName peer = new SidecarName(instance, service);
-    Writer writer = new Writer(client, "SET", 0, 0, Certainty.CONFIRMED, peer, null, false);
+    Writer writer = new Writer(client, "SET", 0, 0, Certainty.CONFIRMED, peer, null, false, null);
     return ConflictKind.of(SELF, conflict(attempt, writer, null), KEY_TEXT);
   }
 
@@ -180,7 +182,7 @@ public final class Events {
   public static ConflictRecord peerConflict(String key, String service, String instance) {
     ConflictRecord.WriterRecord writer =
         new ConflictRecord.WriterRecord(
-            "rq@" + instance, "127.0.0.1:1", "SET", "confirmed", 1, instance, service, null);
+            "rq@" + instance, "127.0.0.1:1", "SET", "confirmed", 1, instance, service, null, null);
     return new ConflictRecord(
         "id",
         "2030-01-01T00:00:00Z",
@@ -203,7 +205,8 @@ public final class Events {
         0,
         ClientRecord.of(CLIENT),
         null,
-        "trace");
+        "trace",
+        null);
   }
 
   /** A lingering window on the keys has aborted a write to another. */
@@ -211,7 +214,8 @@ public final class Events {
     return new Advice(
         Key.utf8(keys[0]),
         new Opener(CLIENT, List.of(new BriefCommand("WATCH", Key.utf8(keys[0]), keys.length > 1))),
-        List.of(new BriefCommand("SET", Key.utf8(written), false)));
+        List.of(new BriefCommand("SET", Key.utf8(written), false)),
+        null);
   }
 
   static Healing healing(String written, String key, boolean changed) {

@@ -117,7 +117,9 @@ class FleetMergeTest {
             List.of(),
             List.of(),
             List.of(),
-            Events.NO_TURNS);
+            Events.NO_TURNS,
+            List.of(),
+            List.of());
     return new MemberSummary(summary, List.of(counts), List.of(counts));
   }
 }

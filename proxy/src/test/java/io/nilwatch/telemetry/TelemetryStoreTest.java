@@ -247,7 +247,9 @@ class TelemetryStoreTest {
         "shop",
         List.of("pod-1"),
         null,
-        "2030-01-01T00:00:00Z");
+        "2030-01-01T00:00:00Z",
+        null,
+        null);
   }
 
   private Summary summary() {

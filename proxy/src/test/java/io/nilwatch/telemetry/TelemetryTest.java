@@ -66,7 +66,9 @@ class TelemetryTest {
             false,
             null,
             null,
-            givenUp.watchedAt()));
+            givenUp.watchedAt(),
+            null,
+            null));
     telemetry.emit(Events.abandoned(givenUp));
     drain();
 
@@ -153,7 +155,9 @@ class TelemetryTest {
               false,
               null,
               null,
-              start));
+              start,
+              null,
+              null));
     }
     drain();
     Summary.Culprit culprit = telemetry.store().summary().hotKeys().get(0).culprits().get(0);
@@ -168,7 +172,7 @@ class TelemetryTest {
       String name = i < RepeatedConflicts.RECORDS_AT_ONCE + 10 ? "usual" : "rare";
       Client client = new Client(0, "127.0.0.1:1", name, null);
       Writer writer =
-          new Writer(client, "SET", 0, 0, Certainty.CONFIRMED, Events.SELF, null, false);
+          new Writer(client, "SET", 0, 0, Certainty.CONFIRMED, Events.SELF, null, false, null);
       telemetry.emit(conflict(attempt(RetryLoop.start(null, start), 1, "hot"), writer, null));
     }
     drain();
@@ -328,7 +332,9 @@ class TelemetryTest {
             false,
             null,
             null,
-            System.nanoTime()));
+            System.nanoTime(),
+            null,
+            null));
     telemetry.emit(conflict("b"));
     drain();
     assertThat(scrape().sum("nilwatch_internal_errors_total")).isEqualTo(1);

@@ -129,7 +129,7 @@ class TurnReportingTest {
   }
 
   private void lose(String name, int times, boolean toLoop, boolean lingered) {
-    Writer writer = new Writer(CLIENT, "SET", 0, 0, Certainty.CONFIRMED, null, null, toLoop);
+    Writer writer = new Writer(CLIENT, "SET", 0, 0, Certainty.CONFIRMED, null, null, toLoop, null);
     LoopAttempt attempt = Events.attempt(Events.loop(null), 1, name);
     for (int i = 0; i < times; i++) {
       adviser.count(
@@ -142,7 +142,9 @@ class TurnReportingTest {
               lingered,
               null,
               null,
-              attempt.watchedAt()));
+              attempt.watchedAt(),
+              null,
+              null));
     }
   }
 
