@@ -25,7 +25,7 @@ export function placeOf(site) {
  * @returns {Child[]} nothing without a site
  */
 export function at(words, site) {
-  return site === null ? [] : [words, code(placeOf(site))];
+  return site ? [words, code(placeOf(site))] : [];
 }
 
 /**

@@ -11,6 +11,7 @@ import io.nilwatch.Rig;
 import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.Programs;
 import io.nilwatch.kit.RawClient;
+import io.nilwatch.note.Notes;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.telemetry.Collector;
 import java.io.IOException;
@@ -183,6 +184,34 @@ class PageTest {
     BROWSER.awaitText("#healed", "cart:*", "SET order:*", "1×");
     BROWSER.click("#healed summary");
     assertThat(BROWSER.text("#healed")).contains("cart:7", "web").doesNotContain("hunter2");
+  }
+
+  @Test
+  void aRescueAndItsFindingNameTheLeaksLine() {
+    open();
+    RawClient pooled = Notes.probe(rig.connect());
+    Notes.call(pooled, "t1 c1 l1 add:42", "WATCH cart:1", "MULTI", "SET cart:1 v", "EXEC");
+    Notes.call(pooled, "t2 c2 l2 add:42", "WATCH cart:2");
+    run(rig.connect(), "SET cart:2 v");
+    assertThat(Notes.call(pooled, "t3 c3 l3 buy:7", "MULTI", "SET order:1 v", "EXEC"))
+        .isEqualTo(Rig.COMMITTED);
+    Notes.call(pooled, "t4 c4 l4 remove:60", "WATCH cart:3");
+    run(rig.connect(), "SET cart:3 v");
+    assertThat(Notes.call(pooled, "t5 c5 l5 buy:7", "MULTI", "SET order:2 v", "EXEC"))
+        .isEqualTo(Rig.NIL);
+
+    String rescue = "watch left behind at Shop.java:42 was dropped for SET order:*";
+    BROWSER.awaitText("#rescued", rescue);
+    assertThat(BROWSER.find("#healed-card").isDisplayed()).isFalse();
+    BROWSER.awaitText("[data-key^='lingering-watch cart:* Shop.java:42']", "Shop.java:42");
+    BROWSER.awaitText("[data-key^='lingering-watch cart:* Shop.java:60']", "Shop.java:60");
+    BROWSER.awaitText("[data-key^=advice]", "WATCH on cart:* at Shop.java:60");
+    BROWSER.awaitText("#conflicts", "left behind at Shop.java:60", "Shop.java:7");
+    rig.awaitLogged("a watch left behind at \"Shop.java:42\" was dropped for");
+    rig.awaitLogged("Shop.java:7 lost through a watch left behind at Shop.java:60");
+    assertThat(MainTest.run("report", "--admin", rig.admin()).out())
+        .contains("rescued: 1", "Rescued from a leak", rescue, "Shop.java:60 shop.Shop.remove")
+        .doesNotContain("Let through by healing");
   }
 
   @Test

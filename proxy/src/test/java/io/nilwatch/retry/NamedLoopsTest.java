@@ -122,6 +122,17 @@ class NamedLoopsTest {
     }
   }
 
+  @Test
+  void aRetryThatIsRescuedFromALeakIsStillARetry() {
+    MemoryConnection pooled = connect();
+    attempt(pooled.as("t1 c1 l1 cart:42"), "cart", true);
+    attempt(connect().as("t3 c3 l1 buy:4"), "k", false);
+    pooled.as("t2 c2 l2 cart:42").call("WATCH cart");
+    proxy.redis.write("cart");
+    attempt(pooled.as("t3 c3 l3 buy:4"), "k", true);
+    assertThat(ends()).containsExactly("committed 1", "committed 2");
+  }
+
   private MemoryConnection connect() {
     return proxy.connect().withAgent();
   }
