@@ -54,7 +54,7 @@ export function verdict(snapshot, view) {
       "dl.totals",
       total("Guarded", guarded, "Transactions that ran under a WATCH"),
       total("Got nil", conflicts, "Aborted, as a watched key was touched"),
-      total("Gave up", abandonedLoops, "Got nil and no retry; exact only in traces"),
+      total("Gave up", abandonedLoops, "Got nil and no retry; without traces, a lower bound"),
       total("Lingered", lingering, "Watches left open and unused"),
       summary.totals.healed > 0 && total("Healed", healed, "Leaked watches that were dropped"),
       summary.totals.rescued > 0 &&

@@ -55,13 +55,16 @@ export function siteFact(name, site) {
 }
 
 /**
- * Said once for the page, if a conflict or a finding on it lacks a line.
+ * Said once for the page, if a conflict or a finding on it lacks a line. A writer
+ * with a trace and no line most likely has an agent, which was past its budget.
  * @param {Snapshot} snapshot
  */
 export function agentHint({ conflicts, summary }) {
   const lacking =
     [...conflicts, ...summary.findings].some(({ client }) => !client.agent) ||
-    conflicts.some(({ writer }) => writer !== null && writer.site === null);
+    conflicts.some(
+      ({ writer }) => writer !== null && writer.site === null && writer.traceId === null,
+    );
   return (
     lacking &&
     el(

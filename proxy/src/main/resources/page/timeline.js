@@ -50,7 +50,9 @@ export function timeline(conflict) {
   const doubt = writer !== null && writer.certainty !== "confirmed" && ` (${writer.certainty})`;
   const command = code(key !== null && keyWatchedMillis === 0 ? `WATCH ${key}` : "WATCH");
   const which = leftOpen ? " of this attempt" : "";
-  const watch = moment("start", -zero, command, `${which}, try ${number(attempt)}`);
+  // A leak's victim need not have watched anything.
+  const opening = conflict.leakSite === null ? [command, which] : ["The victim's attempt"];
+  const watch = moment("start", -zero, ...opening, `, try ${number(attempt)}`);
   const change = moment("change", writer && writer.afterMillis - zero, ...culprit(conflict), doubt);
   return el(
     "ol.timeline",

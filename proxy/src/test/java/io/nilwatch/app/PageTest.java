@@ -11,8 +11,8 @@ import io.nilwatch.Rig;
 import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.Programs;
 import io.nilwatch.kit.RawClient;
-import io.nilwatch.note.Notes;
 import io.nilwatch.kit.RedisServer;
+import io.nilwatch.note.Notes;
 import io.nilwatch.telemetry.Collector;
 import java.io.IOException;
 import java.time.Instant;
@@ -187,16 +187,16 @@ class PageTest {
   }
 
   @Test
-  void aRescueAndItsFindingNameTheLeaksLine() {
+  void aRescueAndItsFindingNameTheLeaksLine() throws InterruptedException {
     open();
     RawClient pooled = Notes.probe(rig.connect());
     Notes.call(pooled, "t1 c1 l1 add:42", "WATCH cart:1", "MULTI", "SET cart:1 v", "EXEC");
     Notes.call(pooled, "t2 c2 l2 add:42", "WATCH cart:2");
-    run(rig.connect(), "SET cart:2 v");
+    Rig.run(rig.connect(), "SET cart:2 v");
     assertThat(Notes.call(pooled, "t3 c3 l3 buy:7", "MULTI", "SET order:1 v", "EXEC"))
         .isEqualTo(Rig.COMMITTED);
     Notes.call(pooled, "t4 c4 l4 remove:60", "WATCH cart:3");
-    run(rig.connect(), "SET cart:3 v");
+    Rig.run(rig.connect(), "SET cart:3 v");
     assertThat(Notes.call(pooled, "t5 c5 l5 buy:7", "MULTI", "SET order:2 v", "EXEC"))
         .isEqualTo(Rig.NIL);
 

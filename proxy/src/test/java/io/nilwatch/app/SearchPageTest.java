@@ -151,7 +151,7 @@ class SearchPageTest {
     BROWSER.click("#narrowing .chip");
     BROWSER.awaitCount(ROWS, 5);
 
-    BROWSER.click("#grouping label:last-child");
+    BROWSER.click("#grouping label:has([value=writers])");
     BROWSER.awaitText("#hot li .name", "importer");
     BROWSER.click("#hot a");
     BROWSER.awaitCount(ROWS, 3);
@@ -172,7 +172,7 @@ class SearchPageTest {
     open("");
     BROWSER.awaitText("#hot li:last-child", "cart:1", "and 1 other");
     BROWSER.awaitText("#hot li", "stock:1", "12", ", and others");
-    BROWSER.click("#grouping label:last-child");
+    BROWSER.click("#grouping label:has([value=writers])");
     BROWSER.awaitText("#hot li", "≥ 1");
   }
 
