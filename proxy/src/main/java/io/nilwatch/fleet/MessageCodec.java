@@ -207,8 +207,10 @@ final class MessageCodec {
     int end = out.writerIndex() + MAX_SITES_BYTES;
     questions.forEach(
         (site, answered) -> {
-          if (out.writerIndex() < end) {
-            writeText(site.toString(), out);
+          String text = site.toString();
+          // One that was cut short could name another line.
+          if (out.writerIndex() < end && ByteBufUtil.utf8Bytes(text) <= MAX_NAME_BYTES) {
+            writeText(text, out);
             out.writeShort(answered.size());
             answered.forEach(out::writeShort);
           }
