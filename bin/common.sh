@@ -51,16 +51,16 @@ build() {
 
 build_proxy() {
   need "$java" "JDK 17 or later"
-  if is_stale "$proxy_jar" proxy; then
-    build proxy "$proxy_jar"
+  if is_stale "$proxy_jar" agents/java proxy; then
+    build agents/java,proxy "$proxy_jar"
   fi
 }
 
-# run_lab MAIN_CLASS ARG...
+# run_lab [JVM_OPTION...] MAIN_CLASS ARG...
 run_lab() {
   need "$java" "JDK 17 or later"
-  if is_stale "$proxy_jar" proxy || is_stale "$lab_jar" lab/kit lab/programs; then
-    build proxy,lab/programs "$proxy_jar" "$lab_jar"
+  if is_stale "$proxy_jar" agents/java proxy || is_stale "$lab_jar" lab/kit lab/programs; then
+    build agents/java,proxy,lab/programs "$proxy_jar" "$lab_jar"
   fi
   exec "$java" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 "-Dnilwatch.root=$root" -cp "$lab_jar" "$@"
 }

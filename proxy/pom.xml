@@ -185,6 +185,31 @@
           </archive>
         </configuration>
       </plugin>
+      <!-- Beside the jar, where check looks for them. -->
+      <plugin>
+        <artifactId>maven-resources-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>agents</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy-resources</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/agents</outputDirectory>
+              <resources>
+                <resource>
+                  <directory>../agents/java/target</directory>
+                  <includes>
+                    <include>nilwatch-agent.jar</include>
+                  </includes>
+                  <targetPath>java</targetPath>
+                </resource>
+              </resources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

@@ -33,6 +33,7 @@ final class Check {
   private final Map<String, String> variables;
   private final RawSettings raw;
   private final FailOn failOn;
+  private final @Nullable Agents agents;
   private final @Nullable PrintStream json;
   private final PrintStream err;
 
@@ -43,6 +44,7 @@ final class Check {
   Check(
       Flags flags,
       List<String> failOn,
+      @Nullable Agents agents,
       boolean json,
       Map<String, String> environment,
       PrintStream out,
@@ -58,6 +60,7 @@ final class Check {
     }
     this.raw = new RawSettings(flags, variables);
     this.failOn = new FailOn(failOn, raw);
+    this.agents = agents;
     this.json = json ? out : null;
     this.err = err;
     command.refuseToRedirect(raw.one(Setting.UPSTREAM));
@@ -81,8 +84,10 @@ final class Check {
       say(
           "checking on %s for Redis at %s; page on http://%s"
               .formatted(proxy, running.upstream(), admin));
+      Map<String, String> forAgents =
+          agents == null ? Map.of() : agents.variables(variables, this::say);
       try {
-        status = command.run(isTls() ? "rediss" : "redis", proxy, admin);
+        status = command.run(isTls() ? "rediss" : "redis", proxy, admin, forAgents);
       } catch (IOException e) {
         say(String.valueOf(e.getMessage()));
         return CANNOT_RUN;

@@ -158,8 +158,13 @@ public final class Main implements Callable<Integer> {
               paramLabel = "RULE",
               description = "A rule, mistakes (the default), all or none.")
           @Nullable List<String> failOn,
+      @Option(names = "--no-agents", description = "Load no agent into the command.")
+          boolean noAgents,
       @Option(names = "--json", description = "Print JSON.") boolean json)
       throws IOException, InterruptedException {
-    return new Check(flags, failOn == null ? List.of() : failOn, json, environment, out, err).run();
+    Agents agents = noAgents ? null : Agents.besideTheProxy();
+    return new Check(
+            flags, failOn == null ? List.of() : failOn, agents, json, environment, out, err)
+        .run();
   }
 }

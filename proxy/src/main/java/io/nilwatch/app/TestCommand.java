@@ -36,10 +36,12 @@ record TestCommand(
   }
 
   /** Runs with this process's input and output, and returns the exit status. */
-  int run(String scheme, String proxy, String admin) throws IOException, InterruptedException {
+  int run(String scheme, String proxy, String admin, Map<String, String> forAgents)
+      throws IOException, InterruptedException {
     ProcessBuilder builder = new ProcessBuilder(words).inheritIO();
     URI address = URI.create(scheme + "://" + proxy);
     Map<String, String> variables = builder.environment();
+    variables.putAll(forAgents);
     variables.put(URL, scheme + "://" + urlAfterScheme(proxy));
     variables.put(HOST, address.getHost().replaceAll("[\\[\\]]", ""));
     variables.put(PORT, String.valueOf(address.getPort()));

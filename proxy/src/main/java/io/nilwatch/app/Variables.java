@@ -49,7 +49,7 @@ record Variables(Map<String, String> environment) {
 
   /** Refuses a likely typo. Other unknown names only get a warning: the environment is shared. */
   List<String> checkNames() {
-    List<String> known = new ArrayList<>(List.of(CONFIG));
+    List<String> known = new ArrayList<>(List.of(CONFIG, Agents.NOTES));
     Arrays.stream(Setting.values()).map(Setting::variable).forEach(known::add);
     List<String> warnings = new ArrayList<>();
     for (String name : new TreeSet<>(environment.keySet())) {
