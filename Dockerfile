@@ -2,9 +2,9 @@
 FROM maven:3.9-eclipse-temurin-17 AS build
 WORKDIR /src
 COPY . .
-RUN mvn -B -q -pl proxy -am -Dmaven.test.skip=true package \
+RUN mvn -B -q -pl agents/java,proxy -am -Dmaven.test.skip=true package \
   && mkdir -p /opt/nilwatch \
-  && tar -xzf proxy/target/nilwatch-*.tar.gz -C /opt/nilwatch --strip-components 1 --exclude docs
+  && tar -xzf proxy/target/nilwatch-*.tar.gz -C /opt/nilwatch --strip-components 1 --exclude docs --exclude deploy
 # Only the modules that the proxy uses, with the class archive that share-classes builds on.
 RUN jlink --output /opt/java --no-header-files --no-man-pages \
   --add-modules java.logging,java.management,java.naming,java.net.http,jdk.crypto.ec,jdk.unsupported \

@@ -18,14 +18,25 @@
       <fileMode>0755</fileMode>
     </fileSet>
     <fileSet>
+      <directory>${project.build.directory}/agents</directory>
+      <outputDirectory>agents</outputDirectory>
+      <fileMode>0644</fileMode>
+    </fileSet>
+    <fileSet>
       <directory>${project.basedir}/..</directory>
       <outputDirectory>.</outputDirectory>
       <includes>
         <include>*.md</include>
         <include>LICENSE*</include>
         <include>config/*</include>
+        <include>deploy/compose/**</include>
+        <include>deploy/kubernetes/**</include>
         <include>docs/**</include>
       </includes>
+      <!-- It builds its images from a checkout. -->
+      <excludes>
+        <exclude>deploy/compose/compose.yaml</exclude>
+      </excludes>
       <fileMode>0644</fileMode>
     </fileSet>
   </fileSets>

@@ -6,6 +6,8 @@ x-application: &application
   build:
     context: ../..
     target: shop
+  environment:
+    JAVA_TOOL_OPTIONS: -javaagent:/opt/nilwatch/agents/java/nilwatch-agent.jar
 
 x-sidecar: &sidecar
   build: ../..

@@ -22,4 +22,5 @@ spec:
         - name: shop
           image: your-team/shop
           env:
+            - {name: JAVA_TOOL_OPTIONS, value: "-XX:MaxRAMPercentage=75"}
             - {name: REDIS_URL, value: "redis://127.0.0.1:6380"}

@@ -1,7 +1,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [deployment.yaml]
-components: [../component]
+components: [../component, ../agent]
 configMapGenerator:
   - name: nilwatch
     literals:

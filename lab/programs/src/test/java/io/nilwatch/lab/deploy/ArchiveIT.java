@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.kit.ChildProcess;
 import io.nilwatch.kit.Ports;
+import io.nilwatch.kit.Programs;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
@@ -50,6 +52,42 @@ class ArchiveIT {
           .contains("nilwatch " + VERSION, "+ExitOnOutOfMemoryError", "+UseParallelGC");
     }
     assertThat(Files.readString(home.resolve("CHANGELOG.md"))).contains("## " + VERSION);
+  }
+
+  @Test
+  void hasTheManifestsThatItsDocsName() {
+    assertThat(List.of("kubernetes/component", "kubernetes/agent", "compose/prometheus"))
+        .allSatisfy(name -> assertThat(home.resolve("deploy/" + name)).isNotEmptyDirectory());
+  }
+
+  @Test
+  void checkFailsAPassingJavaTestAtTheLineOfItsLeak() throws IOException {
+    String source = "lab/programs/src/test/java/io/nilwatch/lab/deploy/LeakingSuite.java";
+    List<String> lines = Files.readAllLines(Path.of(Programs.file(source)));
+    long watch = lines.stream().takeWhile(line -> !line.contains(".watch(")).count() + 1;
+
+    assertThat(checkLeakingSuite(90))
+        .contains("passed with my own options", "check failed on lingering-watch")
+        .contains("LeakingSuite.java:" + watch);
+    assertThat(checkLeakingSuite(0, "--no-agents"))
+        .contains("passed with my own options", "check passed")
+        .doesNotContain("LeakingSuite.java");
+  }
+
+  private static String checkLeakingSuite(int status, String... flags) {
+    try (RedisServer redis = RedisServer.start()) {
+      List<String> command =
+          new ArrayList<>(List.of(launcher, "check", "--upstream", redis.address()));
+      command.addAll(List.of(flags));
+      command.addAll(List.of("--", System.getProperty("java.home") + "/bin/java"));
+      command.addAll(
+          List.of("-cp", System.getProperty("java.class.path"), LeakingSuite.class.getName()));
+      String own = "-XX:TieredStopAtLevel=1 -Dsuite.options='my own options'";
+      try (ChildProcess check = ChildProcess.start(command, Map.of("JAVA_TOOL_OPTIONS", own))) {
+        assertThat(check.awaitExit(Duration.ofMinutes(2))).as(check.output()).isEqualTo(status);
+        return check.output();
+      }
+    }
   }
 
   @ParameterizedTest

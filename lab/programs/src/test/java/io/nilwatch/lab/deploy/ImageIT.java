@@ -45,6 +45,8 @@ class ImageIT {
       awaitLog(proxy, "\"key\":\"stock:1\"");
       // Only an exporter that works on the cut-down runtime gets as far as finding nobody there.
       awaitLog(proxy, "no collector is taking traces");
+      assertThat(shell(proxy, "cp -Rv /opt/nilwatch/agents/. /var/lib/nilwatch"))
+          .contains("java/nilwatch-agent.jar");
       assertThat(shell(proxy, "id -u")).isEqualTo("65532\n");
       assertThat(shell(proxy, "touch /tmp/x 2>&1")).contains("Read-only file system");
       assertThat(shell(proxy, "cat /proc/1/maps")).contains("native_epoll", "nilwatch.jsa");
