@@ -3,9 +3,8 @@ package io.nilwatch.lab.demo;
 import org.jspecify.annotations.Nullable;
 
 /** The fields of {@code /api/conflicts} that the demo shows. */
-record ConflictRecord(
-    @Nullable String key, @Nullable Writer writer, boolean lingered, @Nullable Advice advice) {
-  record Writer(String name, String command, @Nullable String instance) {}
+record ConflictRecord(@Nullable String key, Client client, @Nullable Writer writer) {
+  record Client(@Nullable String site) {}
 
-  record Advice(String keyPattern) {}
+  record Writer(String name, String command, @Nullable String instance, @Nullable String site) {}
 }

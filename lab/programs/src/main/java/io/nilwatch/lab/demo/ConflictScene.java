@@ -45,5 +45,8 @@ final class ConflictScene implements Scene {
             .map(writer -> writer.name() + ", " + writer.command())
             .orElse(NOTHING),
         route.isDirect() ? NOTHING : "warehouse, INCRBY");
+    seen.line("line that lost", conflict.map(one -> one.client().site()));
+    seen.line(
+        "line that wrote", conflict.map(ConflictRecord::writer).map(ConflictRecord.Writer::site));
   }
 }

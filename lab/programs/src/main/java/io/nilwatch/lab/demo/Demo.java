@@ -31,7 +31,9 @@ public final class Demo implements Callable<Integer> {
     System.err.println("Starting Redis and nilwatch...");
     List<Route> standalone = openRoutes(RedisServer::start);
     RedisServer redis = standalone.get(0).redis();
-    System.out.printf("%nThe same application, run three ways on %s.%n", SetUp.release(redis));
+    System.out.printf(
+        "%nThe same application, with the Java agent, run three ways on %s.%n",
+        SetUp.release(redis));
     play(new ConflictScene(), standalone);
     play(new LeakScene(), standalone);
     play(new SlowOwnerScene(), standalone);

@@ -1,17 +1,25 @@
 package io.nilwatch.lab.demo;
 
 import static io.nilwatch.lab.demo.Observations.NOTHING;
-import static io.nilwatch.lab.demo.Service.POOL_SIZE;
 
-import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import redis.clients.jedis.Jedis;
+import io.nilwatch.kit.RawClient;
+import io.opentelemetry.api.trace.Span;
+import io.opentelemetry.api.trace.Tracer;
+import io.opentelemetry.context.Scope;
+import io.opentelemetry.sdk.trace.SdkTracerProvider;
+import io.opentelemetry.sdk.trace.export.SimpleSpanProcessor;
+import io.opentelemetry.sdk.trace.export.SpanExporter;
+import java.util.Optional;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettucePoolingClientConfiguration;
+import org.springframework.data.redis.core.StringRedisTemplate;
 
 final class LeakScene implements Scene {
-  private static final List<String> CARTS =
-      IntStream.rangeClosed(1, POOL_SIZE).mapToObj(id -> "cart:" + id).toList();
+  private static final int ORDERS = 8;
+
+  // The spans go nowhere, but with no processor the SDK would give them no ids.
+  private final Tracer tracer = SdkTracerProvider.builder().addSpanProcessor(SimpleSpanProcessor.create(SpanExporter.composite())).build().get("shop");
 
   @Override
   public String title() {
@@ -20,70 +28,50 @@ final class LeakScene implements Scene {
 
   @Override
   public String story() {
-    return "Requests watch a cart and return to the pool without UNWATCH. The carts change."
-        + " The next borrowers each save an order that has nothing to do with them.";
+    return "A Spring request watches a cart, finds it empty, and returns to Lettuce's pool without"
+        + " UNWATCH. The cart changes. The next request saves an order that has nothing to do with it.";
   }
 
   @Override
   public void play(Route route, Observations seen) {
-    int earlier = route.conflicts().size();
-    long releasedEarlier = route.releases();
-    long released;
-    int lost;
-    try (Service checkout = route.service("checkout");
-        Service storefront = route.service("storefront");
-        Jedis shopper = storefront.borrow()) {
-      leakWatches(checkout);
-      route.pauseUntilReleases(releasedEarlier + POOL_SIZE);
-      released = route.releases() - releasedEarlier;
-      CARTS.forEach(cart -> shopper.incr(cart));
-      saveOrders(checkout);
-      lost = POOL_SIZE - shopper.keys("order:*").size();
+    LettuceConnectionFactory pool =
+        new LettuceConnectionFactory(
+            new RedisStandaloneConfiguration("127.0.0.1", route.port()),
+            LettucePoolingClientConfiguration.builder().clientName("storefront").build());
+    pool.start();
+    try (RawClient shopper = route.redis().connect()) {
+      Storefront storefront = new Storefront(new StringRedisTemplate(pool));
+      // The first cart is not empty, so its request works as its author meant.
+      shopper.text("SET", "cart:0", "3");
+      int dropped = 0;
+      for (int id = 0; id <= ORDERS; id++) {
+        String cart = "cart:" + id;
+        String order = "order:" + id;
+        request(() -> storefront.empty(cart));
+        shopper.text("INCR", cart);
+        request(() -> storefront.save(order));
+        dropped += shopper.text("EXISTS", order).equals("0") ? 1 : 0;
+      }
+      seen.count("orders dropped", dropped, route.isDirect() ? ORDERS : 0, ORDERS);
+    } finally {
+      pool.destroy();
     }
 
-    List<ConflictRecord> conflicts = route.conflictsSince(earlier, lost);
-    Set<String> blamed =
-        conflicts.stream()
-            .filter(ConflictRecord::lingered)
-            .map(conflict -> String.valueOf(conflict.key()))
-            .filter(CARTS::contains)
-            .collect(Collectors.toSet());
-    seen.count("watches released", released, route.isDirect() ? 0 : POOL_SIZE, POOL_SIZE);
-    seen.count("orders dropped", lost, route.mode() == Mode.HEAL ? 0 : POOL_SIZE, POOL_SIZE);
+    Optional<FindingRecord> leak = route.finding("lingering-watch");
     seen.check(
-        "traced to a leak",
-        blamed.isEmpty() ? NOTHING : blamed.size() + " of " + lost,
-        route.mode() == Mode.DEFAULT ? POOL_SIZE + " of " + POOL_SIZE : NOTHING);
-    seen.check(
-        "advice",
-        conflicts.stream()
-            .findFirst()
-            .map(ConflictRecord::advice)
-            .map(advice -> "fix leak on " + advice.keyPattern())
-            .orElse(NOTHING),
-        route.mode() == Mode.DEFAULT ? "fix leak on " + Mode.HEALED_KEYS : NOTHING);
+        "leaked key",
+        leak.map(FindingRecord::keyPattern).orElse(NOTHING),
+        route.isDirect() ? NOTHING : "cart:*");
+    seen.line("line that leaks", leak.map(FindingRecord::site));
   }
 
-  private static void leakWatches(Service checkout) {
-    List<Jedis> requests = checkout.borrowAll();
-    for (int i = 0; i < POOL_SIZE; i++) {
-      try (Jedis redis = requests.get(i)) {
-        redis.watch(CARTS.get(i));
-        // The bug: with an empty cart there is nothing to commit, and nothing ends the watch.
-        if (redis.get(CARTS.get(i)) != null) {
-          Service.setInTransaction(redis, CARTS.get(i), "0");
-        }
-      }
-    }
-  }
-
-  private static void saveOrders(Service checkout) {
-    List<Jedis> requests = checkout.borrowAll();
-    for (int i = 0; i < POOL_SIZE; i++) {
-      try (Jedis redis = requests.get(i)) {
-        // Code that watched nothing has no reason to check for nil.
-        Service.setInTransaction(redis, "order:" + (1001 + i), "paid");
-      }
+  /** A web framework's instrumentation does this much for each request. */
+  private void request(Runnable handler) {
+    Span span = tracer.spanBuilder("request").startSpan();
+    try (Scope ignored = span.makeCurrent()) {
+      handler.run();
+    } finally {
+      span.end();
     }
   }
 }

@@ -2,6 +2,7 @@ package io.nilwatch.lab.demo;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** What one scene measured on one route, beside what the promises say it should have. */
 final class Observations {
@@ -29,6 +30,12 @@ final class Observations {
   /** A figure that depends on timing, so that no promise covers it. */
   void show(String label, String measured) {
     check(label, measured, measured);
+  }
+
+  /** The first line of a site, which every route but the direct one promises. */
+  void line(String label, Optional<String> site) {
+    String line = site.map(frames -> frames.split(" ", 2)[0]).orElse(NOTHING);
+    check(label, line, mode == Mode.DIRECT ? NOTHING : site.isPresent() ? line : "a line");
   }
 
   void count(String label, long measured, long promised, int total) {

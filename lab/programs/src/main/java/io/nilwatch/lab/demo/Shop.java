@@ -41,13 +41,13 @@ public final class Shop implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     if (parts.contains(Part.FRONT)) {
       for (int i = 0; i < BUYERS; i++) {
-        repeat("checkout", 200, Shop::buy);
+        repeat("checkout", 200, List.of(Shop::buy));
       }
-      repeat("cart", 5_000, Shop::leakAWatch);
+      repeat("cart", 3_000, List.of(Shop::leakAWatch, Shop::saveOrder));
     }
     if (parts.contains(Part.WAREHOUSE)) {
-      repeat("restock", 2_000, redis -> redis.set(anyItem(), String.valueOf(FULL_SHELF)));
-      repeat("pricing", 500, redis -> redis.incr("cart:42"));
+      repeat("restock", 2_000, List.of(redis -> redis.set(anyItem(), String.valueOf(FULL_SHELF))));
+      repeat("pricing", 500, List.of(redis -> redis.incr("cart:42")));
     }
     Thread.currentThread().join();
     return 0;
@@ -71,17 +71,20 @@ public final class Shop implements Callable<Integer> {
   private static void leakAWatch(Jedis redis) {
     redis.watch("cart:42");
     redis.get("cart:42");
-    pauseAbout(3_000);
+  }
+
+  private static void saveOrder(Jedis redis) {
     Service.setInTransaction(redis, "order:1001", "paid");
   }
 
-  private void repeat(String name, int pauseMillis, Consumer<Jedis> work) {
+  /** Runs the requests in turn, each on a connection borrowed from one pool. */
+  private void repeat(String name, int pauseMillis, List<Consumer<Jedis>> requests) {
     Service service = new Service(name, port);
     Runnable forever =
         () -> {
-          while (true) {
+          for (int next = 0; ; next = (next + 1) % requests.size()) {
             try (Jedis redis = service.borrow()) {
-              work.accept(redis);
+              requests.get(next).accept(redis);
             } catch (JedisException e) {
               System.err.println(name + ": " + e.getMessage());
               pauseAbout(1_000);

@@ -7,7 +7,10 @@ import static org.awaitility.Awaitility.await;
 import io.nilwatch.kit.ChildProcess;
 import io.nilwatch.kit.Programs;
 import io.nilwatch.kit.RawClient;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +24,7 @@ class DemoIT {
   private static final Duration LIMIT = Duration.ofMinutes(4);
 
   @Test
-  void showsEachOutcomeAndExits() {
+  void showsEachOutcomeAndExits() throws IOException {
     // With the default, one stall of a busy machine can pause turns for the whole flash sale.
     Map<String, String> patient = Map.of("NILWATCH_TURN_WAIT", "10s");
     try (ChildProcess demo = ChildProcess.start(List.of(Programs.script("demo")), patient)) {
@@ -31,9 +34,11 @@ class DemoIT {
           .containsSubsequence(
               "which key | - | stock:7 | stock:7",
               "who wrote it | - | warehouse, INCRBY | warehouse, INCRBY",
-              "orders dropped | 8 of 8 | 8 of 8 | 0 of 8",
-              "traced to a leak | - | 8 of 8 | -",
-              "advice | - | fix leak on cart:* | -",
+              "line that lost" + cellsFor("ConflictScene.java", "buyer.watch("),
+              "line that wrote" + cellsFor("ConflictScene.java", "restocker.incrBy("),
+              "orders dropped | 8 of 8 | 0 of 8 | 0 of 8",
+              "leaked key | - | cart:* | cart:*",
+              "line that leaks" + cellsFor("Storefront.java", "redis.watch("),
               "watches released | 0 of 8 | 8 of 8 | 8 of 8",
               "changes overwritten | 0 of 4 | 0 of 4 | 0 of 4",
               "EXEC | committed unguarded | EXECABORT | EXECABORT",
@@ -55,6 +60,13 @@ class DemoIT {
       assertThat(gaveUp.get(2)).as("with turns").isLessThan(gaveUp.get(1) / 2);
       assertThat(status).isZero();
     }
+  }
+
+  private static String cellsFor(String file, String code) throws IOException {
+    Path source = Path.of(Programs.file("lab/programs/src/main/java/io/nilwatch/lab/demo/" + file));
+    long before =
+        Files.readAllLines(source).stream().takeWhile(line -> !line.contains(code)).count();
+    return " | -" + (" | " + file + ":" + (before + 1)).repeat(2);
   }
 
   @Test
