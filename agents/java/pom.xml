@@ -42,6 +42,28 @@
             <arg>-XDstringConcat=inline</arg>
           </compilerArgs>
         </configuration>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <excludes>
+                <exclude>**/Premain.java</exclude>
+              </excludes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>premain</id>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <release>8</release>
+              <includes>
+                <include>**/Premain.java</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
@@ -53,7 +75,7 @@
               <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
             </manifest>
             <manifestEntries>
-              <Premain-Class>io.nilwatch.agent.Agent</Premain-Class>
+              <Premain-Class>io.nilwatch.agent.Premain</Premain-Class>
             </manifestEntries>
           </archive>
         </configuration>

@@ -19,7 +19,11 @@ final class LeakScene implements Scene {
   private static final int ORDERS = 8;
 
   // The spans go nowhere, but with no processor the SDK would give them no ids.
-  private final Tracer tracer = SdkTracerProvider.builder().addSpanProcessor(SimpleSpanProcessor.create(SpanExporter.composite())).build().get("shop");
+  private final Tracer tracer =
+      SdkTracerProvider.builder()
+          .addSpanProcessor(SimpleSpanProcessor.create(SpanExporter.composite()))
+          .build()
+          .get("shop");
 
   @Override
   public String title() {

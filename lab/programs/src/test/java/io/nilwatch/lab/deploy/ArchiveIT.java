@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.jar.JarFile;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -58,6 +59,16 @@ class ArchiveIT {
   void hasTheManifestsThatItsDocsName() {
     assertThat(List.of("kubernetes/component", "kubernetes/agent", "compose/prometheus"))
         .allSatisfy(name -> assertThat(home.resolve("deploy/" + name)).isNotEmptyDirectory());
+  }
+
+  @Test
+  void java8CanLoadTheClassThatStartsTheAgent() throws IOException {
+    try (JarFile jar = new JarFile(home + "/agents/java/nilwatch-agent.jar")) {
+      String name = jar.getManifest().getMainAttributes().getValue("Premain-Class");
+      byte[] header =
+          jar.getInputStream(jar.getEntry(name.replace('.', '/') + ".class")).readNBytes(8);
+      assertThat(header[7]).as("the class file's version").isEqualTo((byte) 52);
+    }
   }
 
   @Test
