@@ -4,19 +4,26 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A method of a library that calls the agent. It passes itself and its arguments to the static
- * method of the same name in that library's class in {@code hooks}.
+ * A method of a library that calls the agent: the static method of the same name in that library's
+ * class in {@code hooks}.
  *
  * @param parameters the start of the method's descriptor
- * @param beforeCallTo the class whose method of the same name the hook precedes, or null for a hook
- *     at the method's start
  */
-record Hook(String method, String parameters, @Nullable String beforeCallTo) {
+record Hook(String method, String parameters, Place place) {
+  enum Place {
+    /** It passes itself and its arguments. */
+    START,
+    /** Likewise, just before it calls a static method of the same name. */
+    STATIC_CALL,
+    /** It passes its result and itself. */
+    RETURN
+  }
+
   private static final String COMMAND = "(Lio/lettuce/core/protocol/RedisCommand;)";
   private static final String BATCH = "(Ljava/util/Collection;)";
 
   private Hook(String method, String parameters) {
-    this(method, parameters, null);
+    this(method, parameters, Place.START);
   }
 
   /** The hooks of a class, none if it needs only a field, or null if the agent leaves it alone. */
@@ -25,18 +32,18 @@ record Hook(String method, String parameters, @Nullable String beforeCallTo) {
       case "redis/clients/jedis/Connection" ->
           List.of(
               new Hook(
-                  "sendCommand",
-                  "(Lredis/clients/jedis/CommandArguments;)",
-                  "redis/clients/jedis/Protocol"));
+                  "sendCommand", "(Lredis/clients/jedis/CommandArguments;)", Place.STATIC_CALL));
       case "io/lettuce/core/RedisChannelHandler" ->
           List.of(new Hook("dispatch", COMMAND), new Hook("dispatch", BATCH));
       case "io/lettuce/core/protocol/DefaultEndpoint" ->
           List.of(new Hook("write", COMMAND), new Hook("write", BATCH));
       case "io/lettuce/core/protocol/CommandHandler" ->
           List.of(new Hook("channelRegistered", "(Lio/netty/channel/ChannelHandlerContext;)"));
-      case "io/lettuce/core/protocol/Command",
-          "io/lettuce/core/cluster/ClusterDistributionChannelWriter" ->
-          List.of();
+      case "io/lettuce/core/protocol/Command" -> List.of();
+      case "io/lettuce/core/cluster/StatefulRedisClusterConnectionImpl" ->
+          List.of(
+              new Hook("getConnection", "(", Place.RETURN),
+              new Hook("getConnectionAsync", "(", Place.RETURN));
       case "io/lettuce/core/support/BoundedAsyncPool" ->
           List.of(
               new Hook(

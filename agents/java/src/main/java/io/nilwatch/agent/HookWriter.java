@@ -5,8 +5,11 @@ import static org.objectweb.asm.Opcodes.ACC_STATIC;
 import static org.objectweb.asm.Opcodes.ACC_SYNTHETIC;
 import static org.objectweb.asm.Opcodes.ACC_TRANSIENT;
 import static org.objectweb.asm.Opcodes.ALOAD;
+import static org.objectweb.asm.Opcodes.ARETURN;
 import static org.objectweb.asm.Opcodes.ASM9;
+import static org.objectweb.asm.Opcodes.DUP;
 import static org.objectweb.asm.Opcodes.H_INVOKESTATIC;
+import static org.objectweb.asm.Opcodes.INVOKESTATIC;
 import static org.objectweb.asm.Opcodes.V1_7;
 
 import java.io.IOException;
@@ -104,32 +107,46 @@ final class HookWriter extends ClassVisitor {
     @Override
     public void visitCode() {
       super.visitCode();
-      if (hook.beforeCallTo() == null) {
+      if (hook.place() == Hook.Place.START) {
         callHook();
       }
     }
 
     @Override
     public void visitMethodInsn(int opcode, String of, String name, String type, boolean itf) {
-      if (of.equals(hook.beforeCallTo()) && name.equals(hook.method())) {
+      if (hook.place() == Hook.Place.STATIC_CALL
+          && opcode == INVOKESTATIC
+          && name.equals(hook.method())) {
         callHook();
       }
       super.visitMethodInsn(opcode, of, name, type, itf);
     }
 
     @Override
+    public void visitInsn(int opcode) {
+      if (hook.place() == Hook.Place.RETURN && opcode == ARETURN) {
+        super.visitInsn(DUP);
+        super.visitVarInsn(ALOAD, 0);
+        call("(Ljava/lang/Object;L" + owner + ";)V");
+      }
+      super.visitInsn(opcode);
+    }
+
+    @Override
     public void visitMaxs(int stack, int locals) {
-      super.visitMaxs(stack + 1 + arguments, locals);
+      super.visitMaxs(stack + 2 + arguments, locals);
     }
 
     private void callHook() {
       for (int slot = 0; slot <= arguments; slot++) {
         super.visitVarInsn(ALOAD, slot);
       }
+      call("(L" + owner + ";" + hook.parameters().substring(1) + "V");
+    }
+
+    private void call(String type) {
       super.visitInvokeDynamicInsn(
-          hook.method(),
-          "(L" + owner + ";" + hook.parameters().substring(1) + "V",
-          new Handle(H_INVOKESTATIC, owner, BOOTSTRAP, BOOTSTRAP_TYPE, false));
+          hook.method(), type, new Handle(H_INVOKESTATIC, owner, BOOTSTRAP, BOOTSTRAP_TYPE, false));
       placed.set(index);
     }
   }

@@ -13,10 +13,6 @@ public record Note(
   /** For a command that needs no note. */
   public static final Note NONE = new Note(Verb.KEYLESS, null, null, 0, 0);
 
-  public Note withLease(long number) {
-    return new Note(verb, site, trace, thread, number);
-  }
-
   public boolean isEmpty() {
     return site == null && trace == null && thread == 0 && lease == 0;
   }

@@ -117,7 +117,8 @@ final class OpenTelemetrySource implements Traces.Source {
     for (MethodHandle clientSpanIn : clientSpansIn) {
       if (rootSpanIn != null && span.equals((Object) clientSpanIn.invokeExact(context))) {
         Object root = (Object) rootSpanIn.invokeExact(context);
-        return root == null || root.equals(span) ? null : idsOf.of(root);
+        // With no root marked, the request's span was made by hand, and this one is its child.
+        return span.equals(root) ? null : idsOf.of(root == null ? span : root);
       }
     }
     return idsOf.of(span);

@@ -11,7 +11,7 @@ public final class Sender {
   private static final boolean NOTE_ALL = "all".equals(System.getenv("NILWATCH_NOTES"));
   private static final SiteBudget BUDGET = new SiteBudget(System::nanoTime, Sites::current);
 
-  private final AtomicLong lease = new AtomicLong();
+  private volatile AtomicLong lease = new AtomicLong();
   private final Window window = new Window();
   private final Traces traces;
 
@@ -23,8 +23,11 @@ public final class Sender {
     lease.incrementAndGet();
   }
 
-  public long lease() {
-    return lease.get();
+  /** From now on it has the other's lease, unless a pool lends it on its own. */
+  public void isLentWith(Sender other) {
+    if (lease.get() == 0) {
+      lease = other.lease;
+    }
   }
 
   /**

@@ -22,8 +22,8 @@ public final class Traces {
     List<Source> found = new ArrayList<>();
     try {
       // Under OpenTelemetry's agent, the application's own copy of the API only mirrors it.
-      if (has(loader, OpenTelemetrySource.AGENT + "api.trace.Span")) {
-        found.add(OpenTelemetrySource.ofAgent(loader));
+      if (has(null, OpenTelemetrySource.AGENT + "api.trace.Span")) {
+        found.add(OpenTelemetrySource.ofAgent(ClassLoader.getPlatformClassLoader()));
       } else if (has(loader, OpenTelemetrySource.SDK + "api.trace.Span")) {
         found.add(OpenTelemetrySource.ofSdk(loader));
       }
@@ -57,7 +57,7 @@ public final class Traces {
     return "00-" + padding + traceId + "-" + spanId + (sampled ? "-01" : "-00");
   }
 
-  private static boolean has(ClassLoader loader, String className) {
+  private static boolean has(@Nullable ClassLoader loader, String className) {
     try {
       Class.forName(className, false, loader);
       return true;

@@ -77,7 +77,7 @@ public final class JedisHooks {
 
     // Jedis reconnects only after an exception or when told to, so a new WATCH is a new start. The
     // first note waits until the application shows whether it starts again or carries on.
-    if (window.isCut() && (verb == Verb.WATCH || verb == Verb.UNWATCH) && !window.isQueuing()) {
+    if (window.isCut() && verb.isBoundary() && verb != Verb.MULTI && !window.isQueuing()) {
       window = new Window();
     }
     boolean cut = window.isCut();

@@ -1,6 +1,7 @@
 package io.nilwatch.agent.hooks;
 
 import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.cluster.StatefulRedisClusterConnectionImpl;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandEncoder;
@@ -31,15 +32,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LettuceHooks {
   private static final Class<?> KEY_ARGUMENT = lettuce("protocol.CommandArgs$KeyArgument");
-  private static final Class<?> CLUSTER = lettuce("cluster.ClusterDistributionChannelWriter");
-  private static final Class<?> NODE = lettuce("cluster.ClusterNodeEndpoint");
 
   private static final VarHandle NOTE = Fields.of(Command.class, Fields.STATE);
   private static final VarHandle SENDER = Fields.of(RedisChannelHandler.class, Fields.STATE);
-  private static final VarHandle CLUSTER_SENDER = Fields.of(CLUSTER, Fields.STATE);
   private static final VarHandle ENDPOINT_STATE = Fields.of(DefaultEndpoint.class, Fields.STATE);
   private static final VarHandle ENDPOINT = Fields.of(CommandHandler.class, "endpoint");
-  private static final VarHandle NODE_CLUSTER = Fields.of(NODE, "clusterChannelWriter");
   private static final VarHandle ARGUMENTS = Fields.of(CommandArgs.class, "singularArguments");
   private static final VarHandle KEY = Fields.of(KEY_ARGUMENT, "key");
   private static final Traces TRACES = new Traces(LettuceHooks.class.getClassLoader());
@@ -62,12 +59,21 @@ public final class LettuceHooks {
 
   public static void lent(Object pooled) {
     if (pooled instanceof RedisChannelHandler<?, ?> connection) {
-      Sender sender = senderOf(connection);
-      sender.lent();
-      if (CLUSTER.isInstance(connection.getChannelWriter())) {
-        CLUSTER_SENDER.setVolatile(connection.getChannelWriter(), sender);
-      }
+      senderOf(connection).lent();
     }
+  }
+
+  /** A connection to one node is lent with the connection to its cluster. */
+  public static void getConnection(Object node, StatefulRedisClusterConnectionImpl<?, ?> cluster) {
+    if (node instanceof RedisChannelHandler<?, ?> connection) {
+      senderOf(connection).isLentWith(senderOf(cluster));
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A failure is the application's to handle.
+  public static void getConnectionAsync(
+      Object node, StatefulRedisClusterConnectionImpl<?, ?> cluster) {
+    ((CompletableFuture<?>) node).thenAccept(connected -> getConnection(connected, cluster));
   }
 
   public static void dispatch(RedisChannelHandler<?, ?> connection, Collection<?> commands) {
@@ -104,13 +110,6 @@ public final class LettuceHooks {
     Note note = noteOf(command);
     if (note.verb().isBoundary()) {
       stateOf(endpoint).sent(command, note.verb());
-    }
-    // A connection to one node of a cluster is lent with the connection to the whole.
-    if (NODE.isInstance(endpoint) && note.lease() == 0 && !note.isEmpty()) {
-      Object cluster = NODE_CLUSTER.get(endpoint);
-      if (CLUSTER.isInstance(cluster) && CLUSTER_SENDER.getVolatile(cluster) instanceof Sender of) {
-        NOTE.set(CommandWrapper.unwrap(command), note.withLease(of.lease()));
-      }
     }
   }
 

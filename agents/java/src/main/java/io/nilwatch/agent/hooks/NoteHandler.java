@@ -25,8 +25,9 @@ final class NoteHandler extends ChannelDuplexHandler {
   private final Probe probe = new Probe();
   private boolean written;
   private boolean probed;
+  private boolean sawMulti;
 
-  /** Whether a window was ended before the first note could be sent. */
+  /** Whether an EXEC or the like has been written, which leaves nothing of a cut window. */
   private boolean ended;
 
   NoteHandler(EndpointState endpoint) {
@@ -59,18 +60,22 @@ final class NoteHandler extends ChannelDuplexHandler {
       return message;
     }
     Note note = LettuceHooks.noteOf(command);
-    byte[] before = null;
+    // The EXEC of a MULTI on this socket ends the window too, but only after its own note.
+    boolean over = ended || (note.verb() == Verb.END && !sawMulti);
+    ended |= note.verb() == Verb.END;
+    sawMulti |= note.verb() == Verb.MULTI;
     if (!written) {
       written = true;
       endpoint.connected();
-      before = Probe.command();
-    } else if (probe.isAccepted()) {
-      boolean cut = !endpoint.encoder.isIntroduced() && !ended && endpoint.hasCutWindow();
-      before = endpoint.encoder.encode(note, cut);
+      return new Preceded<>(Probe.command(), true, command);
     }
-    boolean isProbe = before != null && !probe.isAccepted();
-    ended |= note.verb() == Verb.END;
-    return before == null ? command : new Preceded<>(before, isProbe, command);
+    if (!probe.isAccepted()) {
+      return command;
+    }
+    boolean cut = !endpoint.encoder.isIntroduced() && !over && endpoint.hasCutWindow();
+    // A cut window may yet end with the first command after the handshake.
+    byte[] bytes = cut && note.verb() == Verb.KEYLESS ? null : endpoint.encoder.encode(note, cut);
+    return bytes == null ? command : new Preceded<>(bytes, false, command);
   }
 
   @Override
