@@ -14,6 +14,7 @@
     <module>agents/java</module>
     <module>proxy</module>
     <module>lab/programs</module>
+    <module>lab/agents</module>
     <module>lab/micro</module>
   </modules>
 

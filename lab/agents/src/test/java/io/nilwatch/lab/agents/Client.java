@@ -1,0 +1,82 @@
+package io.nilwatch.lab.agents;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * A version of a client, and the program that has it. Each program is started once.
+ *
+ * @param name as the program knows it
+ * @param source the file that the program calls the client from, from the repository's root
+ */
+record Client(
+    String name, String version, List<String> pools, String source, Supplier<Program> launcher) {
+  static final boolean LONG = Boolean.getBoolean("nilwatch.long");
+
+  private static final Map<Supplier<Program>, Program> RUNNING = new ConcurrentHashMap<>();
+  private static final Supplier<Program> NEWEST = () -> new JavaProgram().start();
+  static final Client JEDIS = jedis("newest", NEWEST);
+  static final Client LETTUCE = lettuce("newest", NEWEST);
+  private static final List<Client> ALL = list();
+
+  static Stream<Client> all() {
+    return ALL.stream();
+  }
+
+  /** Those that reconnect by themselves, and replay what had no reply. */
+  static Stream<Client> replaying() {
+    return all().filter(client -> !client.name.equals("jedis"));
+  }
+
+  /** Leaves out frameworks, for tests of what only the client below them can do. */
+  static Stream<Client> bare() {
+    return all().filter(client -> !client.name.equals("spring"));
+  }
+
+  Program program() {
+    return RUNNING.computeIfAbsent(launcher, Supplier::get);
+  }
+
+  private static List<Client> list() {
+    List<Client> all = new ArrayList<>(List.of(JEDIS, LETTUCE));
+    all.add(new Client("spring", "newest", List.of("pooled"), java("Spring"), NEWEST));
+    if (LONG) {
+      for (String version : List.of("4.0.0", "4.4.8", "5.2.0", "6.2.0", "7.5.3")) {
+        all.add(jedis(version, () -> JavaProgram.with("redis.clients:jedis:" + version).start()));
+      }
+      for (String version : List.of("6.0.9", "6.3.2", "6.8.2", "7.0.0")) {
+        all.add(lettuce(version, () -> withLettuce(version).start()));
+      }
+    }
+    return all;
+  }
+
+  static JavaProgram withLettuce(String version) {
+    return JavaProgram.with(
+        "io.lettuce:lettuce-core:" + version + ".RELEASE",
+        "org.apache.commons:commons-pool2:2.9.0");
+  }
+
+  private static Client jedis(String version, Supplier<Program> launcher) {
+    List<String> pools = List.of("JedisPool", "ConnectionPool");
+    return new Client("jedis", version, pools, java("Jedis"), launcher);
+  }
+
+  private static Client lettuce(String version, Supplier<Program> launcher) {
+    List<String> pools = List.of("GenericObjectPool", "BoundedAsyncPool");
+    return new Client("lettuce", version, pools, java("Lettuce"), launcher);
+  }
+
+  private static String java(String driver) {
+    return "lab/agents/src/test/java/io/nilwatch/lab/agents/program/" + driver + "Driver.java";
+  }
+
+  @Override
+  public String toString() {
+    return name + " " + version;
+  }
+}
