@@ -50,14 +50,17 @@ final class Sites {
   private static @Nullable String describe(Stream<StackFrame> stack) {
     StringBuilder site = new StringBuilder();
     Iterator<StackFrame> frames = stack.iterator();
+    StackFrame callee = null;
     for (int depth = 0, found = 0; found < FRAMES && depth < DEEPEST && frames.hasNext(); depth++) {
       StackFrame frame = frames.next();
       // Generated classes, such as proxies, have no lines.
       if (IS_LIBRARY.get(frame.getDeclaringClass())
           || frame.getLineNumber() < 0
-          || frame.getFileName() == null) {
+          || frame.getFileName() == null
+          || (callee != null && isOtherSignatureOf(callee, frame))) {
         continue;
       }
+      callee = frame;
       String place = frame.getFileName() + ":" + frame.getLineNumber();
       String function = frame.getClassName() + "." + frame.getMethodName();
       byte[] line = ((found++ == 0 ? "" : "\n") + place + " " + function).getBytes(UTF_8);
@@ -67,5 +70,12 @@ final class Sites {
       site.append(new String(line, ISO_8859_1));
     }
     return site.isEmpty() ? null : site.toString();
+  }
+
+  /** The compiler's bridge to a generic method looks so, and says nothing of who called. */
+  private static boolean isOtherSignatureOf(StackFrame callee, StackFrame frame) {
+    return frame.getDeclaringClass() == callee.getDeclaringClass()
+        && frame.getMethodName().equals(callee.getMethodName())
+        && !frame.getDescriptor().equals(callee.getDescriptor());
   }
 }
