@@ -1,7 +1,5 @@
 package io.nilwatch.agent;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,10 +17,10 @@ public final class KeyShapes {
   /** The shape of a key as the client holds it. It is 0 for no key, and for no other. */
   public static int of(@Nullable Object key) {
     if (key instanceof String text) {
-      return ofText(text);
+      return of(text, text.length());
     }
     if (key instanceof byte[] bytes) {
-      return ofText(new String(bytes, 0, Math.min(bytes.length, LONGEST), ISO_8859_1));
+      return of(bytes, bytes.length);
     }
     if (key instanceof ByteBuffer buffer) {
       byte[] bytes = new byte[Math.min(buffer.remaining(), LONGEST)];
@@ -30,16 +28,16 @@ public final class KeyShapes {
       return of(bytes);
     }
     // The application's codec could tell more, but need not be safe to call on this thread.
-    return key == null ? 0 : ofText(key.getClass().getName());
+    return key == null ? 0 : of(key.getClass().getName());
   }
 
-  private static int ofText(String key) {
+  private static int of(Object key, int length) {
     int shape = 0;
     int part = 0;
     boolean digits = false;
     boolean several = false;
-    for (int i = 0, end = Math.min(key.length(), LONGEST); i < end; i++) {
-      char c = key.charAt(i);
+    for (int i = 0, end = Math.min(length, LONGEST); i < end; i++) {
+      int c = key instanceof byte[] bytes ? bytes[i] : ((String) key).charAt(i);
       if (c == ':') {
         shape = shape * 31 + (digits ? 1 : part);
         part = 0;

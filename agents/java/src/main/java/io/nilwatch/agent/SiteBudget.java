@@ -21,8 +21,8 @@ final class SiteBudget {
 
   /** A lower rank must stop sooner, and so gets only what the higher ones leave. */
   enum Rank {
-    /** It pays four times the price, since such commands are most of what applications send. */
-    OTHER(SECOND, 4),
+    /** It pays eight times the price, since such commands are most of what applications send. */
+    OTHER(SECOND, 8),
     GUARDED_KEY(2 * SECOND, 1),
     IN_TRANSACTION(3 * SECOND, 1);
 

@@ -2,9 +2,11 @@ package io.nilwatch.agent;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What a command does, as far as that decides its note. An unknown command counts as a write. */
 public enum Verb {
@@ -31,7 +33,13 @@ public enum Verb {
       SENTINEL SPUBLISH SSUBSCRIBE SUBSCRIBE SUNSUBSCRIBE TIME UNSUBSCRIBE WAIT\
       """);
 
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared or shared.
+  private record Seen(byte[] name, Verb verb) {}
+
   private static final Map<String, Verb> BY_NAME = new HashMap<>();
+
+  /** Spares each command the making of a string. */
+  private static final @Nullable Seen[] RECENT = new Seen[512];
 
   static {
     for (Verb verb : values()) {
@@ -48,7 +56,14 @@ public enum Verb {
   }
 
   public static Verb of(byte[] name) {
-    return BY_NAME.getOrDefault(new String(name, ISO_8859_1).toUpperCase(Locale.ROOT), WRITE);
+    int slot = Arrays.hashCode(name) & (RECENT.length - 1);
+    Seen seen = RECENT[slot];
+    if (seen != null && Arrays.equals(seen.name, name)) {
+      return seen.verb;
+    }
+    Verb verb = BY_NAME.getOrDefault(new String(name, ISO_8859_1).toUpperCase(Locale.ROOT), WRITE);
+    RECENT[slot] = new Seen(name.clone(), verb);
+    return verb;
   }
 
   /** Whether it opens or ends a window or a transaction. */
