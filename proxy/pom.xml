@@ -229,6 +229,40 @@
   </build>
 
   <profiles>
+    <!-- The tests of real clients run once more, with the agent in their JVM. -->
+    <profile>
+      <id>long</id>
+      <activation>
+        <property>
+          <name>nilwatch.long</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>with-agent</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "-javaagent:${project.basedir}/../agents/java/target/nilwatch-agent.jar"</argLine>
+                  <reportNameSuffix>with-agent</reportNameSuffix>
+                  <includes>
+                    <include>ClientMatrixTest</include>
+                    <include>CutWindowTest</include>
+                    <include>RefusalsTest</include>
+                    <include>RestartsTest</include>
+                  </includes>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <id>archive</id>
       <activation>

@@ -43,6 +43,8 @@ import redis.clients.jedis.Transaction;
  */
 class RefusalsTest {
   private static final String FIRST = "{k}first";
+  private static final boolean AGENT =
+      ClassLoader.getSystemResource("io/nilwatch/agent/Agent.class") != null;
 
   @RegisterExtension final Rig rig = new Rig();
   private RawClient outsider;
@@ -77,7 +79,13 @@ class RefusalsTest {
     assertThat(cut.readToEnd()).isEmpty();
     Client client = start(library.split(" "), rig.port());
 
-    assertRefused(client, "transaction k", "a connection was lost");
+    if (AGENT && List.of("Jedis", "Lettuce", "Spring").contains(library)) {
+      // Its agent says that the lost window was another client's.
+      assertThat(client.take("transaction k")).isEqualTo("committed");
+      run(outsider, "DEL k " + FIRST);
+    } else {
+      assertRefused(client, "transaction k", "a connection was lost");
+    }
     assertRefused(client, "transaction elsewhere", "cross-slot|previous errors");
     if (library.equals("Redisson")) {
       assertThat(client.take("transaction k")).isEqualTo("committed");
