@@ -13,6 +13,7 @@ const CAUSES = {
   removed: "the key's removal",
   flushed: "a flush of the database",
   guard_lost: "a guard lost to a fault",
+  provoked: "a nil that --provoke gave",
   unknown: "an unknown cause",
 };
 

@@ -17,6 +17,8 @@ import picocli.CommandLine.ParseResult;
 
 /** The command line, on which every command has an option for each {@link Setting}. */
 final class Flags {
+  static final String PROVOKE = "--provoke";
+
   private static final String CONFIG = "--config";
   private static final String NO_ATTRIBUTION = "--no-attribution";
   private static final String END_OF_FLAGS = "--";
@@ -85,6 +87,10 @@ final class Flags {
 
   boolean isCheck() {
     return parsed().hasSubcommand() && parsed().subcommand().commandSpec().name().equals("check");
+  }
+
+  boolean provokes() {
+    return isCheck() && parsed().subcommand().hasMatchedOption(PROVOKE);
   }
 
   List<String> testCommand() {

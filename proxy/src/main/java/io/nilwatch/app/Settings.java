@@ -104,7 +104,8 @@ record Settings(
         releaseAfter,
         Parse.count(after, 2, MAX_ATTEMPTS),
         limit,
-        raw.isForCheck());
+        raw.isForCheck(),
+        raw.provokes());
   }
 
   private static Map<Rule, Action> actions(RawSettings raw) {

@@ -321,6 +321,7 @@ final class SummaryText {
       case "expired" -> "the key's expiry";
       case "removed" -> "the key's removal";
       case "flushed" -> "a flush of the database";
+      case "provoked" -> "a nil that --provoke gave";
       case "guard_lost" -> "a guard lost to a fault";
       default -> "an unknown cause";
     };

@@ -226,8 +226,8 @@ final class AttributionListener extends SessionListener {
     // A condition of the EXEC's own is one more suspect, which nothing can clear.
     boolean complete = guilty != null && !guilty.isIncomplete() && !session.hadConditions();
     CompletableFuture<Verdict> verdict =
-        guilty != null && guilty.state() == Window.State.LOST
-            ? CompletableFuture.completedFuture(Verdict.GUARD_LOST)
+        session.isProvoked() || (guilty != null && guilty.state() == Window.State.LOST)
+            ? CompletableFuture.completedFuture(guilty == null ? Verdict.PROVOKED : Verdict.GUARD_LOST)
             : judge(suspects, complete, sentAt, now);
 
     boolean allNamed = true;

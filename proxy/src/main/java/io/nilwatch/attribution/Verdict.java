@@ -33,6 +33,7 @@ record Verdict(
     @Nullable Writer writer,
     @Nullable PeersHeard peersHeard) {
   static final Verdict GUARD_LOST = new Verdict(null, Certainty.UNKNOWN, Cause.GUARD_LOST, null);
+  static final Verdict PROVOKED = new Verdict(null, Certainty.UNKNOWN, Cause.PROVOKED, null);
   private static final Verdict UNKNOWN = new Verdict(null, Certainty.UNKNOWN, Cause.UNKNOWN, null);
 
   /** Without a word from the fleet. */

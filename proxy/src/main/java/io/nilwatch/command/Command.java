@@ -17,6 +17,9 @@ public final class Command {
     UNFAMILIAR
   }
 
+  /** Stands for the rival's write that a provoked nil feigns. */
+  public static final Command PROVOKED = new Command("(provoked)", Kind.PLAIN, Set.of());
+
   public static final Command INJECTED = new Command("", Kind.INJECTED, Set.of());
   static final Command EMPTY = new Command("", Kind.EMPTY, Set.of());
   static final Command UNKNOWN =

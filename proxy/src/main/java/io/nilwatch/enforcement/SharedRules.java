@@ -15,7 +15,8 @@ public record SharedRules(
     EventSink events,
     Analysis analysis,
     Recording recording,
-    LostWatchEnforcer.Lost lostWatches) {
+    LostWatchEnforcer.Lost lostWatches,
+    Provoker.Kinds provoked) {
 
   /**
    * Has recorded nothing yet.
@@ -37,12 +38,14 @@ public record SharedRules(
         events,
         analysis,
         new Recording(recorded, scheduler, analysis),
-        new LostWatchEnforcer.Lost(scheduler));
+        new LostWatchEnforcer.Lost(scheduler),
+        new Provoker.Kinds());
   }
 
   /** Makes the findings that wait for later traffic, when there will be none. */
   public void settle() {
     recording.flush();
     analysis.settle();
+    provoked.forget();
   }
 }

@@ -4,6 +4,7 @@ import io.nilwatch.attribution.EchoedTraceparent;
 import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.attribution.WriteRecorder;
 import io.nilwatch.enforcement.Enforcement;
+import io.nilwatch.enforcement.Provoker;
 import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Guards;
@@ -72,6 +73,9 @@ record Features(
     TurnGate turnGate = turns.areOn() ? TurnGate.attach(session, link, turns, server::id) : null;
     if (turnGate != null) {
       gates.add(turnGate);
+    }
+    if (common.rules().policy().provokes()) {
+      gates.add(new Provoker(common.rules().provoked(), session, recorder));
     }
     RecentWrites writes = common.writes();
     WriteRecorder fleetWrites =

@@ -14,6 +14,8 @@ public enum Cause {
   FLUSHED,
   /** A fault left a parked guard unverifiable, so the proxy aborted to be safe. */
   GUARD_LOST,
+  /** Nothing: {@code check --provoke} gave the nil. */
+  PROVOKED,
   /** The server could not be asked, or more than one cause fits. */
   UNKNOWN
 }

@@ -240,7 +240,7 @@ public final class Guards extends SessionListener {
   private Admission admitExec(@Nullable Batch conditional) {
     String spoiled = rewinder.whySpoiled();
     boolean objected = refusal != null || asLost || healer.refusal() != null || spoiled != null;
-    if (watches.away().isEmpty() && !objected && !healer.mayHealLive()) {
+    if (watches.away().isEmpty() && !objected && !session.isProvoked() && !healer.mayHealLive()) {
       healer.stopCopying();
       return Admission.FORWARD;
     }
@@ -265,6 +265,9 @@ public final class Guards extends SessionListener {
     if (session.hasFailedTransaction()) {
       // The server would say the same, but a guard must not hang on having read its errors right.
       return watches.away().isEmpty() ? Admission.FORWARD : abort(EARLIER_ERRORS, conditional);
+    }
+    if (session.isProvoked()) {
+      return exchanges.replaceWith(rewinder.abortWithNil(null, conditional));
     }
     if (conditional == null) {
       healer.healAway();

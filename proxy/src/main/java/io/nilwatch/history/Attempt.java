@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *     {@code MULTI}. Of those that name no watched key, only the first few are kept.
  * @param queued the commands behind that {@code MULTI}, and an {@code EXEC} that Redis refused
  * @param abortedBy for a nil that only a watch can explain, the keys that may have caused it
+ * @param provoked for a provoked nil, the write that it stands for
  * @param lease the latest that an agent has named on the connection, or 0
  * @param toldOf how many of the commands before were in an earlier record, as its window lingered
  * @param cutShort whether commands are missing for lack of room. Such a record proves nothing.
@@ -29,6 +30,7 @@ public record Attempt(
     Ending ending,
     List<Key> abortedBy,
     Retries retries,
+    @Nullable Operation provoked,
     long lease,
     int toldOf,
     boolean cutShort,
@@ -69,6 +71,7 @@ public record Attempt(
         Ending.LONE_WRITE,
         List.of(),
         Retries.NONE,
+        null,
         0,
         0,
         false,
@@ -95,6 +98,7 @@ public record Attempt(
         ending,
         List.of(),
         retries,
+        provoked,
         lease,
         Math.max(0, toldOf - from),
         cutShort,
@@ -153,6 +157,11 @@ public record Attempt(
   /** Whether its transaction names the key, or may. */
   public boolean queues(Key key) {
     return cutShort || queued.stream().anyMatch(it -> it.names(key) || it.hasHiddenKeys());
+  }
+
+  /** In its transaction or before it. */
+  public Stream<Operation> writes() {
+    return Stream.concat(before.stream(), queued.stream()).filter(it -> !it.written().isEmpty());
   }
 
   public Stream<Key> keysQueuedForWriting() {

@@ -42,6 +42,7 @@ final class OpenAttempt {
   private boolean hasLateFailure;
 
   List<Key> abortedBy = List.of();
+  @Nullable Operation provoked;
   boolean abandoned;
   boolean cutShort;
   boolean refused;
@@ -160,6 +161,7 @@ final class OpenAttempt {
               ending,
               List.copyOf(abortedBy),
               retries,
+              provoked,
               session.profile().lease(),
               toldOf,
               cutShort,
@@ -176,6 +178,7 @@ final class OpenAttempt {
     before = List.of();
     queued = List.of();
     abortedBy = List.of();
+    provoked = null;
     retries = Retries.NONE;
     bytes = 0;
     spent = 0;

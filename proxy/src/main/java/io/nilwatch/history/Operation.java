@@ -24,6 +24,7 @@ public final class Operation implements Recorded {
   private static final int BYTES_PER_KEY = 96;
   private static final int MAX_ERROR = 96;
   private static final int MAX_UNINDEXED = 8;
+  private static final Client PROVOKER = new Client(-1, "nilwatch", "--provoke", null);
 
   /** What its connection watched when it was sent. */
   public enum Guard {
@@ -83,6 +84,29 @@ public final class Operation implements Recorded {
     issuedAt = request.sentAt();
     sentAt = issuedAt;
     answeredAt = issuedAt;
+  }
+
+  /** A rival's write to the whole of each key, at this moment. */
+  Operation(List<Key> watched, int database, long now) {
+    client = PROVOKER;
+    note = Note.NONE;
+    command = Command.PROVOKED;
+    this.database = database;
+    keys = watched;
+    written = watched;
+    hiddenKeys = false;
+    conditional = false;
+    guard = Guard.NONE;
+    details = null;
+    position = now;
+    issuedAt = now;
+    sentAt = now;
+    answeredAt = now;
+    change = Change.YES;
+  }
+
+  public boolean isProvoked() {
+    return command == Command.PROVOKED;
   }
 
   /** A read whose keys are not counted still shows its leading one. */

@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one connection's commands into {@link Operation}s and {@link Attempt}s. */
@@ -103,6 +104,11 @@ public final class Recorder extends SessionListener {
   /** Those of the current attempt, up to its {@code MULTI}. Not to be changed. */
   public List<Operation> commandsSoFar() {
     return attempt.before();
+  }
+
+  public Stream<Operation> watchesAndQueued() {
+    return Stream.concat(
+        attempt.before().stream().filter(it -> it.is(Kind.WATCH)), attempt.queued().stream());
   }
 
   public RecentCommands recentCommands() {
@@ -266,10 +272,24 @@ public final class Recorder extends SessionListener {
         results = 0;
         execSentAt = sentAt;
       }
-      case CONFLICT -> end(Ending.NIL, now);
+      case CONFLICT -> {
+        if (session.isProvoked()) {
+          recordRival(sentAt);
+        }
+        end(Ending.NIL, now);
+      }
       case FAILED -> end(Ending.FAILED, now);
       case DISCARDED -> end(Ending.WITHDRAWN, now);
     }
+  }
+
+  /** The {@code EXEC} has waited for every reply, so the rival comes just after the last. */
+  private void recordRival(long execSentAt) {
+    List<Key> keys =
+        session.watches().all().stream().flatMap(it -> it.keys().stream()).distinct().toList();
+    Operation rival = new Operation(keys, session.profile().database(), execSentAt + 1);
+    attempt.provoked = rival;
+    recording.add(rival);
   }
 
   @Override

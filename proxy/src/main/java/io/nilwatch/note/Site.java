@@ -61,6 +61,10 @@ public record Site(List<Frame> frames) {
     return frames.get(0);
   }
 
+  public boolean sharesFunctionWith(Site other) {
+    return frames.stream().anyMatch(frame -> other.frames.stream().anyMatch(frame::isInFunctionOf));
+  }
+
   /** As {@link #parse} reads it. */
   @Override
   public String toString() {

@@ -22,6 +22,7 @@ public final class Analysis implements Recording.Sink {
   private final EventSink events;
   private final Executor thread;
   private final History history;
+  private final ProvokedLoops provoked;
   private final long maxWaitingBytes;
   private final List<Rule> rules;
   private final AtomicInteger queuedBytes = new AtomicInteger();
@@ -44,6 +45,7 @@ public final class Analysis implements Recording.Sink {
     thread = policy.forCheck() ? Runnable::run : background;
     long maxBytes = Runtime.getRuntime().maxMemory() / (policy.forCheck() ? 8 : 128);
     history = new History(maxBytes);
+    provoked = new ProvokedLoops(history, events);
     maxWaitingBytes = maxBytes / 4;
     rules = Stream.of(Rule.values()).filter(rule -> policy.action(rule) != Action.IGNORE).toList();
   }
@@ -61,9 +63,9 @@ public final class Analysis implements Recording.Sink {
     thread.execute(
         () -> {
           batch.forEach(this::take);
-          resume(review -> now - review.attempt.endedAt() > History.RECENT);
+          resume(attempt -> now - attempt.endedAt() > History.RECENT);
           history.forgetOld(now);
-          holdsAny = !waiting.isEmpty() || !history.isEmpty();
+          holdsAny = !waiting.isEmpty() || !history.isEmpty() || !provoked.isEmpty();
           queuedBytes.addAndGet(-weight);
         });
     return true;
@@ -76,7 +78,7 @@ public final class Analysis implements Recording.Sink {
 
   /** Makes the findings that wait for later traffic, when there will be none. */
   public void settle() {
-    thread.execute(() -> resume(review -> true));
+    thread.execute(() -> resume(attempt -> true));
   }
 
   private void take(Recorded recorded) {
@@ -86,6 +88,7 @@ public final class Analysis implements Recording.Sink {
       for (Rule rule : rules) {
         run(new Review(rule, rule == Rule.LINGERING_WATCH ? whole : own, history, policy, events));
       }
+      provoked.onAttempt(own);
       history.add(own);
       return;
     }
@@ -93,8 +96,12 @@ public final class Analysis implements Recording.Sink {
         && write.change() == Change.YES
         && !write.wasQueued()
         && write.guard() != Guard.ITS_KEYS
-        && rules.contains(Rule.MISSING_WATCH)) {
-      run(new Review(Rule.MISSING_WATCH, Attempt.of(write), history, policy, events));
+        && !write.isProvoked()) {
+      Attempt lone = Attempt.of(write);
+      if (rules.contains(Rule.MISSING_WATCH)) {
+        run(new Review(Rule.MISSING_WATCH, lone, history, policy, events));
+      }
+      provoked.onAttempt(lone);
     }
     history.add(recorded);
   }
@@ -111,8 +118,9 @@ public final class Analysis implements Recording.Sink {
     }
   }
 
-  private void resume(Predicate<Review> due) {
-    while (!waiting.isEmpty() && due.test(waiting.getFirst())) {
+  private void resume(Predicate<Attempt> due) {
+    provoked.giveUp(due);
+    while (!waiting.isEmpty() && due.test(waiting.getFirst().attempt)) {
       Review review = waiting.removeFirst();
       waitingBytes -= review.attempt.bytes();
       review.endWait();

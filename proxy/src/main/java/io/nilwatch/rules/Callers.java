@@ -38,6 +38,11 @@ final class Callers {
     return areOne(one, other) || (one.isBy(other.client()) && !areTwo(one, other));
   }
 
+  /** One thread's work is in order, so none of it is a rival, unless it is another request's. */
+  static boolean areOfOneCaller(Operation one, Operation other) {
+    return one.note().isOfSameCaller(other.note()) && !one.note().isOfOtherTrace(other.note());
+  }
+
   /** Whether the write's caller cannot have learnt anything from this read. */
   static boolean isHiddenFrom(Operation read, Operation write) {
     return areTwo(read, write)
@@ -45,9 +50,6 @@ final class Callers {
   }
 
   private static boolean shareFunction(@Nullable Site one, @Nullable Site other) {
-    return one != null
-        && other != null
-        && one.frames().stream()
-            .anyMatch(frame -> other.frames().stream().anyMatch(frame::isInFunctionOf));
+    return one != null && other != null && one.sharesFunctionWith(other);
   }
 }

@@ -53,6 +53,7 @@ final class FalseConflict {
             .filter(it -> it.isBy(retry.client()))
             .takeWhile(
                 it -> it.ending() == Ending.NIL && review.history.isComplete(key, it.startedAt()))
+            .takeWhile(it -> it.provoked() == null)
             .map(FalseConflict::readsOf)
             .takeWhile(theirs -> questions(theirs).equals(questions(reads)))
             .limit(2)

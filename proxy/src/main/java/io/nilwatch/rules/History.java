@@ -138,14 +138,16 @@ final class History {
 
   /** A connection's latest commands or attempts, unless much else has happened since. */
   <T extends Recorded> Stream<T> latestBy(Client client, long since, Class<T> type) {
-    return latest(all, since).stream()
+    return latest(since, type)
         .filter(
             it ->
                 it instanceof Attempt attempt
                     ? attempt.isBy(client)
-                    : ((Operation) it).isBy(client))
-        .filter(type::isInstance)
-        .map(type::cast);
+                    : ((Operation) it).isBy(client));
+  }
+
+  <T extends Recorded> Stream<T> latest(long since, Class<T> type) {
+    return latest(all, since).stream().filter(type::isInstance).map(type::cast);
   }
 
   private static <T extends Recorded> List<T> latest(ArrayDeque<T> oldestFirst, long since) {

@@ -26,7 +26,7 @@ final class MisplacedReads {
     Attempt attempt = review.attempt;
     boolean mayReadAnyKey =
         attempt.before().stream().anyMatch(it -> it.hasHiddenKeys() && it.keys().isEmpty());
-    if (!attempt.wasExecuted() || attempt.cutShort() || mayReadAnyKey) {
+    if (!attempt.wasExecuted() || attempt.cutShort() || mayReadAnyKey || findKeptRead(review)) {
       return;
     }
     review.forEachQueuedWrite(
@@ -42,6 +42,54 @@ final class MisplacedReads {
             review.report(review.finding(key, FIX_EARLY, proof, INDEPENDENT, example).at(read));
           }
         });
+  }
+
+  /**
+   * The provoked attempt needed a read under its watch. A retry that does the same without it has
+   * kept the old answer, whatever it writes. Returns whether there is one.
+   */
+  private static boolean findKeptRead(Review review) {
+    Attempt retry = review.attempt;
+    Operation write = retry.writes().filter(Operation::wasQueued).findFirst().orElse(null);
+    for (Key key : retry.watched().stream().limit(Review.MAX_KEYS).toList()) {
+      Attempt aborted = review.earlierOn(key).findFirst().orElse(null);
+      Operation rival = aborted == null ? null : aborted.provoked();
+      Operation watch = rival == null ? null : retry.watchOn(key, rival.database());
+      if (write == null
+          || aborted == null
+          || rival == null
+          || watch == null
+          || !ProvokedLoops.isRetryOf(aborted, retry)
+          || !ProvokedLoops.isRepeatOf(aborted, write)) {
+        continue;
+      }
+      Operation read =
+          review.history.operationsOn(key, aborted.startedAt()).stream()
+              .filter(it -> it.isRead() || it.hasHiddenKeys())
+              .findFirst()
+              .filter(it -> it.isBefore(rival) && aborted.first().isBefore(it))
+              .filter(it -> !it.wasQueued() && Callers.seemOne(it, aborted.first()))
+              .orElse(null);
+      if (read != null && review.history.isComplete(key, aborted.startedAt())) {
+        List<Step> example =
+            List.of(
+                Step.ofWatch(aborted, key),
+                Step.of(read, key),
+                Step.MULTI,
+                Step.NIL,
+                Step.of(watch, key),
+                Step.MULTI,
+                Step.of(write));
+        Finding.Race race =
+            new Finding.Race(Step.of(read, key), Step.of(rival, key), Step.of(write));
+        review.report(
+            new Finding(review.rule, key, retry.client(), example, FIX_EARLY, null, false)
+                .with(race)
+                .at(read));
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Reads up to the caller's last attempt on the key were for that, unless this repeats it. */

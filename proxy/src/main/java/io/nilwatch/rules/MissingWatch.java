@@ -35,11 +35,12 @@ final class MissingWatch {
     // To add loses nothing, and to empty a cache or fill it after a miss is no update.
     boolean updates = StaleWrite.replaces(write) && !write.is("DEL", "UNLINK");
     StaleWrite stale = updates ? StaleWrite.find(review, write, key) : null;
+    boolean matters = stale != null && matters(review, stale, key);
     if (stale == null
         || stale.read().missed()
         || StaleWrite.hidesValue(stale.read())
         || review.attempt.watchOn(key, write.database()) != null
-        || !(stale.known() || looksLikeRace(review, stale, key))
+        || !matters
         || (write.wasQueued() && LostWatch.usedUpBy(review, write, key) != null)) {
       return;
     }
@@ -48,15 +49,26 @@ final class MissingWatch {
       example.add(Step.MULTI);
     }
     example.addAll(List.of(Step.of(write, key), stale.remark()));
-    String innocent = stale.known() ? null : OTHER_CALLERS;
+    String innocent = stale.known() || stale.overwritten().isProvoked() ? null : OTHER_CALLERS;
     review.report(
         new Finding(review.rule, key, write.client(), example, FIX, innocent, false)
             .with(stale.race(key)));
   }
 
-  private static boolean looksLikeRace(Review review, StaleWrite stale, Key key) {
-    return !review.attempt.isGuarded()
-        && stale.read().guard() != Guard.ITS_KEYS
-        && stale.rivalReadItToo(review, key);
+  private static boolean matters(Review review, StaleWrite stale, Key key) {
+    Attempt aborted =
+        review
+            .earlierOn(key)
+            .filter(it -> it.ending() == Ending.NIL && it.before().contains(stale.read()))
+            .findFirst()
+            .orElse(null);
+    // The nil has told that caller of the change, so only a repeat of its write rests on the read.
+    if (aborted != null) {
+      return ProvokedLoops.isRepeatOf(aborted, stale.write());
+    }
+    return stale.known()
+        || (!review.attempt.isGuarded()
+            && stale.read().guard() != Guard.ITS_KEYS
+            && stale.rivalReadItToo(review, key));
   }
 }

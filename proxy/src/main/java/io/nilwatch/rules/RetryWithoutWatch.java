@@ -71,12 +71,26 @@ public final class RetryWithoutWatch {
             .findFirst()
             .map(read -> Step.of(read, guard))
             .orElse(Step.remark("no new WATCH"));
-    return review.finding(
-        guard,
-        FIX,
-        stale != null && (stale.known() || isSameWork(review, aborted, stale, key)) ? stale : null,
-        own ? OVERWRITES : OTHER_WORK,
-        example(Step.ofWatch(aborted, guard), Step.of(write, key), reread));
+    List<Step> example = example(Step.ofWatch(aborted, guard), Step.of(write, key), reread);
+    boolean same = stale != null && (stale.known() || isSameWork(review, aborted, stale, key));
+    if (!same && isProvokedRetry(review, aborted, write, guard, !reread.keys().isEmpty())) {
+      return new Finding(review.rule, guard, write.client(), example, FIX, null, false);
+    }
+    return review.finding(guard, FIX, same ? stale : null, own ? OVERWRITES : OTHER_WORK, example);
+  }
+
+  /**
+   * A provoked nil stands for a rival that may come at any time, so reading again does not help.
+   * The watch has to be this code's own, and no leak: the attempt read its key or queued it.
+   */
+  private static boolean isProvokedRetry(
+      Review review, Attempt aborted, Operation write, Key guard, boolean reread) {
+    return aborted.provoked() != null
+        && review.attempt.commands().equals(aborted.commands())
+        && (reread || ProvokedLoops.isRepeatOf(aborted, write))
+        && (aborted.queues(guard)
+            || aborted.reads().anyMatch(read -> read.names(guard))
+            || Callers.areOne(aborted.first(), write));
   }
 
   public static List<Step> example(Step watch, Step write, Step between) {

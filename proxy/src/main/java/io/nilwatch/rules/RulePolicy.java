@@ -16,6 +16,7 @@ import java.util.Objects;
  * @param stormLimit the attempt of an enforced storm that is refused
  * @param forCheck whether every command is analysed, and a watch that ends with its connection
  *     counts as lingering
+ * @param provokes whether the first guarded {@code EXEC} of each kind of loop gets nil
  */
 public record RulePolicy(
     Map<Rule, Action> actions,
@@ -23,7 +24,8 @@ public record RulePolicy(
     Duration releaseAfter,
     int stormAfter,
     int stormLimit,
-    boolean forCheck) {
+    boolean forCheck,
+    boolean provokes) {
   private static final Key NO_KEY = new Key("");
 
   public Action action(Rule rule) {

@@ -105,9 +105,11 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
             .filter(it -> !it.isBy(write.client()) || (it.isBefore(write) && !it.ranWith(write)))
             .toList();
     Stream<Operation> byAgent =
-        earlier.stream().filter(it -> it.isBefore(write) && Callers.areOne(it, write));
-    StaleWrite known =
-        among(review, earlier, byAgent.takeWhile(it -> !usesReads(it)), write, key, true);
+        earlier.stream()
+            .filter(it -> it.isBefore(write) && Callers.areOfOneCaller(it, write))
+            .takeWhile(it -> !usesReads(it))
+            .filter(it -> Callers.areOne(it, write));
+    StaleWrite known = among(review, earlier, byAgent, write, key, true);
     if (known != null || write.change() == Change.NO) {
       return known;
     }
@@ -164,7 +166,7 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
                 && !read.missed());
     return changed
         && surelyTouches(change, read)
-        && (!hidesValue(read) || REMOVING.contains(change.command().name()));
+        && (!hidesValue(read) || change.isProvoked() || REMOVING.contains(change.command().name()));
   }
 
   /** Whether the attempt has since read something that changed with it, such as a version. */
@@ -224,7 +226,7 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
 
   private static @Nullable Set<Key> fieldsOf(Operation operation) {
     Details details = operation.details();
-    return details == null ? null : details.fields();
+    return operation.isProvoked() ? Set.of() : details == null ? null : details.fields();
   }
 
   /** Whether the overwritten write followed a read, on its own connection, of the same version. */
@@ -239,6 +241,9 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
   }
 
   Step remark() {
-    return Step.remark("this overwrote another caller's " + overwritten.command().name());
+    return Step.remark(
+        overwritten.isProvoked()
+            ? "this would have overwritten a real rival's write"
+            : "this overwrote another caller's " + overwritten.command().name());
   }
 }

@@ -35,6 +35,7 @@ public final class Session {
   private long execSentAt;
   private boolean execHadArguments;
   private boolean runningQueued;
+  private boolean provoked;
 
   /**
    * Starts as a fresh connection does.
@@ -178,6 +179,7 @@ public final class Session {
       listener.onTransactionEnded(
           outcome, outcome == Outcome.CONFLICT ? guilty : null, sentAt, now);
     }
+    provoked = false;
     watches.clear(now);
   }
 
@@ -248,6 +250,16 @@ public final class Session {
   /** While listeners are told that a command ran: whether an {@code EXEC} ran it. */
   public boolean isRunningQueued() {
     return runningQueued;
+  }
+
+  /** The open transaction is to get nil, whether or not a key has changed. */
+  public void provoke() {
+    provoked = true;
+  }
+
+  /** True until that transaction has ended. */
+  public boolean isProvoked() {
+    return provoked;
   }
 
   public boolean isInMulti() {

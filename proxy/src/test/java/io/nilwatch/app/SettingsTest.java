@@ -61,7 +61,7 @@ class SettingsTest {
                     GuardPolicy.ReleaseWith.UNWATCH,
                     List.of(),
                     List.of()),
-                new RulePolicy(Map.of(), Map.of(), Duration.ofSeconds(1), 10, 50, false),
+                new RulePolicy(Map.of(), Map.of(), Duration.ofSeconds(1), 10, 50, false, false),
                 new TurnPolicy(List.of(), Duration.ofMillis(500)),
                 new Node.Policy(128, new AttributionPolicy(true, null)),
                 Duration.ofSeconds(40),

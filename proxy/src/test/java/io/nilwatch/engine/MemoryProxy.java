@@ -75,6 +75,7 @@ public final class MemoryProxy extends MemorySink implements AfterEachCallback {
   public TurnChannel turnChannel;
   public Map<Rule, Action> actions = Map.of();
   public boolean forCheck;
+  public boolean provokes;
   public ServerInfo info = new ServerInfo("redis", "7.0.0", "standalone");
   public Duration orphanTimeout = Duration.ofSeconds(40);
 
@@ -146,7 +147,7 @@ public final class MemoryProxy extends MemorySink implements AfterEachCallback {
             healAtOnce),
         new Rescue(),
         SharedRules.create(
-            new RulePolicy(actions, Map.of(), RELEASE_AFTER, 10, 50, forCheck),
+            new RulePolicy(actions, Map.of(), RELEASE_AFTER, 10, 50, forCheck, provokes),
             new KeyText(List.of(), List.of()),
             this,
             clock,

@@ -67,7 +67,7 @@ final class Engines implements Server, Scheduler {
                 List.of()),
             new Rescue(),
             SharedRules.create(
-                new RulePolicy(Map.of(), Map.of(), SECOND, 10, 50, false),
+                new RulePolicy(Map.of(), Map.of(), SECOND, 10, 50, false, false),
                 new KeyText(List.of(), List.of()),
                 events,
                 this,
