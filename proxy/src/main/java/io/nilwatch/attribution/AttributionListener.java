@@ -227,7 +227,8 @@ final class AttributionListener extends SessionListener {
     boolean complete = guilty != null && !guilty.isIncomplete() && !session.hadConditions();
     CompletableFuture<Verdict> verdict =
         session.isProvoked() || (guilty != null && guilty.state() == Window.State.LOST)
-            ? CompletableFuture.completedFuture(guilty == null ? Verdict.PROVOKED : Verdict.GUARD_LOST)
+            ? CompletableFuture.completedFuture(
+                guilty == null ? Verdict.PROVOKED : Verdict.GUARD_LOST)
             : judge(suspects, complete, sentAt, now);
 
     boolean allNamed = true;

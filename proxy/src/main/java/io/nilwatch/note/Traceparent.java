@@ -1,5 +1,6 @@
 package io.nilwatch.note;
 
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The W3C header: a version, a trace's id, a span's id and flags, in hex with dashes between. */
@@ -13,21 +14,25 @@ public final class Traceparent {
   private static final int SPAN_LENGTH = 16;
   private static final String ZEROS = "0".repeat(TRACE_LENGTH);
 
+  private static final int[] IS_DIGIT =
+      IntStream.range(0, 128).map(it -> "0123456789abcdef".indexOf(it) < 0 ? 0 : 1).toArray();
+
   private Traceparent() {}
 
-  /** By hand, as an agent may send one with every command. */
+  /** With no branch on the random digits, as an agent may send one with every command. */
   public static boolean isValid(String text) {
     if (text.length() != LENGTH) {
       return false;
     }
+    int digits = 0;
     for (int i = 0; i < LENGTH; i++) {
-      char next = text.charAt(i);
-      boolean dash = i == TRACE_AT - 1 || i == SPAN_AT - 1 || i == FLAGS_AT - 1;
-      if (dash ? next != '-' : (next < '0' || next > '9') && (next < 'a' || next > 'f')) {
-        return false;
-      }
+      digits += IS_DIGIT[Math.min(text.charAt(i), IS_DIGIT.length - 1)];
     }
-    return !text.regionMatches(TRACE_AT, ZEROS, 0, TRACE_LENGTH)
+    return digits == LENGTH - 3
+        && text.charAt(TRACE_AT - 1) == '-'
+        && text.charAt(SPAN_AT - 1) == '-'
+        && text.charAt(FLAGS_AT - 1) == '-'
+        && !text.regionMatches(TRACE_AT, ZEROS, 0, TRACE_LENGTH)
         && !text.regionMatches(SPAN_AT, ZEROS, 0, SPAN_LENGTH);
   }
 
