@@ -158,6 +158,10 @@ public final class Main implements Callable<Integer> {
               paramLabel = "RULE",
               description = "A rule, mistakes (the default), all or none.")
           @Nullable List<String> failOn,
+      @Option(
+              names = Flags.PROVOKE,
+              description = "Give each kind of loop one nil, to test its retry.")
+          boolean provoke,
       @Option(names = "--no-agents", description = "Load no agent into the command.")
           boolean noAgents,
       @Option(names = "--json", description = "Print JSON.") boolean json)
