@@ -1,6 +1,7 @@
 package io.nilwatch.app;
 
 import io.nilwatch.admin.ProxyStatus;
+import io.nilwatch.rules.Severity;
 import io.nilwatch.telemetry.Summary;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -9,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -27,11 +29,12 @@ final class Check {
   private static final long PING_PAUSE_MILLIS = 100;
   private static final long POLL_MILLIS = 20;
 
-  private static final Pattern INFO_IN_TEXT = Pattern.compile("[\\w:.-]+ INFO ");
+  private static final Pattern TEXT_LINE = Pattern.compile("[\\w:.-]+ ([A-Z]+) (\\S*)");
 
   private final TestCommand command;
   private final Map<String, String> variables;
   private final RawSettings raw;
+  private final CheckOptions options;
   private final FailOn failOn;
   private final @Nullable Agents agents;
   private final @Nullable PrintStream json;
@@ -43,14 +46,12 @@ final class Check {
    */
   Check(
       Flags flags,
-      List<String> failOn,
-      @Nullable Agents agents,
-      boolean json,
+      CheckOptions options,
       Map<String, String> environment,
       PrintStream out,
       PrintStream err) {
     RawSettings given = new RawSettings(flags, environment);
-    this.command = new TestCommand(flags.testCommand(), environment, json ? err : null);
+    this.command = new TestCommand(flags.testCommand(), environment, options.json ? err : null);
     this.variables = new HashMap<>(Nilwatch.exportingOnlyIfAsked(environment));
     // Free ports, so that checks can run side by side and beside a proxy.
     for (Setting address : List.of(Setting.LISTEN, Setting.ADMIN)) {
@@ -59,9 +60,10 @@ final class Check {
       }
     }
     this.raw = new RawSettings(flags, variables);
-    this.failOn = new FailOn(failOn, raw);
-    this.agents = agents;
-    this.json = json ? out : null;
+    this.failOn = new FailOn(options.failOn, raw);
+    this.options = options;
+    this.agents = options.noAgents ? null : Agents.besideTheProxy();
+    this.json = options.json ? out : null;
     this.err = err;
     command.refuseToRedirect(raw.one(Setting.UPSTREAM));
     if (Parse.hostPort(raw.one(Setting.LISTEN).text()) == null) {
@@ -96,8 +98,13 @@ final class Check {
     }
     // Closing has worked off the telemetry queue.
     CheckResult result =
-        CheckResult.of(nilwatch.summary(), nilwatch.findingsIgnored(), failOn, status);
-    err.print("\n" + SummaryText.of(result.summary()) + "\n");
+        CheckResult.of(
+            nilwatch.summary(),
+            options.provoke ? nilwatch.provoked() : null,
+            nilwatch.findingsIgnored(),
+            failOn,
+            status);
+    err.print(result.report() + "\n");
     result.messages().forEach(this::say);
     if (json != null) {
       json.println(result.json());
@@ -141,9 +148,11 @@ final class Check {
     } while (!done.test(nilwatch.summary().totals()) && System.nanoTime() - deadline < 0);
   }
 
-  /** A finding's line lands beside the output of the test that caused it. */
+  /** A finding's line lands beside the output of the test that caused it; a hint's waits. */
   private void log(String line) {
-    if (!INFO_IN_TEXT.matcher(line).lookingAt()) {
+    Matcher text = TEXT_LINE.matcher(line);
+    if (!text.lookingAt()
+        || !(text.group(1).equals("INFO") || Severity.of(text.group(2), false) == Severity.HINT)) {
       err.println(line);
     }
   }

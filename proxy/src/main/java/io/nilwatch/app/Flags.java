@@ -8,6 +8,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -87,6 +88,17 @@ final class Flags {
 
   boolean isCheck() {
     return parsed().hasSubcommand() && parsed().subcommand().commandSpec().name().equals("check");
+  }
+
+  /** The same for arguments that could not be parsed. */
+  static boolean namesCheck(String... arguments) {
+    List<String> withValue =
+        Stream.concat(Stream.of(CONFIG), Stream.of(Setting.values()).map(Setting::flag)).toList();
+    int at = 0;
+    while (at < arguments.length && arguments[at].matches("(?s)-(?!-$).*")) {
+      at += withValue.contains(arguments[at]) ? 2 : 1;
+    }
+    return at < arguments.length && arguments[at].equals("check");
   }
 
   boolean provokes() {

@@ -10,13 +10,12 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.security.Security;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The commands. Each gives the exit status. */
@@ -81,7 +80,7 @@ public final class Main implements Callable<Integer> {
       }
       err.println("nilwatch: " + cause.getMessage());
       // Under check, the small statuses belong to the command.
-      if (List.of(arguments).contains("check")) {
+      if (Flags.namesCheck(arguments)) {
         return Check.CANNOT_START;
       }
       return cause instanceof IOException ? CANNOT_START : BAD_SETTINGS;
@@ -152,23 +151,7 @@ public final class Main implements Callable<Integer> {
 
   @Command(
       description = "Runs the command after -- through a proxy at REDIS_URL, and fails on harm.")
-  int check(
-      @Option(
-              names = "--fail-on",
-              paramLabel = "RULE",
-              description = "A rule, mistakes (the default), all or none.")
-          @Nullable List<String> failOn,
-      @Option(
-              names = Flags.PROVOKE,
-              description = "Give each kind of loop one nil, to test its retry.")
-          boolean provoke,
-      @Option(names = "--no-agents", description = "Load no agent into the command.")
-          boolean noAgents,
-      @Option(names = "--json", description = "Print JSON.") boolean json)
-      throws IOException, InterruptedException {
-    Agents agents = noAgents ? null : Agents.besideTheProxy();
-    return new Check(
-            flags, failOn == null ? List.of() : failOn, agents, json, environment, out, err)
-        .run();
+  int check(@Mixin CheckOptions options) throws IOException, InterruptedException {
+    return new Check(flags, options, environment, out, err).run();
   }
 }

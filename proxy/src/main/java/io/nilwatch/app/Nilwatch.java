@@ -10,6 +10,7 @@ import io.nilwatch.fleet.Fleet;
 import io.nilwatch.server.Proxy;
 import io.nilwatch.server.ProxySettings;
 import io.nilwatch.state.StateDirectory;
+import io.nilwatch.telemetry.ProvokedRecord;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Telemetry;
 import io.nilwatch.telemetry.TelemetryStore;
@@ -24,6 +25,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -151,6 +153,10 @@ public final class Nilwatch implements AutoCloseable {
 
   Summary summary() {
     return telemetry.store().summary();
+  }
+
+  List<ProvokedRecord> provoked() {
+    return telemetry.store().provoked();
   }
 
   long findingsIgnored() {

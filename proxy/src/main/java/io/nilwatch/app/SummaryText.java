@@ -69,9 +69,11 @@ final class SummaryText {
     text.healed("Rescued from a leak", summary.rescued());
     text.healed("Let through by healing", summary.healed());
     // The proxy escapes what clients send, but the answer may have come from something else.
-    return text.lines.stream()
-        .map(line -> UNPRINTABLE.matcher(line).replaceAll("?"))
-        .collect(joining("\n", "", "\n"));
+    return text.lines.stream().map(SummaryText::printable).collect(joining("\n", "", "\n"));
+  }
+
+  static String printable(String line) {
+    return UNPRINTABLE.matcher(line).replaceAll("?");
   }
 
   static String count(long number, String noun) {
@@ -354,7 +356,7 @@ final class SummaryText {
     };
   }
 
-  private static String client(ClientRecord client) {
+  static String client(ClientRecord client) {
     return Stream.of(client.name(), client.library(), client.address(), client.instance())
         .filter(Objects::nonNull)
         .collect(joining(", "));
@@ -382,7 +384,7 @@ final class SummaryText {
     lines.add(String.format(Locale.ROOT, format, arguments));
   }
 
-  private static String shown(String key) {
+  static String shown(String key) {
     return key.isEmpty() ? "(the empty key)" : key;
   }
 }

@@ -292,6 +292,8 @@ final class AttributionListener extends SessionListener {
     boolean leaked =
         !window.isEmpty()
             && window.stream().allMatch(watch -> loser.hasInherited(watch, bystander));
+    // A watch that outlasted its lease is a finding of lingering-watch, with no doubt to advise on.
+    boolean mayBeLeak = bystander && !window.get(0).note().isOfOtherLease(loser.note());
     Site watchSite = culprit == null ? attempt.loop().site() : culprit.note().site();
     return new Conflict(
         attempt,
@@ -300,7 +302,7 @@ final class AttributionListener extends SessionListener {
         verdict.cause(),
         verdict.writer(),
         !window.isEmpty() && lingered,
-        bystander && sent != null ? sent.advise(window, attempt.client()) : null,
+        mayBeLeak && sent != null ? sent.advise(window, attempt.client()) : null,
         verdict.peersHeard(),
         culprit == null ? attempt.watchedAt() : culprit.sentAt(),
         leaked ? loser.site() : watchSite,

@@ -8,6 +8,7 @@ import io.nilwatch.event.LoopAttempt;
 import io.nilwatch.event.Writer;
 import io.nilwatch.note.Site;
 import io.nilwatch.rules.Finding;
+import io.nilwatch.rules.Provoked;
 import io.nilwatch.session.BriefCommand;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -49,8 +50,18 @@ final class EventSizes {
   }
 
   static long of(Finding finding) {
+    return ofExample(finding.example());
+  }
+
+  static long of(Provoked nil) {
+    return ofExample(List.of(nil.watch()))
+        + ofExample(nil.transaction())
+        + ofExample(nil.repeated());
+  }
+
+  private static long ofExample(List<Finding.Step> steps) {
     long bytes = BARE;
-    for (Finding.Step step : finding.example()) {
+    for (Finding.Step step : steps) {
       bytes += ofKeys(step.keys()) + of(step.site());
     }
     return bytes;

@@ -1,5 +1,7 @@
 package io.nilwatch.telemetry;
 
+import io.nilwatch.redaction.KeyText;
+import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.rules.Severity;
 import java.util.List;
@@ -42,6 +44,21 @@ public record FindingRecord(
     @Nullable RaceRecord race) {
   /** A command with its keys, or a remark in parentheses. */
   public record StepRecord(String command, @Nullable String site) {
+    private static final int MAX_STEPS = 16;
+    private static final int MAX_KEYS = 4;
+
+    static List<StepRecord> of(List<Finding.Step> steps, KeyText keyText) {
+      return steps.stream().limit(MAX_STEPS).map(step -> of(step, keyText)).toList();
+    }
+
+    static StepRecord of(Finding.Step step, KeyText keyText) {
+      StringBuilder text = new StringBuilder(KeyText.printable(step.command()));
+      step.keys().stream().limit(MAX_KEYS).forEach(key -> text.append(" " + keyText.show(key)));
+      int more = step.keys().size() - MAX_KEYS;
+      return new StepRecord(
+          more > 0 ? text + " (and " + more + " more)" : text.toString(), SiteText.of(step.site()));
+    }
+
     public String text() {
       return command + SiteText.place(" at ", site);
     }

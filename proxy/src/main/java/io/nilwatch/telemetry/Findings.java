@@ -20,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 final class Findings {
   static final int MAX_GROUPS = 256;
 
-  private static final int MAX_STEPS = 16;
-  private static final int MAX_KEYS_PER_STEP = 4;
   private static final String NO_KEY = "(no key)";
 
   private record Group(Rule rule, String pattern, @Nullable String line) {}
@@ -47,7 +45,7 @@ final class Findings {
     Key key = finding.key();
     String pattern = key == null ? NO_KEY : keyText.pattern(key);
     String now = Text.ofNanoTime(System.nanoTime());
-    List<StepRecord> steps = finding.example().stream().limit(MAX_STEPS).map(this::step).toList();
+    List<StepRecord> steps = StepRecord.of(finding.example(), keyText);
     Finding.Race race = finding.race();
     FindingRecord sighting =
         new FindingRecord(
@@ -71,7 +69,10 @@ final class Findings {
             steps,
             race == null
                 ? null
-                : new RaceRecord(step(race.read()), step(race.rival()), step(race.write())));
+                : new RaceRecord(
+                    StepRecord.of(race.read(), keyText),
+                    StepRecord.of(race.rival(), keyText),
+                    StepRecord.of(race.write(), keyText)));
     Sightings group =
         groups.hit(new Group(finding.rule(), pattern, SiteText.lineOf(sighting.site())));
     if (group == null) {
@@ -122,16 +123,5 @@ final class Findings {
 
   synchronized void fade() {
     groups.halve();
-  }
-
-  private StepRecord step(Finding.Step step) {
-    return new StepRecord(stepText(step), SiteText.of(step.site()));
-  }
-
-  private String stepText(Finding.Step step) {
-    StringBuilder text = new StringBuilder(KeyText.printable(step.command()));
-    step.keys().stream().limit(MAX_KEYS_PER_STEP).forEach(k -> text.append(" " + keyText.show(k)));
-    int more = step.keys().size() - MAX_KEYS_PER_STEP;
-    return more > 0 ? text + " (and " + more + " more)" : text.toString();
   }
 }

@@ -10,6 +10,7 @@ import io.nilwatch.event.Healing;
 import io.nilwatch.event.LoopEnd;
 import io.nilwatch.event.Withdrawal;
 import io.nilwatch.rules.Finding;
+import io.nilwatch.rules.Provoked;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -91,6 +92,8 @@ public final class Telemetry implements EventSink, AutoCloseable {
     } else if (event instanceof Finding.Withdrawn gone) {
       worker.offer(
           EventSizes.of(gone.key()), () -> store.findings.withdraw(gone.rule(), gone.key()));
+    } else if (event instanceof Provoked nil) {
+      worker.offer(EventSizes.of(nil), () -> store.add(ProvokedRecord.of(nil, store.keyText())));
     } else if (event instanceof Event.TurnWaited wait) {
       metrics.turnWait(wait.end()).record(wait.nanos(), NANOSECONDS);
     } else if (event instanceof Event.TurnLost lost) {

@@ -1,5 +1,6 @@
 package io.nilwatch.telemetry;
 
+import static java.util.Comparator.comparing;
 import static java.util.Comparator.comparingLong;
 
 import io.nilwatch.command.Glob;
@@ -7,6 +8,7 @@ import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.event.Event;
 import io.nilwatch.event.SidecarName;
 import io.nilwatch.redaction.KeyText;
+import io.nilwatch.rules.Provoked;
 import io.nilwatch.telemetry.Counters.Seen;
 import io.nilwatch.telemetry.Summary.Advised;
 import io.nilwatch.telemetry.Summary.HotSpot;
@@ -48,6 +50,7 @@ public final class TelemetryStore {
   private final Map<List<String>, Advised> advice = new LinkedHashMap<>();
   private final Map<List<String>, HealedRecord> healed = new LinkedHashMap<>();
   private final Map<List<String>, HealedRecord> rescued = new LinkedHashMap<>();
+  private final List<ProvokedRecord> provoked = new ArrayList<>();
   private final Buckets buckets;
   private final IntervalCounts history;
   private Totals sampled = Totals.NONE;
@@ -95,6 +98,17 @@ public final class TelemetryStore {
       Advised one = new Advised(given, 1, 1, time);
       addLatest(advice, one.name(), one, Advised::plus, Advised.MAX);
     }
+  }
+
+  synchronized void add(ProvokedRecord nil) {
+    if (provoked.size() < Provoked.MOST) {
+      provoked.add(nil);
+    }
+  }
+
+  /** In the order that they were given. */
+  public synchronized List<ProvokedRecord> provoked() {
+    return provoked.stream().sorted(comparing(ProvokedRecord::time, Text.BY_TIME)).toList();
   }
 
   /** Gives the record's group. */

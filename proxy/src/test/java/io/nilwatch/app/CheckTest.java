@@ -32,6 +32,19 @@ class CheckTest {
       say() { for command; do printf '%s\\r\\n' "$command" >&3; read -r reply <&3; done; }
       """;
 
+  /** Adds an agent: {@code at} gives the site of the next command. */
+  private static final String AGENT =
+      CLIENT
+          + """
+          probe() { printf '*1\\r\\n$4\\r\\npInG\\r\\n' >&3; read -r <&3; }
+          probe; me=a
+          at() {
+            printf -v site "$1"
+            printf '*5\\r\\n' >&3
+            for word in NILWATCH site "$site" caller $me; do printf '$%s\\r\\n%s\\r\\n' ${#word} "$word" >&3; done
+          }
+          """;
+
   private static final String CORRECT = "say 'WATCH k' MULTI 'SET k 1' EXEC";
   private static final String DROPPED =
       "say 'WATCH cart:1' 'INCR cart:1' MULTI 'SET order:7 1' EXEC";
@@ -41,7 +54,7 @@ class CheckTest {
   void aCorrectProgramPasses() throws Exception {
     Run run = check(CLIENT + CORRECT);
     assertThat(run.err())
-        .contains("1 guarded transaction, 0 got nil", "check passed")
+        .contains("1 guarded transaction, 0 got nil", "add --provoke", "check passed")
         .doesNotContain("no guarded");
     assertThat(run.status()).isZero();
   }
@@ -49,7 +62,7 @@ class CheckTest {
   @Test
   void aMistakeInTheLastMomentFailsTheCheckWithItsFix() throws Exception {
     Run run = check(CLIENT + CROSS_SLOT, "--report", "cross-slot");
-    assertThat(run.err()).contains("WATCH b", "fix ", "check failed on cross-slot");
+    assertThat(run.err()).contains("WATCH b", "Fix ", "check failed on cross-slot");
     assertThat(run.status()).isEqualTo(Check.FINDINGS);
   }
 
@@ -74,14 +87,79 @@ class CheckTest {
             CLIENT
                 + "say 'WATCH k'; "
                 + outsider.formatted(REDIS.port())
-                + "say MULTI 'SET k 1' EXEC");
-    assertThat(run.err()).contains("1 got nil", "Hottest keys");
+                + "say MULTI 'SET k 1' EXEC",
+            "--json");
+    assertThat(run.err()).contains("1 got nil").doesNotContain("Hottest", "--provoke");
+    assertThat(resultOf(run).summary().hotKeys()).hasSize(1);
+  }
+
+  @Test
+  void aRaceIsShownWithItsThreeLinesAndThenItsFix() throws Exception {
+    String race =
+        """
+        at 'buy.py:3 buy\\ntest.py:9 test'; say 'GET race:1'
+        (exec 3<>"/dev/tcp/$REDIS_HOST/$REDIS_PORT"; probe; me=b; at 'stock.py:8 restock'; say 'SET race:1 9')
+        at 'buy.py:4 buy'; say 'WATCH race:1' MULTI; at 'buy.py:5 buy'; say 'SET race:1 4' EXEC
+        """;
+    Run run = check(AGENT + race);
+    assertThat(run.err())
+        .contains(
+            """
+            read-before-watch on race:* (mistake)
+              A key was read before its WATCH, so a write in between goes unnoticed.
+              Stale read     GET race:1
+                               at buy.py:3 buy
+                               from test.py:9 test
+              Rival's write  SET race:1
+                               at stock.py:8 restock
+              Overwrite      SET race:1
+                               at buy.py:5 buy
+              Fix\s""");
+  }
+
+  @Test
+  void provokedNilsAreListedWithWhatCameNextAndNamedWhenTheTestsFail() throws Exception {
+    String loops =
+        """
+        for _ in 1 2; do at 'a.py:1 a'; say 'WATCH a'; at 'a.py:2 a'; say 'RPUSH mail x' MULTI 'SET a 1' EXEC; done
+        read -r <&3; at 'b.py:7 b'; say 'WATCH b' MULTI 'SET b 1' EXEC; exit 3
+        """;
+    Run run = check(AGENT + loops, "--provoke", "--json");
+    assertThat(run.status()).isEqualTo(3);
+    assertThat(run.err())
+        .contains(
+            "WATCH a at a.py:1: it watched again, and committed.\n"
+                + "    The retry repeated RPUSH mail at a.py:2,",
+            "WATCH b at b.py:7: it gave up",
+            "the failure came after 2 provoked nils: WATCH a at a.py:1, WATCH b at b.py:7");
+    assertThat(resultOf(run).provoked())
+        .extracting(nil -> nil.next() + " " + nil.repeated().size())
+        .containsExactly("retried 1", "gave_up 0");
+  }
+
+  @Test
+  void manyNilsThatWereRetriedWellAreOnlyCounted() throws Exception {
+    String loops =
+        """
+        for i in {1..30}; do
+          for _ in 1 2; do at "a.py:$i a"; say "WATCH k:$i" MULTI "SET k:$i 1" EXEC; done; read -r <&3
+        done
+        at 'b.py:7 b'; say 'WATCH b' MULTI 'SET b 1' EXEC
+        """;
+    Run run = check(AGENT + loops, "--provoke");
+    assertThat(run.err())
+        .contains("31 provoked nils", "b.py:7: it gave up", "30 more watched again", "check passed")
+        .doesNotContain("WATCH k:");
+  }
+
+  private static CheckResult resultOf(Run run) {
+    return new Gson().fromJson(run.out(), CheckResult.class);
   }
 
   @Test
   void aWriteDroppedInTheLastMomentFailsTheCheckAndIsInItsJson() throws Exception {
     Run run = check(CLIENT + DROPPED + "; echo '{ test output'", "--json");
-    CheckResult result = new Gson().fromJson(run.out(), CheckResult.class);
+    CheckResult result = resultOf(run);
     assertThat(result.passed()).isFalse();
     assertThat(result.status()).isEqualTo(run.status()).isEqualTo(Check.FINDINGS);
     assertThat(result.failing()).extracting(FindingRecord::keyPattern).containsExactly("cart:*");
@@ -159,6 +237,7 @@ class CheckTest {
         "check --upstream REDIS --ignore lost-watch: -- true | 125 | is not RULE or RULE:GLOB",
         "check --upstream REDIS --ignore lost-wach:k -- true | 125 | the nearest is lost-watch",
         "check --upstream REDIS --listen /absent/n.sock -- true | 125 | is not HOST:PORT",
+        "--redact k check --jsn -- true | 125 | unknown flag --jsn",
         "check -- true | 125 | REDIS_URL is set",
         "check --upstream NOBODY -- true | 125 | Redis does not answer",
         "check --upstream REDIS -- ./absent | 127 | ./absent"
@@ -195,7 +274,7 @@ class CheckTest {
     Summary summary = new Gson().fromJson(json.formatted(dropped, rule, severity), Summary.class);
     List<String> rules = chosen.isBlank() ? List.of() : List.of(chosen.split(" +"));
     FailOn failOn = new FailOn(rules, new RawSettings(new Flags(), Map.of()));
-    assertThat(CheckResult.of(summary, 0, failOn, 0).status()).isEqualTo(status);
+    assertThat(CheckResult.of(summary, null, 0, failOn, 0).status()).isEqualTo(status);
   }
 
   private static Run check(String script, String... flags) throws InterruptedException {

@@ -65,6 +65,7 @@ class MainTest {
         "--heal a --report lingering-watch | --heal: healing needs lingering-watch to be enforced",
         "--trace-ui javascript:alert(1) | is not an http:// or https:// address",
         "--trace-ui http://a:hunter2@jaeger | without credentials",
+        "--redact check --jsn | unknown flag --jsn",
         "--json | --json is only for nilwatch check and report",
         "--enforce lost-watch:k | is not one of",
         "--fail-on all | --fail-on is only for nilwatch check",

@@ -62,7 +62,11 @@ class SitesTest {
     Conflict conflict = lose(pooled.as(transaction));
     assertThat(lineOf(conflict.site())).isEqualTo(loser);
     assertThat(lineOf(conflict.leakSite())).isEqualTo(leak);
-    assertThat(lineOf(conflict.advice().site())).isEqualTo(1);
+    if (transaction.contains("l2")) {
+      assertThat(conflict.advice()).as("the leak is a finding instead").isNull();
+    } else {
+      assertThat(lineOf(conflict.advice().site())).isEqualTo(1);
+    }
     assertThat(conflict.writer().traceparent()).isEqualTo(Notes.trace(9));
   }
 

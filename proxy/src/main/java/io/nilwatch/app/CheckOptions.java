@@ -1,0 +1,23 @@
+package io.nilwatch.app;
+
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Option;
+
+/** The flags that only {@code check} has. */
+final class CheckOptions {
+  @Option(
+      names = "--fail-on",
+      paramLabel = "RULE",
+      description = "A rule, mistakes (the default), all or none.")
+  List<String> failOn = new ArrayList<>();
+
+  @Option(names = Flags.PROVOKE, description = "Give each kind of loop one nil, to test its retry.")
+  boolean provoke;
+
+  @Option(names = "--no-agents", description = "Load no agent into the command.")
+  boolean noAgents;
+
+  @Option(names = "--json", description = "Print JSON.")
+  boolean json;
+}
