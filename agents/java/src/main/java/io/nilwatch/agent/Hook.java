@@ -48,9 +48,10 @@ record Hook(String method, String parameters, Place place) {
           List.of(
               new Hook(
                   "completeAcquire",
-                  "(Ljava/util/concurrent/CompletableFuture;Ljava/lang/Object;)"));
+                  "(Ljava/util/concurrent/CompletableFuture;Ljava/lang/Object;)"),
+              new Hook("release", "(Ljava/lang/Object;)"));
       case "org/apache/commons/pool2/impl/DefaultPooledObject" ->
-          List.of(new Hook("allocate", "()"));
+          List.of(new Hook("allocate", "()"), new Hook("deallocate", "()"));
       default -> null;
     };
   }

@@ -57,6 +57,11 @@ public final class NoteEncoder {
     return bytes;
   }
 
+  /** For a note with no command, which is never a socket's first. */
+  public byte @Nullable [] encodeAlone(Note note) {
+    return introduced ? encode(note, false) : null;
+  }
+
   private boolean isLikeLast(Note note) {
     return note.site() == null
         && note.trace() == null

@@ -1,18 +1,20 @@
 package io.nilwatch.agent.hooks;
 
 import io.lettuce.core.protocol.RedisCommand;
+import io.nilwatch.agent.Note;
 import io.nilwatch.agent.NoteEncoder;
 import io.nilwatch.agent.Verb;
 import io.nilwatch.agent.Window;
 import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 
 /**
  * What outlives the sockets of one Lettuce connection: its name, and its window as the application
  * sees it. Only commands that are done count, since Lettuce replays the others on the next socket.
  */
-final class EndpointState {
+final class EndpointState implements Consumer<Note> {
   private static final int MOST_PENDING = 65_536;
 
   private record Pending(RedisCommand<?, ?, ?> command, Verb verb) {}
@@ -23,6 +25,13 @@ final class EndpointState {
   private final ArrayDeque<Pending> pending = new ArrayDeque<>(4);
   private final Window window = new Window();
   private volatile boolean anyPending;
+  private volatile Consumer<Note> socket = note -> {};
+
+  /** Sends a note by itself. */
+  @Override
+  public void accept(Note note) {
+    socket.accept(note);
+  }
 
   /** The application has sent a command that opens or ends a window or a transaction. */
   void sent(RedisCommand<?, ?, ?> command, Verb verb) {
@@ -53,7 +62,8 @@ final class EndpointState {
     }
   }
 
-  void connected() {
+  void connected(Consumer<Note> socket) {
+    this.socket = socket;
     lock.lock();
     try {
       applyAllDone();

@@ -36,10 +36,20 @@ public final class JedisHooks {
   private Probe probe = new Probe();
   private @Nullable OutputStream probed;
 
-  private JedisHooks() {}
+  private JedisHooks() {
+    sender.sendsOn(this::sendAlone);
+  }
 
   public static void lent(Object pooled) {
-    of(pooled instanceof Jedis jedis ? jedis.getConnection() : (Connection) pooled).sender.lent();
+    senderOf(pooled).lent();
+  }
+
+  public static void returned(Object pooled) {
+    senderOf(pooled).returned();
+  }
+
+  private static Sender senderOf(Object pooled) {
+    return of(pooled instanceof Jedis jedis ? jedis.getConnection() : (Connection) pooled).sender;
   }
 
   /** Jedis has a socket, and is about to put the command in its buffer. */
@@ -86,6 +96,18 @@ public final class JedisHooks {
     byte[] bytes = probe.isAccepted() && !undecided ? encoder.encode(note, cut) : null;
     if (bytes != null) {
       out.write(bytes, 0, bytes.length);
+    }
+  }
+
+  private void sendAlone(Note note) {
+    byte[] bytes = encoder.encodeAlone(note);
+    if (probed != null && bytes != null) {
+      try {
+        probed.write(bytes, 0, bytes.length);
+        probed.flush();
+      } catch (IOException e) {
+        // The socket has failed, and taken the window with it.
+      }
     }
   }
 

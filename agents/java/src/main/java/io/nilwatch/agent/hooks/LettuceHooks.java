@@ -63,6 +63,16 @@ public final class LettuceHooks {
     }
   }
 
+  public static void release(BoundedAsyncPool<?> pool, Object pooled) {
+    returned(pooled);
+  }
+
+  public static void returned(Object pooled) {
+    if (pooled instanceof RedisChannelHandler<?, ?> connection) {
+      senderOf(connection).returned();
+    }
+  }
+
   /** A connection to one node is lent with the connection to its cluster. */
   public static void getConnection(Object node, StatefulRedisClusterConnectionImpl<?, ?> cluster) {
     if (node instanceof RedisChannelHandler<?, ?> connection) {
@@ -108,8 +118,11 @@ public final class LettuceHooks {
   /** The command has reached the object that owns a socket, and that replays after a cut. */
   public static void write(DefaultEndpoint endpoint, RedisCommand<?, ?, ?> command) {
     Note note = noteOf(command);
-    if (note.verb().isBoundary()) {
-      stateOf(endpoint).sent(command, note.verb());
+    Sender sender = note.sender();
+    if (note.verb().isBoundary() && sender != null) {
+      EndpointState state = stateOf(endpoint);
+      state.sent(command, note.verb());
+      sender.sendsOn(state);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.nilwatch.agent.hooks;
 
+import io.lettuce.core.protocol.CommandEncoder;
 import io.lettuce.core.protocol.CommandWrapper;
 import io.lettuce.core.protocol.RedisCommand;
 import io.netty.buffer.ByteBuf;
@@ -10,11 +11,13 @@ import io.netty.channel.ChannelPromise;
 import io.nilwatch.agent.Faults;
 import io.nilwatch.agent.Note;
 import io.nilwatch.agent.Probe;
+import io.nilwatch.agent.Sender;
 import io.nilwatch.agent.Verb;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.RejectedExecutionException;
 
 /**
  * The agent's part of one Lettuce socket, inside TLS and below Lettuce's parser. It both sends the
@@ -40,7 +43,7 @@ final class NoteHandler extends ChannelDuplexHandler {
     Object noted = message;
     try {
       if (!Faults.stopped()) {
-        noted = withNotes(message);
+        noted = withNotes(context, message);
       }
     } catch (RuntimeException | Error e) {
       Faults.stop(e);
@@ -48,11 +51,11 @@ final class NoteHandler extends ChannelDuplexHandler {
     context.write(noted, promise);
   }
 
-  private Object withNotes(Object message) {
+  private Object withNotes(ChannelHandlerContext context, Object message) {
     if (message instanceof Collection<?> batch) {
       List<Object> noted = new ArrayList<>(batch.size());
       for (Object command : batch) {
-        noted.add(withNotes(command));
+        noted.add(withNotes(context, command));
       }
       return noted;
     }
@@ -66,7 +69,7 @@ final class NoteHandler extends ChannelDuplexHandler {
     sawMulti |= note.verb() == Verb.MULTI;
     if (!written) {
       written = true;
-      endpoint.connected();
+      endpoint.connected(alone -> sendLater(context, alone));
       return new Preceded<>(Probe.command(), true, command);
     }
     if (!probe.isAccepted()) {
@@ -76,6 +79,28 @@ final class NoteHandler extends ChannelDuplexHandler {
     // A cut window may yet end with the first command after the handshake.
     byte[] bytes = cut && note.verb() == Verb.KEYLESS ? null : endpoint.encoder.encode(note, cut);
     return bytes == null ? command : new Preceded<>(bytes, false, command);
+  }
+
+  /** Behind the commands that other threads have given to the socket's own. */
+  private void sendLater(ChannelHandlerContext context, Note note) {
+    try {
+      context.executor().execute(() -> sendAlone(context, note));
+    } catch (RejectedExecutionException e) {
+      // The client has shut down, and the window has gone with its socket.
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Lettuce finds a failed socket by itself.
+  private void sendAlone(ChannelHandlerContext context, Note note) {
+    ChannelHandlerContext encoder = context.pipeline().context(CommandEncoder.class);
+    Sender sender = note.sender();
+    // The next borrower's notes may have gone ahead.
+    if (encoder != null && probe.isAccepted() && sender != null && sender.hasLease(note.lease())) {
+      byte[] bytes = endpoint.encoder.encodeAlone(note);
+      if (bytes != null) {
+        encoder.writeAndFlush(Unpooled.wrappedBuffer(bytes));
+      }
+    }
   }
 
   @Override

@@ -163,9 +163,18 @@ class NotesIT extends AgentTest {
 
   private void assertLeases() {
     program.run("watch c {a}1", "set c {a}x 1", "start watch c {a}2", "await");
-    program.run("return c", "borrow c", "watch c {a}3", "set c {a}y 1");
-
     Map<String, String> first = standIn.last("WATCH {a}1").note();
+    program.run("return c");
+    int socket = standIn.last("WATCH {a}1").socket();
+    await("a note by itself, unless the pool ends the window")
+        .atMost(Duration.ofMinutes(1))
+        .pollInterval(Duration.ofMillis(5))
+        .until(
+            () ->
+                !standIn.leases.get(socket).equals(first.get("lease"))
+                    || !standIn.all("UNWATCH").isEmpty());
+    program.run("borrow c", "watch c {a}3", "set c {a}y 1");
+
     Map<String, String> second = standIn.last("WATCH {a}3").note();
     assertThat(standIn.last("WATCH {a}3").socket()).isEqualTo(standIn.last("WATCH {a}1").socket());
     assertThat(first).containsKeys("lease", "site");

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import javax.net.ServerSocketFactory;
 
@@ -34,6 +35,9 @@ final class StandIn implements AutoCloseable {
   }
 
   final List<Command> commands = new CopyOnWriteArrayList<>();
+
+  /** By socket, the latest note's lease, whether or not a command has followed it. */
+  final Map<Integer, String> leases = new ConcurrentHashMap<>();
 
   /** Whether it answers probes and keeps notes to itself. If not, the server gets every byte. */
   volatile boolean answers = true;
@@ -143,6 +147,9 @@ final class StandIn implements AutoCloseable {
           for (int i = 1; i < words.size(); i += 2) {
             note.put(words.get(i), words.get(i + 1));
           }
+          leases.compute(
+              number,
+              (any, old) -> words.contains("lease") ? words.get(words.indexOf("lease") + 1) : old);
         } else {
           Command command = new Command(number, words, note);
           commands.add(command);
