@@ -12,6 +12,7 @@
   <modules>
     <module>lab/kit</module>
     <module>agents/java</module>
+    <module>junit</module>
     <module>proxy</module>
     <module>lab/programs</module>
     <module>lab/agents</module>

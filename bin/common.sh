@@ -51,8 +51,8 @@ build() {
 
 build_proxy() {
   need "$java" "JDK 17 or later"
-  if is_stale "$proxy_jar" agents/java proxy; then
-    build agents/java,proxy "$proxy_jar"
+  if is_stale "$proxy_jar" agents/java junit proxy; then
+    build agents/java,junit,proxy "$proxy_jar"
   fi
 }
 

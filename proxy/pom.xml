@@ -208,6 +208,25 @@
               </resources>
             </configuration>
           </execution>
+          <!-- The extension looks for the jar one directory up. -->
+          <execution>
+            <id>junit</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy-resources</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/junit</outputDirectory>
+              <resources>
+                <resource>
+                  <directory>../junit/target</directory>
+                  <includes>
+                    <include>nilwatch-junit.jar</include>
+                  </includes>
+                </resource>
+              </resources>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>

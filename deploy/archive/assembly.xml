@@ -23,6 +23,11 @@
       <fileMode>0644</fileMode>
     </fileSet>
     <fileSet>
+      <directory>${project.build.directory}/junit</directory>
+      <outputDirectory>junit</outputDirectory>
+      <fileMode>0644</fileMode>
+    </fileSet>
+    <fileSet>
       <directory>${project.basedir}/..</directory>
       <outputDirectory>.</outputDirectory>
       <includes>
@@ -30,6 +35,7 @@
         <include>LICENSE*</include>
         <include>config/*</include>
         <include>deploy/compose/**</include>
+        <include>deploy/github/*</include>
         <include>deploy/kubernetes/**</include>
         <include>docs/**</include>
       </includes>

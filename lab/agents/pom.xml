@@ -33,6 +33,17 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.nilwatch</groupId>
+      <artifactId>nilwatch-junit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>redis.clients</groupId>
       <artifactId>jedis</artifactId>
       <scope>test</scope>

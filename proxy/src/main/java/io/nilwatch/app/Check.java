@@ -5,11 +5,12 @@ import io.nilwatch.rules.Severity;
 import io.nilwatch.telemetry.Summary;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +24,7 @@ final class Check {
   static final int CANNOT_START = 125;
   static final int CANNOT_RUN = 127;
 
-  private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(2);
+  static final Duration CLOSE_PATIENCE = Duration.ofSeconds(2);
   private static final Duration RECORD_PATIENCE = Duration.ofSeconds(5);
   private static final int PINGS = 20;
   private static final long PING_PAUSE_MILLIS = 100;
@@ -37,7 +38,7 @@ final class Check {
   private final CheckOptions options;
   private final FailOn failOn;
   private final @Nullable Agents agents;
-  private final @Nullable PrintStream json;
+  private final PrintStream out;
   private final PrintStream err;
 
   /**
@@ -63,7 +64,7 @@ final class Check {
     this.failOn = new FailOn(options.failOn, raw);
     this.options = options;
     this.agents = options.noAgents ? null : Agents.besideTheProxy();
-    this.json = options.json ? out : null;
+    this.out = out;
     this.err = err;
     command.refuseToRedirect(raw.one(Setting.UPSTREAM));
     if (Parse.hostPort(raw.one(Setting.LISTEN).text()) == null) {
@@ -72,6 +73,8 @@ final class Check {
   }
 
   int run() throws IOException, InterruptedException {
+    // Now, so that a bad path costs no test run, and no earlier log passes for this one.
+    writeSarif(null);
     Nilwatch nilwatch = new Nilwatch(raw, variables, this::log);
     int status;
     try (nilwatch) {
@@ -80,6 +83,10 @@ final class Check {
         throw new IOException(
             "Redis does not answer at %s; start it, or name it with --upstream"
                 .formatted(running.upstream()));
+      }
+      if (options.forJunit) {
+        new TestJudge(nilwatch, raw, out).serve(System.in);
+        return 0;
       }
       String proxy = Report.reachable(nilwatch.address());
       String admin = Report.reachable(nilwatch.adminAddress());
@@ -106,10 +113,17 @@ final class Check {
             status);
     err.print(result.report() + "\n");
     result.messages().forEach(this::say);
-    if (json != null) {
-      json.println(result.json());
+    if (options.json) {
+      out.println(result.json());
     }
+    writeSarif(result);
     return result.status();
+  }
+
+  private void writeSarif(@Nullable CheckResult result) throws IOException {
+    if (options.sarif != null) {
+      Sarif.write(options.sarif, result, Path.of(""));
+    }
   }
 
   /** A busy CI machine can miss one deadline, and its Redis may still be starting. */
@@ -132,27 +146,36 @@ final class Check {
    * that, no retry and no {@code UNWATCH} is still to come.
    */
   private static void settle(Nilwatch nilwatch) throws InterruptedException {
-    await(nilwatch, CLOSE_PATIENCE, totals -> totals.openConnections() == 0);
+    // It may not even have accepted the last connection.
+    Thread.sleep(POLL_MILLIS);
+    await(CLOSE_PATIENCE, () -> nilwatch.summary().totals().openConnections() == 0);
     await(
-        nilwatch,
         RECORD_PATIENCE,
-        totals -> totals.explained() + totals.eventsDropped() >= totals.conflicts());
+        () -> {
+          Summary.Totals totals = nilwatch.summary().totals();
+          return totals.explained() + totals.eventsDropped() >= totals.conflicts();
+        });
     nilwatch.settleFindings();
   }
 
-  private static void await(Nilwatch nilwatch, Duration patience, Predicate<Summary.Totals> done)
-      throws InterruptedException {
+  static void await(Duration patience, BooleanSupplier done) throws InterruptedException {
     long deadline = System.nanoTime() + patience.toNanos();
-    do {
+    while (!done.getAsBoolean() && System.nanoTime() - deadline < 0) {
       Thread.sleep(POLL_MILLIS);
-    } while (!done.test(nilwatch.summary().totals()) && System.nanoTime() - deadline < 0);
+    }
   }
 
   /** A finding's line lands beside the output of the test that caused it; a hint's waits. */
   private void log(String line) {
     Matcher text = TEXT_LINE.matcher(line);
-    if (!text.lookingAt()
-        || !(text.group(1).equals("INFO") || Severity.of(text.group(2), false) == Severity.HINT)) {
+    // The extension would take any line for a part of its test's report.
+    boolean shown =
+        options.forJunit
+            ? text.lookingAt() && text.group(1).equals("ERROR")
+            : !text.lookingAt()
+                || !(text.group(1).equals("INFO")
+                    || Severity.of(text.group(2), false) == Severity.HINT);
+    if (shown) {
       err.println(line);
     }
   }

@@ -1,7 +1,9 @@
 package io.nilwatch.app;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The flags that only {@code check} has. */
@@ -20,4 +22,11 @@ final class CheckOptions {
 
   @Option(names = "--json", description = "Print JSON.")
   boolean json;
+
+  @Option(names = "--sarif", paramLabel = "FILE", description = "Write the findings as SARIF.")
+  @Nullable Path sarif;
+
+  /** In place of a command, the JUnit extension says when its tests begin and end. */
+  @Option(names = Flags.FOR_JUNIT, hidden = true)
+  boolean forJunit;
 }

@@ -19,6 +19,7 @@ import picocli.CommandLine.ParseResult;
 /** The command line, on which every command has an option for each {@link Setting}. */
 final class Flags {
   static final String PROVOKE = "--provoke";
+  static final String FOR_JUNIT = "--for-junit";
 
   private static final String CONFIG = "--config";
   private static final String NO_ATTRIBUTION = "--no-attribution";
@@ -49,7 +50,10 @@ final class Flags {
     } catch (ParameterException e) {
       throw new SettingsException(String.valueOf(e.getMessage()));
     }
-    if (isCheck() && testCommand.isEmpty() && !parsed().subcommand().isUsageHelpRequested()) {
+    if (isCheck()
+        && testCommand.isEmpty()
+        && !parsed().subcommand().hasMatchedOption(FOR_JUNIT)
+        && !parsed().subcommand().isUsageHelpRequested()) {
       throw new SettingsException("check needs a command after --, as in: check -- mvn test");
     }
     if (!isCheck() && !testCommand.isEmpty()) {

@@ -168,6 +168,19 @@ public final class Nilwatch implements AutoCloseable {
     proxy.settleFindings();
   }
 
+  void settleBetweenTests(boolean provokeNext) throws InterruptedException {
+    proxy.settleBetweenTests(provokeNext);
+    telemetry.catchUp();
+  }
+
+  boolean hasAttemptInProgress() {
+    return proxy.hasAttemptInProgress();
+  }
+
+  void forgetFindings() {
+    telemetry.store().forgetFindings();
+  }
+
   boolean awaitFailure() throws InterruptedException {
     return proxy.awaitFailure();
   }

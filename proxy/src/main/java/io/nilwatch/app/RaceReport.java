@@ -15,17 +15,15 @@ import io.nilwatch.telemetry.FindingRecord.StepRecord;
 import io.nilwatch.telemetry.ProvokedRecord;
 import io.nilwatch.telemetry.SiteText;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a check found, for a terminal: the more it weighs, the earlier and the longer. */
 final class RaceReport {
-  static final String STALE_READ = "Stale read";
-  static final String RIVAL = "Rival's write";
-  static final String OVERWRITE = "Overwrite";
-
   private static final int MOST_NILS = 50;
 
   /** With more, those that were retried well are only counted, unless the tests failed. */
@@ -76,9 +74,7 @@ final class RaceReport {
         label = "";
       }
     } else {
-      step(STALE_READ, race.read().command(), race.read().site());
-      step(RIVAL, rivalText(race), race.rival().site());
-      step(OVERWRITE, race.write().command(), race.write().site());
+      rolesIn(race).forEach((role, step) -> step(role, step.command(), step.site()));
     }
     if (finding.site() == null) {
       detail("Client", SummaryText.client(finding.client()));
@@ -88,10 +84,17 @@ final class RaceReport {
     detail("But", finding.innocentReading());
   }
 
-  static String rivalText(RaceRecord race) {
-    return race.rival().command().startsWith(Command.PROVOKED.name())
-        ? "a provoked nil, which stands for another client's write"
-        : race.rival().command();
+  /** In the order of time. */
+  static Map<String, StepRecord> rolesIn(RaceRecord race) {
+    Map<String, StepRecord> roles = new LinkedHashMap<>();
+    roles.put("Stale read", race.read());
+    roles.put(
+        "Rival's write",
+        race.rival().command().startsWith(Command.PROVOKED.name())
+            ? new StepRecord("a provoked nil, which stands for another client's write", null)
+            : race.rival());
+    roles.put("Overwrite", race.write());
+    return roles;
   }
 
   private void inShort(FindingRecord finding) {
@@ -123,7 +126,7 @@ final class RaceReport {
     long wellLeft = well - listed.stream().filter(ProvokedRecord::wasRetriedWell).count();
     long othersLeft = all.size() - listed.size() - wellLeft;
     if (othersLeft > 0) {
-      lines.add("  " + othersLeft + " more that need a look are in the JSON.");
+      lines.add("  " + othersLeft + " more were not simply retried.");
     }
     if (wellLeft > 0) {
       lines.add(

@@ -35,8 +35,11 @@ public final class Provoker implements Gate {
     /** By the first watched key. */
     private final Map<Key, Nil> awaitingRetry = new HashMap<>();
 
-    /** So that the next test has its loops provoked too. */
-    public void forget() {
+    private boolean paused;
+
+    /** So that the next test has its loops provoked too, if it wants. */
+    void startAfresh(boolean provoke) {
+      paused = !provoke;
       seen.clear();
       awaitingRetry.clear();
     }
@@ -50,6 +53,7 @@ public final class Provoker implements Gate {
               && now - earlier.time <= Provoked.PATIENCE
               && (site == null || earlier.site == null || site.sharesFunctionWith(earlier.site));
       if (retry
+          || paused
           || seen.size() == Provoked.MOST
           || !seen.add(site == null ? kindOf(commands) : site)) {
         return false;

@@ -46,6 +46,12 @@ public record SharedRules(
   public void settle() {
     recording.flush();
     analysis.settle();
-    provoked.forget();
+  }
+
+  /** Settles, so that nothing that a test has done is held against the next. */
+  public void startAfresh(boolean provoke) {
+    settle();
+    analysis.forget();
+    provoked.startAfresh(provoke);
   }
 }

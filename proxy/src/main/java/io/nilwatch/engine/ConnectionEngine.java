@@ -14,6 +14,7 @@ import io.nilwatch.event.EventSink;
 import io.nilwatch.guard.Guards;
 import io.nilwatch.guard.Link;
 import io.nilwatch.guard.Rewinder;
+import io.nilwatch.history.Recorder;
 import io.nilwatch.orphan.OpenWindow;
 import io.nilwatch.resp.Batch;
 import io.nilwatch.resp.Inbox;
@@ -49,6 +50,7 @@ public final class ConnectionEngine {
   private final Timers timers;
   private final Session session;
   private final Guards guards;
+  private final Recorder recorder;
   private final OpenWindow openWindow;
   private final @Nullable TurnGate turnGate;
   private final RequestPump requests;
@@ -76,6 +78,7 @@ public final class ConnectionEngine {
     Link link = new EngineLink();
     Features features = Features.attach(session, link, route, common);
     guards = features.guards();
+    recorder = features.recorder();
     openWindow = features.openWindow();
     turnGate = features.turnGate();
     reporter = new SessionReporter(session.profile(), server, events);
@@ -208,6 +211,10 @@ public final class ConnectionEngine {
 
   public boolean hasWindow() {
     return !session.watches().isEmpty();
+  }
+
+  public Recorder recorder() {
+    return recorder;
   }
 
   public boolean mayBeBlocked() {

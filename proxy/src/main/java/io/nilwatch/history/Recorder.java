@@ -297,6 +297,22 @@ public final class Recorder extends SessionListener {
     attempt.tell(Ending.LINGERING, link.now());
   }
 
+  /** Whether an attempt is open that its owner may yet go on with. */
+  public boolean isInProgress() {
+    List<Operation> before = attempt.before();
+    long lease = before.isEmpty() ? 0 : before.get(before.size() - 1).note().lease();
+    return !before.isEmpty() && (lease == 0 || lease == session.profile().lease());
+  }
+
+  /** A test is over. What it has left open is its own, and is not to be told of again. */
+  public void settle() {
+    if (!attempt.before().isEmpty() && results < 0) {
+      boolean mayGoOn = isInProgress() || session.isInMulti();
+      end(session.isInMulti() ? Ending.STILL_IN_MULTI : Ending.LINGERING, link.now());
+      attempt.cutShort = mayGoOn;
+    }
+  }
+
   @Override
   public void onUnobserved(UnobservedReason reason) {
     attempt.cutShort = true;

@@ -81,6 +81,10 @@ public final class Analysis implements Recording.Sink {
     thread.execute(() -> resume(attempt -> true));
   }
 
+  public void forget() {
+    thread.execute(history::forgetAll);
+  }
+
   private void take(Recorded recorded) {
     if (recorded instanceof Attempt whole) {
       // One rule reports a leak, and the others judge the next borrower by its own commands.

@@ -106,6 +106,14 @@ final class History {
     }
   }
 
+  void forgetAll() {
+    while (!all.isEmpty()) {
+      forgetOldest();
+    }
+    conflicts.invalidateAll();
+    idioms.invalidateAll();
+  }
+
   private void forgetOldest() {
     Recorded oldest = all.removeFirst();
     List<Key> keys = keysOf(oldest);

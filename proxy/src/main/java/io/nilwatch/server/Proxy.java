@@ -217,6 +217,24 @@ public final class Proxy implements AutoCloseable {
     loop.thread().submit(rules::settle).awaitUninterruptibly();
   }
 
+  /** The same while the clients stay, so that the next test starts with no past. */
+  public void settleBetweenTests(boolean provokeNext) {
+    loop.thread()
+        .submit(
+            () -> {
+              clients.engines().forEach(engine -> engine.recorder().settle());
+              rules.startAfresh(provokeNext);
+            })
+        .syncUninterruptibly();
+  }
+
+  public boolean hasAttemptInProgress() {
+    return CompletableFuture.supplyAsync(
+            () -> clients.engines().stream().anyMatch(engine -> engine.recorder().isInProgress()),
+            loop.thread())
+        .join();
+  }
+
   private void closeClients() {
     loop.thread()
         .submit(() -> clients.engines().forEach(engine -> engine.close(CloseCause.SHUTDOWN)))

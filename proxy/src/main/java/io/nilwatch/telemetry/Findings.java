@@ -32,12 +32,20 @@ final class Findings {
   }
 
   private final Map<String, FindingRecord> othersByRule = new HashMap<>();
-  private final DecayingTopK<Group, Sightings> groups =
-      new DecayingTopK<>(MAX_GROUPS, group -> new Sightings(), this::onEvicted);
+  private DecayingTopK<Group, Sightings> groups = noGroups();
   private final KeyText keyText;
 
   Findings(KeyText keyText) {
     this.keyText = keyText;
+  }
+
+  private DecayingTopK<Group, Sightings> noGroups() {
+    return new DecayingTopK<>(MAX_GROUPS, group -> new Sightings(), this::onEvicted);
+  }
+
+  synchronized void clear() {
+    groups = noGroups();
+    othersByRule.clear();
   }
 
   /** Returns the group's record with this sighting counted. */

@@ -13,6 +13,7 @@ import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Provoked;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,7 @@ public final class Telemetry implements EventSink, AutoCloseable {
   private static final long QUEUE_BYTES = 8 << 20;
 
   private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(4);
+  private static final Duration CATCH_UP_PATIENCE = Duration.ofSeconds(30);
 
   private final TelemetryStore store;
   private final Metrics metrics;
@@ -60,6 +62,15 @@ public final class Telemetry implements EventSink, AutoCloseable {
 
   public TelemetryStore store() {
     return store;
+  }
+
+  /** Waits until the store has the events so far. */
+  public void catchUp() throws InterruptedException {
+    CountDownLatch done = new CountDownLatch(1);
+    worker.offer(0, done::countDown);
+    if (!done.await(CATCH_UP_PATIENCE.toNanos(), NANOSECONDS)) {
+      metrics.eventsDropped.incrementAndGet();
+    }
   }
 
   /** Works off the queue and flushes spans, but gives up on a stuck log or collector. */

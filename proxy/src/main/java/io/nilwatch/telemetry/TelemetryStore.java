@@ -111,6 +111,12 @@ public final class TelemetryStore {
     return provoked.stream().sorted(comparing(ProvokedRecord::time, Text.BY_TIME)).toList();
   }
 
+  /** And the provoked nils, so that the next test has only its own. */
+  public synchronized void forgetFindings() {
+    findings.clear();
+    provoked.clear();
+  }
+
   /** Gives the record's group. */
   synchronized HealedRecord count(HealedRecord one) {
     return addLatest(
