@@ -205,6 +205,13 @@
                   </includes>
                   <targetPath>java</targetPath>
                 </resource>
+                <resource>
+                  <directory>../agents/python</directory>
+                  <excludes>
+                    <exclude>**/__pycache__/**</exclude>
+                  </excludes>
+                  <targetPath>python</targetPath>
+                </resource>
               </resources>
             </configuration>
           </execution>

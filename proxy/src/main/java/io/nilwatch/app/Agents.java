@@ -1,5 +1,6 @@
 package io.nilwatch.app;
 
+import java.io.File;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,6 +17,7 @@ import java.util.function.Consumer;
 record Agents(Path directory) {
   static final String NOTES = Setting.VARIABLE_PREFIX + "NOTES";
   private static final String JAVA_OPTIONS = "JAVA_TOOL_OPTIONS";
+  private static final String PYTHON_PATH = "PYTHONPATH";
 
   /** A checkout's build, the archive and the image all put them there. */
   static Agents besideTheProxy() {
@@ -37,7 +39,20 @@ record Agents(Path directory) {
       String own = environment.getOrDefault(JAVA_OPTIONS, "");
       variables.put(JAVA_OPTIONS, (own + " " + quoted("-javaagent:" + jar)).strip());
     }
+    addPython(variables, environment.getOrDefault(PYTHON_PATH, ""), warn);
     return variables;
+  }
+
+  /** It comes first, so that its {@code sitecustomize} is the one that Python finds. */
+  private void addPython(Map<String, String> variables, String own, Consumer<String> warn) {
+    String python = directory.resolve("python").toString();
+    if (python.contains(File.pathSeparator)) {
+      warn.accept("running without the Python agent, because PYTHONPATH cannot hold " + python);
+    } else if (!Files.isDirectory(Path.of(python))) {
+      warn.accept("running without the Python agent, because " + python + " is missing");
+    } else {
+      variables.put(PYTHON_PATH, own.isEmpty() ? python : python + File.pathSeparator + own);
+    }
   }
 
   /** The JVM knows both kinds of quote, and no escapes. */

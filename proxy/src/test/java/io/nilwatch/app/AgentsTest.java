@@ -35,9 +35,20 @@ class AgentsTest {
           .isEqualTo(Map.of("NILWATCH_NOTES", "all"));
     }
     assertThat(warnings)
+        .filteredOn(warning -> warning.contains("Java"))
         .satisfiesExactly(
             first -> assertThat(first).endsWith("java/nilwatch-agent.jar is missing"),
             second -> assertThat(second).contains("the = in"));
+  }
+
+  @Test
+  void thePythonAgentComesBeforeTheUsersPathAndAddsNoEmptyEntry() throws IOException {
+    Path python = Files.createDirectory(directory.resolve("python"));
+    Agents agents = new Agents(directory);
+
+    assertThat(agents.variables(Map.of("PYTHONPATH", "src"), warnings::add))
+        .containsEntry("PYTHONPATH", python + ":src");
+    assertThat(agents.variables(Map.of(), warnings::add)).containsEntry("PYTHONPATH", "" + python);
   }
 
   @Test

@@ -1,6 +1,7 @@
 package io.nilwatch.kit;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Where the repository's scripts and the system's programs are. */
@@ -18,8 +19,15 @@ public final class Programs {
   }
 
   /** The path of a program, fetched from the system's packages if it is missing. */
-  public static String fetch(String name) {
-    List<String> lines = ChildProcess.run(List.of(script("fetch"), name)).lines().toList();
+  public static String fetch(String... arguments) {
+    List<String> command = new ArrayList<>(List.of(script("fetch")));
+    command.addAll(List.of(arguments));
+    List<String> lines = ChildProcess.run(command).lines().toList();
     return lines.get(lines.size() - 1);
+  }
+
+  /** The directory of one of Debian's libraries for {@code /usr/bin/python3}. */
+  public static String pythonLibrary(String name) {
+    return fetch("--unpack", "python3-" + name) + "/usr/lib/python3/dist-packages";
   }
 }

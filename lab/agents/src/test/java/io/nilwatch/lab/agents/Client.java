@@ -29,7 +29,11 @@ record Client(
 
   /** Those that reconnect by themselves, and replay what had no reply. */
   static Stream<Client> replaying() {
-    return all().filter(client -> !client.name.equals("jedis"));
+    return all().filter(client -> !client.name.matches("jedis|redis-py.*"));
+  }
+
+  static Stream<Client> notReplaying() {
+    return all().filter(client -> replaying().noneMatch(client::equals));
   }
 
   /** Leaves out frameworks, for tests of what only the client below them can do. */
@@ -44,6 +48,7 @@ record Client(
   private static List<Client> list() {
     List<Client> all = new ArrayList<>(List.of(JEDIS, LETTUCE));
     all.add(new Client("spring", "newest", List.of("pooled"), java("Spring"), NEWEST));
+    all.addAll(PythonProgram.clients());
     if (LONG) {
       for (String version : List.of("4.0.0", "4.4.8", "5.2.0", "6.2.0", "7.5.3")) {
         all.add(jedis(version, () -> JavaProgram.with("redis.clients:jedis:" + version).start()));

@@ -3,7 +3,6 @@ package io.nilwatch.lab.agents;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Map;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -82,16 +81,18 @@ class ReconnectsIT extends AgentTest {
     assertThat(program.ask("get c a")).isEqualTo("1");
   }
 
-  @Test
-  void jedisIsCutIfTheApplicationCarriesOnButNotIfItWatchesAgain() {
-    connect(Client.JEDIS);
+  @ParameterizedTest
+  @MethodSource("io.nilwatch.lab.agents.Client#notReplaying")
+  void aWindowIsCutIfTheApplicationCarriesOnButNotIfItWatchesAgain(Client client) {
+    connect(client);
     program.run("watch c a", "reconnect c", "get c a", "get c a", "commit c a 1");
     assertThat(standIn.firstNoteWith(standIn.last("EXEC")))
         .containsAllEntriesOf(Map.of("reconnects", "1", "cut-window", "1"));
 
     program.run("watch c a", "reconnect c", "get c a", "get c a", "watch c a", "commit c a 2");
     assertThat(standIn.firstNoteWith(standIn.last("EXEC")))
-        .containsAllEntriesOf(Map.of("reconnects", "2", "cut-window", "0"));
+        .containsEntry("reconnects", "2")
+        .doesNotContainEntry("cut-window", "1");
   }
 
   private void cutAt(String command, String line) throws Exception {

@@ -17,10 +17,10 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** What the Java agent costs an application, beside the same one without it, turn by turn. */
-@Command(name = "bin/bench --agent", description = "Measures what the Java agent costs.")
+/** What an agent costs an application, beside the same one without it, turn by turn. */
+@Command(name = "bin/bench --agent", description = "Measures what the agents cost.")
 public final class AgentBench implements Callable<Integer> {
-  private static final List<String> CLIENTS = List.of("Jedis", "Lettuce");
+  private static final List<String> CLIENTS = List.of("Jedis", "Lettuce", "redis-py");
   private static final List<String> WORKLOADS = List.of("set", "get", "transaction");
   private static final int COMMANDS = 1000;
   private static final int WARM_UPS = 40;
@@ -30,6 +30,9 @@ public final class AgentBench implements Callable<Integer> {
 
   @Option(names = "--rounds", description = "Rounds of each workload. Default: 40.")
   private int rounds = 40;
+
+  @Option(names = "--client", description = "Measures only this one. Default: all.")
+  private List<String> clients = CLIENTS;
 
   private final Markdown markdown = new Markdown(System.out);
 
@@ -43,12 +46,12 @@ public final class AgentBench implements Callable<Integer> {
         ProxyProcess proxy = ProxyProcess.start(redis.port())) {
       markdown.table(
           "The application's CPU time", "Client", "Workload", "µs", "With the agent", "Ratio");
-      for (String client : CLIENTS) {
+      for (String client : clients) {
         commands(client, proxy.port());
       }
       markdown.table(
           "Start-up, to the first commit", "Client", "ms", "The agent adds", "In CPU time");
-      for (String client : CLIENTS) {
+      for (String client : clients) {
         starts(client, proxy.port());
       }
     }
@@ -95,6 +98,25 @@ public final class AgentBench implements Callable<Integer> {
         Markdown.number(Spread.of(cpu, pair -> pair.with - pair.without).median(), 0));
   }
 
+  private static ProcessBuilder java(String client, int port, boolean agent) {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    if (agent) {
+      command.add("-javaagent:" + Programs.file("agents/java/target/nilwatch-agent.jar"));
+    }
+    command.addAll(List.of("-XX:+UseSerialGC", "-cp", System.getProperty("java.class.path")));
+    command.addAll(List.of(AgentLoad.class.getName(), client, Integer.toString(port)));
+    return new ProcessBuilder(command);
+  }
+
+  private static ProcessBuilder python(int port, boolean agent) {
+    String program = Programs.file("lab/programs/src/main/python/agent_load.py");
+    ProcessBuilder builder = new ProcessBuilder("/usr/bin/python3", program, "" + port);
+    String first = agent ? Programs.file("agents/python") + ":" : "";
+    builder.environment().put("PYTHONPATH", first + Programs.pythonLibrary("redis"));
+    return builder;
+  }
+
   private static final class Application implements AutoCloseable {
     private final Process process;
     private final BufferedReader output;
@@ -103,15 +125,10 @@ public final class AgentBench implements Callable<Integer> {
     private final double startCpuMillis;
 
     Application(String client, int port, boolean agent) throws IOException {
-      List<String> command = new ArrayList<>();
-      command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-      if (agent) {
-        command.add("-javaagent:" + Programs.file("agents/java/target/nilwatch-agent.jar"));
-      }
-      command.addAll(List.of("-XX:+UseSerialGC", "-cp", System.getProperty("java.class.path")));
-      command.addAll(List.of(AgentLoad.class.getName(), client, Integer.toString(port)));
+      ProcessBuilder builder =
+          client.equals("redis-py") ? python(port, agent) : java(client, port, agent);
       long start = System.nanoTime();
-      process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+      process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
       output = process.inputReader(UTF_8);
       input = new PrintStream(process.getOutputStream(), true, UTF_8);
       answer();

@@ -62,6 +62,17 @@ class ArchiveIT {
   }
 
   @Test
+  void pipInstallsThePythonAgentWithNoNetwork() {
+    Path target = directory.resolve("site-packages");
+    String pip = Programs.fetch("pip");
+    ChildProcess.run(
+        List.of(pip, "install", "--no-index", "--target", "" + target, home + "/agents/python"));
+
+    assertThat(target.resolve("nilwatch_agent/py.typed")).exists();
+    assertThat(target.resolve("nilwatch_agent-" + VERSION + ".dist-info")).isDirectory();
+  }
+
+  @Test
   void java8CanLoadTheClassThatStartsTheAgent() throws IOException {
     try (JarFile jar = new JarFile(home + "/agents/java/nilwatch-agent.jar")) {
       String name = jar.getManifest().getMainAttributes().getValue("Premain-Class");
