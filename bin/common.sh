@@ -22,7 +22,7 @@ need_node() {
 
 # is_stale JAR MODULE...
 is_stale() {
-  local jar=$1 module inputs=("$root/pom.xml" "$root"/agents/python/{,*/}*.py)
+  local jar=$1 module inputs=("$root/pom.xml" "$root"/agents/python/{,*/}*.py "$root/agents/node/src")
   shift
   for module; do
     inputs+=("$root/$module/pom.xml" "$root/$module/src/main")

@@ -212,6 +212,14 @@
                   </excludes>
                   <targetPath>python</targetPath>
                 </resource>
+                <resource>
+                  <directory>../agents/node</directory>
+                  <includes>
+                    <include>package.json</include>
+                    <include>src/**</include>
+                  </includes>
+                  <targetPath>node</targetPath>
+                </resource>
               </resources>
             </configuration>
           </execution>

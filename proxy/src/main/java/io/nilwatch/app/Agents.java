@@ -18,6 +18,7 @@ record Agents(Path directory) {
   static final String NOTES = Setting.VARIABLE_PREFIX + "NOTES";
   private static final String JAVA_OPTIONS = "JAVA_TOOL_OPTIONS";
   private static final String PYTHON_PATH = "PYTHONPATH";
+  private static final String NODE_OPTIONS = "NODE_OPTIONS";
 
   /** A checkout's build, the archive and the image all put them there. */
   static Agents besideTheProxy() {
@@ -40,6 +41,7 @@ record Agents(Path directory) {
       variables.put(JAVA_OPTIONS, (own + " " + quoted("-javaagent:" + jar)).strip());
     }
     addPython(variables, environment.getOrDefault(PYTHON_PATH, ""), warn);
+    addNode(variables, environment.getOrDefault(NODE_OPTIONS, ""), warn);
     return variables;
   }
 
@@ -53,6 +55,20 @@ record Agents(Path directory) {
     } else {
       variables.put(PYTHON_PATH, own.isEmpty() ? python : python + File.pathSeparator + own);
     }
+  }
+
+  /** It comes first, so that it sees a client that another preloaded module loads. */
+  private void addNode(Map<String, String> variables, String own, Consumer<String> warn) {
+    Path entry = directory.resolve("node/src/index.js");
+    if (!Files.isReadable(entry)) {
+      warn.accept("running without the Node.js agent, because " + entry + " is missing");
+      return;
+    }
+    // Before version 12, Node.js knows no quotes here.
+    String path = entry.toString();
+    String word =
+        path.matches("[^ \"]*") ? path : '"' + path.replaceAll("[\"\\\\]", "\\\\$0") + '"';
+    variables.put(NODE_OPTIONS, ("--require " + word + " " + own).strip());
   }
 
   /** The JVM knows both kinds of quote, and no escapes. */

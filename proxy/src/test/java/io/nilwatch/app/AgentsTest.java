@@ -56,6 +56,18 @@ class AgentsTest {
     assertThat(new Variables(Map.of("NILWATCH_NOTES", "all")).checkNames()).isEmpty();
   }
 
+  @Test
+  void nodeReadsThePathWhateverItHasAndKeepsTheUsersOptions() throws IOException {
+    Agents agents = new Agents(directory.resolve("Al's \"new\" \\ tools"));
+    Path source = Files.createDirectories(agents.directory().resolve("node/src"));
+    Files.writeString(source.resolve("index.js"), "console.log('loaded')");
+    Map<String, String> variables =
+        agents.variables(Map.of("NODE_OPTIONS", "--title=mine"), warnings::add);
+
+    assertThat(ChildProcess.run(List.of("node", "-p", "process.title"), variables).lines())
+        .containsExactly("loaded", "mine");
+  }
+
   private Agents withEmptyJar(String name) throws IOException {
     Path java = Files.createDirectories(directory.resolve(name).resolve("java"));
     Files.createFile(java.resolve("nilwatch-agent.jar"));

@@ -21,6 +21,9 @@ record Client(
   private static final Supplier<Program> NEWEST = () -> new JavaProgram().start();
   static final Client JEDIS = jedis("newest", NEWEST);
   static final Client LETTUCE = lettuce("newest", NEWEST);
+  private static final Supplier<Program> NEWEST_NODE = () -> new NodeProgram().start();
+  static final Client IOREDIS = ioredis("newest", NEWEST_NODE);
+  static final Client NODE_REDIS = nodeRedis("newest", NEWEST_NODE);
   private static final List<Client> ALL = list();
 
   static Stream<Client> all() {
@@ -29,11 +32,12 @@ record Client(
 
   /** Those that reconnect by themselves, and replay what had no reply. */
   static Stream<Client> replaying() {
-    return all().filter(client -> !client.name.matches("jedis|redis-py.*"));
+    return all().filter(client -> !client.name.matches("jedis|node-redis|redis-py.*"));
   }
 
+  /** Leaves out node-redis, which lets no application carry on after a cut. */
   static Stream<Client> notReplaying() {
-    return all().filter(client -> replaying().noneMatch(client::equals));
+    return all().filter(client -> client.name.matches("jedis|redis-py.*"));
   }
 
   /** Leaves out frameworks, for tests of what only the client below them can do. */
@@ -46,7 +50,7 @@ record Client(
   }
 
   private static List<Client> list() {
-    List<Client> all = new ArrayList<>(List.of(JEDIS, LETTUCE));
+    List<Client> all = new ArrayList<>(List.of(JEDIS, LETTUCE, IOREDIS, NODE_REDIS));
     all.add(new Client("spring", "newest", List.of("pooled"), java("Spring"), NEWEST));
     all.addAll(PythonProgram.clients());
     if (LONG) {
@@ -56,6 +60,9 @@ record Client(
       for (String version : List.of("6.0.9", "6.3.2", "6.8.2", "7.0.0")) {
         all.add(lettuce(version, () -> withLettuce(version).start()));
       }
+      NodeProgram.OTHERS.forEach(
+          (version, launcher) ->
+              all.addAll(List.of(ioredis(version, launcher), nodeRedis(version, launcher))));
     }
     return all;
   }
@@ -74,6 +81,15 @@ record Client(
   private static Client lettuce(String version, Supplier<Program> launcher) {
     List<String> pools = List.of("GenericObjectPool", "BoundedAsyncPool");
     return new Client("lettuce", version, pools, java("Lettuce"), launcher);
+  }
+
+  private static Client ioredis(String version, Supplier<Program> launcher) {
+    return new Client("ioredis", version, List.of("generic-pool"), NodeProgram.SOURCE, launcher);
+  }
+
+  private static Client nodeRedis(String version, Supplier<Program> launcher) {
+    List<String> pools = List.of("RedisClientPool", "generic-pool");
+    return new Client("node-redis", version, pools, NodeProgram.SOURCE, launcher);
   }
 
   private static String java(String driver) {

@@ -172,7 +172,8 @@ class NotesIT extends AgentTest {
         .until(
             () ->
                 !standIn.leases.get(socket).equals(first.get("lease"))
-                    || !standIn.all("UNWATCH").isEmpty());
+                    || standIn.commands.stream()
+                        .anyMatch(one -> one.is("UNWATCH") || one.is("RESET")));
     program.run("borrow c", "watch c {a}3", "set c {a}y 1");
 
     Map<String, String> second = standIn.last("WATCH {a}3").note();

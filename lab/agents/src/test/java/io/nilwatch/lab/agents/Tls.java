@@ -25,6 +25,15 @@ final class Tls {
         "-Djavax.net.ssl.trustStore=" + store(), "-Djavax.net.ssl.trustStorePassword=" + PASSWORD);
   }
 
+  /** The path of a PEM file. */
+  static String certificate() {
+    Path file = STORE.resolveSibling("loopback.pem");
+    if (!Files.exists(file)) {
+      keytool(store(), "-exportcert", "-rfc", "-file", file.toString());
+    }
+    return file.toString();
+  }
+
   static ServerSocketFactory server() throws IOException, GeneralSecurityException {
     KeyManagerFactory keys = KeyManagerFactory.getInstance("PKIX");
     keys.init(
@@ -36,12 +45,17 @@ final class Tls {
 
   private static Path store() {
     if (!Files.exists(STORE)) {
-      String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
-      List<String> command = new ArrayList<>(List.of(keytool, "-keystore", STORE.toString()));
       String flags = "-genkeypair -keyalg EC -validity 3650 -dname CN=test -ext SAN=ip:127.0.0.1";
-      command.addAll(List.of((flags + " -storepass " + PASSWORD).split(" ")));
-      ChildProcess.run(command);
+      keytool(STORE, flags.split(" "));
     }
     return STORE;
+  }
+
+  private static void keytool(Path store, String... flags) {
+    String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
+    List<String> command = new ArrayList<>(List.of(keytool, "-keystore", store.toString()));
+    command.addAll(List.of("-storepass", PASSWORD));
+    command.addAll(List.of(flags));
+    ChildProcess.run(command);
   }
 }
