@@ -30,7 +30,8 @@ final class Check {
   private static final long PING_PAUSE_MILLIS = 100;
   private static final long POLL_MILLIS = 20;
 
-  private static final Pattern TEXT_LINE = Pattern.compile("[\\w:.-]+ ([A-Z]+) (\\S*)");
+  private static final Pattern TEXT_LINE =
+      Pattern.compile("[\\w:.-]+ ([A-Z]+) (\\S*)( \\(possible\\))?");
 
   private final TestCommand command;
   private final Map<String, String> variables;
@@ -165,17 +166,16 @@ final class Check {
     }
   }
 
-  /** A finding's line lands beside the output of the test that caused it; a hint's waits. */
+  /** A mistake's line lands beside the output of the test that made it; lesser findings wait. */
   private void log(String line) {
     Matcher text = TEXT_LINE.matcher(line);
+    String level = text.lookingAt() ? text.group(1) : "";
+    boolean lesser =
+        level.equals("INFO")
+            || (!level.isEmpty()
+                && Severity.of(text.group(2), text.group(3) != null) != Severity.MISTAKE);
     // The extension would take any line for a part of its test's report.
-    boolean shown =
-        options.forJunit
-            ? text.lookingAt() && text.group(1).equals("ERROR")
-            : !text.lookingAt()
-                || !(text.group(1).equals("INFO")
-                    || Severity.of(text.group(2), false) == Severity.HINT);
-    if (shown) {
+    if (options.forJunit ? level.equals("ERROR") : !lesser) {
       err.println(line);
     }
   }

@@ -62,7 +62,8 @@ class CheckTest {
   @Test
   void aMistakeInTheLastMomentFailsTheCheckWithItsFix() throws Exception {
     Run run = check(CLIENT + CROSS_SLOT, "--report", "cross-slot");
-    assertThat(run.err()).contains("WATCH b", "Fix ", "check failed on cross-slot");
+    assertThat(run.err())
+        .contains("WARN cross-slot", "WATCH b", "Fix ", "check failed on cross-slot");
     assertThat(run.status()).isEqualTo(Check.FINDINGS);
   }
 
@@ -179,7 +180,8 @@ class CheckTest {
   void aWatchLeftOpenIsShownAndFailsOnlyIfChosen() throws Exception {
     Run shown = check(CLIENT + "say 'WATCH k'");
     assertThat(shown.err())
-        .contains("lingering-watch on k (possible)", "still open", "no guarded transaction ran");
+        .contains("lingering-watch on k (possible)", "still open", "no guarded transaction ran")
+        .doesNotContain("WARN lingering-watch");
     assertThat(shown.status()).isZero();
 
     // The connection outlives the command, and keeps its output open too.
