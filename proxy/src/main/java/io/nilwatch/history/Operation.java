@@ -30,7 +30,7 @@ public final class Operation implements Recorded {
   public enum Guard {
     NONE,
     OTHER_KEYS,
-    /** A key that it writes, or for a read one that it reads. */
+    /** A key that it writes, or for a read one that it reads; and not by an earlier borrower. */
     ITS_KEYS
   }
 

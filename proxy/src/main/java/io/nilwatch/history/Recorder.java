@@ -201,6 +201,7 @@ public final class Recorder extends SessionListener {
       Watch watch = request.keyCount() == 0 ? null : session.watches().watchOn(request, i);
       if (watch != null
           && watch.isIn(database)
+          && !watch.note().isOfOtherLease(request.note)
           && request.mayWriteKey(i) == request.command().writes()) {
         guard = Guard.ITS_KEYS;
       }

@@ -90,7 +90,14 @@ final class FalseConflict {
 
   /** The reads of its watched keys, or none unless they show all that it went by. */
   private static List<Operation> readsOf(Attempt attempt) {
-    List<Operation> reads = attempt.reads().filter(it -> it.guard() == Guard.ITS_KEYS).toList();
+    List<Operation> reads =
+        attempt
+            .reads()
+            .filter(
+                it ->
+                    it.guard() == Guard.ITS_KEYS
+                        && it.keys().stream().anyMatch(attempt::isWatching))
+            .toList();
     Set<Key> unread = new HashSet<>(attempt.watched());
     reads.forEach(read -> read.keys().forEach(unread::remove));
     // A key that was absent can abort a transaction only by really being written.

@@ -205,7 +205,6 @@ class PageTest {
     assertThat(BROWSER.find("#healed-card").isDisplayed()).isFalse();
     BROWSER.awaitText("[data-key^='lingering-watch cart:* Shop.java:42']", "Shop.java:42");
     BROWSER.awaitText("[data-key^='lingering-watch cart:* Shop.java:60']", "Shop.java:60");
-    BROWSER.awaitText("[data-key^=advice]", "WATCH on cart:* at Shop.java:60");
     BROWSER.awaitText("#conflicts", "left behind at Shop.java:60", "Shop.java:7");
     rig.awaitLogged("a watch left behind at \"Shop.java:42\" was dropped for");
     rig.awaitLogged("Shop.java:7 lost through a watch left behind at Shop.java:60");

@@ -11,6 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the rules make of knowing the caller. */
 class AgentRulesTest {
@@ -121,6 +122,32 @@ class AgentRulesTest {
 
   private static String lineOf(Step step) {
     return step.command() + " " + step.site().innermost().line();
+  }
+
+  /** The stage fails on any fault in a rule. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void noMixOfNotesUpsetsARule(boolean provokes) {
+    stage.proxy.provokes = provokes;
+    Random random = new Random(Long.getLong("nilwatch.seed", 1));
+    String[] commands =
+        "WATCH #,WATCH # #,GET #,GET #,SET # 1,INCR #,TX SET # 2,TX INCR #,MULTI,EXEC,UNWATCH,DISCARD"
+            .split(",");
+    for (int i = 0; i < 400; i++) {
+      String note = "c%d l%d t%d f:%d".formatted(random.ints(4, 0, 3).boxed().toArray());
+      String command =
+          random.nextInt(50) == 0 ? "drops" : commands[random.nextInt(commands.length)];
+      stage.play(
+          "%s[%s] %s"
+              .formatted(
+                  "AB".charAt(random.nextInt(2)),
+                  note,
+                  command.replaceFirst("#", "k" + random.nextInt(2)).replace("#", "j")));
+      if (i % 100 == 0) {
+        stage.play("~").findings();
+      }
+    }
+    assertThat(stage.summary()).contains("lingering-watch *");
   }
 
   @Test
