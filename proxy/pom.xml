@@ -191,7 +191,7 @@
         <executions>
           <execution>
             <id>agents</id>
-            <phase>prepare-package</phase>
+            <phase>process-classes</phase>
             <goals>
               <goal>copy-resources</goal>
             </goals>

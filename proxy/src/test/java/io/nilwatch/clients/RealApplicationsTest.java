@@ -23,9 +23,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Runs {@code nilwatch check}, with no flag but the server's address and {@code --json}, on
- * concurrent programs that use real libraries. Each finds its variant in {@code SCENARIO}, and ends
- * by printing "lost" and how many updates, jobs or refusals its own data show to be missing.
+ * Runs {@code nilwatch check}, with its agents and {@code --provoke}, on concurrent programs that
+ * use real libraries. Each finds its variant in {@code SCENARIO}, and ends by printing "lost" and
+ * how many updates, jobs or refusals its own data show to be missing.
  */
 @EnabledIfSystemProperty(named = "nilwatch.long", matches = "true")
 class RealApplicationsTest {
@@ -37,19 +37,22 @@ class RealApplicationsTest {
       delimiter = '|',
       textBlock =
           """
-          # program       | scenario         | nils  | loses | finds, with ? if only possible
-          rq_jobs.py      | correct          | true  | false | ''
-          rq_jobs.py      | watches once     | true  | true  | retry-without-watch
-          celery_tasks.py | plain            |       |       | ''
-          celery_tasks.py | prefixed         | false |       | wrong-key?
-          spring          | pooled           | true  | false | ''
-          spring          | unpooled replace | true  | false | ''
-          spring          | pooled replace   | true  | true  | lingering-watch?
-          resque_jobs.js  | separate         |       | false | ''
-          resque_jobs.js  | shared           |       | true  | lost-watch
-          rate_limits.js  | 2 separate       | true  | false | ''
-          rate_limits.js  | 2 shared         |       | true  | lost-watch
-          rate_limits.js  | 3 shared         | false | false | ''
+          # program          | scenario         | nils  | loses | finds, with ? if only possible
+          rq_jobs.py         | correct          | true  | false | ''
+          rq_jobs.py         | watches once     | true  | true  | retry-without-watch
+          celery_tasks.py    | plain            |       |       | ''
+          celery_tasks.py    | prefixed         | false |       | wrong-key?
+          beaker_locks.py    | plain            | true  | false | write-in-window
+          taskflow_jobs.py   | plain            |       | false | ''
+          redis_py_counts.py | plain            | true  | false | ''
+          spring             | pooled           | true  | false | ''
+          spring             | unpooled replace | true  | false | ''
+          spring             | pooled replace   | true  | true  | lingering-watch
+          resque_jobs.js     | separate         |       | false | ''
+          resque_jobs.js     | shared           |       | true  | lost-watch
+          rate_limits.js     | 2 separate       | true  | false | ''
+          rate_limits.js     | 2 shared         |       | true  | lost-watch
+          rate_limits.js     | 3 shared         | false | false | ''
           """)
   void theVerdictAgreesWithTheData(
       String program, String scenario, Boolean nils, Boolean loses, String finds) throws Exception {
@@ -63,7 +66,8 @@ class RealApplicationsTest {
       JsonObject result =
           JsonParser.parseString(output.substring(output.indexOf("{\"passed\""))).getAsJsonObject();
       long conflicts =
-          result.getAsJsonObject("summary").getAsJsonObject("totals").get("conflicts").getAsLong();
+          result.getAsJsonObject("summary").getAsJsonObject("totals").get("conflicts").getAsLong()
+              - result.getAsJsonArray("provoked").size();
       List<String> findings =
           result.getAsJsonObject("summary").getAsJsonArray("findings").asList().stream()
               .map(JsonElement::getAsJsonObject)
@@ -76,7 +80,7 @@ class RealApplicationsTest {
                           + one.get("severity").getAsString())
               .toList();
       System.out.printf(
-          "%s, %s: status %s, %s nils, %s, %s%n",
+          "%s, %s: status %s, %s nils unprovoked, %s, %s%n",
           program, scenario, status, conflicts, lost.group(), findings);
 
       // With no proxy too, a Celery worker that stops may lose a task to a BRPOP that it never
@@ -100,7 +104,7 @@ class RealApplicationsTest {
 
   private List<String> command(RedisServer redis, String program) throws URISyntaxException {
     List<String> command = new ArrayList<>(ProxyProcess.command());
-    command.addAll(List.of("check", "--upstream", redis.address(), "--json", "--"));
+    command.addAll(List.of("check", "--upstream", redis.address(), "--json", "--provoke", "--"));
     if (program.equals("spring")) {
       command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
       command.addAll(
