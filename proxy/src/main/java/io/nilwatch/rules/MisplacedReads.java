@@ -125,7 +125,8 @@ final class MisplacedReads {
   /** Whether a read under the watch gives the write what it needs, so that the first was a look. */
   private static boolean mayReplace(Operation guarded, Operation early, Operation write) {
     return StaleWrite.mayRead(guarded, early)
-        || (!StaleWrite.hidesValue(guarded) && StaleWrite.mayTouch(write, guarded));
+        || ((!StaleWrite.hidesValue(guarded) || !StaleWrite.mayUndo(write))
+            && StaleWrite.mayTouch(write, guarded));
   }
 
   /** A read that is queued behind the write only fetches the result. */

@@ -18,6 +18,10 @@ final class MissingWatch {
       "The read and the write may be those of different callers of a pool, or the last writer may"
           + " be meant to win.";
 
+  private static final String OTHER_FIELDS =
+      "The fields that are written may not depend on the read, and the last writer may be meant to"
+          + " win, as with a time stamp.";
+
   private MissingWatch() {}
 
   static void find(Review review) {
@@ -49,7 +53,9 @@ final class MissingWatch {
       example.add(Step.MULTI);
     }
     example.addAll(List.of(Step.of(write, key), stale.remark()));
-    String innocent = stale.known() || stale.overwritten().isProvoked() ? null : OTHER_CALLERS;
+    boolean depends = stale.read().guard() == Guard.ITS_KEYS || stale.replacesWhatWasRead();
+    boolean oneCaller = stale.known() || stale.overwritten().isProvoked();
+    String innocent = !oneCaller ? OTHER_CALLERS : depends ? null : OTHER_FIELDS;
     review.report(
         new Finding(review.rule, key, write.client(), example, FIX, innocent, false)
             .with(stale.race(key)));

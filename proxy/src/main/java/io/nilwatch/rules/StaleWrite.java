@@ -64,6 +64,11 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
         && !write.isConditional();
   }
 
+  /** Whatever its reply. */
+  static boolean mayUndo(Operation write) {
+    return REPLACING.contains(write.command().name()) || UNDOING.contains(write.command().name());
+  }
+
   /** To find nothing there is to know all that there is to know. */
   static boolean hidesValue(Operation read) {
     return PRESENCE.contains(read.command().name()) && !read.missed();
@@ -234,6 +239,18 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
     return review.history.operationsOn(key, review.since()).stream()
         .filter(it -> it.isBy(overwritten.client()) && it.isRead() && it.canInform(overwritten))
         .anyMatch(it -> it.database() == read.database() && mayRead(it, read));
+  }
+
+  /**
+   * Whether the write replaces all that was read. A caller that loads a record and sets some of its
+   * fields may have read it for the others, and taken these from the clock, say.
+   */
+  boolean replacesWhatWasRead() {
+    Set<Key> asked = fieldsOf(read);
+    Set<Key> set = fieldsOf(write);
+    return asked != null
+        && set != null
+        && (set.isEmpty() || (!asked.isEmpty() && set.containsAll(asked)));
   }
 
   Finding.Race race(Key key) {

@@ -43,6 +43,8 @@ class AgentRulesTest {
         X SET k 0; A[c1 t1] WATCH k, GET k, UNWATCH; B SET k 5; A[c1 t1] SET k 1
       the guard is on another key | missing-watch b
         X SET b 0; A[c1 t1] WATCH a, GET a, GET b; B SET b 5; A[c1 t1] TX SET a 1, SET b 1
+      a field is read and written back | missing-watch h
+        X HSET h n 0; A[c1 t1] HGET h n; B HINCRBY h n 1; A[c1 t1] HSET h n 1 at 9
       an item is popped twice | lost-watch h
         X HSET h f 1; A[c1 pop:1] WATCH h; B[c2 pop:1] WATCH h; A[c1 pop:2] TX HGET h f; B[c2 pop:2] TX HGET h f; A[c1 pop:3] TX HDEL h f; B[c2 pop:3] TX HDEL h f
       one WATCH for two transactions | lost-watch k
@@ -77,6 +79,8 @@ class AgentRulesTest {
         X SET b 0; A[c1 t1] GET b; B TX SET b 5, INCR v; A[c1 t1] WATCH v, GET v; A[c1 t1] TX SET b 1, INCR v
       a correct loop |
         A[c1 l1 t1] WATCH k, GET k; B SET k x; A[c1 l1 t1] TX SET k 1 = nil; C[c1 l1 t1] WATCH k, GET k; C[c1 l1 t1] TX SET k y
+      two requests load a session and stamp it (Spring Session) | missing-watch s?
+        X HSET s at 0; A[c1 t1] HGETALL s; B[c2 t2] HGETALL s, HMSET s at 1 b 1; A[c1 t1] EXISTS s, HMSET s at 2 a 1
       a thread that is not known to do one piece of work | missing-watch k?
         X SET k 0; A[c1 view:1] GET k; B GET k, SET k 1; A[c1 put:2] SET k 2
       """;

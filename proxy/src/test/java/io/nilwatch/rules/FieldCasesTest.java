@@ -47,6 +47,8 @@ class FieldCasesTest {
         A HGET h f; B HSET h f 1; A WATCH h; A TX HSET h g 1 = commit
       a key changes and changes back (arq) |
         A WATCH k, EXISTS k; B PSETEX k 9000 1; A TX SET z 1 = nil; B DEL k; A WATCH k, EXISTS k; A TX SET z 1 = commit
+      a list is renamed if it is still there (Spring Data Redis) |
+        X RPUSH k 1; A LLEN k, WATCH k, EXISTS k; A TX RENAME k j = commit
       a guard with many reads |
         A WATCH c, HGET c open, MGET a b d e f g h i; B HSET c open 0; A TX SET report 1 = nil
       keys whose hashCode collides |
