@@ -53,6 +53,8 @@ class RealApplicationsTest {
           rate_limits.js     | 2 separate       | true  | false | ''
           rate_limits.js     | 2 shared         |       | true  | lost-watch
           rate_limits.js     | 3 shared         | false | false | ''
+          feature_flags.js   | own              | true  | false | ''
+          feature_flags.js   | stale            | true  | false | lingering-watch?
           """)
   void theVerdictAgreesWithTheData(
       String program, String scenario, Boolean nils, Boolean loses, String finds) throws Exception {

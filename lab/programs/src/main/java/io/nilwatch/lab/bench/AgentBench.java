@@ -12,6 +12,7 @@ import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -20,15 +21,17 @@ import picocli.CommandLine.Option;
 /** What an agent costs an application, beside the same one without it, turn by turn. */
 @Command(name = "bin/bench --agent", description = "Measures what the agents cost.")
 public final class AgentBench implements Callable<Integer> {
-  private static final List<String> CLIENTS = List.of("Jedis", "Lettuce", "redis-py");
+  private static final List<String> CLIENTS =
+      List.of("Jedis", "Lettuce", "redis-py", "ioredis", "node-redis");
   private static final List<String> WORKLOADS = List.of("set", "get", "transaction");
   private static final int COMMANDS = 1000;
-  private static final int WARM_UPS = 40;
   private static final int STARTS = 7;
 
   private record Pair(double without, double with) {}
 
-  @Option(names = "--rounds", description = "Rounds of each workload. Default: 40.")
+  @Option(
+      names = "--rounds",
+      description = "Rounds of each workload, after as many to warm up. Default: 40.")
   private int rounds = 40;
 
   @Option(names = "--client", description = "Measures only this one. Default: all.")
@@ -63,7 +66,7 @@ public final class AgentBench implements Callable<Integer> {
         Application with = new Application(client, port, true)) {
       for (String workload : WORKLOADS) {
         List<Pair> pairs = new ArrayList<>();
-        for (int i = -WARM_UPS; i < rounds; i++) {
+        for (int i = -rounds; i < rounds; i++) {
           // Each goes first in half of the rounds.
           double first = (i % 2 == 0 ? without : with).micros(workload);
           double second = (i % 2 == 0 ? with : without).micros(workload);
@@ -117,6 +120,16 @@ public final class AgentBench implements Callable<Integer> {
     return builder;
   }
 
+  private static ProcessBuilder node(String client, int port, boolean agent) {
+    String program = Programs.file("agents/node/test/programs/load.js");
+    ProcessBuilder builder = new ProcessBuilder(Programs.script("run-client"), program);
+    String options = agent ? "--require \"" + Programs.file("agents/node") + '"' : "";
+    builder
+        .environment()
+        .putAll(Map.of("CLIENT", client, "PORT", "" + port, "NODE_OPTIONS", options));
+    return builder;
+  }
+
   private static final class Application implements AutoCloseable {
     private final Process process;
     private final BufferedReader output;
@@ -126,7 +139,11 @@ public final class AgentBench implements Callable<Integer> {
 
     Application(String client, int port, boolean agent) throws IOException {
       ProcessBuilder builder =
-          client.equals("redis-py") ? python(port, agent) : java(client, port, agent);
+          switch (client) {
+            case "redis-py" -> python(port, agent);
+            case "ioredis", "node-redis" -> node(client, port, agent);
+            default -> java(client, port, agent);
+          };
       long start = System.nanoTime();
       process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
       output = process.inputReader(UTF_8);
