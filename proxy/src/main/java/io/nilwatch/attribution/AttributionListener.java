@@ -292,8 +292,8 @@ final class AttributionListener extends SessionListener {
     boolean leaked =
         !window.isEmpty()
             && window.stream().allMatch(watch -> loser.hasInherited(watch, bystander));
-    // A watch that outlasted its lease is a finding of lingering-watch, with no doubt to advise on.
-    boolean mayBeLeak = bystander && !window.get(0).note().isOfOtherLease(loser.note());
+    // Two leases leave no doubt to advise on: the watch is this code's own, or a finding.
+    boolean mayBeLeak = bystander && (window.get(0).note().lease() == 0 || loser.note().lease() == 0);
     Site watchSite = culprit == null ? attempt.loop().site() : culprit.note().site();
     return new Conflict(
         attempt,
