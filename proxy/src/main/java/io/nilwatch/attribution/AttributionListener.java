@@ -293,7 +293,8 @@ final class AttributionListener extends SessionListener {
         !window.isEmpty()
             && window.stream().allMatch(watch -> loser.hasInherited(watch, bystander));
     // Two leases leave no doubt to advise on: the watch is this code's own, or a finding.
-    boolean mayBeLeak = bystander && (window.get(0).note().lease() == 0 || loser.note().lease() == 0);
+    boolean mayBeLeak =
+        bystander && (window.get(0).note().lease() == 0 || loser.note().lease() == 0);
     Site watchSite = culprit == null ? attempt.loop().site() : culprit.note().site();
     return new Conflict(
         attempt,

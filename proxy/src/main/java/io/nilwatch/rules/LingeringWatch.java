@@ -134,7 +134,8 @@ final class LingeringWatch {
             .filter(key -> hasChanged(review, key))
             .findFirst()
             .orElse(suspects.get(0));
-    if (review.laterOn(watched).anyMatch(later -> startsAgain(later, attempt, watched))) {
+    if (review.laterOn(watched).anyMatch(later -> startsAgain(later, attempt, watched))
+        || isOwnerAtWork(review, watched)) {
       return;
     }
     boolean needsNoGuard = isWrittenUnguarded(review.earlierOn(written));
@@ -151,6 +152,20 @@ final class LingeringWatch {
           new Finding(review.rule, watched, attempt.client(), example, FIX, GUARD, false)
               .at(attempt.first()));
     }
+  }
+
+  /** A caller who shares the connection, and goes on with the key, has not leaked its watch. */
+  private static boolean isOwnerAtWork(Review review, Key watched) {
+    Attempt attempt = review.attempt;
+    Operation multi = attempt.multi();
+    return multi != null
+        && attempt
+            .watches()
+            .filter(watch -> watch.names(watched) && watch.note().isOfOtherCaller(multi.note()))
+            .anyMatch(
+                watch ->
+                    review.history.operationsOn(watched, multi.sentAt()).stream()
+                        .anyMatch(it -> Callers.areOne(it, watch)));
   }
 
   static boolean isWrittenUnguarded(Stream<Attempt> attempts) {

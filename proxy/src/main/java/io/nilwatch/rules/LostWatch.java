@@ -25,6 +25,9 @@ public final class LostWatch {
       "Hold one connection, shared with no other caller, from WATCH to EXEC.";
   private static final String USED_UP =
       "EXEC ends a watch, so each transaction needs its own WATCH and reads. " + OWN_CONNECTION;
+  private static final String ENDED =
+      "Write inside MULTI while the watch stands: any EXEC or UNWATCH on its connection ends it. "
+          + OWN_CONNECTION;
   private static final String READ_IN_MULTI =
       "EXEC ends a watch, even after a transaction that only reads. Do not read inside MULTI: read"
           + " after WATCH, and queue only the writes.";
@@ -107,8 +110,29 @@ public final class LostWatch {
         Step.of(write, key));
   }
 
+  /** The watch that the write's caller sent for it, as far as an agent shows. */
+  static @Nullable Operation ownWatchOf(Review review, StaleWrite stale, Key key) {
+    return review.history.operationsOn(key, review.since()).stream()
+        .filter(it -> it.isBefore(stale.read()) && Callers.areOne(it, stale.write()))
+        .findFirst()
+        .filter(it -> it.is(Kind.WATCH))
+        .orElse(null);
+  }
+
+  /** For a stale write whose own watch had ended, or was on another connection. */
+  static Finding ofStale(Operation watch, StaleWrite stale, Key key) {
+    List<Step> example =
+        List.of(
+            Step.of(watch, key),
+            Step.of(stale.read(), key),
+            Step.of(stale.write(), key),
+            stale.remark());
+    return new Finding(Rule.LOST_WATCH, key, stale.write().client(), example, ENDED, null, false)
+        .with(stale.race(key));
+  }
+
   /** One caller has no need to watch a key twice. */
-  private static long callersOf(Attempt attempt, Key key) {
+  static long callersOf(Attempt attempt, Key key) {
     return attempt.watches().filter(watch -> watch.names(key)).count();
   }
 

@@ -4,6 +4,7 @@ import io.nilwatch.command.Key;
 import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Operation;
+import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.rules.Finding.Step;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,9 @@ final class MisplacedReads {
           if (watch != null && read != null) {
             StaleWrite stale = StaleWrite.find(review, write, key);
             StaleWrite proof = stale != null && stale.read().sentAt() - since > 0 ? stale : null;
+            if (proof == null && isExplained(attempt, read, watch, write)) {
+              return;
+            }
             List<Step> example =
                 List.of(Step.of(read, key), Step.of(watch, key), Step.MULTI, Step.of(write, key));
             review.report(review.finding(key, FIX_EARLY, proof, INDEPENDENT, example).at(read));
@@ -90,6 +94,19 @@ final class MisplacedReads {
       }
     }
     return false;
+  }
+
+  /**
+   * With no harm seen, an early read says nothing if it is another caller's, or if it may only have
+   * picked a member to work on, while the decision has a guarded read to rest on.
+   */
+  private static boolean isExplained(
+      Attempt attempt, Operation read, Operation watch, Operation write) {
+    return Callers.isHiddenFrom(read, watch)
+        || (!StaleWrite.replacesAllOf(write, read)
+            && attempt
+                .reads()
+                .anyMatch(it -> it.guard() == Guard.ITS_KEYS && !StaleWrite.hidesValue(it)));
   }
 
   /** Reads up to the caller's last attempt on the key were for that, unless this repeats it. */

@@ -48,12 +48,20 @@ final class MissingWatch {
         || (write.wasQueued() && LostWatch.usedUpBy(review, write, key) != null)) {
       return;
     }
+    Operation watch = stale.known() ? LostWatch.ownWatchOf(review, stale, key) : null;
+    if (watch != null) {
+      if (review.policy.action(Rule.LOST_WATCH) != Action.IGNORE) {
+        review.report(LostWatch.ofStale(watch, stale, key));
+      }
+      return;
+    }
     List<Step> example = new ArrayList<>(List.of(Step.of(stale.read(), key)));
     if (write.wasQueued()) {
       example.add(Step.MULTI);
     }
     example.addAll(List.of(Step.of(write, key), stale.remark()));
-    boolean depends = stale.read().guard() == Guard.ITS_KEYS || stale.replacesWhatWasRead();
+    boolean depends =
+        stale.read().guard() == Guard.ITS_KEYS || StaleWrite.replacesAllOf(write, stale.read());
     boolean oneCaller = stale.known() || stale.overwritten().isProvoked();
     String innocent = !oneCaller ? OTHER_CALLERS : depends ? null : OTHER_FIELDS;
     review.report(

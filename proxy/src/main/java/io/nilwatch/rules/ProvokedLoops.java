@@ -92,6 +92,7 @@ final class ProvokedLoops {
   static boolean isRepeatOf(Attempt aborted, Operation write) {
     Site site = write.note().site();
     return Callers.seemOne(aborted.first(), write)
+        && !RetryWithoutWatch.isSecondCaller(aborted, write)
         && aborted.queued().stream()
             .filter(first -> repeats(write, first))
             .anyMatch(

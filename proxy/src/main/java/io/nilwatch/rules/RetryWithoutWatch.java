@@ -44,7 +44,16 @@ public final class RetryWithoutWatch {
         .findFirst()
         .filter(last -> last.ending() == Ending.NIL && retry.startedAt() - last.endedAt() >= 0)
         .filter(last -> last.queued().stream().anyMatch(first -> repeats(write, first, key)))
+        .filter(last -> !isSecondCaller(last, write))
         .orElse(null);
+  }
+
+  /** One who watched in that attempt while another sent its transaction has yet to try. */
+  static boolean isSecondCaller(Attempt aborted, Operation write) {
+    Operation multi = aborted.multi();
+    return multi != null
+        && multi.note().isOfOtherCaller(write.note())
+        && aborted.watches().anyMatch(watch -> watch.note().isOfSameCaller(write.note()));
   }
 
   private static boolean repeats(Operation write, Operation first, Key key) {
@@ -86,6 +95,7 @@ public final class RetryWithoutWatch {
   private static boolean isProvokedRetry(
       Review review, Attempt aborted, Operation write, Key guard, boolean reread) {
     return aborted.provoked() != null
+        && LostWatch.callersOf(aborted, guard) == 1
         && review.attempt.commands().equals(aborted.commands())
         && (reread || ProvokedLoops.isRepeatOf(aborted, write))
         && (aborted.queues(guard)

@@ -245,7 +245,7 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
    * Whether the write replaces all that was read. A caller that loads a record and sets some of its
    * fields may have read it for the others, and taken these from the clock, say.
    */
-  boolean replacesWhatWasRead() {
+  static boolean replacesAllOf(Operation write, Operation read) {
     Set<Key> asked = fieldsOf(read);
     Set<Key> set = fieldsOf(write);
     return asked != null

@@ -54,6 +54,7 @@ class SitesTest {
           c1 l1 a:1 WATCH k                          | c1 l2 b:7    | 7 | 1
           t1 c1 l1 a:1 WATCH k                       | t1 c2 l2 b:7 | 1 | 0
           c1 l1 a:1 WATCH k                          | c2 l1 b:7    | 1 | 0
+          c1 a:1 WATCH k                             | c1 b:7       | 1 | 0
           """)
   void aLeakAndItsVictimAreToldApart(String watches, String transaction, int loser, int leak) {
     MemoryConnection pooled = proxy.connect().withAgent();
@@ -62,8 +63,8 @@ class SitesTest {
     Conflict conflict = lose(pooled.as(transaction));
     assertThat(lineOf(conflict.site())).isEqualTo(loser);
     assertThat(lineOf(conflict.leakSite())).isEqualTo(leak);
-    if (transaction.contains("l2")) {
-      assertThat(conflict.advice()).as("the leak is a finding instead").isNull();
+    if (transaction.contains(" l")) {
+      assertThat(conflict.advice()).as("two leases leave no doubt").isNull();
     } else {
       assertThat(lineOf(conflict.advice().site())).isEqualTo(1);
     }

@@ -39,12 +39,16 @@ class AgentRulesTest {
         X SET k 0; A[c1 t1] GET k; A[c2 t2] GET k; A[c2 t2] SET k 1; A[c3 t3] GET k; A[c1 t1] SET k 1
       each command borrows another connection | missing-watch k
         X SET k 0; A[c1 l1 load:1<add:7] GET k; C INCR k; B[c1 l1 save:2<add:8] SET k 1
-      the watch is ended before the write | missing-watch k
+      the watch is ended before the write | lost-watch k
         X SET k 0; A[c1 t1] WATCH k, GET k, UNWATCH; B SET k 5; A[c1 t1] SET k 1
       the guard is on another key | missing-watch b
         X SET b 0; A[c1 t1] WATCH a, GET a, GET b; B SET b 5; A[c1 t1] TX SET a 1, SET b 1
       a field is read and written back | missing-watch h
         X HSET h n 0; A[c1 t1] HGET h n; B HINCRBY h n 1; A[c1 t1] HSET h n 1 at 9
+      another caller's UNWATCH ends the watch (Agenda) | lost-watch j
+        X SET j 0; A[c1 f:1] WATCH i; A[c2 f:1] WATCH j; A[c1 f:4] UNWATCH; A[c2 f:2] GET j; B SET j 5; A[c2 f:3] TX SET j 1
+      another caller's watch aborts, and is no leak | lost-watch j
+        X SET j 0; A[c2 f:1] WATCH j; A[c2 f:2] GET j; B SET j 5; A[c1 g:3] TX SET i 1 = nil; A[c2 f:3] TX SET j 1
       an item is popped twice | lost-watch h
         X HSET h f 1; A[c1 pop:1] WATCH h; B[c2 pop:1] WATCH h; A[c1 pop:2] TX HGET h f; B[c2 pop:2] TX HGET h f; A[c1 pop:3] TX HDEL h f; B[c2 pop:3] TX HDEL h f
       one WATCH for two transactions | lost-watch k
@@ -81,6 +85,8 @@ class AgentRulesTest {
         A[c1 l1 t1] WATCH k, GET k; B SET k x; A[c1 l1 t1] TX SET k 1 = nil; C[c1 l1 t1] WATCH k, GET k; C[c1 l1 t1] TX SET k y
       two requests load a session and stamp it (Spring Session) | missing-watch s?
         X HSET s at 0; A[c1 t1] HGETALL s; B[c2 t2] HGETALL s, HMSET s at 1 b 1; A[c1 t1] EXISTS s, HMSET s at 2 a 1
+      one caller reads, and another on its connection watches |
+        A[c1 f:1] GET k; A[c2 f:2] WATCH k; A[c2 f:3] TX SET k 1
       a thread that is not known to do one piece of work | missing-watch k?
         X SET k 0; A[c1 view:1] GET k; B GET k, SET k 1; A[c1 put:2] SET k 2
       """;

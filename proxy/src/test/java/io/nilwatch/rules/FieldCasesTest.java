@@ -49,6 +49,8 @@ class FieldCasesTest {
         A WATCH k, EXISTS k; B PSETEX k 9000 1; A TX SET z 1 = nil; B DEL k; A WATCH k, EXISTS k; A TX SET z 1 = commit
       a list is renamed if it is still there (Spring Data Redis) |
         X RPUSH k 1; A LLEN k, WATCH k, EXISTS k; A TX RENAME k j = commit
+      an early read picks the member, and a guarded one decides (node-resque) |
+        X ZADD s 1 t; A ZRANGEBYSCORE s 0 9, WATCH d, WATCH s, LLEN d; A TX DEL d, ZREM s t = *2
       a guard with many reads |
         A WATCH c, HGET c open, MGET a b d e f g h i; B HSET c open 0; A TX SET report 1 = nil
       keys whose hashCode collides |

@@ -53,6 +53,8 @@ class ProvokeTest {
         A WATCH lock, GET lock; A TX SET k b = nil; A WATCH lock; A TX SET k b = commit
       the read is ahead of the loop | RETRIED, read-before-watch k
         X SET k a; A GET k, WATCH k; A TX SET k b = nil; A WATCH k; A TX SET k b = commit
+      two callers share a connection (ratelimiter) | GAVE_UP, lost-watch k
+        A[c1 f:1] WATCH k; A[c2 f:1] WATCH k; A[c1 f:2] GET k; A[c2 f:2] GET k; A[c1 f:3] TX SET k b = nil; A[c2 f:3] TX SET k b
       the nil path leaks | LEFT_OPEN, lingering-watch k
         A[c1 l1 f:1] WATCH k, GET k; A[c1 l1 f:2] TX SET k b = nil; A[c1 l1 f:1] WATCH k; A[l2]; A drops
       the borrower after a leak is not provoked | lingering-watch k
