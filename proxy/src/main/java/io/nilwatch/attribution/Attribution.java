@@ -40,7 +40,7 @@ public final class Attribution {
     this.mayAskServer = policy.mayAskServer();
     TrackingBudget budget = new TrackingBudget(trackingNeeds, new TrackingTable(access, policy));
     trackers = new Trackers(openEvidence, budget, access);
-    verdicts = new PendingVerdicts(access, trackingNeeds);
+    verdicts = new PendingVerdicts(access);
     peerVerdicts = new PeerVerdicts(access);
     loops = new RetryLoops(events, access::server, access);
   }

@@ -26,6 +26,7 @@ import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import io.nilwatch.tracking.CommittedWatches;
 import io.nilwatch.tracking.Evidence;
+import io.nilwatch.tracking.TrackingNeeds;
 import io.nilwatch.tracking.TransactionNotes;
 import java.util.ArrayList;
 import java.util.List;
@@ -250,16 +251,23 @@ final class AttributionListener extends SessionListener {
     keys.forEach(key -> key.onAborted(now));
     // The connection may have another user by the time that the server is asked.
     Credentials user = session.profile().credentials();
+    TrackingNeeds needs = attribution.trackingNeeds;
+    boolean asks = keys.size() < 2 || !needs.hasOnlySeenWriters(keys, now);
     return attribution
         .verdicts
         .judge(
             keys,
             complete,
             sentAt,
-            () -> attribution.trackerFor(user),
+            () -> asks ? attribution.trackerFor(user) : CompletableFuture.completedFuture(null),
             error -> attribution.trackers.onError(user, error))
         .whenComplete((verdict, failure) -> keys.forEach(collector::close))
-        .thenCompose(local -> attribution.peerVerdicts.review(local, keys, sentAt, now));
+        .thenCompose(local -> attribution.peerVerdicts.review(local, keys, sentAt, now))
+        .thenApply(
+            verdict -> {
+              needs.learn(keys, verdict.culprit(), verdict.writer() != null, now);
+              return verdict;
+            });
   }
 
   private Conflict record(

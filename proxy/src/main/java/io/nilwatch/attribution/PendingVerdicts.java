@@ -9,7 +9,6 @@ import io.nilwatch.time.TokenBucket;
 import io.nilwatch.tracking.Evidence;
 import io.nilwatch.tracking.Evidence.Presence;
 import io.nilwatch.tracking.Tracker;
-import io.nilwatch.tracking.TrackingNeeds;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -54,7 +53,6 @@ final class PendingVerdicts {
   private record KeyInDatabase(Key key, int database) {}
 
   private final ServerAccess access;
-  private final TrackingNeeds needs;
   private final TokenBucket reads = new TokenBucket(READS_PER_SECOND, READS_AT_ONCE);
   private int open;
   private List<Pending> untilPassEnds = new ArrayList<>();
@@ -65,9 +63,8 @@ final class PendingVerdicts {
 
   private List<Pending> settledAtNextTick = new ArrayList<>();
 
-  PendingVerdicts(ServerAccess access, TrackingNeeds needs) {
+  PendingVerdicts(ServerAccess access) {
     this.access = access;
-    this.needs = needs;
   }
 
   boolean anyOpen() {
@@ -241,9 +238,6 @@ final class PendingVerdicts {
     Verdict verdict;
     try {
       verdict = Verdict.of(pending.facts);
-      if (verdict.writer() == null) {
-        needs.onUnseenWrite(verdict.culprit(), pending.facts.keys(), access.now());
-      }
     } catch (RuntimeException bug) {
       fail(pending, bug);
       return;

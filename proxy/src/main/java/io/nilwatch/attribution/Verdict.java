@@ -86,6 +86,7 @@ record Verdict(
         .filter(key -> key.reported)
         .max(likelihood(facts))
         .or(() -> suspects.stream().filter(Evidence::cameOrWent).findFirst())
+        .or(() -> suspects.stream().filter(Evidence::hasCertainWrite).findFirst())
         .or(() -> suspects.stream().filter(key -> key.likelyWrite() != null).findFirst())
         .or(() -> soleUnobserved(suspects, facts))
         .or(() -> suspects.stream().filter(key -> key.possibleWrite() != null).findFirst())

@@ -3,6 +3,7 @@ package io.nilwatch.tracking;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyPattern;
 import io.nilwatch.time.TokenBucket;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -12,24 +13,61 @@ public final class TrackingNeeds {
   public static final int CALM_KEYS_AT_ONCE = 1_200;
 
   private static final int MAX_KEYS_STUDIED = 64;
+  private static final Duration LONG = Duration.ofMinutes(10);
+  private static final Duration BRIEF = Duration.ofSeconds(1);
 
-  private final RecentHashes contendedKeys = new RecentHashes();
-  private final RecentHashes blamedPatterns = new RecentHashes();
+  private final RecentHashes contendedKeys = new RecentHashes(LONG);
+  private final RecentHashes blamedPatterns = new RecentHashes(LONG);
 
   /** In a window whose nil found no key, and in none since that found another. */
-  private final RecentHashes suspectPatterns = new RecentHashes();
+  private final RecentHashes suspectPatterns = new RecentHashes(LONG);
+
+  /** Behind one nil whose writer was seen, and behind two within a second. */
+  private final RecentHashes explainedKeys = new RecentHashes(BRIEF);
+
+  private final RecentHashes busyKeys = new RecentHashes(BRIEF);
 
   private final TokenBucket calmKeys = new TokenBucket(CALM_KEYS_PER_SECOND, CALM_KEYS_AT_ONCE);
   private final StringBuilder folded = new StringBuilder();
 
   /** Whether to track these keys of one window at all. */
   public boolean wants(List<Evidence> window, long now) {
+    return hasUnseenWriters(window, now)
+        || (!anyBusy(window, now) && calmKeys.take(window.size(), now));
+  }
+
+  /**
+   * Whether its keys keep conflicting, and only ever with writers that the proxy or its fleet sees.
+   * Then Redis has nothing to add. The first nil that no such write explains ends that.
+   */
+  public boolean hasOnlySeenWriters(List<Evidence> window, long now) {
+    return anyBusy(window, now) && !hasUnseenWriters(window, now);
+  }
+
+  private boolean hasUnseenWriters(List<Evidence> window, long now) {
     for (int i = 0; i < window.size() && !contendedKeys.isEmpty(now); i++) {
       if (of(window.get(i).key(), now) != TrackingNeed.CALM) {
         return true;
       }
     }
-    return calmKeys.take(window.size(), now);
+    return false;
+  }
+
+  private boolean anyBusy(List<Evidence> window, long now) {
+    for (int i = 0; i < window.size() && !busyKeys.isEmpty(now); i++) {
+      if (busyKeys.has(window.get(i).watch.keyHash(), now)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private void onSeenWrite(Evidence culprit, long now) {
+    int hash = culprit.watch.keyHash();
+    if (explainedKeys.has(hash, now)) {
+      busyKeys.add(hash, now);
+    }
+    explainedKeys.add(hash, now);
   }
 
   TrackingNeed of(Key key, long now) {
@@ -46,9 +84,14 @@ public final class TrackingNeeds {
     return KeyPattern.hash(key, folded);
   }
 
-  /** For a nil whose writer the proxy did not see. Tracking adds nothing to a window of one key. */
-  public void onUnseenWrite(@Nullable Evidence culprit, List<Evidence> window, long now) {
+  /** From the verdict on a nil. Tracking adds nothing to a window of one key. */
+  public void learn(
+      List<Evidence> window, @Nullable Evidence culprit, boolean writerSeen, long now) {
     if (window.size() < 2) {
+      return;
+    }
+    if (writerSeen && culprit != null) {
+      onSeenWrite(culprit, now);
       return;
     }
     for (Evidence watched : window.subList(0, Math.min(window.size(), MAX_KEYS_STUDIED))) {

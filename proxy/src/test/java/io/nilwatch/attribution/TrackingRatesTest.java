@@ -99,6 +99,32 @@ class TrackingRatesTest {
   }
 
   @Test
+  void redisIsNotAskedAboutBusyKeysUntilANilHasNoWriterThatWasSeen() {
+    MemoryConnection rival = proxy.connect();
+    for (int nil = 0; nil < 4; nil++) {
+      asked.clear();
+      client.call("WATCH a b c");
+      // Not over before the EXEC is sent, so it proves nothing by itself.
+      rival.send("SET b 1");
+      client.send("MULTI, SET a 1, EXEC");
+      proxy.redis.write("b");
+      proxy.pass(Duration.ofMillis(20));
+      assertThat(client.toClient.take()).endsWith(NIL);
+      assertThat(asked.isEmpty()).as("after nil %d", nil).isEqualTo(nil >= 2);
+    }
+    assertThat(proxy.events)
+        .filteredOn(Conflict.class::isInstance)
+        .hasSize(4)
+        .allMatch(it -> ((Conflict) it).key().latin1().equals("b"));
+
+    client.call("WATCH a b c");
+    proxy.redis.write("c");
+    assertThat(client.transaction("SET a 1")).isEqualTo(NIL);
+    proxy.pass(Duration.ofMillis(20));
+    assertThat(keysTrackedIn(1, "a b c")).isEqualTo(3);
+  }
+
+  @Test
   void calmWindowsAreTrackedUpToARateAndConflictingOnesAlways() {
     String calm = "a b c d e f g h i j";
     assertThat(keysTrackedIn(500, calm)).isEqualTo(TrackingNeeds.CALM_KEYS_AT_ONCE);
