@@ -122,6 +122,13 @@ class TrackingRatesTest {
     assertThat(client.transaction("SET a 1")).isEqualTo(NIL);
     proxy.pass(Duration.ofMillis(20));
     assertThat(keysTrackedIn(1, "a b c")).isEqualTo(3);
+
+    for (int nil = 0; nil < TrackingNeeds.SEEN_IN_A_ROW; nil++) {
+      client.call("WATCH a b c");
+      rival.call("SET b 1");
+      client.transaction("SET a 1");
+    }
+    assertThat(keysTrackedIn(1, "a b c")).isZero();
   }
 
   @Test
