@@ -51,11 +51,13 @@ import { DEFAULT_RANGE, FILTERS, queryOf } from "./view.js";
  * @typedef {{enabled: boolean, queues: Queue[], advice: TurnAdvice[], totals: {waits: number,
  *   waitedMillis: number, timeouts: number, lost: number, cutOff: number}}} Turns
  * @typedef {{version: string, listen: string, upstream: string, traceUi: string | null,
- *   redisAnswers: boolean, instance: string, fleet: boolean, process: string}} Status
+ *   redisAnswers: boolean, instance: string, fleet: boolean, process: string,
+ *   fleetAheadMillis: number}} Status
  * @typedef {{instance: string, service: string, version: string, status: string,
  *   silentMillis: number}} Member
  * @typedef {{members: Member[], missing: number, trimmed: boolean, problem: string | null,
- *   ageMillis: number}} Fleet
+ *   ageMillis: number, gone: {instance: string, service: string}[], goneCount: number,
+ *   withoutTurns: {key: string, database: number, instances: string[]}[]}} Fleet
  * @typedef {{state: string, keys: string[], keyCount: number, ageMillis: number,
  *   lingered: boolean, healable: boolean, site: string | null}} WatchWindow
  * @typedef {{id: number, client: Client, server: string, database: number, inMulti: boolean,
@@ -88,10 +90,11 @@ export async function load(view) {
   const ofFleet = status.fleet && view.scope !== "instance";
   const scope = ofFleet ? "fleet" : "";
   const range = view.since ? "" : (view.range ?? DEFAULT_RANGE);
-  const summaryPath = `api/summary?${queryOf({ scope, range, since: view.since })}`;
+  const since = view.since && (ofFleet ? view.since : later(view.since, -status.fleetAheadMillis));
+  const summaryPath = `api/summary?${queryOf({ scope, range, since })}`;
   const [answer, found, members, connections] = await Promise.all([
     get(summaryPath),
-    search(view, scope),
+    search(since ? { ...view, since } : view, scope),
     status.fleet && !ofFleet ? get("api/fleet") : null,
     ofFleet ? [] : get(`api/connections?limit=${CONNECTIONS_SENT}`),
   ]);
@@ -137,9 +140,21 @@ async function search(view, scope) {
   }
 }
 
-/** @returns {Promise<string>} */
+/**
+ * On the fleet's clock, so that a link means the same on any member.
+ * @returns {Promise<string>}
+ */
 export async function proxyTime() {
-  return (await get("api/summary")).time;
+  const [summary, status] = await Promise.all([get("api/summary"), get("api/status")]);
+  return later(summary.time, status.fleetAheadMillis);
+}
+
+/**
+ * @param {string} time left as it is if it is none, for the proxy to refuse
+ * @param {number} millis
+ */
+function later(time, millis) {
+  return (millis !== 0 && new Date(Date.parse(time) + millis).toJSON()) || time;
 }
 
 /** @param {string} path */

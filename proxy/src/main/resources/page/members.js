@@ -3,7 +3,7 @@
 /** @import {Fleet, Member} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 import { el, keyed } from "./dom.js";
-import { count, duration, number, tag } from "./words.js";
+import { code, count, duration, number, tag } from "./words.js";
 
 const NAMED = 3;
 const LISTED = 6;
@@ -40,6 +40,8 @@ export function gaps(fleet, inFigures) {
   return [
     unasked(fleet),
     inFigures && leftOut(fleet, "These figures leave out"),
+    inFigures && stopped(fleet, "These figures leave out"),
+    alone(fleet),
     fleet.trimmed &&
       el(
         "p.note.gap",
@@ -53,7 +55,26 @@ export function gaps(fleet, inFigures) {
  * @param {Fleet} fleet
  */
 export function searchGap(fleet) {
-  return unasked(fleet) || leftOut(fleet, "This list leaves out");
+  return (
+    unasked(fleet) ||
+    leftOut(fleet, "This list leaves out") ||
+    stopped(fleet, "This list leaves out")
+  );
+}
+
+/** @param {Fleet} fleet */
+function alone({ members, missing, problem }) {
+  const why = [
+    " If others are running, their ",
+    code("--fleet-secret"),
+    " or their Redis may differ.",
+  ];
+  return (
+    members.length === 1 &&
+    missing === 0 &&
+    problem === null &&
+    el("p.note.gap", "This sidecar is alone.", ...why)
+  );
 }
 
 /** @param {Fleet} fleet */
@@ -72,15 +93,34 @@ function unasked(fleet) {
  * @param {string} opening
  */
 function leftOut({ members, missing }, opening) {
-  const names = members.filter(isAbsent).slice(0, NAMED);
-  const more = missing > names.length && ` and ${number(missing - names.length)} more`;
-  const named = names.map(({ instance, service }) =>
-    service === instance ? instance : `${instance} of ${service}`,
-  );
-  const who = names.length > 0 && `: ${named.join(", ")}${more || ""}`;
+  const who = named(members.filter(isAbsent), missing);
   return (
     missing > 0 && el("p.gap.caution", el("b", `${opening} ${count(missing, "sidecar")}`), who, ".")
   );
+}
+
+/**
+ * Every rollout stops some, so this is no cause for alarm.
+ * @param {Fleet} fleet
+ * @param {string} opening
+ */
+function stopped({ gone, goneCount }, opening) {
+  const what = `${opening} what was seen by ${count(goneCount, "sidecar")} that stopped`;
+  return goneCount > 0 && el("p.note.gap", what, named(gone, goneCount), ".");
+}
+
+/**
+ * @param {{instance: string, service: string}[]} known
+ * @param {number} all
+ */
+function named(known, all) {
+  const names = known
+    .slice(0, NAMED)
+    .map(({ instance, service }) =>
+      service === instance ? instance : `${instance} of ${service}`,
+    );
+  const more = all > names.length ? ` and ${number(all - names.length)} more` : "";
+  return names.length > 0 && `: ${names.join(", ")}${more}`;
 }
 
 /** @param {Fleet} fleet */

@@ -69,7 +69,7 @@ export function drawSections(snapshot, view, unasked) {
   showList("hot", hottest(summary, view));
   byId("turns-card").hidden = !summary.turns.enabled;
   show("turn-totals", turnTotals(summary.turns));
-  showList("turns", ...queueTable(summary.turns, ofFleet));
+  showList("turns", ...queueTable(summary.turns, ofFleet ? fleet : null));
   const when = period(snapshot, view);
   show("fixes", fixes(summary, view, when));
   for (const id of /** @type {const} */ (["rescued", "healed"])) {

@@ -1,11 +1,12 @@
 /** The queues of the keys that take turns. */
 
-/** @import {Queue, Turns} from "./api.js" */
+/** @import {Fleet, Queue, Turns} from "./api.js" */
 import { el, keyed } from "./dom.js";
 import { inDatabase } from "./hottest.js";
 import { clientText, code, count, duration, number, tag } from "./words.js";
 
 const QUEUES_SHOWN = 8;
+const NAMED = 3;
 
 /** @param {Turns} turns */
 export function turnTotals({ totals: { waits, waitedMillis, timeouts, lost } }) {
@@ -15,9 +16,10 @@ export function turnTotals({ totals: { waits, waitedMillis, timeouts, lost } }) 
 
 /**
  * @param {Turns} turns
- * @param {boolean} ofFleet
+ * @param {Fleet | null} fleet null if the turns are those of one sidecar
  */
-export function queueTable({ queues, totals }, ofFleet) {
+export function queueTable({ queues, totals }, fleet) {
+  const ofFleet = fleet !== null;
   const who = ofFleet ? count(totals.cutOff, "sidecar") : "This sidecar";
   const cutOff =
     totals.cutOff > 0 &&
@@ -27,7 +29,24 @@ export function queueTable({ queues, totals }, ofFleet) {
   }
   const titles = ["Key", "Waiting", "Longest wait", "Has the turn"].map((title) => el("th", title));
   const rows = queues.slice(0, QUEUES_SHOWN).map((queue) => row(queue, ofFleet));
-  return [cutOff, el("table", el("thead", el("tr", ...titles)), el("tbody", ...rows))];
+  const racing = (fleet?.withoutTurns ?? []).slice(0, QUEUES_SHOWN).map(withoutFlag);
+  return [cutOff, el("table", el("thead", el("tr", ...titles)), el("tbody", ...rows)), ...racing];
+}
+
+/** @param {Fleet["withoutTurns"][number]} racing */
+function withoutFlag({ key, instances }) {
+  const more = instances.length > NAMED && ` and ${number(instances.length - NAMED)} more`;
+  const who = el("b", instances.slice(0, NAMED).join(", "), more);
+  return el(
+    "p.empty",
+    "Turns cannot help ",
+    code(key),
+    " while ",
+    code("--take-turns"),
+    " is not given for it on ",
+    who,
+    ".",
+  );
 }
 
 /**

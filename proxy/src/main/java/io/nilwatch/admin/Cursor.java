@@ -3,6 +3,7 @@ package io.nilwatch.admin;
 import io.nilwatch.telemetry.ConflictRecord;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A record's place in a list of conflicts, which outlasts the record. */
@@ -11,15 +12,18 @@ record Cursor(Instant time, String id) implements Comparable<Cursor> {
   private static final Comparator<String> BY_NUMBER =
       Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
 
+  /** In the fleet's list, where it is the same whichever member is asked, and whenever. */
   static Cursor of(ConflictRecord record) {
-    return new Cursor(Instant.parse(record.time()), record.id());
+    String time = Objects.requireNonNullElse(record.fleetTime(), record.time());
+    return new Cursor(Instant.parse(time), record.id());
   }
 
   static @Nullable Cursor of(Query query) {
     String text = query.text("before");
-    if (text == null) {
-      return null;
-    }
+    return text == null ? null : parse(text);
+  }
+
+  static Cursor parse(String text) {
     int comma = text.indexOf(',');
     if (comma < 0 || !text.substring(comma + 1).matches("\\p{XDigit}{12}-\\d{1,19}")) {
       throw new BadQuery("before must be a conflict's time and id, with a comma between them");
@@ -31,7 +35,12 @@ record Cursor(Instant time, String id) implements Comparable<Cursor> {
   boolean wasMadeAfter(ConflictRecord record) {
     return id.startsWith(ConflictRecord.PROCESS)
         ? BY_NUMBER.compare(id, record.id()) > 0
-        : compareTo(of(record)) > 0;
+        : compareTo(new Cursor(Instant.parse(record.time()), record.id())) > 0;
+  }
+
+  @Override
+  public String toString() {
+    return time + "," + id;
   }
 
   /** The fleet lists them by time. */

@@ -131,7 +131,7 @@ final class Endpoints {
 
   private CompletableFuture<?> status(Query query) {
     refuseFleet(query);
-    return proxy.status(store.name(), adminLoop);
+    return proxy.status(store.name(), store.fleetAheadMillis(), adminLoop);
   }
 
   private CompletableFuture<?> members() {

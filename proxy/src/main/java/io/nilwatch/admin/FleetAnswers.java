@@ -3,7 +3,6 @@ package io.nilwatch.admin;
 import static java.util.Comparator.naturalOrder;
 import static java.util.Comparator.reverseOrder;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 
 import com.google.gson.reflect.TypeToken;
 import io.nilwatch.admin.MemberAnswerReader.Read;
@@ -15,11 +14,11 @@ import io.nilwatch.redaction.KeyText;
 import io.nilwatch.telemetry.ConflictRecord;
 import io.nilwatch.telemetry.FindingRecord;
 import io.nilwatch.telemetry.FleetMerge;
-import io.nilwatch.telemetry.Json;
 import io.nilwatch.telemetry.MemberSummary;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.TimeRange;
 import io.nilwatch.telemetry.TurnSummary;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,8 +37,8 @@ final class FleetAnswers {
   /** A limit is rounded up to one of these, so that viewers share answers whatever they ask for. */
   private static final List<Integer> LIMITS = List.of(20, 100, MAX_LIMIT);
 
-  /** Room for what a member sends from before the cursor, which it can place only roughly. */
-  private static final int PAGING_MARGIN = 200;
+  /** Room for the rest of the cursor's millisecond, which a 0.2.0 member sends again. */
+  private static final int PAGING_MARGIN = 50;
 
   private static final Query WHOLE = Query.of("");
 
@@ -54,7 +53,6 @@ final class FleetAnswers {
   private final SharedAnswers<Summary> summaries;
   private final SharedAnswers<List<FindingRecord>> findings;
   private final SharedAnswers<Boolean> members;
-  private final MemberClocks clocks = new MemberClocks();
   private final FleetQuestions questions;
   private final LocalViews own;
 
@@ -104,12 +102,13 @@ final class FleetAnswers {
       Query search, @Nullable Cursor before, int limit) {
     Query question = search;
     if (before != null) {
-      Instant from = before.time().plus(MemberClocks.SLACK);
+      Instant from = before.time();
       Instant until = search.time("until");
       question = until != null && until.isBefore(from) ? search : search.with("until", "" + from);
     }
     int asked = before == null ? limit : limit + PAGING_MARGIN;
-    return ask(LocalViews.CONFLICTS, question, asked, new TypeToken<List<ConflictRecord>>() {})
+    return ask(
+            LocalViews.CONFLICTS, question, before, asked, new TypeToken<List<ConflictRecord>>() {})
         .thenApply(parts -> page(parts, before, asked, limit));
   }
 
@@ -141,13 +140,17 @@ final class FleetAnswers {
 
   /** All of them, since one that is rare on each member may be the fleet's most frequent. */
   private CompletableFuture<Answer<List<FindingRecord>>> askFindings() {
-    return ask(LocalViews.FINDINGS, WHOLE, MAX_LIMIT, new TypeToken<List<FindingRecord>>() {})
+    return ask(LocalViews.FINDINGS, WHOLE, null, MAX_LIMIT, new TypeToken<List<FindingRecord>>() {})
         .thenApply(parts -> new Answer<>(parts.fleet, FleetMerge.findings(parts.bodies())));
   }
 
   private CompletableFuture<Answer<Summary>> askSummary(Query range) {
-    return ask(LocalViews.SUMMARY, range, MAX_LIMIT, TypeToken.get(MemberSummary.class))
-        .thenApply(parts -> new Answer<>(parts.fleet, FleetMerge.summary(parts.bodies())));
+    return ask(LocalViews.SUMMARY, range, null, MAX_LIMIT, TypeToken.get(MemberSummary.class))
+        .thenApply(
+            parts ->
+                new Answer<>(
+                    parts.fleet.with(WithoutTurns.among(parts.reads)),
+                    FleetMerge.summary(parts.bodies())));
   }
 
   private CompletableFuture<Answer<Boolean>> askMembers() {
@@ -161,35 +164,32 @@ final class FleetAnswers {
                       .filter(one -> one.status() == Member.Status.PRESENT)
                       .map(Member::name)
                       .toList();
-              return new Answer<>(FleetRecord.of(view, heard, List.of(), false), true);
+              return new Answer<>(
+                  FleetRecord.of(view, heard, List.of(), false, Long.MAX_VALUE), true);
             });
   }
 
   private <P> CompletableFuture<Parts<P>> ask(
-      String name, Query query, int limit, TypeToken<P> type) {
-    String ownJson = own.render(name, query, limit, Integer.MAX_VALUE);
-    Instant askedAt = Instant.parse(Json.GSON.fromJson(ownJson, MemberAnswer.class).time());
+      String name, Query query, @Nullable Cursor before, int limit, TypeToken<P> type) {
+    String ownJson = own.render(name, query, before, limit, Integer.MAX_VALUE);
+    Instant now = own.fleetNow();
+    long rangeMillis = Duration.between(query.range().start(now), now).toMillis();
     return questions
-        .ask(name, query, limit, askedAt)
-        .thenApply(view -> read(view, ownJson, askedAt, type));
+        .ask(name, query, before, limit)
+        .thenApply(view -> read(view, ownJson, rangeMillis, type));
   }
 
-  private <P> Parts<P> read(FleetView view, String ownJson, Instant askedAt, TypeToken<P> type) {
+  private static <P> Parts<P> read(
+      FleetView view, String ownJson, long rangeMillis, TypeToken<P> type) {
     String self = view.members().get(0).name().instance();
     List<Read<P>> reads = new ArrayList<>();
-    reads.add(requireNonNull(MemberAnswerReader.read(ownJson, type, self, askedAt, none -> none)));
+    reads.add(requireNonNull(MemberAnswerReader.read(ownJson, type, self)));
     List<SidecarName> heard = new ArrayList<>();
     List<SidecarName> unreadable = new ArrayList<>();
     boolean trimmed = false;
     for (FleetView.Part part : view.parts()) {
-      String instance = part.from().instance();
       Read<P> read =
-          MemberAnswerReader.read(
-              part.json(),
-              type,
-              KeyText.printable(instance),
-              askedAt,
-              estimate -> clocks.offset(instance, estimate));
+          MemberAnswerReader.read(part.json(), type, KeyText.printable(part.from().instance()));
       if (read == null) {
         unreadable.add(part.from());
         continue;
@@ -198,7 +198,6 @@ final class FleetAnswers {
       reads.add(read);
       trimmed |= read.trimmed();
     }
-    clocks.keepOnly(view.members().stream().map(one -> one.name().instance()).collect(toSet()));
-    return new Parts<>(FleetRecord.of(view, heard, unreadable, trimmed), reads);
+    return new Parts<>(FleetRecord.of(view, heard, unreadable, trimmed, rangeMillis), reads);
   }
 }

@@ -6,11 +6,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.fleet.Member;
 import io.nilwatch.time.TokenBucket;
-import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Sends questions to the members, within a budget. For the admin thread only. */
 final class FleetQuestions {
@@ -28,6 +28,7 @@ final class FleetQuestions {
   private final Executor adminLoop;
   private final LongSupplier clock;
   private List<Member> members = List.of();
+  private List<FleetView.Gone> gone = List.of();
 
   FleetQuestions(ProxyStatus.Peers peers, Executor adminLoop, LongSupplier clock) {
     this.peers = peers;
@@ -36,17 +37,17 @@ final class FleetQuestions {
   }
 
   /** Completes on the admin thread. */
-  CompletableFuture<FleetView> ask(String name, Query query, int limit, Instant askedAt) {
+  CompletableFuture<FleetView> ask(String name, Query query, @Nullable Cursor before, int limit) {
     if (query.isEmpty()) {
       return send(name, limit);
     }
-    String question = query.with("now", askedAt.toString()).toUri(name);
+    String question = query.toUri(name) + (before == null ? "" : "#" + before);
     if (question.getBytes(UTF_8).length > MAX_QUESTION_BYTES) {
       throw new BadQuery("the filters are too long to send to the fleet");
     }
     return budget.take(members.size() + BULK, clock.getAsLong()) || members.isEmpty()
         ? send(question, limit)
-        : completedFuture(new FleetView(members, List.of(), 0, "too many searches for now"));
+        : completedFuture(new FleetView(members, gone, List.of(), 0, "too many searches for now"));
   }
 
   CompletableFuture<FleetView> send(String question, int limit) {
@@ -55,6 +56,7 @@ final class FleetQuestions {
         .thenApplyAsync(
             view -> {
               members = view.members();
+              gone = view.gone();
               return view;
             },
             adminLoop);

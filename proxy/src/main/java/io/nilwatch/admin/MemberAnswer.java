@@ -20,10 +20,11 @@ import java.util.stream.Stream;
  * One member's answer, as it travels. A 0.2.0 member cannot read one that lacks its fields for heal
  * flags, so they go along, with values that make it offer no flag.
  *
- * @param time on the sender's clock, which tells the age of every time in the body
+ * @param time on the sender's clock, like those in the body
+ * @param fleetAheadMillis what to add to them for the fleet's clock
  * @param trimmed whether entries were left out to make it fit
  */
-record MemberAnswer(String time, boolean trimmed, JsonElement body) {
+record MemberAnswer(String time, double fleetAheadMillis, boolean trimmed, JsonElement body) {
   private static final JsonSerializer<AdviceRecord> ADVICE =
       (advice, type, context) ->
           adding("{usage: {}, reason: '', wouldLetThrough: []}", Json.GSON.toJsonTree(advice));
@@ -32,13 +33,13 @@ record MemberAnswer(String time, boolean trimmed, JsonElement body) {
       Json.GSON.newBuilder().registerTypeAdapter(AdviceRecord.class, ADVICE).create();
 
   /** Its largest list loses its last entries until it fits. Empty if it never does. */
-  static String json(Object answer, int maxBytes) {
+  static String json(Object answer, long fleetAheadMillis, int maxBytes) {
     String time = Instant.now().truncatedTo(ChronoUnit.MILLIS).toString();
     JsonElement body = WIRE.toJsonTree(answer);
     if (answer instanceof MemberSummary) {
       adding("{unhealable: ['*']}", body);
     }
-    String json = Json.GSON.toJson(new MemberAnswer(time, false, body));
+    String json = Json.GSON.toJson(new MemberAnswer(time, fleetAheadMillis, false, body));
     while (json.getBytes(UTF_8).length > maxBytes) {
       JsonArray largest =
           listsIn(body).max(comparingInt(list -> list.toString().length())).orElse(null);
@@ -49,7 +50,7 @@ record MemberAnswer(String time, boolean trimmed, JsonElement body) {
       if (body instanceof JsonObject part) {
         part.getAsJsonObject("summary").getAsJsonObject("range").addProperty("exact", false);
       }
-      json = Json.GSON.toJson(new MemberAnswer(time, true, body));
+      json = Json.GSON.toJson(new MemberAnswer(time, fleetAheadMillis, true, body));
     }
     return json;
   }

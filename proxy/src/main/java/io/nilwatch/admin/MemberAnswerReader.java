@@ -5,6 +5,7 @@ import com.google.gson.GsonBuilder;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
+import com.google.gson.JsonPrimitive;
 import com.google.gson.Strictness;
 import com.google.gson.reflect.TypeToken;
 import java.lang.reflect.RecordComponent;
@@ -14,7 +15,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,46 +26,32 @@ final class MemberAnswerReader {
   private static final Set<String> TIMES =
       Set.of("time", "since", "completeSince", "start", "firstSeen", "lastSeen");
   private static final Set<String> CLIENTS = Set.of("client", "holder");
-  private static final Duration OLDEST = Duration.ofDays(100 * 365);
+  private static final Duration FARTHEST = Duration.ofDays(100 * 365);
 
   /** The counts of the largest fleet add up to less than a long holds. */
   private static final double LARGEST = 1e15;
 
-  /** A body whose times are on this sidecar's clock, and whose clients name their instance. */
-  record Read<T>(T body, boolean trimmed) {}
+  /** A body whose times are on the fleet's clock, and whose clients name their instance. */
+  record Read<T>(String instance, T body, boolean trimmed) {}
 
   private final String instance;
-  private final Instant sentAt;
-  private final Duration offset;
+  private final long fleetAheadMillis;
 
-  private MemberAnswerReader(String instance, Instant sentAt, Duration offset) {
+  private MemberAnswerReader(String instance, long fleetAheadMillis) {
     this.instance = instance;
-    this.sentAt = sentAt;
-    this.offset = offset;
+    this.fleetAheadMillis = fleetAheadMillis;
   }
 
-  /**
-   * Null if it is malformed or lacks a field. Fields of a later version are ignored.
-   *
-   * @param askedAt on this sidecar's clock; members answer at once, so their time is taken for it
-   * @param steady gives the offset of the member's clock to go by, from the one that this suggests
-   */
-  static <T> @Nullable Read<T> read(
-      String json,
-      TypeToken<T> type,
-      String instance,
-      Instant askedAt,
-      UnaryOperator<Duration> steady) {
+  /** Null if it is malformed or lacks a field. Fields of a later version are ignored. */
+  static <T> @Nullable Read<T> read(String json, TypeToken<T> type, String instance) {
     try {
       MemberAnswer part = STRICT.fromJson(json, MemberAnswer.class);
       if (!isSound(part)) {
         return null;
       }
-      Instant sentAt = Instant.parse(part.time());
-      Duration offset = steady.apply(Duration.between(askedAt, sentAt));
-      new MemberAnswerReader(instance, sentAt, offset).adapt(part.body());
+      new MemberAnswerReader(instance, (long) part.fleetAheadMillis()).adapt(part.body());
       T body = STRICT.fromJson(part.body(), type);
-      return isSound(body) ? new Read<>(body, part.trimmed()) : null;
+      return isSound(body) ? new Read<>(instance, body, part.trimmed()) : null;
     } catch (JsonParseException | DateTimeException | NumberFormatException malformed) {
       return null;
     }
@@ -77,22 +63,26 @@ final class MemberAnswerReader {
     } else if (element instanceof JsonObject object) {
       for (Map.Entry<String, JsonElement> field : object.entrySet()) {
         if (TIMES.contains(field.getKey())) {
-          field.setValue(STRICT.toJsonTree(onOwnClock(field.getValue())));
+          field.setValue(moved(field.getValue(), fleetAheadMillis));
         } else if (CLIENTS.contains(field.getKey()) && field.getValue() instanceof JsonObject to) {
           to.addProperty("instance", instance);
         } else {
           adapt(field.getValue());
         }
       }
+      if (object.get("fleetTime") instanceof JsonPrimitive fixed) {
+        object.add("time", moved(fixed, 0));
+      }
     }
   }
 
-  private String onOwnClock(JsonElement time) {
-    Instant then = Instant.parse(String.valueOf(STRICT.fromJson(time, String.class)));
-    if (Duration.between(then, sentAt).compareTo(OLDEST) > 0) {
-      throw new DateTimeException("too old");
+  private static JsonElement moved(JsonElement time, long millis) {
+    Instant then =
+        Instant.parse(String.valueOf(STRICT.fromJson(time, String.class))).plusMillis(millis);
+    if (Duration.between(then, Instant.now()).abs().compareTo(FARTHEST) > 0) {
+      throw new DateTimeException("too far off");
     }
-    return (then.isAfter(sentAt) ? sentAt : then).minus(offset).toString();
+    return STRICT.toJsonTree(then.toString());
   }
 
   /** Gson leaves a missing field null, whatever its declaration says. */

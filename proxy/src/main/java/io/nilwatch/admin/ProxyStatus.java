@@ -43,9 +43,10 @@ public record ProxyStatus(
       String instance,
       String service,
       boolean fleet,
-      String process) {}
+      String process,
+      long fleetAheadMillis) {}
 
-  CompletableFuture<Status> status(SidecarName self, Executor adminLoop) {
+  CompletableFuture<Status> status(SidecarName self, long fleetAheadMillis, Executor adminLoop) {
     return serverReachable
         .get()
         .thenApplyAsync(
@@ -59,7 +60,8 @@ public record ProxyStatus(
                     self.instance(),
                     self.service(),
                     fleet != null,
-                    ConflictRecord.PROCESS),
+                    ConflictRecord.PROCESS,
+                    fleetAheadMillis),
             adminLoop);
   }
 }

@@ -149,7 +149,7 @@ final class Query {
     return TimeRange.ofLast(Duration.parse("PT" + range));
   }
 
-  /** Moves the times from the clock of the member that asks, which it gave as {@code now}. */
+  /** Moves the times from the clock of a 0.2.0 member that asks, which it gave as {@code now}. */
   Query onOwnClock(Instant ownNow) {
     Instant askersNow = time("now");
     Query moved = without("now");

@@ -73,6 +73,9 @@ public final class Nilwatch implements AutoCloseable {
     closers.push(proxy::close);
     store.sampleQueuesFrom(proxy::turns);
     Fleet fleet = proxy.fleet();
+    if (fleet != null) {
+      store.followFleetClock(fleet::clockAheadMillis);
+    }
     status =
         new ProxyStatus(
             version(),

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.nilwatch.admin.FleetRecord;
 import io.nilwatch.admin.FleetRecord.MemberRecord;
+import io.nilwatch.admin.WithoutTurns;
 import io.nilwatch.note.Site;
 import io.nilwatch.telemetry.AdviceRecord;
 import io.nilwatch.telemetry.ClientRecord;
@@ -93,6 +94,23 @@ final class SummaryText {
     }
     if (fleet.missing() > absent.size()) {
       line("Left out: %s of unknown name.", count(fleet.missing() - absent.size(), "sidecar"));
+    }
+    if (fleet.goneCount() > 0) {
+      line(
+          "Left out: what was seen by %s that stopped: %s%s.",
+          count(fleet.goneCount(), "sidecar"),
+          fleet.gone().stream().map(FleetRecord.GoneRecord::instance).collect(joining(", ")),
+          fleet.goneCount() > fleet.gone().size() ? " and others" : "");
+    }
+    if (fleet.isAlone()) {
+      line(
+          "This sidecar is alone. If others are running, their %s or their Redis may differ.",
+          Setting.FLEET_SECRET.flag());
+    }
+    for (WithoutTurns racing : fleet.withoutTurns()) {
+      line(
+          "Turns cannot help %s while %s is not given for it on %s.",
+          shown(racing.key()), Setting.TAKE_TURNS.flag(), String.join(", ", racing.instances()));
     }
     if (fleet.problem() != null) {
       line(

@@ -177,6 +177,7 @@ final class ChannelConnection {
               long micros = replies.get(0).timeInMicros(-1);
               if (micros >= 0) {
                 clock.onReading(sentAt, TimeUnit.MICROSECONDS.toNanos(micros), loop.now());
+                clock.onHostTime(System.nanoTime(), System.currentTimeMillis(), System.nanoTime());
               }
               return replies;
             });

@@ -33,6 +33,7 @@ public final class Fleet implements FleetAccess, AutoCloseable {
 
   private static final int VIEW_BYTES_OF_ONE = 256 * 1024;
 
+  private final SharedClock clock = new SharedClock();
   private final FleetSettings settings;
   private final Loop relay;
   private final Loop loop;
@@ -54,7 +55,6 @@ public final class Fleet implements FleetAccess, AutoCloseable {
     this.views = views;
     this.events = events;
     loop = new Loop("nilwatch-fleet", events::onBug);
-    SharedClock clock = new SharedClock();
     long seed = settings.secret().digestSeed();
     budget = new LoadBudget(System.nanoTime());
     writes = new RecentWrites(seed);
@@ -73,6 +73,11 @@ public final class Fleet implements FleetAccess, AutoCloseable {
   /** In the background, and again whenever it has to. */
   public void join() {
     loop.afterPass(() -> connection.join(messenger));
+  }
+
+  /** How far the fleet's clock, which is Redis's, is ahead of this host's. */
+  public long clockAheadMillis() {
+    return clock.aheadMillis();
   }
 
   /** To be listened to before it joins. */
@@ -170,8 +175,9 @@ public final class Fleet implements FleetAccess, AutoCloseable {
     List<Member> members = new ArrayList<>();
     members.add(new Member(settings.name(), settings.release(), Member.Status.SELF, 0));
     members.addAll(messenger.members.list(loop.now()));
+    List<FleetView.Gone> gone = messenger.members.gone(loop.now());
     if (replies == null) {
-      return new FleetView(members, List.of(), 0, problemIfNone);
+      return new FleetView(members, gone, List.of(), 0, problemIfNone);
     }
     List<FleetView.Part> parts = new ArrayList<>();
     for (Message message : replies.messages()) {
@@ -179,7 +185,7 @@ public final class Fleet implements FleetAccess, AutoCloseable {
         parts.add(new FleetView.Part(message.name(), view.json()));
       }
     }
-    return new FleetView(members, parts, replies.unanswered(), null);
+    return new FleetView(members, gone, parts, replies.unanswered(), null);
   }
 
   /** Says goodbye, so that the others do not miss this member. */

@@ -116,7 +116,14 @@ final class Messenger {
   /** Perhaps on another server than before. The clock has been read. */
   void onJoined() {
     joinedAt = scheduler.now();
-    tellAll(0, new Message.Hello());
+    tellAll(0, new Message.Hello())
+        .thenAccept(
+            receivers -> {
+              if (receivers == 1) {
+                events.onInfo(
+                    "No other member is in the fleet yet. If others are running, their secret or their Redis may differ.");
+              }
+            });
   }
 
   CompletableFuture<?> leave() {

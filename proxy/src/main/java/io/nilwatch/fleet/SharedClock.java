@@ -20,6 +20,10 @@ final class SharedClock {
 
   private static final long RESOLUTION = TimeUnit.MICROSECONDS.toNanos(1);
 
+  /** Hosts that agree with Redis this well keep their own time. */
+  private static final long CLOSE_ENOUGH = TimeUnit.MILLISECONDS.toNanos(20);
+
+  private volatile long aheadMillis;
   private boolean known;
   private long lowest;
   private long highest;
@@ -40,6 +44,19 @@ final class SharedClock {
       highest = Math.min(high, highest + drift);
     }
     readAt = answeredAt;
+  }
+
+  /** After a reading: the host's clock showed this time between two moments. */
+  void onHostTime(long before, long hostMillis, long after) {
+    long assumed = TimeUnit.MILLISECONDS.toNanos(hostMillis + aheadMillis);
+    if (before + lowest - assumed > CLOSE_ENOUGH || assumed - (after + highest) > CLOSE_ENOUGH) {
+      aheadMillis = TimeUnit.NANOSECONDS.toMillis(toShared(before)) - hostMillis;
+    }
+  }
+
+  /** Of the host's clock. It stands until it is clearly wrong. Any thread may ask. */
+  long aheadMillis() {
+    return aheadMillis;
   }
 
   /** The next reading is of another server's clock. */

@@ -9,6 +9,7 @@ import io.nilwatch.event.PeersHeard;
 import io.nilwatch.event.SidecarName;
 import io.nilwatch.event.Writer;
 import io.nilwatch.redaction.KeyText;
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param keyWatchedMillis from the attempt's first {@code WATCH} to that of the key; negative if an
  *     earlier one was left open
+ * @param fleetTime the time on the fleet's clock, fixed once so that every member sorts alike
  * @param leakSite the line of a watch that other work left behind; the client's is then the
  *     victim's
  */
@@ -47,7 +49,8 @@ public record ConflictRecord(
     ClientRecord client,
     @Nullable AdviceRecord advice,
     String traceId,
-    @Nullable String leakSite) {
+    @Nullable String leakSite,
+    @Nullable String fleetTime) {
   /** Makes ids differ between sidecars and between restarts. */
   public static final String PROCESS = UUID.randomUUID().toString().substring(24);
 
@@ -92,7 +95,12 @@ public record ConflictRecord(
   }
 
   static ConflictRecord of(
-      SidecarName self, Conflict conflict, String reply, String traceId, KeyText keyText) {
+      SidecarName self,
+      Conflict conflict,
+      String reply,
+      String traceId,
+      KeyText keyText,
+      long fleetAheadMillis) {
     LoopAttempt attempt = conflict.attempt();
     Key key = conflict.key();
     Writer writer = conflict.writer();
@@ -125,7 +133,8 @@ public record ConflictRecord(
         ClientRecord.of(attempt.client(), conflict.site()),
         advice == null ? null : AdviceRecord.of(advice, keyText),
         traceId,
-        SiteText.of(conflict.leakSite()));
+        SiteText.of(conflict.leakSite()),
+        fleetAheadMillis == 0 ? time : Instant.parse(time).plusMillis(fleetAheadMillis).toString());
   }
 
   @Nullable String lines() {

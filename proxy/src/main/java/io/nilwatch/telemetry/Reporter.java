@@ -79,7 +79,12 @@ final class Reporter {
   private void record(Conflict conflict, ConflictKind kind, String reply) {
     ConflictRecord record =
         ConflictRecord.of(
-            store.name(), conflict, reply, traces.traceId(conflict.attempt()), store.keyText());
+            store.name(),
+            conflict,
+            reply,
+            traces.traceId(conflict.attempt()),
+            store.keyText(),
+            store.fleetAheadMillis());
     Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(kind));
     store.recent.add(record);
     store.count(kind, reply, record.advice());

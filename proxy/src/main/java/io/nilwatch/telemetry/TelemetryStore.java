@@ -59,6 +59,7 @@ public final class TelemetryStore {
   /** Sampled at each tick, so that no reader waits for the relay. */
   private volatile List<TurnView> queues = List.of();
 
+  private volatile LongSupplier fleetAheadMillis = () -> 0;
   private volatile @Nullable IntFunction<CompletableFuture<List<TurnView>>> queueSource;
 
   /**
@@ -89,6 +90,15 @@ public final class TelemetryStore {
   /** The source gives up to so many of the queues for turns. */
   public void sampleQueuesFrom(IntFunction<CompletableFuture<List<TurnView>>> source) {
     queueSource = takesTurns ? source : null;
+  }
+
+  public void followFleetClock(LongSupplier aheadMillis) {
+    fleetAheadMillis = aheadMillis;
+  }
+
+  /** How far the fleet's clock is ahead of this host's. */
+  public long fleetAheadMillis() {
+    return fleetAheadMillis.getAsLong();
   }
 
   synchronized void count(ConflictKind kind, String reply, @Nullable AdviceRecord given) {

@@ -12,6 +12,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import io.nilwatch.admin.FleetRecord.MemberRecord;
 import io.nilwatch.admin.SharedAnswers.Answer;
+import io.nilwatch.event.Conflict;
 import io.nilwatch.event.Event;
 import io.nilwatch.event.SidecarName;
 import io.nilwatch.fleet.FleetView;
@@ -24,15 +25,14 @@ import io.nilwatch.telemetry.FindingRecord;
 import io.nilwatch.telemetry.Json;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Telemetry;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,13 +41,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Two real telemetries, with the peer's answers edited on their way. */
 class FleetAnswersTest {
   private static final Query ALL = Query.of("");
-  private static final Pattern TIME = Pattern.compile("\\d{4}-\\d\\d-\\d\\dT[\\d:.]+Z");
+  private static final Pattern HOST_TIME =
+      Pattern.compile("(?<!fleetTime\":\"|\\d)\\d{4}-\\d\\d-\\d\\dT[\\d:.]+Z");
 
   @AutoClose private final Telemetry own = Events.start();
   @AutoClose private final Telemetry peer = Events.start();
 
   private UnaryOperator<String> edit = json -> json;
   private CompletableFuture<?> replied = completedFuture(null);
+  private UnaryOperator<String> editQuestion = question -> question;
+  private List<FleetView.Gone> gone = List.of();
   private String problem;
   private int maxBytes = 256 * 1024;
   private int peers = 1;
@@ -63,8 +66,10 @@ class FleetAnswersTest {
   void aClockThatIsMinutesOffChangesNeitherOrderNorHistory(int seconds) {
     edit =
         json ->
-            TIME.matcher(json)
-                .replaceAll(time -> Instant.parse(time.group()).plusSeconds(seconds).toString());
+            HOST_TIME
+                .matcher(json)
+                .replaceAll(time -> Instant.parse(time.group()).plusSeconds(seconds).toString())
+                .replace("AheadMillis\":0", "AheadMillis\":" + -1000 * seconds);
     lose(peer, "first", 60);
     lose(own, "second", 40);
     lose(peer, "third", 20);
@@ -235,8 +240,6 @@ class FleetAnswersTest {
   @ValueSource(ints = {256 * 1024, 8 * 1024})
   void pagesHoldEachConflictOnceEvenIfAMemberCanSendFewerThanAPage(int share) {
     maxBytes = share;
-    // As if the peer's answers took no time, so that a slow machine cannot move its clock.
-    edit = json -> json.replaceFirst(TIME.pattern(), askedAt(questions.get(questions.size() - 1)));
     for (int i = 0; i < 60; i++) {
       lose(i % 3 == 0 ? own : peer, "k:" + i, 600 - 10 * i);
     }
@@ -250,13 +253,73 @@ class FleetAnswersTest {
     assertThat(keys).isEqualTo(IntStream.range(0, 60).mapToObj(i -> "k:" + i).toList());
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void pagesAreExactWhileAnswersComeLateAndClocksAreSet(boolean of020) {
+    for (int i = 0; i < 14; i++) {
+      Events.lose(i % 2 == 0 ? own : peer, 22, any -> "k");
+    }
+    editQuestion =
+        question -> {
+          LockSupport.parkNanos(asked % 3 * 15_000_000L);
+          return of020 ? question.replaceFirst("#.*", "") : question;
+        };
+    edit = json -> of020 ? json.replaceAll(",\"fleet(Time|AheadMillis)\":[^,}]*", "") : json;
+    peer.store().followFleetClock(() -> of020 ? 0 : asked * 7000L);
+    own.store().followFleetClock(() -> asked * -3000L);
+
+    assertThat(everyPage(15)).hasSize(308).doesNotHaveDuplicates();
+  }
+
   @Test
-  void aMembersClockIsPlacedAnewOnlyIfItWasClearlyWrong() {
-    MemberClocks clocks = new MemberClocks();
-    assertThat(
-            Stream.of(100, 90, 900, 10, 5000)
-                .map(millis -> clocks.offset("a", Duration.ofMillis(millis)).toMillis()))
-        .containsExactly(100L, 100L, 100L, 10L, 5000L);
+  void aPageCanEndInsideOneMillisecondOfAMemberThatSendsFewRecords() {
+    Conflict conflict = Events.conflict("k");
+    IntStream.range(0, 60).forEach(i -> peer.emit(conflict));
+    patiently().until(() -> peer.store().conflicts(99).size() == 60);
+    maxBytes = 8 * 1024;
+
+    assertThat(everyPage(15)).hasSize(60).doesNotHaveDuplicates();
+  }
+
+  private List<String> everyPage(int size) {
+    List<String> ids = new ArrayList<>();
+    List<ConflictRecord> page = answers.conflicts(ALL, null, size).join().body();
+    while (!page.isEmpty()) {
+      page.forEach(record -> ids.add(record.id()));
+      ConflictRecord last = page.get(page.size() - 1);
+      page =
+          answers.conflicts(ALL, Cursor.parse(last.time() + "," + last.id()), size).join().body();
+    }
+    return ids;
+  }
+
+  @Test
+  void aStartTimeMeansTheSameToAMemberWhoseClockIsBehind() {
+    peer.store().followFleetClock(() -> 420_000);
+    Instant start = Instant.now().plusSeconds(400);
+    lose(peer, "k", 0);
+
+    for (int later : new int[] {0, 3600}) {
+      Query since = Query.of("?since=" + start.plusSeconds(later));
+      assertThat(answers.conflicts(since, null, 9).join().body()).hasSize(later == 0 ? 1 : 0);
+      assertThat(answers.summary(since).join().body().hotKeys()).hasSize(later == 0 ? 1 : 0);
+    }
+  }
+
+  @Test
+  void anAnswerNamesTheMembersThatWentWithinItsRange() {
+    gone =
+        IntStream.range(0, 20)
+            .mapToObj(
+                i ->
+                    new FleetView.Gone(
+                        new SidecarName("old-" + i, "old"), SECONDS.toNanos(200L * i)))
+            .toList();
+
+    assertThat(answers.summary(Query.of("?range=5m")).join().fleet().gone())
+        .extracting(FleetRecord.GoneRecord::instance)
+        .containsExactly("old-0", "old-1");
+    assertThat(answers.summary(ALL).join().fleet().goneCount()).isEqualTo(20);
   }
 
   @Test
@@ -281,12 +344,8 @@ class FleetAnswersTest {
         .contains("too many searches");
     now += SECONDS.toNanos(3);
     assertThat(answers.conflicts(Query.of("?key=k"), null, 5).join().fleet().problem()).isNull();
-    assertThatThrownBy(() -> answers.conflicts(Query.of("?pattern=" + "k".repeat(1000)), null, 5))
+    assertThatThrownBy(() -> answers.conflicts(Query.of("?pattern=" + "k".repeat(1024)), null, 5))
         .hasMessageContaining("too long");
-  }
-
-  private static String askedAt(String question) {
-    return Query.of(question).text("now");
   }
 
   private Answer<?> askAnew(String view) {
@@ -326,10 +385,11 @@ class FleetAnswersTest {
       SidecarName name = new SidecarName("peer-" + i, "peer");
       members.add(new Member(name, "1", Member.Status.PRESENT, 0));
       if (problem == null) {
-        String json = new LocalViews(peer.store()).render(view, limit, maxBytes);
+        String json =
+            new LocalViews(peer.store()).render(editQuestion.apply(view), limit, maxBytes);
         parts.add(new FleetView.Part(name, edit.apply(json)));
       }
     }
-    return replied.thenApply(any -> new FleetView(members, parts, 0, problem));
+    return replied.thenApply(any -> new FleetView(members, gone, parts, 0, problem));
   }
 }

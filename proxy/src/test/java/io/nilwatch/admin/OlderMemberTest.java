@@ -19,7 +19,6 @@ import io.nilwatch.telemetry.FindingRecord.StepRecord;
 import io.nilwatch.telemetry.FleetMerge;
 import io.nilwatch.telemetry.MemberSummary;
 import io.nilwatch.telemetry.Telemetry;
-import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -62,7 +61,7 @@ class OlderMemberTest {
 
   private static MemberSummary read(String json) {
     TypeToken<MemberSummary> type = TypeToken.get(MemberSummary.class);
-    return MemberAnswerReader.read(json, type, "pod", Instant.now(), offset -> offset).body();
+    return MemberAnswerReader.read(json, type, "pod").body();
   }
 
   private static JsonElement without(JsonElement element) {

@@ -160,6 +160,25 @@ class FleetPageTest {
   }
 
   @Test
+  void theTotalsSayWhoStoppedAndAMemberThatIsAloneSaysWhyItMayBe() {
+    Rig web = pods.start("web");
+    Rig worker = pods.start("worker");
+    web.awaitLogged("No other member is in the fleet yet");
+    BROWSER.open("http://" + web.admin() + "/");
+    BROWSER.awaitText("#members", "worker-1");
+    assertThat(BROWSER.text("#verdict")).doesNotContain("alone", "stopped");
+
+    worker.stopProxy();
+
+    BROWSER.awaitText(
+        "#verdict",
+        "seen by 1 sidecar that stopped: worker-1 of worker",
+        "is alone",
+        "--fleet-secret");
+    awaitFleetReport(web, "seen by 1 sidecar that stopped: worker-1", "is alone");
+  }
+
+  @Test
   void aSearchThatTheFleetAnswersInPartSaysSoAndGoesOnLooking() {
     Rig web = pods.start("web");
     Rig.lose(web.connect(), web.connect(), "cart:1", "v");

@@ -74,6 +74,25 @@ class TurnsPageTest {
         .doesNotContain("'plain:*'", "--fleet-secret");
   }
 
+  @Test
+  void theMemberThatRacesWithoutTheFlagIsNamedAndAPlainWriterIsNot() {
+    Rig web = pods.start("web", "--take-turns", "*");
+    RawClient looping = pods.start("worker").connect();
+    RawClient plain = pods.start("importer").connect();
+    RawClient client = web.connect();
+
+    BROWSER.open("http://" + web.admin() + "/");
+    patiently()
+        .untilAsserted(
+            () -> {
+              loseTo(client, "stock:1", () -> Rig.win(looping, "stock:1"));
+              loseTo(client, "stock:1", () -> Rig.run(plain, "SET stock:1 v"));
+              assertThat(BROWSER.text("#turns-card")).contains("is not given for it on worker-1.");
+              assertThat(web.get("/api/summary?scope=fleet")).contains("importer-1\"]");
+            });
+    assertThat(BROWSER.text("#turns-card")).doesNotContain("importer");
+  }
+
   private static void loseTo(RawClient client, String key, Runnable rival) {
     client.call("WATCH", key);
     rival.run();

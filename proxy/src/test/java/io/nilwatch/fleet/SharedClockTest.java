@@ -42,6 +42,19 @@ class SharedClockTest {
   }
 
   @Test
+  void aHostKeepsItsOwnTimeUnlessItIsClearlyOff() {
+    SharedClock clock = new SharedClock();
+    clock.onReading(0, HOUR, MILLI);
+    clock.onHostTime(MILLI, 3_600_015, MILLI);
+    clock.onHostTime(MILLI, 3_600_400, 500 * MILLI);
+    assertThat(clock.aheadMillis()).isZero();
+
+    clock.onHostTime(MILLI, 3_180_000, MILLI);
+    clock.onHostTime(MILLI, 3_180_009, MILLI);
+    assertThat(clock.aheadMillis()).isEqualTo(420_000);
+  }
+
+  @Test
   void aClockThatIsSetProvesNothingForAWhile() {
     SharedClock clock = new SharedClock();
     clock.onReading(0, HOUR, MILLI);

@@ -206,6 +206,7 @@ public final class Events {
         ClientRecord.of(CLIENT),
         null,
         "trace",
+        null,
         null);
   }
 
