@@ -56,6 +56,11 @@ final class AttributionListener extends SessionListener {
       return Requesters.differ(watcher, note)
           || (bystander && watcher.isOfOtherLease(note) && !watcher.isOfSameTrace(note));
     }
+
+    /** Then there is no doubt to advise on: the watch is this code's own, or a finding. */
+    boolean knowsWhose(Watch watch) {
+      return (watch.note().lease() != 0 && note.lease() != 0) || watch.note().isOfSameWork(note);
+    }
   }
 
   private final CommittedWatches committed = new CommittedWatches();
@@ -300,9 +305,7 @@ final class AttributionListener extends SessionListener {
     boolean leaked =
         !window.isEmpty()
             && window.stream().allMatch(watch -> loser.hasInherited(watch, bystander));
-    // Two leases leave no doubt to advise on: the watch is this code's own, or a finding.
-    boolean mayBeLeak =
-        bystander && (window.get(0).note().lease() == 0 || loser.note().lease() == 0);
+    boolean mayBeLeak = bystander && !loser.knowsWhose(window.get(0));
     Site watchSite = culprit == null ? attempt.loop().site() : culprit.note().site();
     return new Conflict(
         attempt,

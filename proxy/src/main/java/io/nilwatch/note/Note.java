@@ -36,6 +36,17 @@ public record Note(
     return caller != null && caller.equals(other.caller);
   }
 
+  /**
+   * One request may run several tasks at once, and one thread goes on to other work. So it takes
+   * the same caller, and either the same trace or a function that both were sent from.
+   */
+  public boolean isOfSameWork(Note other) {
+    boolean untraced = trace == null && other.trace == null;
+    boolean inOneFunction =
+        untraced && site != null && other.site != null && site.sharesFunctionWith(other.site);
+    return isOfSameCaller(other) && (inOneFunction || isOfSameTrace(other));
+  }
+
   public boolean isOfOtherCaller(Note other) {
     return caller != null && other.caller != null && !caller.equals(other.caller);
   }

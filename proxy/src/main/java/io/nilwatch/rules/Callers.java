@@ -2,8 +2,6 @@ package io.nilwatch.rules;
 
 import io.nilwatch.history.Operation;
 import io.nilwatch.note.Note;
-import io.nilwatch.note.Site;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Whether two commands belong to one piece of work. An agent can show that they do, or that they do
@@ -12,16 +10,8 @@ import org.jspecify.annotations.Nullable;
 final class Callers {
   private Callers() {}
 
-  /**
-   * One request may run several tasks at once, and one thread goes on to other work. So it takes
-   * the same caller, and either the same trace or a function that both were sent from.
-   */
   static boolean areOne(Operation one, Operation other) {
-    Note first = one.note();
-    Note second = other.note();
-    boolean untraced = first.trace() == null && second.trace() == null;
-    return first.isOfSameCaller(second)
-        && (untraced ? shareFunction(first.site(), second.site()) : first.isOfSameTrace(second));
+    return one.note().isOfSameWork(other.note());
   }
 
   /** Asynchronous code changes threads as it goes, so another caller alone does not show it. */
@@ -47,9 +37,5 @@ final class Callers {
   static boolean isHiddenFrom(Operation read, Operation write) {
     return areTwo(read, write)
         || (read.note().isOfOtherCaller(write.note()) && !read.note().isOfSameTrace(write.note()));
-  }
-
-  private static boolean shareFunction(@Nullable Site one, @Nullable Site other) {
-    return one != null && other != null && one.sharesFunctionWith(other);
   }
 }

@@ -5,9 +5,11 @@ import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Operation;
 import io.nilwatch.history.Operation.Guard;
+import io.nilwatch.note.Site;
 import io.nilwatch.rules.Finding.Step;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A read, a change and a write back, on two connections at once and with no {@code WATCH}. */
 final class MissingWatch {
@@ -21,6 +23,9 @@ final class MissingWatch {
   private static final String OTHER_FIELDS =
       "The fields that are written may not depend on the read, and the last writer may be meant to"
           + " win, as with a time stamp.";
+
+  private static final String ONE_CALL =
+      "Both may come from one call, such as a map's put, that reads only to return the old value.";
 
   private MissingWatch() {}
 
@@ -60,13 +65,29 @@ final class MissingWatch {
       example.add(Step.MULTI);
     }
     example.addAll(List.of(Step.of(write, key), stale.remark()));
-    boolean depends =
-        stale.read().guard() == Guard.ITS_KEYS || StaleWrite.replacesAllOf(write, stale.read());
-    boolean oneCaller = stale.known() || stale.overwritten().isProvoked();
-    String innocent = !oneCaller ? OTHER_CALLERS : depends ? null : OTHER_FIELDS;
+    String innocent = innocentReading(stale);
     review.report(
         new Finding(review.rule, key, write.client(), example, FIX, innocent, false)
             .with(stale.race(key)));
+  }
+
+  /** An agent shows who the caller is, but not that what it wrote came from what it read. */
+  private static @Nullable String innocentReading(StaleWrite stale) {
+    Operation read = stale.read();
+    Operation write = stale.write();
+    if (!stale.known() && !stale.overwritten().isProvoked()) {
+      return OTHER_CALLERS;
+    }
+    if (read.guard() == Guard.ITS_KEYS) {
+      return null;
+    }
+    if (!StaleWrite.replacesAllOf(write, read)) {
+      return OTHER_FIELDS;
+    }
+    Site line = write.note().site();
+    boolean codeBetween =
+        line != null && read.note().site() != null && !line.equals(read.note().site());
+    return codeBetween || write.wasQueued() ? null : ONE_CALL;
   }
 
   private static boolean matters(Review review, StaleWrite stale, Key key) {

@@ -36,7 +36,7 @@ class AgentRulesTest {
       MULTI is taken for a lock | missing-watch k
         X SET k 0; A[c1 add:1] GET k; B[c2 add:1] GET k; A[c1 add:2] TX SET k 1; B[c2 add:2] TX SET k 1
       two requests share one connection | missing-watch k
-        X SET k 0; A[c1 t1] GET k; A[c2 t2] GET k; A[c2 t2] SET k 1; A[c3 t3] GET k; A[c1 t1] SET k 1
+        X SET k 0; A[c1 t1 f:1] GET k; A[c2 t2] GET k; A[c2 t2] SET k 1; A[c3 t3] GET k; A[c1 t1 g:2] SET k 1
       each command borrows another connection | missing-watch k
         X SET k 0; A[c1 l1 load:1<add:7] GET k; C INCR k; B[c1 l1 save:2<add:8] SET k 1
       the watch is ended before the write | lost-watch k
@@ -44,7 +44,7 @@ class AgentRulesTest {
       the guard is on another key | missing-watch b
         X SET b 0; A[c1 t1] WATCH a, GET a, GET b; B SET b 5; A[c1 t1] TX SET a 1, SET b 1
       a field is read and written back | missing-watch h
-        X HSET h n 0; A[c1 t1] HGET h n; B HINCRBY h n 1; A[c1 t1] HSET h n 1 at 9
+        X HSET h n 0; A[c1 f:1] HGET h n; B HINCRBY h n 1; A[c1 f:2] HSET h n 1 at 9
       another caller's UNWATCH ends the watch (Agenda) | lost-watch j
         X SET j 0; A[c1 f:1] WATCH i; A[c2 f:1] WATCH j; A[c1 f:4] UNWATCH; A[c2 f:2] GET j; B SET j 5; A[c2 f:3] TX SET j 1
       another caller's watch aborts, and is no leak | lost-watch j
@@ -87,6 +87,8 @@ class AgentRulesTest {
         X HSET s at 0; A[c1 t1] HGETALL s; B[c2 t2] HGETALL s, HMSET s at 1 b 1; A[c1 t1] EXISTS s, HMSET s at 2 a 1
       one caller reads, and another on its connection watches |
         A[c1 f:1] GET k; A[c2 f:2] WATCH k; A[c2 f:3] TX SET k 1
+      a map's put returns the old value (Spring Data Redis) | missing-watch m?
+        X HSET m f 0; A[c1 f:1] HGET m f; B[c2 f:1] HGET m f, HSET m f a; A[c1 f:1] HSET m f b
       a thread that is not known to do one piece of work | missing-watch k?
         X SET k 0; A[c1 view:1] GET k; B GET k, SET k 1; A[c1 put:2] SET k 2
       """;
