@@ -101,6 +101,9 @@ public final class ConnectionEngine {
   public void onClientBytes(ByteBuf bytes, long now) {
     try {
       if (state.readsClient()) {
+        if (turnGate != null) {
+          turnGate.onClientBytes(now);
+        }
         requests.onBytes(bytes, now);
         regulate();
       }
@@ -142,6 +145,7 @@ public final class ConnectionEngine {
 
   public void onClientInputEnded() {
     openWindow.onClientLeft();
+    leaveQueue();
     if (moveTo(INPUT_ENDED, CloseCause.CLIENT_CLOSED)) {
       regulate();
       endOutputIfBlocked();
@@ -150,7 +154,14 @@ public final class ConnectionEngine {
     }
   }
 
+  private void leaveQueue() {
+    if (turnGate != null && state.readsClient()) {
+      turnGate.onClientLeft();
+    }
+  }
+
   public void onClientClosed() {
+    leaveQueue();
     close(CloseCause.CLIENT_CLOSED);
     readAhead.close();
     scheduler.afterPass(this::endOpenWindow);

@@ -23,6 +23,7 @@ import io.nilwatch.session.RequestMemoryLease;
 import io.nilwatch.session.RequestPool;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.UnobservedReason;
+import io.nilwatch.turn.TurnGate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +61,7 @@ final class RequestPump implements Gate.Incoming {
   private final OpenWindow openWindow;
   private final OrphanGate orphanGate;
   private final @Nullable WriteRecorder fleetWrites;
+  private final @Nullable TurnGate turnGate;
   private final RequestPool pool;
   private final RequestMemoryLease lease;
   private Request request = NONE;
@@ -88,6 +90,7 @@ final class RequestPump implements Gate.Incoming {
     this.openWindow = features.openWindow();
     this.orphanGate = features.orphanGate();
     this.fleetWrites = features.fleetWrites();
+    this.turnGate = features.turnGate();
     this.pool = pool;
     notes = new NoteFilter(inbox, toServer, session, link, orphanGate::onIntroduced);
     lease = new RequestMemoryLease(pool);
@@ -164,6 +167,9 @@ final class RequestPump implements Gate.Incoming {
       openWindow.onUnobservedWatch(request);
     }
     orphanGate.onSent(request);
+    if (kind == Kind.EXEC && turnGate != null && admission == Admission.FORWARD) {
+      turnGate.onExecSent();
+    }
     if (admission == Admission.REPLACED) {
       if (kind == Kind.EXEC) {
         matcher.onExecReplaced();
@@ -259,7 +265,7 @@ final class RequestPump implements Gate.Incoming {
   public @Nullable Kind firstBehind(Predicate<Request> test) {
     RequestScanner ahead = new RequestScanner();
     Request next = new Request();
-    next.prepare(server.commands(), false);
+    next.prepare(server.commands(), true);
     int at = inbox.scanned();
     while (isWhole() && ahead.scan(inbox.buffer(), at, next) == RequestScanner.Stop.COMPLETE) {
       next.complete();

@@ -6,8 +6,11 @@ public enum WaitEnd {
   FREE,
   /** Its turn came. */
   TURN,
-  /** It had waited for {@code --turn-wait}. */
+  /** It had waited for {@code --turn-wait}, or for as long as its clients seem to bear. */
   TIMEOUT,
-  /** Turns on its key were paused, or the proxy is shutting down. */
+  /**
+   * Turns on its key were paused, it held up others, its client left, or the proxy is shutting
+   * down.
+   */
   LET_THROUGH
 }

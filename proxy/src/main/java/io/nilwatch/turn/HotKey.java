@@ -18,6 +18,7 @@ final class HotKey {
   final long digest;
   final HoldLimit holdLimit = new HoldLimit();
   final Benefit benefit = new Benefit();
+  final EarlyHandOver earlyHandOver = new EarlyHandOver();
 
   /** First come first. */
   final Set<Ticket> waiting = new LinkedHashSet<>();

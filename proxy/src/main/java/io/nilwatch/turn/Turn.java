@@ -28,6 +28,9 @@ final class Turn {
   private long stalled;
   private int changed;
 
+  /** Whether the turn has passed on ahead of the reply to its {@code EXEC}. */
+  private boolean passedOn;
+
   Turn(
       List<HotKey> keys,
       Client client,
@@ -54,9 +57,11 @@ final class Turn {
   }
 
   void onGranted(boolean atOnce, long now) {
-    state = State.HOLDING;
-    grantedAt = now;
-    onWaitOver.accept(atOnce ? WaitEnd.FREE : WaitEnd.TURN);
+    if (isWaiting()) {
+      state = State.HOLDING;
+      grantedAt = now;
+      onWaitOver.accept(atOnce ? WaitEnd.FREE : WaitEnd.TURN);
+    }
   }
 
   void letThrough() {
@@ -83,6 +88,23 @@ final class Turn {
     }
   }
 
+  void onExecSent() {
+    boolean wanted = false;
+    boolean allowed = isHolding() && !passedOn;
+    for (HotKey key : keys) {
+      wanted |= !key.waiting.isEmpty();
+      allowed &= key.earlyHandOver.isAllowed();
+    }
+    if (wanted && allowed) {
+      passedOn = true;
+      turns.leave(new TurnMessage.Leave(terms.ticket(), Ending.FINISHED, allKeys()));
+    }
+  }
+
+  private int allKeys() {
+    return (1 << keys.size()) - 1;
+  }
+
   void onExecAnswered(boolean conflict, long now) {
     keys.forEach(key -> key.holdLimit.onWindow(now - grantedAt, now));
     ending = conflict ? Ending.CONFLICT : Ending.FINISHED;
@@ -99,10 +121,15 @@ final class Turn {
   }
 
   void giveUp() {
-    if (state != State.OVER) {
-      turns.leave(
-          new TurnMessage.Leave(terms.ticket(), isWaiting() ? Ending.WITHDRAWN : ending, changed));
-      state = State.OVER;
+    if (state == State.OVER) {
+      return;
+    }
+    Ending how = isWaiting() ? Ending.WITHDRAWN : ending;
+    state = State.OVER;
+    if (!passedOn) {
+      turns.leave(new TurnMessage.Leave(terms.ticket(), how, changed));
+    } else if (changed != allKeys()) {
+      keys.forEach(key -> key.earlyHandOver.onFailed());
     }
   }
 }

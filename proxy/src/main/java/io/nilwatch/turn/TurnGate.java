@@ -21,6 +21,7 @@ import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -40,11 +41,20 @@ public final class TurnGate extends SessionListener implements Gate {
     PASSED
   }
 
+  /** One caller's pipeline arrives within this time. */
+  private static final long PIPELINE = TimeUnit.MILLISECONDS.toNanos(2);
+
+  /** A connection only reads if so many windows in a row on hot keys had no transaction. */
+  private static final int ONLY_READS = 2;
+
   private final Session session;
   private final Link link;
   private final Turns turns;
   private final Supplier<ServerId> server;
+  private final PoolUse.Connection pooled;
   private @Nullable Turn turn;
+  private int unusedWindows;
+  private long transactionEndedAt;
   private Hold hold = Hold.NONE;
   private long heldFrom;
 
@@ -58,6 +68,7 @@ public final class TurnGate extends SessionListener implements Gate {
     this.link = link;
     this.turns = turns;
     this.server = server;
+    pooled = turns.pool.new Connection();
   }
 
   public static TurnGate attach(
@@ -69,9 +80,19 @@ public final class TurnGate extends SessionListener implements Gate {
 
   @Override
   public Admission admit(Incoming command, long arrivedAt) {
-    boolean calm = hold == Hold.NONE && turns.hotKeys.isEmpty();
-    if (calm || hold == Hold.PASSED || command.request().kind() != Kind.WATCH) {
+    if (hold == Hold.NONE && turns.hotKeys.isEmpty()) {
       return Admission.FORWARD;
+    }
+    Kind kind = command.request().kind();
+    // A pool's own PING is no use of a connection.
+    if (command.request().argumentCount() > 1) {
+      pooled.onCommand(kind == Kind.PLAIN && !session.backlog().isWatchSent(), arrivedAt);
+    }
+    if (hold == Hold.PASSED || kind != Kind.WATCH) {
+      return Admission.FORWARD;
+    }
+    if (hold == Hold.HELD && holdsUpOthers(command)) {
+      letThrough(WaitEnd.LET_THROUGH);
     }
     if (hold != Hold.OVER && ((turn != null && turn.isWaiting()) || mustWait(command, arrivedAt))) {
       return Admission.WAIT;
@@ -80,6 +101,28 @@ public final class TurnGate extends SessionListener implements Gate {
       pass();
     }
     return Admission.FORWARD;
+  }
+
+  /** Whether a command behind this {@code WATCH}, and before any transaction, is on other keys. */
+  private boolean holdsUpOthers(Incoming watch) {
+    Kind first =
+        watch.firstBehind(
+            next ->
+                next.kind() == Kind.MULTI
+                    || (next.kind() != Kind.WATCH
+                        && next.keyCount() > 0
+                        && !watchesFirstKeyOf(watch.request(), next)));
+    return first != null && first != Kind.MULTI;
+  }
+
+  private static boolean watchesFirstKeyOf(Request watch, Request other) {
+    long digest = other.keyDigest(0, 0);
+    for (int i = 0; i < watch.keyCount(); i++) {
+      if (watch.keyDigest(i, 0) == digest) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private boolean mustWait(Incoming command, long arrivedAt) {
@@ -91,7 +134,8 @@ public final class TurnGate extends SessionListener implements Gate {
             && !backlog.mayBeBlocked()
             && !turns.isOverdue(arrivedAt, link.now());
     List<HotKey> keys = plain && turns.areOn() ? hotKeysOf(command.request()) : List.of();
-    if (keys.isEmpty()) {
+    // One that only reads gets no nil and causes none, so it needs no turn.
+    if (keys.isEmpty() || unusedWindows >= ONLY_READS || holdsUpOthers(command)) {
       return false;
     }
     if (!backlog.changesMoreThanWatches()) {
@@ -108,6 +152,7 @@ public final class TurnGate extends SessionListener implements Gate {
         turns.events.emit(Count.TURN_SKIPPED);
         return false;
       }
+      pooled.setQueued(true);
     }
     if (hold == Hold.NONE) {
       hold = Hold.HELD;
@@ -163,6 +208,30 @@ public final class TurnGate extends SessionListener implements Gate {
     return heldArrivedAt;
   }
 
+  /** The caller of a held {@code WATCH} is waiting, so what comes later is another caller's. */
+  public void onClientBytes(long now) {
+    if (hold == Hold.HELD && now - heldFrom > PIPELINE) {
+      letThrough(WaitEnd.LET_THROUGH);
+    }
+  }
+
+  /** The client has closed its end. */
+  public void onClientLeft() {
+    if (hold == Hold.HELD) {
+      long now = link.now();
+      turns.onHangUp(now - heldArrivedAt, now);
+      letThrough(WaitEnd.LET_THROUGH);
+    }
+  }
+
+  /** An {@code EXEC} is about to go out. */
+  public void onExecSent() {
+    Backlog backlog = session.backlog();
+    if (turn != null && backlog.isMultiSent() && !backlog.mayBeBlocked()) {
+      turn.onExecSent();
+    }
+  }
+
   /** The held {@code WATCH} goes ahead without its turn. */
   void letThrough(WaitEnd why) {
     if (turn != null && turn.isWaiting()) {
@@ -174,6 +243,7 @@ public final class TurnGate extends SessionListener implements Gate {
   private void endHold(WaitEnd why) {
     hold = Hold.OVER;
     waitEnd = why;
+    pooled.setQueued(turn != null && turn.isHolding());
     turns.onHoldOver(this);
     link.wake();
   }
@@ -200,6 +270,8 @@ public final class TurnGate extends SessionListener implements Gate {
     if (turn != null && held && (outcome == Outcome.COMMITTED || outcome == Outcome.CONFLICT)) {
       turn.onExecAnswered(outcome == Outcome.CONFLICT, now);
     }
+    transactionEndedAt = now;
+    unusedWindows = 0;
     if (guilty != null && turns.areOn()) {
       onNil(guilty, held, now);
     }
@@ -223,7 +295,17 @@ public final class TurnGate extends SessionListener implements Gate {
 
   @Override
   public void onWindowEnded(Window window, long now) {
+    if (now != transactionEndedAt && unusedWindows < ONLY_READS && isContended(window)) {
+      unusedWindows++;
+    }
     endAttemptIfUnwatched();
+  }
+
+  private boolean isContended(Window window) {
+    return !turns.hotKeys.isEmpty()
+        && window.watches().stream()
+            .limit(TurnMessage.MAX_KEYS)
+            .anyMatch(watch -> turns.hotKeys.find(watch.key().digest(seed())) != null);
   }
 
   @Override
@@ -246,8 +328,11 @@ public final class TurnGate extends SessionListener implements Gate {
   }
 
   private void endAttemptIfUnwatched() {
-    if (turn != null && turn.isHolding() && session.watches().isEmpty()) {
-      turn.onAttemptOver();
+    if (turn != null && !turn.isWaiting() && session.watches().isEmpty()) {
+      pooled.setQueued(false);
+      if (turn.isHolding()) {
+        turn.onAttemptOver();
+      }
     }
   }
 
@@ -259,6 +344,7 @@ public final class TurnGate extends SessionListener implements Gate {
   }
 
   public void close() {
+    pooled.close();
     giveUpTurn();
     turns.onHoldOver(this);
   }

@@ -65,6 +65,20 @@ final class TurnQueue {
     leaving.forEach(ticket -> ticket.keys.forEach(key -> passOn(key, now)));
   }
 
+  /** Who gets the turn when this holder leaves, whatever else is heard first; null if unsure. */
+  static @Nullable Ticket successorOf(Ticket holder) {
+    Ticket next = holder.keys.isEmpty() ? null : firstFor(holder.keys.get(0));
+    return next != null
+            && next.keys.stream()
+                .allMatch(key -> holder.equals(key.holder) && next.equals(firstFor(key)))
+        ? next
+        : null;
+  }
+
+  private static @Nullable Ticket firstFor(HotKey key) {
+    return key.waiting.isEmpty() ? null : key.waiting.iterator().next();
+  }
+
   private void passOn(HotKey key, long now) {
     if (key.holder != null) {
       return;

@@ -34,12 +34,17 @@ public final class Turns {
   /** How long after another sidecar's deadline its word is still waited for. */
   static final long GRACE = TimeUnit.MILLISECONDS.toNanos(50);
 
+  /** While the clients' pool may be full, a wait is limited to this part of the declared one. */
+  private static final int PART_IN_FULL_POOL = 5;
+
   private static final UUID SELF = new UUID(0, 0);
 
   final HotKeys hotKeys;
+  final PoolUse pool = new PoolUse();
   final EventSink events;
   private final TurnPolicy policy;
   final long longestWait;
+  private final WaitLimit waitLimit;
   private final Scheduler scheduler;
   private final TurnOrder order;
   private final TurnQueue queue = new TurnQueue(this::onGranted);
@@ -67,6 +72,7 @@ public final class Turns {
     this.events = events;
     ticker = new TaskTimer(scheduler::schedule, this::tick);
     longestWait = policy.longestWait().toNanos();
+    waitLimit = new WaitLimit(longestWait);
     hotKeys = new HotKeys(scheduler);
     order = new TurnOrder(channel, SELF, scheduler, new Follower());
     seed = channel == null ? ThreadLocalRandom.current().nextLong() : channel.digestSeed();
@@ -123,7 +129,17 @@ public final class Turns {
 
   /** Whether a {@code WATCH} would have waited for too long by the next tick. */
   boolean isOverdue(long arrivedAt, long now) {
-    return now + TICK - arrivedAt > longestWait;
+    return now + TICK - arrivedAt > waitLimit.get(now);
+  }
+
+  void onHangUp(long waited, long now) {
+    if (waitLimit.onHangUp(waited, now)) {
+      events.onWarning(
+          "A client hung up after waiting %d ms for its turn, so waits are cut to %d ms for now. Keep --turn-wait below your clients' time-outs."
+              .formatted(
+                  TimeUnit.NANOSECONDS.toMillis(waited),
+                  TimeUnit.NANOSECONDS.toMillis(waitLimit.get(now))));
+    }
   }
 
   void onHeld(TurnGate gate) {
@@ -157,6 +173,13 @@ public final class Turns {
   void leave(TurnMessage.Leave leave) {
     own.remove(leave.ticket());
     say(leave);
+    // A waiter here need not hear that from the fleet.
+    Ticket ticket = queue.find(new Ticket.Id(SELF, leave.ticket()));
+    Ticket next = ticket == null ? null : TurnQueue.successorOf(ticket);
+    Turn successor = next == null ? null : turnOf(next.id);
+    if (successor != null) {
+      successor.onGranted(false, scheduler.now());
+    }
   }
 
   void afterPass(Runnable task) {
@@ -202,21 +225,33 @@ public final class Turns {
   }
 
   private void onLeave(Ticket ticket, TurnMessage.Leave leave, long now) {
-    if (ticket.granted && leave.ending() != Ending.WITHDRAWN) {
-      for (int i = 0; i < ticket.keys.size(); i++) {
-        HotKey key = ticket.keys.get(i);
+    boolean withdrawn = !ticket.granted || leave.ending() == Ending.WITHDRAWN;
+    boolean needless = withdrawn || (leave.ending() == Ending.FINISHED && leave.changed() == 0);
+    for (int i = 0; i < ticket.keys.size(); i++) {
+      HotKey key = ticket.keys.get(i);
+      if (key.pausedFor(now) > 0) {
+        continue;
+      }
+      if (!withdrawn) {
         weigh(key, leave.ending(), (leave.changed() >> i & 1) != 0, Benefit.weightOf(ticket, now));
-        // The holder's sidecar speaks for all, who have kept the same account.
-        if (isOwn(ticket) && key.benefit.pauseDue() > 0) {
-          say(new TurnMessage.Pause(key.digest, key.benefit.pauseDue()));
-        }
+      }
+      if (needless) {
+        key.benefit.onNeedlessWait(ticket, key.waiting.size(), now);
+      }
+      // The ticket's sidecar speaks for all, who have kept the same account.
+      if (isOwn(ticket) && key.benefit.pauseDue() > 0) {
+        say(new TurnMessage.Pause(key.digest, key.benefit.pauseDue()));
       }
     }
     queue.remove(ticket, now);
   }
 
   private void weigh(HotKey key, Ending ending, boolean changed, double weight) {
+    if (ending == Ending.CONFLICT) {
+      key.earlyHandOver.onFailed();
+    }
     if (changed) {
+      key.earlyHandOver.onChanged();
       key.benefit.onUseful(weight);
     } else if (!key.waiting.isEmpty() && ending != Ending.CONFLICT) {
       key.benefit.onWasted(weight);
@@ -259,8 +294,10 @@ public final class Turns {
     long dueAt = tickDueAt;
     long now = scheduler.now();
     order.checkEcho(now);
+    long limit =
+        Math.min(waitLimit.get(now), longestWait / (pool.mayBeFull(now) ? PART_IN_FULL_POOL : 1));
     held.stream()
-        .filter(gate -> isOverdue(gate.heldArrivedAt(), now))
+        .filter(gate -> now + TICK - gate.heldArrivedAt() > limit)
         .toList()
         .forEach(gate -> gate.letThrough(WaitEnd.TIMEOUT));
     List.copyOf(own.values()).forEach(turn -> turn.checkLimit(dueAt, now));

@@ -34,6 +34,7 @@ final class Racers {
         assertThat(client.transaction("SET " + key + " 1")).isEqualTo(NIL);
       }
     }
+    client.engine.onClientClosed();
   }
 
   static MemoryConnection holding(MemoryProxy proxy, String keys) {

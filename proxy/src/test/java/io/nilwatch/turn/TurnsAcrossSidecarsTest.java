@@ -127,6 +127,22 @@ class TurnsAcrossSidecarsTest {
   }
 
   @Test
+  void theFleetIsToldAsTheExecGoesOutAndAWaiterOnTheSameSidecarNeedsNoEcho() {
+    heat(a, "k");
+    MemoryConnection holder = watch(a, OK);
+    MemoryConnection near = watch(a, HELD);
+    MemoryConnection far = watch(b, HELD);
+    commit(holder, "k");
+    assertThat(near.toClient.take()).isEqualTo(OK);
+    deliver();
+    assertThat(far.toClient.take()).isEqualTo(HELD);
+    a.answeredByHand = true;
+    assertThat(near.call("MULTI, SET k 1, EXEC")).isEqualTo(HELD);
+    deliver();
+    assertThat(far.toClient.take()).isEqualTo(OK);
+  }
+
+  @Test
   void aSidecarThatDiesCostsOneWaitHoweverManyOfItsClientsWereAhead() {
     heat(a, "k");
     watch(a, OK);

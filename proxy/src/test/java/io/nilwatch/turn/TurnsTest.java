@@ -162,6 +162,32 @@ class TurnsTest {
   }
 
   @Test
+  void theNextWatchGoesOutRightBehindTheExec() {
+    heat(proxy, "hot");
+    MemoryConnection holder = holding(proxy, "hot");
+    MemoryConnection next = waiting(proxy, "hot");
+    proxy.roundTrips.clear();
+    holder.call("MULTI, SET hot 1, EXEC");
+    assertThat(proxy.roundTrips)
+        .containsExactly("client: MULTI, SET hot 1, EXEC & client: WATCH hot");
+    commit(next, "hot");
+  }
+
+  @Test
+  void aWatchThatOvertakesTheExecGetsNilAndThatStaysRare() {
+    heat(proxy, "hot");
+    // The model serves connections in the order in which they were made.
+    List<MemoryConnection> clients = List.of(proxy.connect(), proxy.connect());
+    clients.get(0).call("WATCH hot");
+    int nils = 0;
+    for (int i = 0; i < 300; i++) {
+      assertThat(clients.get((i + 1) % 2).call("WATCH hot")).isEqualTo(HELD);
+      nils += clients.get(i % 2).call("MULTI, SET hot 1, EXEC").endsWith(NIL) ? 1 : 0;
+    }
+    assertThat(nils).isEqualTo(4);
+  }
+
+  @Test
   void aWatchInsideMultiIsNotHeld() {
     heat(proxy, "hot");
     holding(proxy, "hot");
