@@ -34,6 +34,7 @@ final class TurnOrder implements TurnChannel.Listener {
   private final Scheduler scheduler;
   private final Follower follower;
   private boolean shared;
+  private boolean flushDue;
   private long batches;
   private long probedAt;
 
@@ -61,13 +62,20 @@ final class TurnOrder implements TurnChannel.Listener {
 
   /** The follower is never told from inside this call. */
   void say(TurnMessage message) {
-    if (unsent.isEmpty()) {
+    if (!flushDue) {
+      flushDue = true;
       scheduler.afterPass(this::flush);
     }
     unsent.add(message);
   }
 
+  /** It goes out with the next message, which the caller knows to be coming. */
+  void sayWithNext(TurnMessage message) {
+    unsent.add(message);
+  }
+
   private void flush() {
+    flushDue = false;
     List<TurnMessage> all = List.copyOf(unsent);
     unsent.clear();
     long now = scheduler.now();

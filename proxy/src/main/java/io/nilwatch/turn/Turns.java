@@ -37,6 +37,8 @@ public final class Turns {
   /** While the clients' pool may be full, a wait is limited to this part of the declared one. */
   private static final int PART_IN_FULL_POOL = 5;
 
+  private static final int NEAR_FRONT = 8;
+
   private static final UUID SELF = new UUID(0, 0);
 
   final HotKeys hotKeys;
@@ -166,8 +168,18 @@ public final class Turns {
             keys.stream().mapToLong(key -> key.hotFor(now)).min().orElse(0));
     Turn turn = new Turn(keys, client, terms, this, onWaitOver);
     own.put(terms.ticket(), turn);
-    say(terms);
+    if (order.isShared() && keys.stream().allMatch(this::hasOwnTicketNearFront)) {
+      order.sayWithNext(terms);
+    } else {
+      say(terms);
+    }
     return turn;
+  }
+
+  /** Of a long queue. Joining it when that ticket leaves saves a message and loses a few places. */
+  private boolean hasOwnTicketNearFront(HotKey key) {
+    return key.waiting.size() >= 2 * NEAR_FRONT
+        && key.waiting.stream().limit(NEAR_FRONT).anyMatch(ticket -> turnOf(ticket.id) != null);
   }
 
   void leave(TurnMessage.Leave leave) {

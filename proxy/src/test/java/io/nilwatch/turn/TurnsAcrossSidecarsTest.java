@@ -143,6 +143,24 @@ class TurnsAcrossSidecarsTest {
   }
 
   @Test
+  void aTurnInALongQueueTakesOneMessageAndEverybodyIsServed() {
+    heat(a, "k");
+    Queue<MemoryConnection> queue = new ArrayDeque<>(List.of(watch(a, OK)));
+    for (int i = 0; i < 16; i++) {
+      queue.add(watch(i % 2 == 0 ? b : a, HELD));
+    }
+    sent = 0;
+    queue.addAll(List.of(watch(a, HELD), watch(b, HELD)));
+    assertThat(sent).isZero();
+    finish(queue.remove());
+    for (MemoryConnection next : queue) {
+      assertThat(next.toClient.take()).isEqualTo(OK);
+      finish(next);
+    }
+    assertThat(sent).isEqualTo(19);
+  }
+
+  @Test
   void aSidecarThatDiesCostsOneWaitHoweverManyOfItsClientsWereAhead() {
     heat(a, "k");
     watch(a, OK);
