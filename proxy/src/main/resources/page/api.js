@@ -13,13 +13,13 @@ import { DEFAULT_RANGE, FILTERS, queryOf } from "./view.js";
  *   leakSite: string | null}} Healed
  * @typedef {{name: string | null, address: string, command: string, certainty: string,
  *   afterMillis: number, instance: string, service: string, traceId: string | null,
- *   site: string | null}} Writer
+ *   site: string | null, fields: string[] | null}} Writer
  * @typedef {{id: string, instance: string, service: string, peersHeard: string | null,
  *   time: string, key: string | null, certainty: string, cause: string,
  *   writer: Writer | null, watched: string[], watchedCount: number, lingered: boolean,
  *   attempt: number, windowMillis: number, reply: string, server: string, database: number, client: Client,
  *   keyWatchedMillis: number | null, keyPattern: string | null, advice: Advice | null, traceId: string,
- *   leakSite: string | null}} Conflict
+ *   leakSite: string | null, fieldsRead: string[] | null, fix: string | null}} Conflict
  * @typedef {{rule: string, problem: string, keyPattern: string, count: number, refused: number,
  *   possible: boolean, innocentReading: string | null, steps: Step[], fix: string, client: Client,
  *   severity: "mistake" | "possible" | "hint", site: string | null,
@@ -28,7 +28,7 @@ import { DEFAULT_RANGE, FILTERS, queryOf } from "./view.js";
  * @typedef {{cause: string, writer: string | null, command: string | null,
  *   peersHeard: string | null}} Change
  * @typedef {Change & {conflicts: number, lastSeen: string, site: string | null,
- *   leakSite: string | null}} Culprit
+ *   leakSite: string | null, fix: string | null}} Culprit
  * @typedef {{loserService: string, writerService: string, keyPattern: string,
  *   conflicts: number}} Contention
  * @typedef {{name: string, database: number, conflicts: number, culprits: Culprit[],

@@ -9,7 +9,7 @@ import { searchGap } from "./members.js";
 import { nothingFound } from "./search.js";
 import { at, siteFact, siteLine, throughLeak } from "./sites.js";
 import { clock, day, stamp, zone } from "./time.js";
-import { culprit, timeline, track } from "./timeline.js";
+import { culprit, fieldLine, timeline, track } from "./timeline.js";
 import { link, searchFor } from "./view.js";
 import { clientText, code, fact, number, tag } from "./words.js";
 
@@ -86,12 +86,14 @@ function heading(conflict, { fleet }) {
       el("bdi", client.name ?? client.address),
       attempt > 1 && el("span.note", " ", el("span.whole", `try ${number(attempt)}`)),
       fleet && place(conflict.instance),
+      fieldLine("read ", conflict.fieldsRead),
       siteLine(client.site),
     ),
     el(
       "span.winner",
       ...culprit(conflict),
       fleet && writer && place(writer.instance),
+      fieldLine("wrote ", writer?.fields ?? null),
       siteLine(writer?.site ?? null),
     ),
     track(conflict),
@@ -124,6 +126,7 @@ function detail(conflict, snapshot) {
       ...(snapshot.fleet ? fact("Instance", `${conflict.instance}, of ${conflict.service}`) : []),
       ...writerFacts(conflict, snapshot),
       ...(conflict.advice ? fact("Advice", conflict.advice.fix) : []),
+      ...(conflict.fix ? fact("Fix", conflict.fix) : []),
       ...fact("Trace", ...trace(traceId, snapshot)),
     ),
   );

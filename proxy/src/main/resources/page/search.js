@@ -7,7 +7,15 @@ import { byId, el, having, keyed } from "./dom.js";
 import { amend, currentView, go, isSearching, link, searchFor, unlinked } from "./view.js";
 import { count } from "./words.js";
 
-const FIELDS = /** @type {const} */ (["key", "pattern", "client", "writer", "site", "cause"]);
+const FIELDS = /** @type {const} */ ([
+  "key",
+  "pattern",
+  "client",
+  "writer",
+  "site",
+  "trace",
+  "cause",
+]);
 const MAY_BE_SECRET = /** @type {const} */ (["key", "pattern"]);
 
 /** @param {string} name */

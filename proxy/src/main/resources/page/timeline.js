@@ -13,6 +13,16 @@ export function culprit({ cause, writer, peersHeard }) {
 }
 
 /**
+ * @param {string} verb
+ * @param {string[] | null} fields
+ */
+export function fieldLine(verb, fields) {
+  return (
+    fields && el("span.fields", verb, ...fields.flatMap((field, i) => [i > 0 && ", ", code(field)]))
+  );
+}
+
+/**
  * Times count from the attempt's WATCH. A leaked watch is older, and so can be the write.
  * @param {Conflict} conflict
  */

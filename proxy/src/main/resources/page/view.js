@@ -10,6 +10,7 @@ export const FILTERS = /** @type {const} */ ([
   "client",
   "writer",
   "site",
+  "trace",
   "cause",
   "service",
   "database",

@@ -36,6 +36,7 @@ final class ConflictFilter implements Predicate<ConflictRecord> {
           "cause",
           "database",
           "id",
+          "trace",
           "range",
           "since",
           "until");
@@ -81,6 +82,14 @@ final class ConflictFilter implements Predicate<ConflictRecord> {
                   || isAt(matches, record.leakSite())
                   || (record.writer() != null && isAt(matches, record.writer().site())));
     }
+    String trace = query.text("trace");
+    if (trace != null) {
+      String id = traceId(trace);
+      tests.add(
+          record ->
+              id.equals(record.traceId())
+                  || (record.writer() != null && id.equals(record.writer().traceId())));
+    }
     TimeRange range = query.range();
     if (!range.equals(TimeRange.ALL)) {
       Instant start = range.start(Instant.now());
@@ -122,6 +131,14 @@ final class ConflictFilter implements Predicate<ConflictRecord> {
     }
     SearchGlob glob = new SearchGlob(text);
     return shown -> shown != null && (text.equals(shown) || glob.matches(shown));
+  }
+
+  /** Jaeger leaves out an id's leading zeros. */
+  private static String traceId(String text) {
+    if (!text.matches("\\p{XDigit}{16,32}")) {
+      throw new BadQuery("trace must be a whole trace id, of 16 to 32 hexadecimal digits");
+    }
+    return "0".repeat(32 - text.length()) + text.toLowerCase(Locale.ROOT);
   }
 
   private static boolean isAt(Predicate<@Nullable String> matches, @Nullable String site) {

@@ -64,6 +64,7 @@ final class SummaryText {
     text.hottest("Hottest patterns", summary.hotPatterns());
     text.hottest("Hottest keys", summary.hotKeys());
     text.unnamedWriters(summary);
+    text.fieldFixes(summary.hotPatterns());
     text.findings(summary.findings().stream().filter(one -> one.inRange() > 0).toList());
     text.turnAdvice(summary.turns().advice());
     text.advice(summary.advice().stream().filter(one -> one.inRange() > 0).toList());
@@ -227,6 +228,25 @@ final class SummaryText {
             SiteText.throughLeak(culprit.leakSite()),
             certainty(culprit));
       }
+    }
+  }
+
+  private void fieldFixes(List<HotSpot> patterns) {
+    List<HotSpot> apart =
+        patterns.stream()
+            .filter(spot -> spot.culprits().stream().anyMatch(one -> one.fix() != null))
+            .toList();
+    if (!apart.isEmpty()) {
+      heading("Conflicts between different fields");
+    }
+    for (HotSpot spot : apart) {
+      line("%11s%s", "", shown(spot.name()));
+      spot.culprits().stream()
+          .map(Culprit::fix)
+          .filter(Objects::nonNull)
+          .distinct()
+          .limit(CULPRITS)
+          .forEach(fix -> detail("fix", fix));
     }
   }
 

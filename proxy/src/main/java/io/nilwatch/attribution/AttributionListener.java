@@ -1,5 +1,6 @@
 package io.nilwatch.attribution;
 
+import io.nilwatch.command.Fields;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.event.Advice;
@@ -26,6 +27,7 @@ import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import io.nilwatch.tracking.CommittedWatches;
 import io.nilwatch.tracking.Evidence;
+import io.nilwatch.tracking.FieldUse;
 import io.nilwatch.tracking.TrackingNeeds;
 import io.nilwatch.tracking.TransactionNotes;
 import java.util.ArrayList;
@@ -182,6 +184,7 @@ final class AttributionListener extends SessionListener {
         if (kind == Kind.PLAIN && request.keyCount() > 0) {
           loop.onKeyCommand();
         }
+        FieldUse.note(request, session.watches(), false);
         attribution.openEvidence.onRan(
             request, reply, session.profile(), committed, notes.siteOf(request), sentAt, now);
       }
@@ -193,6 +196,16 @@ final class AttributionListener extends SessionListener {
   @Override
   public void onQueued(Request request) {
     notes.onQueued(request.note);
+    try {
+      FieldUse.note(request, session.watches(), true);
+    } catch (RuntimeException bug) {
+      onBug(bug);
+    }
+  }
+
+  @Override
+  public void onWindowReleased(Window window) {
+    FieldUse.onUnseen(window);
   }
 
   @Override
@@ -281,7 +294,8 @@ final class AttributionListener extends SessionListener {
       List<Watch> suspects,
       Loser loser,
       @Nullable Sent sent) {
-    Watch culprit = verdict.culprit() == null ? null : verdict.culprit().watch;
+    Evidence key = verdict.culprit();
+    Watch culprit = key == null ? null : key.watch;
     if (culprit != null && (verdict.cause() == Cause.REMOVED || verdict.cause() == Cause.EXPIRED)) {
       attribution.removedPatterns.add(culprit.key(), attempt.endedAt());
     }
@@ -318,6 +332,8 @@ final class AttributionListener extends SessionListener {
         verdict.peersHeard(),
         culprit == null ? attempt.watchedAt() : culprit.sentAt(),
         leaked ? loser.site() : watchSite,
-        leaked && guilty != null ? guilty.note().site() : null);
+        leaked && guilty != null ? guilty.note().site() : null,
+        key == null ? Fields.NONE : key.fieldsRead,
+        key == null ? Fields.NONE : key.fieldsQueued);
   }
 }

@@ -1,8 +1,11 @@
 package io.nilwatch.attribution;
 
 import io.netty.util.collection.LongObjectHashMap;
+import io.nilwatch.attribution.WriteFields.Written;
 import io.nilwatch.command.Change;
 import io.nilwatch.command.Command;
+import io.nilwatch.command.Fields;
+import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
 import io.nilwatch.event.Certainty;
 import io.nilwatch.event.Writer;
@@ -11,7 +14,9 @@ import io.nilwatch.session.Client;
 import io.nilwatch.session.Watch;
 import io.nilwatch.tracking.CommittedWatches;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -53,9 +58,11 @@ public final class RecentWrites {
    * What this proxy knows of some windows.
    *
    * @param suspects one, or null, for each question in order
+   * @param hashes by question, the key of each suspect that has fields
    * @param complete false if it has missed or forgotten writes that may have been inside one
    */
-  public record Result(List<Peers.@Nullable Suspect> suspects, boolean complete) {}
+  public record Result(
+      List<Peers.@Nullable Suspect> suspects, Map<Integer, Key> hashes, boolean complete) {}
 
   private final long[] writes = new long[WRITES * FIELDS];
   private final Command[] commands = new Command[WRITES];
@@ -64,6 +71,9 @@ public final class RecentWrites {
 
   /** Made for the first write that has a trace or a site. */
   private @Nullable WriteOrigins origins;
+
+  /** Made for the first write to a field. */
+  private @Nullable WriteFields hashFields;
 
   private long writeCount;
   private long sourceCount;
@@ -113,6 +123,10 @@ public final class RecentWrites {
         if (origins != null) {
           origins.put(slot, traceparent, site);
         }
+        if (request.command().hasHashFields()) {
+          hashFields = hashFields == null ? new WriteFields() : hashFields;
+          hashFields.put(slot, request);
+        }
       }
     }
   }
@@ -148,6 +162,7 @@ public final class RecentWrites {
         (first > oldest || oldest == 0)
             && !(anyUnrecorded && earliest - unrecordedAt < UNRECORDED_RUNS_WITHIN);
     List<Peers.@Nullable Suspect> suspects = new ArrayList<>();
+    Map<Integer, Key> hashes = new HashMap<>();
     for (Peers.Question question : questions) {
       List<Long> newestFirst = Objects.requireNonNull(byKey.get(question.keyDigest()));
       int from = countAnsweredSince(newestFirst, question.times().watchSent()) - 1;
@@ -159,9 +174,41 @@ public final class RecentWrites {
         best = source == null ? best : better(best, write, source, question);
       }
       complete &= best != null || from < MAX_WEIGHED;
+      if (best != null && hashFields != null) {
+        Written written =
+            writtenBy(best.writer().client(), newestFirst.subList(0, from + 1), question);
+        hashes.put(suspects.size(), written.key());
+        Fields fields = written.fields().plus(complete ? Fields.NONE : Fields.UNKNOWN);
+        best = new Peers.Suspect(best.writer().of(fields), best.likelihood());
+      }
       suspects.add(best);
     }
-    return new Result(suspects, complete);
+    return new Result(suspects, hashes, complete);
+  }
+
+  /** Among those of a key's writes that may be inside the window. */
+  private Written writtenBy(Client client, List<Long> newestFirst, Peers.Question question) {
+    Key key = Written.UNKNOWN.key();
+    Fields fields = Fields.NONE;
+    for (int weighed = 0; weighed < newestFirst.size(); weighed++) {
+      long write = newestFirst.get(newestFirst.size() - 1 - weighed);
+      boolean inside =
+          question.times().chanceOfHolding(field(write, SENT_AT), field(write, ANSWERED_AT)) > 0;
+      if (weighed == MAX_WEIGHED) {
+        return new Written(key, inside ? fields.plus(Fields.UNKNOWN) : fields);
+      }
+      Source source = sourceOf(write);
+      if (inside && source != null && source.client.id() == client.id()) {
+        int slot = (int) write & (WRITES - 1);
+        Written one =
+            hashFields != null && commands[slot].hasHashFields()
+                ? hashFields.get(slot)
+                : Written.UNKNOWN;
+        key = one.fields().isEmpty() ? key : one.key();
+        fields = fields.plus(one.fields());
+      }
+    }
+    return new Written(key, fields);
   }
 
   private int countAnsweredSince(List<Long> newestFirst, long time) {

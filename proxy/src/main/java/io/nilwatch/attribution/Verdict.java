@@ -141,7 +141,8 @@ record Verdict(
               null,
               write.traceparent(),
               write.watched(),
-              write.site());
+              write.site(),
+              key.fieldsWrittenWith(write));
       return new Verdict(key, certainty, cause, writer);
     }
     Cause cause =

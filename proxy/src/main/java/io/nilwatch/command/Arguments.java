@@ -116,6 +116,18 @@ final class Arguments {
     return Key.of(bytes, offset(position), length(position));
   }
 
+  /** Copies those from a position on, each behind a byte with its length, and gives the end. */
+  int pack(int from, byte[] to, int at) {
+    int end = at;
+    for (int position = from; position < count; position++) {
+      int length = length(position);
+      to[end] = (byte) length;
+      System.arraycopy(bytes, offset(position), to, end + 1, length);
+      end += 1 + length;
+    }
+    return end;
+  }
+
   int hash(int position) {
     return Key.hash(bytes, offset(position), length(position));
   }

@@ -43,6 +43,8 @@ public final class Command {
   private final boolean hiddenWrites;
   private final boolean unfamiliar;
   private final boolean simple;
+  private final boolean hashFields;
+  private final KeyPart part;
   private final Form form;
   private final Effect effect;
   private final @Nullable CommandTable subcommands;
@@ -72,6 +74,8 @@ public final class Command {
     this.hiddenKeys = traits.contains(Trait.HIDDEN_KEYS) || script || name.matches(WHOLE_KEYSPACE);
     this.unfamiliar = traits.contains(Trait.UNFAMILIAR);
     this.hiddenWrites = traits.contains(Trait.HIDDEN_WRITES);
+    this.part = KeyPart.of(name);
+    this.hashFields = part.hasFields() && name.startsWith("H");
     this.form = Form.of(name);
     this.effect = script ? Effect.SCRIPT : Effect.of(name);
     this.subcommands = subcommands;
@@ -127,6 +131,15 @@ public final class Command {
 
   boolean hasHiddenWrites() {
     return hiddenWrites;
+  }
+
+  public KeyPart part() {
+    return part;
+  }
+
+  /** Only a hash's fields are names. The members of a set are values, and are never shown. */
+  public boolean hasHashFields() {
+    return hashFields;
   }
 
   Form form() {

@@ -23,7 +23,7 @@ public final class Request implements ArgumentSink {
   private static final int KEYS_WORTH_KEEPING = 32;
   private static final int[] NO_KEYS = {};
 
-  private final Arguments arguments = new Arguments();
+  final Arguments arguments = new Arguments();
   private CommandTable table = BuiltinCommands.TABLE;
   private boolean keepsReadKeys;
   private Command command = Command.EMPTY;
@@ -45,6 +45,9 @@ public final class Request implements ArgumentSink {
   private int keyCount;
   private boolean hiddenKeys;
   private long sentAt;
+
+  /** This one belongs to {@link KeptFields}. */
+  boolean allFields;
 
   /** What the rules have read of the command, which this package need not know. */
   public interface Read {}
@@ -89,6 +92,7 @@ public final class Request implements ArgumentSink {
     details = null;
     note = Note.NONE;
     hiddenKeys = false;
+    allFields = false;
   }
 
   private void dropArguments() {

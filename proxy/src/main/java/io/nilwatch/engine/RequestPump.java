@@ -3,6 +3,7 @@ package io.nilwatch.engine;
 import io.netty.buffer.ByteBuf;
 import io.nilwatch.attribution.WriteRecorder;
 import io.nilwatch.command.CommandTable;
+import io.nilwatch.command.KeptFields;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.command.SimpleCommands;
@@ -170,6 +171,9 @@ final class RequestPump implements Gate.Incoming {
     if (kind == Kind.EXEC && turnGate != null && admission == Admission.FORWARD) {
       turnGate.onExecSent();
     }
+    if (request.command().hasHashFields() && isWhole() && mayMeetWatch()) {
+      KeptFields.keep(request, inbox.buffer(), inbox.cleared());
+    }
     if (admission == Admission.REPLACED) {
       if (kind == Kind.EXEC) {
         matcher.onExecReplaced();
@@ -182,6 +186,14 @@ final class RequestPump implements Gate.Incoming {
         fleetWrites.onSentUnfollowed(request, now);
       }
     }
+  }
+
+  private boolean mayMeetWatch() {
+    return request.command().writes()
+        ? fleetWrites != null
+            || session.backlog().isMultiSent()
+            || server.attribution().namesWatchedKey(request)
+        : session.backlog().isWatchSent();
   }
 
   /** Returns whether there is enough of a command to act on. */

@@ -1,5 +1,6 @@
 package io.nilwatch.event;
 
+import io.nilwatch.command.Fields;
 import io.nilwatch.command.Key;
 import io.nilwatch.note.Site;
 import org.jspecify.annotations.Nullable;
@@ -27,5 +28,37 @@ public record Conflict(
     @Nullable PeersHeard peersHeard,
     long keyWatchedAt,
     @Nullable Site site,
-    @Nullable Site leakSite)
-    implements Event {}
+    @Nullable Site leakSite,
+    Fields fieldsRead,
+    Fields fieldsQueued)
+    implements Event {
+
+  /** Of a transaction that used no field. */
+  public Conflict(
+      LoopAttempt attempt,
+      @Nullable Key key,
+      Certainty certainty,
+      Cause cause,
+      @Nullable Writer writer,
+      boolean lingered,
+      @Nullable Advice advice,
+      @Nullable PeersHeard peersHeard,
+      long keyWatchedAt,
+      @Nullable Site site,
+      @Nullable Site leakSite) {
+    this(
+        attempt,
+        key,
+        certainty,
+        cause,
+        writer,
+        lingered,
+        advice,
+        peersHeard,
+        keyWatchedAt,
+        site,
+        leakSite,
+        Fields.NONE,
+        Fields.NONE);
+  }
+}

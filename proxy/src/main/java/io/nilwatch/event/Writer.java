@@ -1,5 +1,6 @@
 package io.nilwatch.event;
 
+import io.nilwatch.command.Fields;
 import io.nilwatch.note.Site;
 import io.nilwatch.session.Client;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param peer the sidecar that it went through, unless that is this one
  * @param traceparent from its note; or, if it went through a peer, from an {@code ECHO} before it
  * @param watched whether a transaction committed it that had watched the key
+ * @param fields of all its client's writes to the key in the window
  */
 public record Writer(
     Client client,
@@ -22,9 +24,40 @@ public record Writer(
     @Nullable SidecarName peer,
     @Nullable String traceparent,
     boolean watched,
-    @Nullable Site site) {
+    @Nullable Site site,
+    Fields fields) {
+
+  /** Of unknown fields. */
+  public Writer(
+      Client client,
+      String command,
+      long sentAt,
+      long answeredAt,
+      Certainty certainty,
+      @Nullable SidecarName peer,
+      @Nullable String traceparent,
+      boolean watched,
+      @Nullable Site site) {
+    this(
+        client,
+        command,
+        sentAt,
+        answeredAt,
+        certainty,
+        peer,
+        traceparent,
+        watched,
+        site,
+        Fields.UNKNOWN);
+  }
+
   public Writer at(@Nullable Site line) {
     return new Writer(
-        client, command, sentAt, answeredAt, certainty, peer, traceparent, watched, line);
+        client, command, sentAt, answeredAt, certainty, peer, traceparent, watched, line, fields);
+  }
+
+  public Writer of(Fields written) {
+    return new Writer(
+        client, command, sentAt, answeredAt, certainty, peer, traceparent, watched, site, written);
   }
 }

@@ -4,6 +4,7 @@ import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.event.EventSink;
 import io.nilwatch.event.PeersHeard;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.transport.Loop;
 import io.nilwatch.transport.PasswordFile;
@@ -49,7 +50,12 @@ public final class Fleet implements FleetAccess, AutoCloseable {
   private final ChannelSearch search;
   private List<Object> latestLogin = List.of();
 
-  public Fleet(FleetSettings settings, Loop relay, FleetView.Source views, EventSink events) {
+  public Fleet(
+      FleetSettings settings,
+      Loop relay,
+      FleetView.Source views,
+      KeyText keyText,
+      EventSink events) {
     this.settings = settings;
     this.relay = relay;
     this.views = views;
@@ -58,7 +64,7 @@ public final class Fleet implements FleetAccess, AutoCloseable {
     long seed = settings.secret().digestSeed();
     budget = new LoadBudget(System.nanoTime());
     writes = new RecentWrites(seed);
-    exchange = new WriterExchange(clock, loop);
+    exchange = new WriterExchange(clock, loop, keyText);
     search = new ChannelSearch(settings.network(), loop, events);
     PasswordFile file = settings.network().passwordFile();
     if (file != null) {

@@ -8,6 +8,8 @@ import io.netty.buffer.Unpooled;
 import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.ServerId;
 import io.nilwatch.attribution.WindowTimes;
+import io.nilwatch.command.Fields;
+import io.nilwatch.command.Key;
 import io.nilwatch.event.Certainty;
 import io.nilwatch.event.SidecarName;
 import io.nilwatch.event.Writer;
@@ -21,6 +23,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,8 +39,8 @@ final class MessageCodec {
   static final int MAX_QUESTIONS = 1024;
   private static final int MAX_NAME_BYTES = 1024;
 
-  /** For the sites of one reply. Past it, a writer is named without its line. */
-  private static final int MAX_SITES_BYTES = 16 * 1024;
+  /** For the sites of one reply, and for its fields. Past it, a writer is named without them. */
+  private static final int MAX_EXTRA_BYTES = 16 * 1024;
 
   private static final int HELLO = 0;
   private static final int GOODBYE = 1;
@@ -42,6 +49,9 @@ final class MessageCodec {
   private static final int ASK_VIEW = 4;
   private static final int VIEW = 5;
   private static final int TURNS = 6;
+
+  private static final int SITE = 0;
+  private static final int FIELDS = 1;
 
   private MessageCodec() {}
 
@@ -56,7 +66,8 @@ final class MessageCodec {
       writeQuestions(ask.questions(), out.writeByte(ASK_WRITERS));
     } else if (body instanceof Message.Writers writers) {
       writeSuspects(writers.suspects(), out.writeByte(WRITERS).writeBoolean(writers.complete()));
-      writeSites(writers.suspects(), out);
+      writeExtras(writers.suspects(), MessageCodec::siteOf, MessageCodec::writeSite, out);
+      writeExtras(writers.suspects(), MessageCodec::fieldsOf, MessageCodec::writeFields, out);
     } else if (body instanceof Message.AskView ask) {
       writeText(ask.view(), out.writeByte(ASK_VIEW).writeInt(ask.limit()).writeInt(ask.maxBytes()));
     } else if (body instanceof Message.View view) {
@@ -92,7 +103,7 @@ final class MessageCodec {
       case ASK_WRITERS -> new Message.AskWriters(readQuestions(in));
       case WRITERS -> {
         boolean complete = in.readBoolean();
-        yield new Message.Writers(withSites(readSuspects(sender, in), in), complete);
+        yield new Message.Writers(withExtras(readSuspects(sender, in), in), complete);
       }
       case ASK_VIEW -> {
         int limit = in.readInt();
@@ -194,40 +205,82 @@ final class MessageCodec {
     return suspects;
   }
 
-  /** Each site, and the questions that it answers. They come last, where 0.2.0 stops reading. */
-  private static void writeSites(Map<Integer, Peers.Suspect> suspects, ByteBuf out) {
-    Map<Site, List<Integer>> questions = new LinkedHashMap<>();
+  /** Each value, and the questions that it answers. They come last, where 0.2.0 stops reading. */
+  private static <T> void writeExtras(
+      Map<Integer, Peers.Suspect> suspects,
+      Function<Writer, Optional<T>> extra,
+      BiConsumer<T, ByteBuf> write,
+      ByteBuf out) {
+    Map<T, List<Integer>> questions = new LinkedHashMap<>();
     suspects.forEach(
-        (question, suspect) -> {
-          Site site = suspect.writer().site();
-          if (site != null) {
-            questions.computeIfAbsent(site, any -> new ArrayList<>()).add(question);
-          }
-        });
-    int end = out.writerIndex() + MAX_SITES_BYTES;
+        (question, suspect) ->
+            extra
+                .apply(suspect.writer())
+                .ifPresent(
+                    value ->
+                        questions.computeIfAbsent(value, any -> new ArrayList<>()).add(question)));
+    int end = out.writerIndex() + MAX_EXTRA_BYTES;
     questions.forEach(
-        (site, answered) -> {
-          String text = site.toString();
-          // One that was cut short could name another line.
-          if (out.writerIndex() < end && ByteBufUtil.utf8Bytes(text) <= MAX_NAME_BYTES) {
-            writeText(text, out);
+        (value, answered) -> {
+          if (out.writerIndex() < end) {
+            write.accept(value, out);
             out.writeShort(answered.size());
             answered.forEach(out::writeShort);
           }
         });
   }
 
-  private static Map<Integer, Peers.Suspect> withSites(
+  private static Optional<Site> siteOf(Writer writer) {
+    return Optional.ofNullable(writer.site())
+        // One that was cut short could name another line.
+        .filter(site -> ByteBufUtil.utf8Bytes(site.toString()) <= MAX_NAME_BYTES);
+  }
+
+  private static void writeSite(Site site, ByteBuf out) {
+    writeText(site.toString(), out.writeByte(SITE));
+  }
+
+  private static Optional<Fields> fieldsOf(Writer writer) {
+    return Optional.of(writer.fields()).filter(fields -> !fields.isEmpty());
+  }
+
+  private static void writeFields(Fields fields, ByteBuf out) {
+    writeTexts(fields.names().stream().map(Key::latin1).toList(), out.writeByte(FIELDS));
+    writeTexts(fields.redacted(), out);
+    out.writeBoolean(fields.all());
+  }
+
+  private static Map<Integer, Peers.Suspect> withExtras(
       Map<Integer, Peers.Suspect> suspects, ByteBuf in) {
     while (in.isReadable()) {
-      Site site = Site.parse(readText(in));
+      UnaryOperator<Writer> adding = readExtra(in);
       for (int left = readCount(in); left > 0; left--) {
         suspects.computeIfPresent(
             in.readUnsignedShort(),
-            (question, one) -> new Peers.Suspect(one.writer().at(site), one.likelihood()));
+            (question, one) -> new Peers.Suspect(adding.apply(one.writer()), one.likelihood()));
       }
     }
     return suspects;
+  }
+
+  private static UnaryOperator<Writer> readExtra(ByteBuf in) {
+    if (in.readByte() == SITE) {
+      Site site = Site.parse(readText(in));
+      return writer -> writer.at(site);
+    }
+    Fields fields =
+        Fields.of(readTexts(in).stream().map(Key::new).toList(), readTexts(in), in.readBoolean());
+    return writer -> writer.of(fields);
+  }
+
+  private static void writeTexts(List<String> texts, ByteBuf out) {
+    out.writeByte(texts.size());
+    texts.forEach(text -> writeText(text, out));
+  }
+
+  private static List<String> readTexts(ByteBuf in) {
+    int count = Objects.checkIndex(in.readByte(), Fields.MAX_COUNT + 1);
+    return Stream.generate(() -> readText(in)).limit(count).toList();
   }
 
   private static int readCount(ByteBuf in) {

@@ -3,9 +3,12 @@ package io.nilwatch.fleet;
 import io.nilwatch.attribution.Peers;
 import io.nilwatch.attribution.RecentWrites;
 import io.nilwatch.attribution.WindowTimes;
+import io.nilwatch.command.Fields;
+import io.nilwatch.command.Key;
 import io.nilwatch.event.Certainty;
 import io.nilwatch.event.PeersHeard;
 import io.nilwatch.event.Writer;
+import io.nilwatch.redaction.KeyText;
 import io.nilwatch.time.Scheduler;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -17,7 +20,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Carries questions about writers and their answers between clocks. For the fleet's thread. */
-record WriterExchange(SharedClock clock, Scheduler scheduler) {
+record WriterExchange(SharedClock clock, Scheduler scheduler, KeyText keyText) {
   Message.AskWriters request(List<Peers.Question> local) {
     return new Message.AskWriters(convert(local, clock::toShared));
   }
@@ -31,7 +34,11 @@ record WriterExchange(SharedClock clock, Scheduler scheduler) {
     for (int i = 0; i < found.suspects().size(); i++) {
       Peers.Suspect suspect = found.suspects().get(i);
       if (suspect != null) {
-        suspects.put(i, convert(suspect, clock::toShared));
+        Key hash = found.hashes().get(i);
+        Writer writer = suspect.writer();
+        Fields sent = hash == null ? Fields.UNKNOWN : keyText.withoutSecrets(hash, writer.fields());
+        suspects.put(
+            i, convert(new Peers.Suspect(writer.of(sent), suspect.likelihood()), clock::toShared));
       }
     }
     return new Message.Writers(suspects, found.complete());
@@ -83,7 +90,8 @@ record WriterExchange(SharedClock clock, Scheduler scheduler) {
             writer.peer(),
             writer.traceparent(),
             writer.watched(),
-            writer.site()),
+            writer.site(),
+            writer.fields()),
         suspect.likelihood());
   }
 }

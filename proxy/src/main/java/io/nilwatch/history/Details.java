@@ -3,6 +3,7 @@ package io.nilwatch.history;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyPart;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.ArgumentSink;
 import io.nilwatch.resp.RequestScanner;
@@ -32,7 +33,7 @@ public final class Details implements Request.Read, ArgumentSink {
 
   /** A negative length stands for a command that was streamed, whose arguments are unknown. */
   Details(Request sent, ByteBuf buffer, int offset, int length) {
-    part = KeyPart.of(sent.command());
+    part = sent.command().part();
     argumentCount = sent.argumentCount();
     keepsTtl = sent.argumentIs(3, "KEEPTTL");
     setsTtl = TTL_OPTIONS.stream().anyMatch(option -> sent.argumentIs(3, option));

@@ -2,6 +2,7 @@ package io.nilwatch.redaction;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.nilwatch.command.Fields;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyPattern;
@@ -9,6 +10,7 @@ import io.nilwatch.command.Letters;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -98,6 +100,32 @@ public final class KeyText {
 
   public boolean isSecret(Key key) {
     return prefixIfSecret(key) != null;
+  }
+
+  /** The same fields, with each secret one redacted. */
+  public Fields withoutSecrets(Key hash, Fields fields) {
+    List<Key> names = new ArrayList<>();
+    List<String> redacted = new ArrayList<>(fields.redacted());
+    for (Key field : fields.names()) {
+      if (isSecret(hash, field)) {
+        redacted.add(redacted(field));
+      } else {
+        names.add(field);
+      }
+    }
+    return Fields.of(names, redacted, fields.all());
+  }
+
+  /** The same on all members of a fleet, whichever fields each takes for secrets. */
+  public String redacted(Key field) {
+    return "[redacted:" + digest.ofSecret(field) + "]";
+  }
+
+  /** The fields of a hash named {@code tokens} are the tokens, however plain they look. */
+  private boolean isSecret(Key hash, Key field) {
+    Key both = new Key(hash.latin1() + ":" + field.latin1());
+    return isSecret(field)
+        || (!Glob.anyMatches(reveal, both) && (isSecret(hash) || isSecret(both)));
   }
 
   /** Makes other text from a client, such as its name, as safe to print as a key. */

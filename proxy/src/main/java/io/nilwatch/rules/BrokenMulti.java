@@ -1,10 +1,10 @@
 package io.nilwatch.rules;
 
 import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyPart;
 import io.nilwatch.command.Kind;
 import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Attempt.Ending;
-import io.nilwatch.history.KeyPart;
 import io.nilwatch.history.Operation;
 import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.rules.Finding.Step;
@@ -206,7 +206,7 @@ public final class BrokenMulti {
     // keep in step.
     List<Operation> stores =
         writes.stream()
-            .filter(it -> !StaleWrite.adds(it) && KeyPart.of(it.command()) != KeyPart.EXPIRY)
+            .filter(it -> !StaleWrite.adds(it) && it.command().part() != KeyPart.EXPIRY)
             .toList();
     Operation first = stores.isEmpty() ? writes.get(0) : stores.get(0);
     Key key = keyOf(first);

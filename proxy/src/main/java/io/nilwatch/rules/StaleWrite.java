@@ -2,9 +2,9 @@ package io.nilwatch.rules;
 
 import io.nilwatch.command.Change;
 import io.nilwatch.command.Key;
+import io.nilwatch.command.KeyPart;
 import io.nilwatch.command.Kind;
 import io.nilwatch.history.Details;
-import io.nilwatch.history.KeyPart;
 import io.nilwatch.history.Operation;
 import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.rules.Finding.Step;
@@ -76,7 +76,7 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
 
   /** Whether a connection's earlier reads of the key have served their purpose with this. */
   static boolean usesReads(Operation own) {
-    return !own.written().isEmpty() && KeyPart.of(own.command()) != KeyPart.EXPIRY;
+    return !own.written().isEmpty() && own.command().part() != KeyPart.EXPIRY;
   }
 
   /** Null unless an agent shows it. */
@@ -200,16 +200,15 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
   /** Whether the one command may learn again what the other did. */
   static boolean mayRead(Operation again, Operation read) {
     boolean sameKind =
-        (KeyPart.of(again.command()) == KeyPart.EXPIRY)
-            == (KeyPart.of(read.command()) == KeyPart.EXPIRY);
+        (again.command().part() == KeyPart.EXPIRY) == (read.command().part() == KeyPart.EXPIRY);
     boolean enough = PRESENCE.contains(read.command().name()) || !hidesValue(again);
     return again.hasHiddenKeys() || (sameKind && enough && !areApart(again, read));
   }
 
   /** Whether a write may change what the other command reads or writes. */
   static boolean mayTouch(Operation write, Operation other) {
-    KeyPart part = KeyPart.of(write.command());
-    return KeyPart.of(other.command()) == KeyPart.EXPIRY
+    KeyPart part = write.command().part();
+    return other.command().part() == KeyPart.EXPIRY
         ? part == KeyPart.EXPIRY || part == KeyPart.WHOLE
         : part != KeyPart.EXPIRY && !areApart(write, other);
   }

@@ -69,7 +69,7 @@ public final class Proxy implements AutoCloseable {
     this.state = state;
     loop = new Loop("nilwatch-relay", events::onBug);
     FleetSettings joining = settings.fleet();
-    fleet = joining == null ? null : new Fleet(joining, loop, views, events);
+    fleet = joining == null ? null : new Fleet(joining, loop, views, keyText, events);
     WindowTable windows = state == null ? WindowTable.inMemory() : state.table();
     orphans = new Orphans(windows, settings.orphanTimeout(), loop, this::health, events);
     turns = new Turns(settings.turns(), fleet == null ? null : fleet.turns(), loop, events);

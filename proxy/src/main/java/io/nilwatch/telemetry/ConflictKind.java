@@ -47,6 +47,11 @@ record ConflictKind(
     return site == null ? null : site.innermost().toString();
   }
 
+  ConflictKind with(@Nullable String fix) {
+    return new ConflictKind(
+        key, pattern, database, writerService, culprit.with(culprit.lastSeen(), fix), site);
+  }
+
   private static Culprit culpritOf(SidecarName self, Conflict conflict) {
     String cause = Text.of(conflict.cause());
     Writer writer = conflict.writer();
@@ -64,9 +69,10 @@ record ConflictKind(
           heard,
           "",
           null,
-          lineOf(conflict.leakSite()));
+          lineOf(conflict.leakSite()),
+          null);
     }
-    WriterRecord shown = WriterRecord.of(writer, conflict.attempt(), self);
+    WriterRecord shown = WriterRecord.of(writer, conflict.attempt(), self, null);
     // A peer's clients are often named after their pod, and pods come and go.
     String name = conflict.cause() == Cause.PEER_WRITE ? shown.service() : shown.name();
     return new Culprit(
@@ -80,7 +86,8 @@ record ConflictKind(
         null,
         "",
         lineOf(writer.site()),
-        lineOf(conflict.leakSite()));
+        lineOf(conflict.leakSite()),
+        null);
   }
 
   private static String standInFor(Conflict conflict) {

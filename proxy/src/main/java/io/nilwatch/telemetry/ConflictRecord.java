@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param keyWatchedMillis from the attempt's first {@code WATCH} to that of the key; negative if an
  *     earlier one was left open
  * @param fleetTime the time on the fleet's clock, fixed once so that every member sorts alike
+ * @param fix which field to move out, if the writer and the loser used different ones
  * @param leakSite the line of a watch that other work left behind; the client's is then the
  *     victim's
  */
@@ -50,7 +51,9 @@ public record ConflictRecord(
     @Nullable AdviceRecord advice,
     String traceId,
     @Nullable String leakSite,
-    @Nullable String fleetTime) {
+    @Nullable String fleetTime,
+    @Nullable List<String> fieldsRead,
+    @Nullable String fix) {
   /** Makes ids differ between sidecars and between restarts. */
   public static final String PROCESS = UUID.randomUUID().toString().substring(24);
 
@@ -77,8 +80,10 @@ public record ConflictRecord(
       String instance,
       String service,
       @Nullable String traceId,
-      @Nullable String site) {
-    static WriterRecord of(Writer writer, LoopAttempt attempt, SidecarName self) {
+      @Nullable String site,
+      @Nullable List<String> fields) {
+    static WriterRecord of(
+        Writer writer, LoopAttempt attempt, SidecarName self, @Nullable List<String> fields) {
       SidecarName sidecar = Objects.requireNonNullElse(writer.peer(), self);
       String traceparent = writer.traceparent();
       return new WriterRecord(
@@ -90,7 +95,8 @@ public record ConflictRecord(
           KeyText.printable(sidecar.instance()),
           KeyText.printable(sidecar.service()),
           traceparent == null ? null : traceparent.split("-", -1)[1],
-          SiteText.of(writer.site()));
+          SiteText.of(writer.site()),
+          fields);
     }
   }
 
@@ -110,6 +116,7 @@ public record ConflictRecord(
     List<String> watched = Text.ofKeys(attempt.watched(), keyText);
     // Looking for secrets is the dearest part of a record, so the key is not shown a second time.
     int place = key == null ? -1 : attempt.watched().subList(0, watched.size()).indexOf(key);
+    FieldText fields = FieldText.of(conflict, keyText);
     return new ConflictRecord(
         PROCESS + "-" + MADE.incrementAndGet(),
         time,
@@ -120,7 +127,7 @@ public record ConflictRecord(
         key == null ? null : keyText.pattern(key),
         Text.of(conflict.certainty()),
         Text.of(conflict.cause()),
-        writer == null ? null : WriterRecord.of(writer, attempt, self),
+        writer == null ? null : WriterRecord.of(writer, attempt, self, fields.written()),
         heard == null ? null : Text.of(heard),
         watched,
         attempt.watched().size(),
@@ -134,7 +141,9 @@ public record ConflictRecord(
         advice == null ? null : AdviceRecord.of(advice, keyText),
         traceId,
         SiteText.of(conflict.leakSite()),
-        fleetAheadMillis == 0 ? time : Instant.parse(time).plusMillis(fleetAheadMillis).toString());
+        fleetAheadMillis == 0 ? time : Instant.parse(time).plusMillis(fleetAheadMillis).toString(),
+        fields.read(),
+        fields.fix());
   }
 
   @Nullable String lines() {
@@ -152,6 +161,7 @@ public record ConflictRecord(
     if (writer != null) {
       line.append(" writer=").append(ClientRecord.logText(writer.name, writer.address));
       line.append(" command=").append(Text.quoted(writer.command));
+      appendFields(" fields=", writer.fields, line);
       if (cause.equals(Text.of(Cause.PEER_WRITE))) {
         line.append(" writer_instance=").append(Text.quoted(writer.instance));
         line.append(" writer_service=").append(Text.quoted(writer.service));
@@ -159,11 +169,20 @@ public record ConflictRecord(
     } else if (peersHeard != null) {
       line.append(" peers_heard=").append(peersHeard);
     }
+    appendFields(" fields_read=", fieldsRead, line);
     if (lingered) {
       line.append(" lingered=true");
     }
     line.append(" attempt=").append(attempt).append(" client=").append(client.logText());
-    return line.append(" trace=").append(traceId).toString();
+    line.append(" trace=").append(traceId);
+    return fix == null ? line.toString() : line.append(" fix: ").append(fix).toString();
+  }
+
+  private static void appendFields(
+      String label, @Nullable List<String> fields, StringBuilder line) {
+    if (fields != null) {
+      line.append(label).append(String.join(",", fields.stream().map(Text::quoted).toList()));
+    }
   }
 
   private static double millisInto(LoopAttempt attempt, long time) {

@@ -96,9 +96,13 @@ final class ConflictTable {
   }
 
   private void add(Row row, Culprit count) {
-    int before = rows.size();
-    rows.merge(row, count, Culprit::plus);
-    bytes += rows.size() > before ? row.bytes() : 0;
+    Culprit before = rows.get(row);
+    Culprit after = rows.merge(row, count, Culprit::plus);
+    bytes += bytesOfFix(after) + (before == null ? row.bytes() : -bytesOfFix(before));
+  }
+
+  private static long bytesOfFix(Culprit culprit) {
+    return culprit.fix() == null ? 0 : 2L * culprit.fix().length();
   }
 
   void addAll(ConflictTable later) {

@@ -1,5 +1,6 @@
 package io.nilwatch.telemetry;
 
+import io.nilwatch.command.Fields;
 import io.nilwatch.command.Key;
 import io.nilwatch.event.Advice;
 import io.nilwatch.event.Conflict;
@@ -29,7 +30,9 @@ final class EventSizes {
         of(conflict.attempt())
             + of(conflict.site())
             + of(conflict.leakSite())
-            + (writer == null ? 0 : of(writer.site()));
+            + of(conflict.fieldsRead())
+            + of(conflict.fieldsQueued())
+            + (writer == null ? 0 : of(writer.site()) + of(writer.fields()));
     return advice == null
         ? bytes
         : bytes
@@ -81,6 +84,10 @@ final class EventSizes {
       bytes += KEY + frame.file().length() + frame.function().length();
     }
     return bytes;
+  }
+
+  private static long of(Fields fields) {
+    return fields.isEmpty() ? 0 : Fields.HEAP_BYTES + 2 * KEY * fields.redacted().size();
   }
 
   private static long ofSteps(List<BriefCommand> steps) {

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -91,7 +92,9 @@ final class RecentConflicts {
         record.client().name(),
         record.client().library(),
         record.client().site(),
-        record.leakSite());
+        record.leakSite(),
+        record.fix());
+    texts.addAll(Objects.requireNonNullElse(record.fieldsRead(), List.of()));
     WriterRecord writer = record.writer();
     if (writer != null) {
       Collections.addAll(
@@ -102,6 +105,7 @@ final class RecentConflicts {
           writer.instance(),
           writer.service(),
           writer.site());
+      texts.addAll(Objects.requireNonNullElse(writer.fields(), List.of()));
     }
     if (record.advice() != null) {
       Collections.addAll(

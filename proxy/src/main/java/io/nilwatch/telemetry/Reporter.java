@@ -87,7 +87,7 @@ final class Reporter {
             store.fleetAheadMillis());
     Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(kind));
     store.recent.add(record);
-    store.count(kind, reply, record.advice());
+    store.count(kind.with(record.fix()), reply, record.advice());
     log.write(Log.Topic.CONFLICT, record::logLine, record);
     AdviceRecord advice = record.advice();
     if (advice != null) {

@@ -170,6 +170,7 @@ public record Summary(
    * @param peersHeard as in a conflict record, where no writer is named
    * @param site the writer's innermost frame
    * @param leakSite that of the watch, if other work left it behind
+   * @param fix that of the latest of the conflicts that had one
    */
   public record Culprit(
       String cause,
@@ -182,7 +183,8 @@ public record Summary(
       @Nullable String peersHeard,
       String lastSeen,
       @Nullable String site,
-      @Nullable String leakSite) {
+      @Nullable String leakSite,
+      @Nullable String fix) {
     static final int MAX_INSTANCES = 4;
 
     /** Equal for those that count as one. */
@@ -191,6 +193,10 @@ public record Summary(
     }
 
     Culprit at(String time) {
+      return with(time, fix);
+    }
+
+    Culprit with(String time, @Nullable String latestFix) {
       return new Culprit(
           cause,
           writer,
@@ -202,7 +208,8 @@ public record Summary(
           peersHeard,
           time,
           site,
-          leakSite);
+          leakSite,
+          latestFix);
     }
 
     Culprit plus(Culprit later) {
@@ -219,7 +226,8 @@ public record Summary(
           peersHeard,
           last,
           site,
-          leakSite);
+          leakSite,
+          later.fix == null ? fix : later.fix);
     }
 
     private static List<String> latestOf(List<String> instances, List<String> later) {
@@ -245,7 +253,8 @@ public record Summary(
               null,
               lastSeen,
               site,
-              leakSite)
+              leakSite,
+              fix)
           : this;
     }
   }

@@ -1,6 +1,7 @@
 package io.nilwatch.tracking;
 
 import io.nilwatch.command.Change;
+import io.nilwatch.command.Fields;
 import io.nilwatch.command.Key;
 import io.nilwatch.note.Site;
 import io.nilwatch.session.Client;
@@ -22,7 +23,28 @@ public final class Evidence implements Watch.Learnt {
       long sentAt,
       long answeredAt,
       @Nullable Site site,
-      @Nullable String traceparent) {}
+      @Nullable String traceparent,
+      Fields fields) {
+    /** With the fields of another write too, if the same client made it. */
+    Write along(@Nullable Write other) {
+      Fields both =
+          other == null || other.client.id() != client.id() ? fields : fields.plus(other.fields);
+      return both.equals(fields)
+          ? this
+          : new Write(
+              client,
+              command,
+              database,
+              change,
+              flush,
+              watched,
+              sentAt,
+              answeredAt,
+              site,
+              traceparent,
+              both);
+    }
+  }
 
   /** What a read of the key showed. */
   public enum Presence {
@@ -82,6 +104,11 @@ public final class Evidence implements Watch.Learnt {
   /** After the abort. */
   public Presence after = Presence.UNKNOWN;
 
+  /** What the watching connection has used of the key, before {@code MULTI} and after it. */
+  public Fields fieldsRead = Fields.NONE;
+
+  public Fields fieldsQueued = Fields.NONE;
+
   /** Whether its watch has ended, or its verdict has been asked for. */
   public boolean taken;
 
@@ -110,12 +137,20 @@ public final class Evidence implements Watch.Learnt {
     }
     boolean afterWatch = own || (watch.isAccepted() && write.sentAt - watch.acceptedAt() > 0);
     if (write.change == Change.MAYBE) {
-      possibleWrite = aborted && possibleWrite != null ? possibleWrite : write;
+      possibleWrite =
+          aborted && possibleWrite != null
+              ? possibleWrite.along(write)
+              : write.along(possibleWrite);
     } else if (!afterWatch) {
-      overlappingWrite = write;
-    } else if (certainWrite == null) {
-      certainWrite = write;
+      overlappingWrite = write.along(overlappingWrite);
+    } else {
+      certainWrite = certainWrite == null ? write : certainWrite.along(write);
     }
+  }
+
+  /** All that this write's client wrote in and around the window. */
+  public Fields fieldsWrittenWith(Write write) {
+    return write.along(certainWrite).along(overlappingWrite).along(possibleWrite).fields;
   }
 
   void onReadSent(long now) {

@@ -1,6 +1,8 @@
 package io.nilwatch.tracking;
 
 import io.nilwatch.command.Change;
+import io.nilwatch.command.Fields;
+import io.nilwatch.command.KeptFields;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
@@ -67,7 +69,8 @@ public final class OpenEvidence {
                 sentAt,
                 now,
                 site,
-                request.note.trace());
+                request.note.trace(),
+                Fields.UNKNOWN);
         forEach(evidence -> evidence.onWrite(write));
         forEach(evidence -> evidence.unreportable |= kind == Kind.SWAPDB);
       }
@@ -117,7 +120,8 @@ public final class OpenEvidence {
                 sentAt,
                 now,
                 site,
-                request.note.trace());
+                request.note.trace(),
+                KeptFields.of(request));
         for (Watch at = latest; at != null; at = at.earlierOnKey()) {
           if (at.evidence instanceof Evidence evidence) {
             evidence.onWrite(write);

@@ -76,6 +76,7 @@ class AdminServerTest {
     "GET /api/conflicts?range=1m&since=2030-01-01T00:00:00Z, 400, not both",
     "GET /api/conflicts?until=noon, 400, until must have a time",
     "GET /api/conflicts?since=-999999999-01-01T00:00:00Z, 400, from 1970",
+    "GET /api/conflicts?trace=0af7651, 400, whole trace id",
     "GET /api/conflicts?before=7, 400, time and id",
     "GET /api/conflicts?key=a;b&range=99999h, 200, []",
     "GET /api/conflicts?limit=%zz, 400, malformed",

@@ -14,6 +14,7 @@ import io.nilwatch.telemetry.Collector;
 import io.opentelemetry.proto.trace.v1.Span;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -76,6 +77,48 @@ class FleetPageTest {
         .doesNotContain("--fleet-secret");
     assertThat(web.metrics().series("nilwatch_service_conflicts_total"))
         .anyMatch(line -> line.contains("loser_service=\"web\",writer_service=\"worker\""));
+  }
+
+  @Test
+  void aTraceFindsItsConflictWithTheFieldToMoveOut() {
+    String markup = "<img/src=x>";
+    Rig web = pods.start("web");
+    Rig worker = pods.start("worker");
+    RawClient client = web.connect();
+    RawClient writer = worker.connect();
+    Rig.lose(client, web.connect(), "other", "v");
+    web.awaitList("/api/conflicts", 1);
+    JsonObject record =
+        Pods.eventually(
+            "product:7 peer_write worker-1 worker HINCRBY confirmed",
+            () ->
+                Pods.lose(
+                    web,
+                    client,
+                    "product:7",
+                    () -> {
+                      run(client, "HGET product:7 stock");
+                      run(
+                          writer,
+                          "ECHO 00-" + TRACE + "-b7ad6b7169203331-01",
+                          "HINCRBY product:7 " + markup + " 1");
+                    }));
+
+    BROWSER.open("http://" + worker.admin() + "/");
+    BROWSER.awaitText("#conflicts", "other");
+    BROWSER.find("#search-trace").sendKeys(record.get("traceId").getAsString(), Keys.ENTER);
+    patiently()
+        .untilAsserted(
+            () ->
+                assertThat(BROWSER.text("#conflicts"))
+                    .contains("read stock", "wrote " + markup)
+                    .doesNotContain("other"));
+    BROWSER.open(
+        "http://" + worker.admin() + "/?trace=" + TRACE.substring(1).toUpperCase(Locale.ROOT));
+    BROWSER.click("#conflicts summary");
+    BROWSER.awaitText("#conflicts [open]", "Move \"" + markup + "\" to another key");
+    assertThat(BROWSER.count("main img")).isZero();
+    awaitFleetReport(worker, "aborted a loop that read only \"stock\"");
   }
 
   @Test

@@ -15,6 +15,12 @@ public final class Requests {
     return Unpooled.wrappedBuffer(latin1.getBytes(ISO_8859_1));
   }
 
+  public static Request withFields(String... command) {
+    Request request = of(BuiltinCommands.TABLE, String.join(" ", command));
+    KeptFields.keep(request, bytes(RawClient.encode(command)), 0);
+    return request;
+  }
+
   public static Request of(CommandTable table, String command) {
     Request request = new Request();
     request.prepare(table, true);

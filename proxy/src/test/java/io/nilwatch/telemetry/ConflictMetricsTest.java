@@ -79,7 +79,8 @@ class ConflictMetricsTest {
 
   private void count(String name) {
     Summary.Culprit expiry =
-        new Summary.Culprit("expired", null, null, 1, 1, null, List.of(), null, "", null, null);
+        new Summary.Culprit(
+            "expired", null, null, 1, 1, null, List.of(), null, "", null, null, null);
     metrics.count(new ConflictKind(name, name, 0, "(expiry)", expiry, null));
   }
 

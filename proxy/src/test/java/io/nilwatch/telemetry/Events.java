@@ -182,7 +182,16 @@ public final class Events {
   public static ConflictRecord peerConflict(String key, String service, String instance) {
     ConflictRecord.WriterRecord writer =
         new ConflictRecord.WriterRecord(
-            "rq@" + instance, "127.0.0.1:1", "SET", "confirmed", 1, instance, service, null, null);
+            "rq@" + instance,
+            "127.0.0.1:1",
+            "SET",
+            "confirmed",
+            1,
+            instance,
+            service,
+            null,
+            null,
+            null);
     return new ConflictRecord(
         "id",
         "2030-01-01T00:00:00Z",
@@ -206,6 +215,8 @@ public final class Events {
         ClientRecord.of(CLIENT),
         null,
         "trace",
+        null,
+        null,
         null,
         null);
   }

@@ -249,6 +249,7 @@ class TelemetryStoreTest {
         null,
         "2030-01-01T00:00:00Z",
         null,
+        null,
         null);
   }
 

@@ -1,6 +1,5 @@
-package io.nilwatch.history;
+package io.nilwatch.command;
 
-import io.nilwatch.command.Command;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -30,15 +29,15 @@ public enum KeyPart {
     this.commands = commands;
   }
 
-  public static KeyPart of(Command command) {
-    return BY_COMMAND.getOrDefault(command.name(), WHOLE);
+  static KeyPart of(String command) {
+    return BY_COMMAND.getOrDefault(command, WHOLE);
   }
 
-  boolean hasFields() {
+  public boolean hasFields() {
     return this != WHOLE && this != EXPIRY;
   }
 
-  boolean isField(int index, int argumentCount) {
+  public boolean isField(int index, int argumentCount) {
     return switch (this) {
       case WHOLE, EXPIRY -> false;
       case ONE_FIELD -> index == 2;
