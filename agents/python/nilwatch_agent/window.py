@@ -18,6 +18,8 @@ class Window:
         self.cut = b"0"
         self._by_pipeline = False
         self._left_in_pool = False
+        # A Pipeline sends its transaction again after a cut, unless it sent the WATCH itself.
+        self._may_be_sent_again = False
 
     def apply(self, verb: int) -> None:
         if verb == WATCH:
@@ -33,16 +35,18 @@ class Window:
                 self.cut = b"" if self._left_in_pool else b"1"
             self.queuing = True
         elif verb == END or (verb == UNWATCH and not self.queuing):
+            self._may_be_sent_again = verb == END and self.watching and not self._by_pipeline
             self.end()
         self.undecided = False
 
     def reconnected(self) -> None:
         self.undecided = self.watching
         self.queuing = False
-        self.cut = b"0"
+        self.cut = b"" if self._may_be_sent_again else b"0"
 
     def returned(self, connected: bool) -> bool:
         """The pool takes the connection back. Says whether this lease has left a watch open on its socket."""
+        self._may_be_sent_again = False
         is_open = connected and not self.undecided
         if self._by_pipeline and not is_open:
             self.end()

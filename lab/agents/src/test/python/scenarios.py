@@ -66,6 +66,14 @@ def cuts():
     client.get("a")
     commit(client.pipeline(), "borrower")
 
+    retrying = connect(retry=retry, retry_on_error=[redis.ConnectionError])
+    retrying.execute_command("WATCH", "a")
+    pipe = retrying.pipeline()
+    pipe.connection = retrying.connection_pool.get_connection(*["MULTI"] * (redis.VERSION < (5, 3)))
+    pipe.connection._sock.shutdown(socket.SHUT_RDWR)
+    if redis.VERSION >= (5,):
+        commit(pipe, "sent-again")
+
     asyncio.run(cuts_with_asyncio())
 
 

@@ -39,6 +39,10 @@ class PythonAgentIT extends AgentTest {
     assertThat(firstNoteWith("SET borrower"))
         .containsKey("reconnects")
         .doesNotContainKey("cut-window");
+    // redis-py 4 sends a transaction again only after a timeout.
+    if (!python.version().matches("debian|4.*")) {
+      assertThat(firstNoteWith("SET sent-again")).doesNotContainKey("cut-window");
+    }
   }
 
   @ParameterizedTest
