@@ -15,6 +15,8 @@ class Connection {
   #reconnects = -1;
   /** Only commands that are done count, since a client may send the others on the next socket. */
   #window = new Window();
+  #leaseOfWatch = 0;
+  #leaseOfCut = 0;
 
   /** @type {Probe | undefined} */
   #probe;
@@ -48,6 +50,7 @@ class Connection {
       this.#reconnects++;
       this.#introduced = this.#sawMulti = this.#ended = false;
       this.#window.reconnected();
+      this.#leaseOfCut = this.#leaseOfWatch;
     }
     const verb = note?.verb ?? "upkeep";
     // The EXEC of a MULTI on this socket ends the window too, but only after its own note.
@@ -81,7 +84,10 @@ class Connection {
    */
   #introduction(note, cut) {
     const fields = [field("connection", this.#id), field("reconnects", `${this.#reconnects}`)];
-    const unsure = note.sender.changesConnections || (cut && this.refusesCutWindow());
+    // A window that was left in the pool may be a leak that nobody counts on.
+    const lentAgain = note.lease !== this.#leaseOfCut && this.#leaseOfCut !== 0;
+    const unsure =
+      note.sender.changesConnections || (cut && (lentAgain || this.refusesCutWindow()));
     return unsure ? fields : [...fields, field("cut-window", cut ? "1" : "0")];
   }
 
@@ -91,7 +97,10 @@ class Connection {
    * @param {import("./verbs").Verb} verb
    * @param {boolean} failed
    */
-  done(verb, failed) {
+  done(verb, failed, lease = 0) {
+    if (verb === "watch" && !failed) {
+      this.#leaseOfWatch = lease;
+    }
     if (!failed || verb === "end" || verb === "unwatch") {
       this.#window.apply(verb);
     }

@@ -121,7 +121,7 @@ const describe = guarded(
       handOn(command.promise, note.turn);
     }
     if (connection && isBoundary(note.verb)) {
-      whenDone(command, (failed) => connection.done(note.verb, failed));
+      whenDone(command, (failed) => connection.done(note.verb, failed, note.lease));
     }
     return note;
   },

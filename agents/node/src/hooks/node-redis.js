@@ -108,7 +108,7 @@ function follow(queue, args, promise) {
   }
   return promise.then(
     (reply) => {
-      connectionOf(queue).done(note.verb, false);
+      connectionOf(queue).done(note.verb, false, note.lease);
       return reply;
     },
     (error) => {

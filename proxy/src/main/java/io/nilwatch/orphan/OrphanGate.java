@@ -53,6 +53,9 @@ public final class OrphanGate extends SessionListener implements Gate {
 
   private Lost lost;
 
+  /** That in which the agent spoke of a cut, or 0. */
+  private long leaseOfCut;
+
   /** Until the first transaction has ended, or been refused. */
   private boolean first = true;
 
@@ -88,6 +91,9 @@ public final class OrphanGate extends SessionListener implements Gate {
     if (command.request().kind() == Kind.EXEC && session.backlog().isEmpty()) {
       onServed(session.isInMulti() && !session.hasFailedTransaction());
     }
+    if (lost == Lost.YES && leaseOfCut != 0 && session.profile().lease() != leaseOfCut) {
+      judgeAsWithNoAgent();
+    }
     // The server may have refused a SELECT.
     if (isDoubted()
         && !inMulti
@@ -105,7 +111,13 @@ public final class OrphanGate extends SessionListener implements Gate {
   /** An agent knows what the proxy can only suspect, also of a cut that this proxy never saw. */
   public void onIntroduced(boolean cutInWindow) {
     lost = cutInWindow && orphans.timeout() > 0 ? Lost.YES : Lost.NO;
+    leaseOfCut = session.profile().lease();
     refuseIfKnown();
+  }
+
+  /** The window's owner has moved on, so the next transaction may well be another's. */
+  private void judgeAsWithNoAgent() {
+    lost = lost == Lost.YES ? Lost.MAYBE : lost;
   }
 
   private void refuseIfKnown() {
@@ -128,7 +140,10 @@ public final class OrphanGate extends SessionListener implements Gate {
         refuseIfKnown();
       }
       case UNWATCH -> first = inMulti;
-      case EXEC, DISCARD -> first = !inMulti;
+      case EXEC, DISCARD -> {
+        first = !inMulti;
+        judgeAsWithNoAgent();
+      }
       case RESET -> first = false;
       default -> {
         if (inMulti && lost == Lost.MAYBE && mayWrite(request)) {

@@ -113,6 +113,20 @@ class OrphanGateTest {
     }
   }
 
+  /** The next transaction is then judged as with no agent. */
+  @ParameterizedTest
+  @CsvSource({"GET a, l2", "EXEC, l1", "DISCARD, l1"})
+  void anAgentsWordEndsWithTheLeaseOrTheTransactionThatWasCut(String last, String next) {
+    cut(false, "WATCH a");
+    for (String key : new String[] {"a", "b"}) {
+      MemoryConnection client = proxy.connect().withAgent();
+      client.as("l1 cut1").call("GET a");
+      client.as("l1").call(last);
+      client.as(next).call("WATCH b, MULTI, SET " + key + " 1");
+      assertThat(client.call("EXEC")).startsWith(key.equals("a") ? REFUSED : COMMITTED);
+    }
+  }
+
   @Test
   void anIntroductionCountsUntilTheFirstTransactionHasGoneOut() {
     MemoryConnection late = proxy.connect().withAgent();

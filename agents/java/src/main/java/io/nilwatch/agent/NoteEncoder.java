@@ -31,7 +31,7 @@ public final class NoteEncoder {
   }
 
   /** The bytes to send, or null for none. Only a socket's first note says {@code cutWindow}. */
-  public byte @Nullable [] encode(Note note, boolean cutWindow) {
+  public byte @Nullable [] encode(Note note, Window.Cut cutWindow) {
     if (introduced && note.isEmpty()) {
       return null;
     }
@@ -45,7 +45,9 @@ public final class NoteEncoder {
     if (!introduced) {
       fields += add(text, "connection", PROCESS + connection);
       fields += add(text, "reconnects", Long.toString(reconnects));
-      fields += add(text, "cut-window", cutWindow ? "1" : "0");
+      if (cutWindow != Window.Cut.UNSURE) {
+        fields += add(text, "cut-window", cutWindow == Window.Cut.YES ? "1" : "0");
+      }
     }
     text.insert(0, "*" + (1 + 2 * fields) + "\r\n$8\r\nNILWATCH\r\n");
     byte[] bytes = text.toString().getBytes(ISO_8859_1);
@@ -59,7 +61,7 @@ public final class NoteEncoder {
 
   /** For a note with no command, which is never a socket's first. */
   public byte @Nullable [] encodeAlone(Note note) {
-    return introduced ? encode(note, false) : null;
+    return introduced ? encode(note, Window.Cut.NO) : null;
   }
 
   private boolean isLikeLast(Note note) {

@@ -68,7 +68,7 @@ public final class Sender {
   public Note describe(byte[] name, Verb verb, int shape, long thread, boolean heard) {
     boolean inWindow = window.isOpen() || verb.isBoundary();
     boolean queuedWrite = window.isQueuing() && verb.writes();
-    window.apply(verb);
+    window.apply(verb, 0);
     if (verb == Verb.WATCH || verb == Verb.MULTI) {
       lease.watcher = this;
     }

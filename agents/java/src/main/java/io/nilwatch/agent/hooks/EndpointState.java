@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 final class EndpointState implements Consumer<Note> {
   private static final int MOST_PENDING = 65_536;
 
-  private record Pending(RedisCommand<?, ?, ?> command, Verb verb) {}
+  private record Pending(RedisCommand<?, ?, ?> command, Verb verb, long lease) {}
 
   final NoteEncoder encoder = new NoteEncoder();
 
@@ -34,13 +34,13 @@ final class EndpointState implements Consumer<Note> {
   }
 
   /** The application has sent a command that opens or ends a window or a transaction. */
-  void sent(RedisCommand<?, ?, ?> command, Verb verb) {
+  void sent(RedisCommand<?, ?, ?> command, Note note) {
     lock.lock();
     try {
       if (pending.size() == MOST_PENDING) {
         apply(pending.remove());
       }
-      pending.add(new Pending(command, verb));
+      pending.add(new Pending(command, note.verb(), note.lease()));
       anyPending = true;
     } finally {
       lock.unlock();
@@ -74,11 +74,11 @@ final class EndpointState implements Consumer<Note> {
     }
   }
 
-  boolean hasCutWindow() {
+  Window.Cut cutFor(long lease) {
     lock.lock();
     try {
       applyAllDone();
-      return window.isCut();
+      return window.cutFor(lease);
     } finally {
       lock.unlock();
     }
@@ -101,7 +101,7 @@ final class EndpointState implements Consumer<Note> {
     boolean failed =
         command.isCancelled() || (command.getOutput() != null && command.getOutput().hasError());
     if (!failed || done.verb() == Verb.END || done.verb() == Verb.UNWATCH) {
-      window.apply(done.verb());
+      window.apply(done.verb(), done.lease());
     }
   }
 }

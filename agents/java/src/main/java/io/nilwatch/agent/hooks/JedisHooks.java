@@ -90,9 +90,9 @@ public final class JedisHooks {
     if (window.isCut() && verb.isBoundary() && verb != Verb.MULTI && !window.isQueuing()) {
       window = new Window();
     }
-    boolean cut = window.isCut();
-    boolean undecided = cut && !verb.isBoundary() && !window.isQueuing();
-    window.apply(verb);
+    Window.Cut cut = window.cutFor(note.lease());
+    boolean undecided = window.isCut() && !verb.isBoundary() && !window.isQueuing();
+    window.apply(verb, note.lease());
     byte[] bytes = probe.isAccepted() && !undecided ? encoder.encode(note, cut) : null;
     if (bytes != null) {
       out.write(bytes, 0, bytes.length);

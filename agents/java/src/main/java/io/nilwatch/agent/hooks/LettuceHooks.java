@@ -121,7 +121,7 @@ public final class LettuceHooks {
     Sender sender = note.sender();
     if (note.verb().isBoundary() && sender != null) {
       EndpointState state = stateOf(endpoint);
-      state.sent(command, note.verb());
+      state.sent(command, note);
       sender.sendsOn(state);
     }
   }

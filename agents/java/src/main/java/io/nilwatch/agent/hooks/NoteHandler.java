@@ -13,6 +13,7 @@ import io.nilwatch.agent.Note;
 import io.nilwatch.agent.Probe;
 import io.nilwatch.agent.Sender;
 import io.nilwatch.agent.Verb;
+import io.nilwatch.agent.Window.Cut;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -75,9 +76,10 @@ final class NoteHandler extends ChannelDuplexHandler {
     if (!probe.isAccepted()) {
       return command;
     }
-    boolean cut = !endpoint.encoder.isIntroduced() && !over && endpoint.hasCutWindow();
+    Cut cut = endpoint.encoder.isIntroduced() || over ? Cut.NO : endpoint.cutFor(note.lease());
     // A cut window may yet end with the first command after the handshake.
-    byte[] bytes = cut && note.verb() == Verb.KEYLESS ? null : endpoint.encoder.encode(note, cut);
+    byte[] bytes =
+        cut != Cut.NO && note.verb() == Verb.KEYLESS ? null : endpoint.encoder.encode(note, cut);
     return bytes == null ? command : new Preceded<>(bytes, false, command);
   }
 
