@@ -65,7 +65,7 @@ spec:
           # docs/operations.md#sizing has the reasons. No CPU limit: throttling would delay every command.
           resources:
             requests: {cpu: 100m, memory: 128Mi}
-            limits: {memory: 1152Mi}
+            limits: {memory: 256Mi}
           securityContext:
             runAsNonRoot: true
             readOnlyRootFilesystem: true

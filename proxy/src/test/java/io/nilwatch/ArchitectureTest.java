@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
   private static final String[] ORDER =
       Stream.of(
+              "memory",
               "time",
               "resp",
               "note",

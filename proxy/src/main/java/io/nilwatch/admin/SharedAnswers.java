@@ -8,6 +8,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.nilwatch.command.Key;
+import io.nilwatch.memory.Memory;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.LongSupplier;
@@ -19,7 +20,9 @@ import org.jspecify.annotations.Nullable;
  * names writers. For the admin thread only.
  */
 final class SharedAnswers<T> {
-  private static final int MAX_QUESTIONS = 16;
+  /** One page asks several. */
+  private static final int MAX_QUESTIONS = Math.max(8, Memory.scaled(16));
+
   private static final long KEPT = SECONDS.toNanos(2);
   private static final long KEPT_PER_MEMBER = MILLISECONDS.toNanos(100);
 

@@ -9,6 +9,7 @@ import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
 import io.nilwatch.event.Certainty;
 import io.nilwatch.event.Writer;
+import io.nilwatch.memory.Memory;
 import io.nilwatch.note.Site;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Watch;
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * fixed size, in the order of their replies, and noting one allocates nothing.
  */
 public final class RecentWrites {
-  static final int WRITES = 128 * 1024;
+  static final int WRITES = Memory.scaled(128 * 1024);
   static final int SOURCES = 8 * 1024;
 
   /** How many writes of a key are weighed for one question. */

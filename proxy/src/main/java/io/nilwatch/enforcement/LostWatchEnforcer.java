@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
+import io.nilwatch.memory.Memory;
 import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.rules.LostWatch;
 import io.nilwatch.rules.Rule;
@@ -30,7 +31,7 @@ public final class LostWatchEnforcer extends Enforcer {
     Lost(Scheduler scheduler) {
       byKey =
           Caffeine.newBuilder()
-              .maximumWeight(Runtime.getRuntime().maxMemory() / 64)
+              .maximumWeight(Memory.LOST_WATCHES)
               .weigher((Key key, Gone gone) -> gone.cost())
               .expireAfterWrite(Duration.ofNanos(RECENT))
               .ticker(scheduler::now)

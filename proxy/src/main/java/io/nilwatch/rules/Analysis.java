@@ -7,6 +7,7 @@ import io.nilwatch.history.Operation;
 import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.history.Recorded;
 import io.nilwatch.history.Recording;
+import io.nilwatch.memory.Memory;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -16,7 +17,7 @@ import java.util.stream.Stream;
 
 /** Runs the rules on what has been recorded, on a thread that traffic does not wait for. */
 public final class Analysis implements Recording.Sink {
-  private static final int MAX_QUEUED_BYTES = 2 * 1024 * 1024;
+  private static final int MAX_QUEUED_BYTES = Memory.scaled(2 << 20);
 
   private final RulePolicy policy;
   private final EventSink events;
@@ -43,7 +44,7 @@ public final class Analysis implements Recording.Sink {
     this.policy = policy;
     this.events = events;
     thread = policy.forCheck() ? Runnable::run : background;
-    long maxBytes = Runtime.getRuntime().maxMemory() / (policy.forCheck() ? 8 : 128);
+    long maxBytes = policy.forCheck() ? Memory.HISTORY_OF_CHECK : Memory.HISTORY;
     history = new History(maxBytes);
     provoked = new ProvokedLoops(history, events);
     maxWaitingBytes = maxBytes / 4;

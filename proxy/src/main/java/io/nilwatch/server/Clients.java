@@ -10,6 +10,7 @@ import io.nilwatch.engine.RelayedSocket;
 import io.nilwatch.event.CloseCause;
 import io.nilwatch.event.Event.Count;
 import io.nilwatch.event.EventSink;
+import io.nilwatch.memory.Memory;
 import io.nilwatch.session.Budget;
 import io.nilwatch.session.Client;
 import io.nilwatch.topology.Rewriter;
@@ -36,6 +37,7 @@ final class Clients {
 
   private final Budget budget;
   private final int bytesEach;
+  private final int asked;
   private final int limit;
   private final @Nullable String service;
   private final Loop loop;
@@ -67,17 +69,29 @@ final class Clients {
         Budget.BYTES_PER_CONNECTION
             + (network.listenTls() == null ? 0 : BYTES_FOR_TLS)
             + (network.upstreamTls() == null ? 0 : BYTES_FOR_TLS);
-    limit = (int) Math.min(settings.maxConnections(), budget.capacity(bytesEach));
-    if (limit < settings.maxConnections()) {
-      events.onInfo(
-          "The heap has room for %d connections, so that is the limit in place of --max-connections %d. For more, raise -Xmx in JAVA_OPTS."
-              .formatted(limit, settings.maxConnections()));
-    }
+    asked = settings.maxConnections();
+    limit = (int) Math.min(asked, budget.capacity(bytesEach));
+    logMemory(events);
     this.service = settings.service();
     this.loop = loop;
     this.engines = engines;
     this.beforeEach = beforeEach;
     this.events = events;
+  }
+
+  private void logMemory(EventSink events) {
+    events.onInfo(
+        "Memory: up to %s; up to %d connections%s."
+            .formatted(
+                Memory.describe(),
+                limit,
+                limit < asked ? ", as the heap has no room for --max-connections " + asked : ""));
+    Integer container = Memory.CONTAINER_MIB;
+    if (container != null && container < Memory.LEAST_CONTAINER_MIB) {
+      events.onWarning(
+          "A load may get the proxy killed in a container of %d MiB. Raise its limit to %d."
+              .formatted(container, Memory.LEAST_CONTAINER_MIB));
+    }
   }
 
   /** The client is served by the first of the nodes that can be reached. */
@@ -110,11 +124,11 @@ final class Clients {
     if (!warnedFull) {
       warnedFull = true;
       events.onWarning(
-          open >= limit
+          open >= asked
               ? "Refusing connections past --max-connections (" + open + ")."
               : "Refusing connections past "
                   + open
-                  + ", because they and their keys fill the heap.");
+                  + ", because they and their keys fill the heap. Raise the memory limit, or -Xmx.");
     }
   }
 

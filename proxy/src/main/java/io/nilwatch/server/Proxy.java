@@ -3,7 +3,6 @@ package io.nilwatch.server;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.util.concurrent.DefaultThreadFactory;
-import io.netty.util.internal.PlatformDependent;
 import io.nilwatch.enforcement.SharedRules;
 import io.nilwatch.engine.ConnectionView;
 import io.nilwatch.engine.EngineFactory;
@@ -14,6 +13,7 @@ import io.nilwatch.fleet.Fleet;
 import io.nilwatch.fleet.FleetSettings;
 import io.nilwatch.fleet.FleetView;
 import io.nilwatch.guard.Rescue;
+import io.nilwatch.memory.Memory;
 import io.nilwatch.orphan.Orphans;
 import io.nilwatch.orphan.WindowTable;
 import io.nilwatch.redaction.KeyText;
@@ -86,7 +86,7 @@ public final class Proxy implements AutoCloseable {
             fleet == null ? null : fleet.writes(),
             loop,
             ByteBufAllocator.DEFAULT,
-            new ReadAheadBudget(PlatformDependent.maxDirectMemory()),
+            new ReadAheadBudget(Memory.DIRECT),
             events);
     clients = new Clients(settings, loop, engines, this::adoptOrphans, events);
     nodes = new Nodes(settings.network(), settings.upstream(), loop, clients, fleet, events);

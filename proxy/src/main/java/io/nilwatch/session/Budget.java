@@ -15,8 +15,8 @@ public final class Budget {
   /** What a watch costs besides its name, with its evidence and its places in tables. */
   private static final int BYTES_PER_KEY = 512;
 
-  /** With a sixth of the heap, for what has bounds of its own: requests, rules and telemetry. */
-  private static final long SET_ASIDE = 16 * 1024 * 1024;
+  /** With a tenth of the heap, for what has bounds of its own: requests, rules and telemetry. */
+  private static final long SET_ASIDE = 35 * 1024 * 1024;
 
   private final long total;
 
@@ -34,7 +34,7 @@ public final class Budget {
   }
 
   static Budget ofHeap(long heap) {
-    return new Budget(Math.max(heap / 4, heap - heap / 6 - SET_ASIDE), heap / 4);
+    return new Budget(Math.max(heap / 4, heap - heap / 10 - SET_ASIDE), heap / 4);
   }
 
   public static long costOf(Key key) {

@@ -2,6 +2,7 @@ package io.nilwatch.session;
 
 import io.nilwatch.command.Command;
 import io.nilwatch.command.Request;
+import io.nilwatch.memory.Memory;
 import java.util.ArrayDeque;
 
 /** What all sessions share: spare requests, so that an idle one holds none, and memory limits. */
@@ -18,7 +19,7 @@ public final class RequestPool {
   long queuedBytes;
 
   public RequestPool() {
-    watchBudget = Budget.ofHeap(Runtime.getRuntime().maxMemory());
+    watchBudget = Budget.ofHeap(Memory.HEAP);
   }
 
   public RequestPool(long bytesForWatches) {

@@ -1,5 +1,6 @@
 package io.nilwatch.telemetry;
 
+import io.nilwatch.memory.Memory;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -13,7 +14,7 @@ import java.util.function.LongSupplier;
  * neighbours are joined as they age. Times are milliseconds since the epoch. Not thread-safe.
  */
 final class Buckets {
-  static final int MAX_BYTES = 5 << 20;
+  static final int MAX_BYTES = Memory.scaled(5 << 20);
   private static final int MAX_BUCKETS = 64;
   private static final int MAX_MARKS = 16;
   private static final long SECOND = Duration.ofSeconds(1).toMillis();
@@ -68,7 +69,7 @@ final class Buckets {
     table.add(kind, time);
     if (table.bytes() > before && bytes() > MAX_BYTES) {
       // With room to spare, so that the cost is spread over many names.
-      while (bytes() > MAX_BYTES / 4 * 3) {
+      while (bytes() > MAX_BYTES / 4 * 3L) {
         ConflictTable.forgetRarest(buckets.stream().map(bucket -> bucket.conflicts).toList());
       }
     }

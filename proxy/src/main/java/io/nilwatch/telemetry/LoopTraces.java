@@ -9,6 +9,7 @@ import io.nilwatch.event.OperatorLog;
 import io.nilwatch.event.RetryLoop;
 import io.nilwatch.event.Withdrawal;
 import io.nilwatch.event.Writer;
+import io.nilwatch.memory.Memory;
 import io.nilwatch.note.Site;
 import io.nilwatch.note.Traceparent;
 import io.nilwatch.redaction.KeyText;
@@ -40,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * turn, and under an attempt the write that spoiled it. For the telemetry thread only.
  */
 final class LoopTraces {
-  static final int MAX_OPEN = 4096;
+  static final int MAX_OPEN = Memory.scaled(4096);
 
   /** A loop that never ends must not make a trace that no viewer can open. */
   static final int ATTEMPTS_PER_TRACE = 1000;

@@ -4,6 +4,7 @@ import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
+import io.nilwatch.memory.Memory;
 import io.nilwatch.telemetry.ConflictRecord.WriterRecord;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -26,12 +27,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class RecentConflicts {
   static final int LATEST = 1000;
-  static final int LATEST_BYTES = 4 << 20;
+  static final int LATEST_BYTES = Memory.scaled(4 << 20);
 
   /** The older records are thinned to half of these, which spreads the cost. */
   static final int OLDER = 2000;
 
-  static final int OLDER_BYTES = 3 << 20;
+  static final int OLDER_BYTES = Memory.scaled(3 << 20);
 
   private static final int RECORD_BYTES = 768;
   private static final int TEXT_BYTES = 48;

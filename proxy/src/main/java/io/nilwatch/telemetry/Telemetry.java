@@ -9,6 +9,7 @@ import io.nilwatch.event.EventSink;
 import io.nilwatch.event.Healing;
 import io.nilwatch.event.LoopEnd;
 import io.nilwatch.event.Withdrawal;
+import io.nilwatch.memory.Memory;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Provoked;
 import java.time.Duration;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * thread of its own does the rest, so neither a slow collector nor a stuck log can reach traffic.
  */
 public final class Telemetry implements EventSink, AutoCloseable {
-  private static final long QUEUE_BYTES = 8 << 20;
+  private static final long QUEUE_BYTES = Memory.scaled(8 << 20);
 
   private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(4);
   private static final Duration CATCH_UP_PATIENCE = Duration.ofSeconds(30);

@@ -6,7 +6,7 @@ import io.netty.buffer.Unpooled;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 import io.netty.channel.RecvByteBufAllocator;
-import io.netty.util.internal.PlatformDependent;
+import io.nilwatch.memory.Memory;
 import java.util.ArrayDeque;
 
 /**
@@ -27,7 +27,7 @@ final class Buffers {
   private final ByteBuf stage = allocate(STAGE_SIZE);
   private final ArrayDeque<ChannelWriter> staged = new ArrayDeque<>();
   private final ArrayDeque<Runnable> own = new ArrayDeque<>();
-  private final long maxQueued = PlatformDependent.maxDirectMemory() / 2;
+  private final long maxQueued = Memory.QUEUED;
 
   /** Past this, reads are small, because each one can end up waiting for a slow reader. */
   private final long crowded = maxQueued / 4;

@@ -2,7 +2,7 @@ package io.nilwatch.transport;
 
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.DefaultThreadFactory;
-import io.netty.util.internal.PlatformDependent;
+import io.nilwatch.memory.Memory;
 import io.nilwatch.time.Scheduler;
 import java.time.ZoneId;
 import java.util.concurrent.CompletableFuture;
@@ -21,7 +21,7 @@ public final class Loop implements Scheduler, AutoCloseable {
 
   final Buffers buffers = new Buffers();
 
-  final SocketMemory sockets = new SocketMemory(this, PlatformDependent.maxDirectMemory() / 2);
+  final SocketMemory sockets = new SocketMemory(this, Memory.SOCKETS);
   final Poller poller;
 
   /** For host names, which can take seconds. */

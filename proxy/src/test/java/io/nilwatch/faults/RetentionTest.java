@@ -68,7 +68,8 @@ class RetentionTest {
 
   @Test
   void aHeapTooSmallForMaxConnectionsLowersTheLimitAndSaysSo() {
-    assertThat(proxy.output()).containsPattern("The heap has room for 3\\d{3} connections");
+    assertThat(proxy.output())
+        .containsPattern("up to [23]\\d{3} connections, as the heap has no room");
   }
 
   /** Each of the four kinds would take over 20 MiB if it were all kept. */
@@ -123,8 +124,8 @@ class RetentionTest {
       readers.add(reader);
     }
     patiently().until(() -> readers.stream().allMatch(RetentionTest::hasInput));
-    // Half of the small proxy's direct memory.
-    patiently().untilAsserted(() -> assertThat(queuedInKernel()).isBetween(1L, 8L * MIB));
+    patiently()
+        .untilAsserted(() -> assertThat(queuedInKernel()).isBetween(1L, SmallProxy.SOCKET_BYTES));
 
     int whole = ("$" + length + "\r\n\r\n").length() + length;
     long served = readers.stream().filter(reader -> reads(reader, whole)).count();

@@ -7,8 +7,14 @@ import io.nilwatch.kit.Usage;
 import io.nilwatch.telemetry.Scrape;
 import java.util.Map;
 
-/** The proxy as a process with 64 MiB of heap and 16 MiB of direct memory. */
+/**
+ * The proxy as a process with 64 MiB of heap and 16 MiB of direct memory. Under {@code
+ * bin/test-deploy memory}, it has what its launcher derives from a container of 256 MiB.
+ */
 final class SmallProxy {
+  static final long SOCKET_BYTES =
+      (System.getProperty(ProxyProcess.LAUNCHER) == null ? 8 : 32) << 20;
+
   private SmallProxy() {}
 
   static ProxyProcess start(int upstreamPort, String... flags) {

@@ -50,7 +50,7 @@ public record Certificates(String authority, String certificate, String key) {
     ChildProcess.run(command);
   }
 
-  SSLContext trustingClient() throws IOException, GeneralSecurityException {
+  public SSLContext trustingClient() throws IOException, GeneralSecurityException {
     KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
     store.load(null, null);
     try (InputStream in = Files.newInputStream(Path.of(authority))) {

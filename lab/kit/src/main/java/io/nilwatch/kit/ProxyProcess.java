@@ -19,6 +19,9 @@ import java.util.Map;
  * exports traces only to an endpoint that the caller names.
  */
 public final class ProxyProcess implements AutoCloseable {
+  /** A system property that names a program to start in the proxy's place. */
+  public static final String LAUNCHER = "nilwatch.launcher";
+
   private static final String MAIN = "io.nilwatch.app.Main";
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -66,6 +69,10 @@ public final class ProxyProcess implements AutoCloseable {
 
   /** The command that starts the proxy, without flags. */
   public static List<String> command() {
+    String launcher = System.getProperty(LAUNCHER);
+    if (launcher != null) {
+      return List.of(launcher);
+    }
     if (ProxyProcess.class.getResource("/" + MAIN.replace('.', '/') + ".class") == null) {
       return List.of(Programs.script("nilwatch"));
     }

@@ -26,7 +26,8 @@ public final class RawClient implements AutoCloseable {
   private final Socket socket;
   private final InputStream in;
 
-  private RawClient(Socket socket) throws IOException {
+  /** Takes over a connected socket, such as one with TLS. */
+  public RawClient(Socket socket) throws IOException {
     socket.setTcpNoDelay(true);
     socket.setSoTimeout(READ_TIMEOUT_MILLIS);
     this.socket = socket;
