@@ -226,9 +226,13 @@ final class ReplyPump {
     }
     recorder.onReply(request, header, now);
     String refusal = enforcement == null ? null : enforcement.onReply(request, header);
-    return refusal == null && session.isInMulti() && header.isQueued()
-        ? guards.errorForQueued(request)
-        : refusal;
+    if (refusal == null && session.isInMulti() && header.isQueued()) {
+      refusal = guards.errorForQueued(request);
+      if (refusal != null) {
+        recorder.onRefused();
+      }
+    }
+    return refusal;
   }
 
   private void onUnmatchedStart(Header header) {

@@ -96,7 +96,7 @@ public final class Recorder extends SessionListener {
     }
   }
 
-  /** The attempt is refused, so the rule that refused it has said all that there is to say. */
+  /** The attempt is refused, so it does no harm, and whatever refused it has said why. */
   public void onRefused() {
     attempt.refused = true;
   }
