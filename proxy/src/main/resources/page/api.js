@@ -37,12 +37,18 @@ import { DEFAULT_RANGE, FILTERS, queryOf } from "./view.js";
  * @typedef {{start: string, guarded: number, conflicts: number}} Interval
  * @typedef {{guarded: number, conflicts: number, abandonedLoops: number, lingering: number,
  *   released: number, healed: number, openConnections: number, closedConnections: number,
- *   spansExported: number, eventsDropped: number, rescued: number}} Totals
+ *   spansExported: number, eventsDropped: number, rescued: number, refused: number}} Totals
  * @typedef {{since: string, completeSince: string, totals: Totals, exact: boolean}} Range
  * @typedef {{since: string, time: string, totals: Totals, range: Range, intervalSeconds: number,
  *   history: Interval[], hotKeys: HotSpot[], hotPatterns: HotSpot[], advice: Advised[],
  *   contention: Contention[], healed: Healed[], findings: Finding[], turns: Turns,
- *   hotSites: HotSpot[], rescued: Healed[]}} Summary
+ *   hotSites: HotSpot[], rescued: Healed[], hotWriters: HotWriter[], openWatches: unknown[],
+ *   records: {completeSince: string, dropped: boolean}, verdict: Verdict}} Summary
+ * @typedef {{name: string | null, service: string, cause: string | null, conflicts: number,
+ *   keyPattern: string, command: string | null, others: boolean, lastSeen: string}} HotWriter
+ * @typedef {{kind: string, level: string, title: string, what: string, todo: string,
+ *   finding: string | null}} Concern
+ * @typedef {{level: string, headline: string, concerns: Concern[]}} Verdict
  * @typedef {{key: string, database: number, held: boolean, holder: Client | null, waiting: number,
  *   waitingHere: number, longestWaitMillis: number, holdLimitMillis: number,
  *   pausedForMillis: number}} Queue
@@ -118,9 +124,17 @@ async function search(view, scope) {
     return scope ? answer : { conflicts: answer, fleet: null };
   };
   const filters = Object.fromEntries(FILTERS.map((name) => [name, view[name]]));
-  const { since, before, conflict: id } = view;
+  const { counted, until, before, conflict: id } = view;
+  const since = view.from ?? view.since;
   try {
-    const found = await find({ ...filters, since, before, limit: String(CONFLICTS + 1) });
+    const found = await find({
+      ...filters,
+      counted,
+      since,
+      until,
+      before,
+      limit: String(CONFLICTS + 1),
+    });
     const conflicts = found.conflicts.slice(0, CONFLICTS);
     const hasOlder = found.conflicts.length > CONFLICTS || found.fleet?.trimmed === true;
     const elsewhere = id && !conflicts.some((conflict) => conflict.id === id);

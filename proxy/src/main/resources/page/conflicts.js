@@ -37,7 +37,7 @@ export function conflictList(snapshot, view) {
   const gone =
     lacksLinked(snapshot, view) && el("p.empty", `The conflict that this link opens ${fate}.`);
   if (conflicts.length === 0 && !linked) {
-    return [gap, gone, el("p.empty", nothingFound(view))];
+    return [gap, gone, el("p.empty", nothingFound(snapshot, view))];
   }
   const titles = [`Time, ${zone(summary.time)}`, "Key", "Aborted", "By", "WATCH, write, nil"];
   /** @type {(conflict: Conflict) => HTMLElement} */
@@ -69,12 +69,14 @@ export function lacksLinked({ conflicts, linked }, view) {
  */
 function heading(conflict, { fleet }) {
   const { time, key, client, attempt, writer, database } = conflict;
+  const refused = conflict.reply === "refused";
   return el(
     "summary",
     el("span.note.time", `${day(time)} ${clock(time)}`),
     el(
       "span.key",
-      key === null ? el("span.note", "unknown key") : code(key),
+      key !== null && code(key),
+      key === null && (refused ? tag("refused", "bad") : el("span.note", "unknown key")),
       database !== 0 && inDatabase(database),
       " ",
       conflict.certainty === "probable" && tag("probable"),
@@ -91,7 +93,7 @@ function heading(conflict, { fleet }) {
     ),
     el(
       "span.winner",
-      ...culprit(conflict),
+      ...(refused ? ["nilwatch, after a lost connection"] : culprit(conflict)),
       fleet && writer && place(writer.instance),
       fieldLine("wrote ", writer?.fields ?? null),
       siteLine(writer?.site ?? null),
@@ -107,7 +109,8 @@ function heading(conflict, { fleet }) {
 function detail(conflict, snapshot) {
   const { time, key, client, traceId, watched, watchedCount, server, database } = conflict;
   const unlisted = watchedCount - watched.length;
-  const same = key ? link(searchFor({ key, database: String(database) }), "Its conflicts") : null;
+  const ofKey = searchFor({ key: key ?? "", database: String(database), counted: "true" });
+  const same = key ? link(ofKey, "Its conflicts") : null;
   return el(
     "div.detail",
     el("div", sentence(conflict), timeline(conflict)),

@@ -1,9 +1,9 @@
 /** Which service aborts which: a grid of all pairs, and an arrow for each key pattern. */
 
-/** @import {Contention} from "./api.js" */
+/** @import {Contention, Summary} from "./api.js" */
 import { el, having, keyed, scaled } from "./dom.js";
-import { link, searchFor } from "./view.js";
-import { code, count, isPattern, number, short } from "./words.js";
+import { link, searchForCount } from "./view.js";
+import { code, count, number, short } from "./words.js";
 
 const SERVICES = 13;
 const ARROWS = 8;
@@ -17,17 +17,12 @@ const NO_SERVICE = new Map([
   [OTHER, "others"],
 ]);
 
-/** @type {Map<string, string>} */
-const CAUSE_OF = new Map([
-  ["(outside)", "external_write"],
-  ["(expiry)", "expired"],
-]);
-
 /**
- * @param {Contention[]} all most conflicts first
+ * @param {Summary} summary
  * @param {string | null} chosen the pair whose arrows alone are shown
  */
-export function contention(all, chosen) {
+export function contention(summary, chosen) {
+  const all = summary.contention;
   if (all.length === 0) {
     return el("p.empty", "No service was aborted in this time range.");
   }
@@ -37,26 +32,31 @@ export function contention(all, chosen) {
     pairOf(onAxis(writers, one.writerService), onAxis(losers, one.loserService)),
   );
   const ofChosen = pairs.get(chosen ?? "");
-  const shown = ofChosen ?? all;
-  const rows = Math.max(ARROWS, writers.length - 3);
-  const rest = shown.slice(rows);
+  const list = () => arrows(ofChosen ?? all, Math.max(ARROWS, writers.length - 3), summary);
+  const back = el("p.note", "One pair is shown; choose its cell again for all.");
   return el(
-    losers.length > 6 ? "div.contention.many" : "div.contention",
-    grid(writers, losers, pairs, chosen),
-    el(
-      "div",
-      having(
-        { "aria-hidden": "true" },
-        el("div.heads", el("span", "Writer"), el("span", "Key pattern"), el("span", "Aborted")),
-      ),
-      el("ol.arrows", ...shown.slice(0, rows).map((one) => arrow(one, shown[0]?.conflicts ?? 1))),
-      el(
-        "p.note",
-        rest.length > 0 && `And ${count(total(rest), "more conflict")}. `,
-        ofChosen !== undefined && "One pair is shown; choose its cell again for all.",
-      ),
-    ),
+    `div.contention${losers.length > 6 ? ".many" : ""}${ofChosen ? ".chosen" : ""}`,
+    grid(writers, losers, pairs, chosen, list),
+    el("div.beside", ...list(), ofChosen !== undefined && back),
   );
+}
+
+/**
+ * @param {Contention[]} some most conflicts first
+ * @param {number} rows
+ * @param {Summary} summary
+ */
+function arrows(some, rows, summary) {
+  const rest = some.slice(rows);
+  const most = some[0]?.conflicts ?? 1;
+  return [
+    having(
+      { "aria-hidden": "true" },
+      el("div.heads", el("span", "Writer"), el("span", "Key pattern"), el("span", "Aborted")),
+    ),
+    el("ol.arrows", ...some.slice(0, rows).map((one) => arrow(one, most, summary))),
+    el("p.note", rest.length > 0 && `And ${count(total(rest), "more conflict")}.`),
+  ];
 }
 
 /**
@@ -98,12 +98,14 @@ function total(some) {
 }
 
 /**
+ * Where names do not fit over the columns, each has a number, which its row has too.
  * @param {string[]} writers
  * @param {string[]} losers
  * @param {Map<string, Contention[]>} pairs
  * @param {string | null} chosen
+ * @param {() => HTMLElement[]} answer the chosen pair's arrows, which a narrow screen has under its row
  */
-function grid(writers, losers, pairs, chosen) {
+function grid(writers, losers, pairs, chosen, answer) {
   const most = Math.max(...[...pairs.values()].map(total));
   /** @type {(writer: string, loser: string) => HTMLElement} */
   const cell = (writer, loser) => {
@@ -122,9 +124,23 @@ function grid(writers, losers, pairs, chosen) {
     );
     return keyed(loser, el("td", conflicts > 0 && button));
   };
+  /** @param {string} name */
+  const numbered = (name) => [
+    el("span.index", losers.includes(name) && number(losers.indexOf(name) + 1)),
+    service(name),
+  ];
   /** @type {(scope: string, name: string) => HTMLElement} */
-  const head = (scope, name) => having({ scope }, el("th", service(name)));
-  return el(
+  const head = (scope, name) =>
+    having({ scope, "aria-label": label(name) }, el("th", el("div", ...numbered(name))));
+  /** @param {string} writer */
+  const rowsOf = (writer) => [
+    keyed(writer, el("tr", head("row", writer), ...losers.map((loser) => cell(writer, loser)))),
+    losers.some((loser) => pairOf(writer, loser) === chosen) &&
+      pairs.has(chosen ?? "") &&
+      el("tr.answer", el("td", ...answer())),
+  ];
+  const rowless = losers.filter((name) => !writers.includes(name));
+  const table = el(
     "table.grid",
     el(
       "thead",
@@ -134,25 +150,23 @@ function grid(writers, losers, pairs, chosen) {
         ...losers.map((loser) => head("col", loser)),
       ),
     ),
-    el(
-      "tbody",
-      ...writers.map((writer) =>
-        keyed(writer, el("tr", head("row", writer), ...losers.map((loser) => cell(writer, loser)))),
-      ),
-    ),
+    el("tbody", ...writers.flatMap(rowsOf)),
   );
+  const legend = rowless.map((name) => el("li", ...numbered(name)));
+  return el("div", table, el("ol.rowless", ...legend));
 }
 
 /**
  * It reads as a sentence too.
  * @param {Contention} one
  * @param {number} most
+ * @param {Summary} summary
  */
-function arrow({ writerService, loserService, keyPattern, conflicts }, most) {
+function arrow({ writerService, loserService, keyPattern, conflicts }, most, summary) {
   const times = `${number(conflicts)}×`;
-  const writer = NO_SERVICE.has(writerService) ? "" : writerService;
-  const cause = CAUSE_OF.get(writerService) ?? "";
-  const search = searchFor({ pattern: keyPattern, service: loserService, writer, cause });
+  const names = { pattern: keyPattern, service: loserService, writerService };
+  // No search finds the conflicts whose names were forgotten.
+  const named = keyPattern !== OTHER && writerService !== OTHER;
   return keyed(
     JSON.stringify([writerService, loserService, keyPattern]),
     el(
@@ -162,7 +176,7 @@ function arrow({ writerService, loserService, keyPattern, conflicts }, most) {
       el("span.link", code(keyPattern), scaled(conflicts / most, el("span.arrow"))),
       el("span.spoken", ", aborted "),
       service(loserService),
-      el("span.figure", " ", isPattern(keyPattern) ? link(search, times) : times),
+      el("span.figure", " ", named ? link(searchForCount(names, summary), times) : times),
     ),
   );
 }

@@ -29,8 +29,14 @@ export function revealConflicts() {
   byId("conflicts").querySelector("[open]")?.scrollIntoView({ block: "nearest" });
 }
 
+export function revealFix() {
+  const row = /** @type {HTMLElement | null} */ (document.querySelector(".fixes [open] summary"));
+  row?.scrollIntoView({ block: "center" });
+  row?.focus({ preventScroll: true });
+}
+
 /**
- * @param {() => void} ask called when the view needs a new answer
+ * @param {() => Promise<void>} ask called when the view needs a new answer
  * @param {() => void} redraw called when the last answer will do
  */
 export function listenToControls(ask, redraw) {
@@ -42,7 +48,7 @@ export function listenToControls(ask, redraw) {
   /** @param {View} changes */
   const askFor = (changes) => {
     go(changes);
-    ask();
+    return ask();
   };
   const search = () => {
     submitSearch();
@@ -72,16 +78,19 @@ export function listenToControls(ask, redraw) {
     if (pair) {
       go({ pair: pair === currentView().pair ? "" : pair });
       redraw();
+      byId("contention").querySelector(".answer")?.scrollIntoView({ block: "nearest" });
     }
   });
   byId("main").addEventListener("click", (event) => {
     const changes = changesOf(event);
     if (changes) {
       event.preventDefault();
-      askFor(changes);
+      const drawn = askFor(changes);
       if ("conflict" in changes) {
         fillSearch();
         revealConflicts();
+      } else if (changes.fix) {
+        drawn.then(revealFix);
       }
     }
   });

@@ -14,11 +14,11 @@ import { clientText, code, count, fact, isPattern, number, tag } from "./words.j
 /**
  * @typedef {{key: string, title: string, badge: HTMLElement, pattern: string, text: Child[],
  *   times: number, seen: {lastSeen: string | null, inRange: number}, steps: Step[],
- *   facts: HTMLElement[], site: string | null}} Item
+ *   facts: HTMLElement[], site: string | null, unit?: string}} Item
  */
 
-/** A mistake that goes on at its usual rate is seldom absent for this many times its usual gap. */
-const TELLING_GAPS = 5;
+/** Hundreds of findings must not bury the sections below. */
+const ROWS = 8;
 
 /**
  * @param {Summary} summary
@@ -43,17 +43,17 @@ export function fixes(summary, view, period) {
     ...found("hint"),
   ];
   const none = `No rule has found a mistake${view.since ? " since the fresh start" : ""}.`;
-  return list(items, summary, view, period) ?? el("p.empty", none);
+  return list("fixes", items, summary, view, period) ?? el("p.empty", none);
 }
 
 /**
- * @param {Healed[]} healed
+ * @param {"healed" | "rescued"} name
  * @param {Summary} summary
  * @param {View} view
  * @param {string} period
  */
-export function healedList(healed, summary, view, period) {
-  return list(healed.map(healedItem), summary, view, period);
+export function healedList(name, summary, view, period) {
+  return list(name, summary[name].map(healedItem), summary, view, period);
 }
 
 /**
@@ -67,23 +67,39 @@ export function isCurrent({ inRange, lastSeen }, { since }) {
 
 /**
  * What has stopped goes below the rest, and after a fresh start it is left out.
+ * @param {string} name
  * @param {Item[]} items
  * @param {Summary} summary
  * @param {View} view
  * @param {string} period
  */
-function list(items, summary, view, period) {
+function list(name, items, summary, view, period) {
   const current = items.filter(({ seen }) => isCurrent(seen, view));
   const stopped = view.since ? [] : items.filter(({ seen }) => !isCurrent(seen, view));
   if (current.length + stopped.length === 0) {
     return null;
   }
+  const all = [...current, ...stopped];
+  const unfolded = view.unfolded === name;
+  /** @param {Item} item */
+  const isShown = (item) => unfolded || all.indexOf(item) < ROWS || keyOf(item) === view.fix;
+  const fold = unfolded
+    ? link({ unfolded: "" }, "Show fewer")
+    : link({ unfolded: name }, `Show all ${number(all.length)}`);
   return el(
     "div.rows.fixes",
-    ...current.map((item) => row(item, summary, view)),
-    stopped.length > 0 && keyed("stopped", el("p.divider", `Not seen ${period}`)),
-    ...stopped.map((item) => having({ class: "stopped" }, row(item, summary, view))),
+    ...current.filter(isShown).map((item) => row(item, summary, view)),
+    stopped.some(isShown) && keyed("stopped", el("p.divider", `Not seen ${period}`)),
+    ...stopped
+      .filter(isShown)
+      .map((item) => having({ class: "stopped" }, row(item, summary, view))),
+    all.length > ROWS && el("nav.pager", fold),
   );
+}
+
+/** @param {Item} item */
+function keyOf({ key, site }) {
+  return site === null ? key : `${key} ${innermost(site)}`;
 }
 
 /**
@@ -91,11 +107,12 @@ function list(items, summary, view, period) {
  * @param {Summary} summary
  * @param {View} view
  */
-function row({ key, title, badge, pattern, text, times, seen, steps, facts, site }, summary, view) {
-  const conflicts = link(searchFor({ pattern }), "Conflicts on ", code(pattern));
+function row(item, summary, view) {
+  const { title, badge, pattern, text, times, unit, seen, steps, facts, site } = item;
+  const conflicts = link(searchFor({ pattern, counted: "true" }), "Conflicts on ", code(pattern));
   const shown = isCurrent(seen, view) ? Math.max(1, seen.inRange) : times;
   return openable(
-    site === null ? key : `${key} ${innermost(site)}`,
+    keyOf(item),
     view.fix,
     el(
       "summary",
@@ -103,8 +120,9 @@ function row({ key, title, badge, pattern, text, times, seen, steps, facts, site
       el("span.fix", ...text),
       el(
         "span.seen",
-        el("span", `${number(shown)}×`),
-        ...(seen.lastSeen ? lastSeen(seen.lastSeen, times, summary) : []),
+        el("span", unit ? count(shown, unit) : `${number(shown)}×`),
+        seen.lastSeen !== null &&
+          el("span.note", `last seen ${ago(age(seen.lastSeen, summary.time))}`),
       ),
     ),
     el(
@@ -125,25 +143,6 @@ function row({ key, title, badge, pattern, text, times, seen, steps, facts, site
 }
 
 /**
- * Silence alone does not show that a fix worked; transactions that ran without the mistake do.
- * @param {string} time
- * @param {number} times
- * @param {Summary} summary
- */
-function lastSeen(time, times, summary) {
-  // A transaction can be counted in the interval after its own.
-  const later = summary.history
-    .filter(({ start }) => age(time, start) > summary.intervalSeconds * 1000)
-    .reduce((sum, { guarded }) => sum + guarded, 0);
-  const usualGap = Math.max(1, (summary.totals.guarded - later) / times);
-  return [
-    el("span.note", `last seen ${ago(age(time, summary.time))}`),
-    later >= TELLING_GAPS * usualGap &&
-      el("span.since", `not seen in the last ${count(later, "transaction")}`),
-  ];
-}
-
-/**
  * @param {Finding} finding
  * @returns {Item}
  */
@@ -154,7 +153,7 @@ function findingItem(finding) {
   return {
     key: `${finding.rule} ${finding.keyPattern}`,
     title: finding.rule,
-    badge: tag(label, tone),
+    badge: el("span", tag(label, tone), " ", finding.refused > 0 && tag("refused", "bad")),
     pattern: finding.keyPattern,
     text: [el("span.problem", finding.problem), " ", finding.fix],
     times: finding.count,
@@ -272,11 +271,12 @@ function healedItem(healed) {
     pattern: keyPattern,
     text: [
       ...at("A watch left behind at ", leakSite),
-      leakSite !== null && " was dropped for ",
+      leakSite === null ? "Healing dropped it for " : " was dropped for ",
       code(transaction),
     ],
     site: leakSite,
     times,
+    unit: "transaction",
     seen: healed,
     steps: [],
     facts: [

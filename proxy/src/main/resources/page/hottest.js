@@ -1,14 +1,13 @@
 /** The keys, patterns, writers or lines behind the most conflicts. Each row leads to its conflicts. */
 
-/** @import {Culprit, HotSpot, Summary} from "./api.js" */
+/** @import {HotSpot, HotWriter, Snapshot} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 /** @import {View} from "./view.js" */
-import { PATTERNS_SENT } from "./api.js";
 import { el, keyed, scaled } from "./dom.js";
 import { at, placeOf, throughLeak } from "./sites.js";
 import { age, ago } from "./time.js";
-import { link, searchFor } from "./view.js";
-import { blame, code, count, number } from "./words.js";
+import { link, searchForCount } from "./view.js";
+import { blame, code, count, isPattern, number } from "./words.js";
 
 const ROWS = 5;
 
@@ -18,37 +17,38 @@ const ROWS = 5;
  */
 
 /**
- * @param {Summary} summary
+ * @param {Snapshot} snapshot
  * @param {View} view
+ * @returns {Child[]}
  */
-export function hottest({ hotKeys, hotPatterns, hotSites, range, time }, view) {
-  const ofWriters = view.hottest === "writers";
-  const ofSpots =
-    view.hottest === "patterns" ? spots(hotPatterns, "pattern") : spots(hotKeys, "key");
-  const ofLines = view.hottest === "sites";
-  const rows = (ofLines ? lines(hotSites) : ofWriters ? writers(hotPatterns) : ofSpots).slice(
-    0,
-    ROWS,
-  );
+export function hottest({ summary, fleet, ofFleet }, view) {
+  const { hotKeys, hotPatterns, hotSites, hotWriters, range, time } = summary;
+  const groupings = new Map([
+    ["patterns", spots(hotPatterns, "pattern")],
+    ["sites", lines(hotSites)],
+    ["writers", hotWriters.map((one) => writer(one, fleet !== null, ofFleet))],
+  ]);
+  const rows = (groupings.get(view.hottest ?? "") ?? spots(hotKeys, "key")).slice(0, ROWS);
   const most = rows[0]?.conflicts;
   if (most === undefined) {
-    const none = ofLines ? "No agent named a line that lost" : "No key caused a conflict";
-    return el("p.empty", `${none} in this time range.`);
+    const none =
+      view.hottest === "sites" ? "No agent named a line that lost" : "No key caused a conflict";
+    return [el("p.empty", `${none} in this time range.`)];
   }
-  const lacksWriters = hotPatterns.length >= PATTERNS_SENT || hotPatterns.some(lacksCulprits);
-  const atLeast = !range.exact || (ofWriters && lacksWriters);
   const items = rows.map(({ name, detail, conflicts, lastSeen, filters }) => {
     const row = link(
-      searchFor(filters),
+      searchForCount(filters, summary),
       el("span.name", ...name),
-      el("span.figure", atLeast && "≥ ", number(conflicts)),
+      el("span.figure", !range.exact && "≥ ", number(conflicts)),
       el("span.note", ...detail),
       el("span.note.figure", ago(age(lastSeen, time))),
       scaled(conflicts / most, el("span.meter")),
     );
     return keyed(JSON.stringify(filters), el("li", row));
   });
-  return el("ol.hot", ...items);
+  // A row is a link, which cannot hold the button that explains the word.
+  const redacted = items.some((item) => item.textContent?.includes("[redacted:"));
+  return [el("ol.hot", ...items), redacted && el("p.empty", "Secret parts of keys are redacted.")];
 }
 
 /**
@@ -113,38 +113,27 @@ function lacksCulprits({ conflicts, culprits }) {
 }
 
 /**
- * @param {HotSpot[]} patterns
- * @returns {Row[]}
+ * @param {HotWriter} hot
+ * @param {boolean} inFleet
+ * @param {boolean} ofFleet where a writer is a whole service
+ * @returns {Row}
  */
-function writers(patterns) {
-  const writes = patterns
-    .flatMap((spot) => spot.culprits.map((culprit) => ({ ...culprit, spot })))
-    .sort((a, b) => b.conflicts - a.conflicts);
-  return [...Map.groupBy(writes, rowOf).values()]
-    .flatMap((all) => {
-      const [top] = all;
-      const times = all.map((write) => Date.parse(write.lastSeen));
-      if (!top) {
-        return [];
-      }
-      const command = top.command === null ? [] : [code(top.command), " "];
-      return {
-        name: top.writer === null ? blame(top) : [el("b", el("bdi", top.writer))],
-        detail: [...command, "on ", code(top.spot.name), andOthers(all.length)],
-        conflicts: all.reduce((sum, write) => sum + write.conflicts, 0),
-        lastSeen: new Date(Math.max(...times)).toISOString(),
-        filters: top.writer === null ? { cause: top.cause } : { writer: top.writer },
-      };
-    })
-    .sort((a, b) => b.conflicts - a.conflicts);
-}
-
-/**
- * By its title, since one cause can have two: a write that a sidecar may have made is no outsider's.
- * @param {Culprit} culprit
- */
-function rowOf(culprit) {
-  return culprit.writer ?? blame(culprit).join("");
+function writer(hot, inFleet, ofFleet) {
+  const { name, service, cause, command, keyPattern, conflicts, lastSeen } = hot;
+  const heard = service === "(outside)" ? "all" : "some";
+  const unnamed = { cause: cause ?? "", writer: null, command, peersHeard: inFleet ? heard : null };
+  const named = ofFleet ? {} : { writer: name ?? "" };
+  return {
+    name: name === null ? blame(unnamed) : [el("b", el("bdi", name))],
+    detail: [
+      ...(command === null ? [] : [code(command), " "]),
+      ...(isPattern(keyPattern) ? ["on ", code(keyPattern)] : ["on a key that is not known"]),
+      hot.others && ", and others",
+    ],
+    conflicts,
+    lastSeen,
+    filters: { ...(name === null ? { cause: unnamed.cause } : named), writerService: service },
+  };
 }
 
 /** @param {number} all */

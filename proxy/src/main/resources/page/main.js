@@ -3,11 +3,13 @@
 /** @import {Snapshot} from "./api.js" */
 import { load, Refusal } from "./api.js";
 import { lacksLinked } from "./conflicts.js";
-import { listenToControls, revealConflicts, setControls } from "./controls.js";
+import { listenToControls, revealConflicts, revealFix, setControls } from "./controls.js";
 import { listenForCopying } from "./copy.js";
 import { byId, el, having, show } from "./dom.js";
+import { keepingPlace, listenToPointer } from "./pointer.js";
 import { fillSearch, linkWhatWasFound } from "./search.js";
 import { drawChoices, drawSections } from "./sections.js";
+import { meanings } from "./terms.js";
 import { ago, stamp } from "./time.js";
 import { amend, currentView, isSearching } from "./view.js";
 import { code } from "./words.js";
@@ -53,14 +55,18 @@ function accept(snapshot) {
   }
   linkWhatWasFound(snapshot.conflicts);
   const view = currentView();
-  drawSections(snapshot, view, !asked && !restarted);
+  if (asked || restarted) {
+    drawSections(snapshot, view, false);
+  } else {
+    keepingPlace(() => drawSections(snapshot, view, true));
+  }
   if (asked) {
     setControls(view);
   }
   if (first && (isSearching(view) || view.before || view.conflict)) {
     revealConflicts();
   } else if (first && view.fix) {
-    document.querySelector(".fixes [open]")?.scrollIntoView({ block: "center" });
+    revealFix();
   }
   latest = snapshot;
   receivedAt = Date.now();
@@ -84,7 +90,7 @@ function showNewView() {
   paused = false;
   asked = true;
   setControls(currentView());
-  refresh();
+  return refresh();
 }
 
 /** For a choice that needs no new answer, and so also works on a paused page. */
@@ -141,6 +147,8 @@ byId("pause").addEventListener("click", () => {
 });
 listenToControls(showNewView, redraw);
 listenForCopying();
+listenToPointer();
+document.body.append(...meanings());
 fillSearch();
 setControls(currentView());
 keepRefreshing();

@@ -9,8 +9,11 @@ import { inDatabase } from "./hottest.js";
 import { headCount } from "./members.js";
 import { period } from "./range.js";
 import { at } from "./sites.js";
+import { verdict } from "./verdict.js";
 import { link } from "./view.js";
 import { blame, code, count, number, percent } from "./words.js";
+
+const WATCHES_NOT_ROWS = "Leaked watches dropped; the rows below count transactions";
 
 /**
  * Correct code, so that it leaves no finding; expiry needs no second connection. It is for a
@@ -33,8 +36,8 @@ END
 }
 
 /** @param {Summary} summary */
-export function isEmpty({ totals, findings }) {
-  return totals.guarded === 0 && findings.length === 0;
+export function isEmpty({ totals, findings, openWatches }) {
+  return totals.guarded + totals.refused + findings.length + openWatches.length === 0;
 }
 
 /**
@@ -42,23 +45,23 @@ export function isEmpty({ totals, findings }) {
  * @param {View} view
  * @returns {Child[]}
  */
-export function verdict(snapshot, view) {
+export function overview(snapshot, view) {
   const { summary } = snapshot;
   if (isEmpty(summary)) {
     return [keyed("welcome", welcome(snapshot))];
   }
   const { guarded, conflicts, abandonedLoops, lingering, healed, rescued } = summary.range.totals;
   return [
-    el("div.lead", el("h2", ...headline(summary)), el("p", ...explanation(snapshot, view))),
+    verdict(snapshot),
+    el("p.lead", el("b", headline(summary)), ". ", ...explanation(snapshot, view)),
     el(
       "dl.totals",
       total("Guarded", guarded, "Transactions that ran under a WATCH"),
       total("Got nil", conflicts, "Aborted, as a watched key was touched"),
       total("Gave up", abandonedLoops, "Got nil and no retry; without traces, a lower bound"),
-      total("Lingered", lingering, "Watches left open and unused"),
-      summary.totals.healed > 0 && total("Healed", healed, "Leaked watches that were dropped"),
-      summary.totals.rescued > 0 &&
-        total("Rescued", rescued, "Watches dropped as another request's leak"),
+      total("Lingered", lingering, "Watches newly left open and unused"),
+      summary.totals.healed > 0 && total("Healed", healed, WATCHES_NOT_ROWS),
+      summary.totals.rescued > 0 && total("Rescued", rescued, WATCHES_NOT_ROWS),
     ),
   ];
 }
@@ -67,11 +70,11 @@ export function verdict(snapshot, view) {
 function headline({ range }) {
   const { guarded, conflicts } = range.totals;
   if (conflicts > 0) {
-    return [el("em", percent(conflicts, guarded)), " of guarded transactions got nil"];
+    return `${percent(conflicts, guarded)} of guarded transactions got nil`;
   }
   return guarded === 0
-    ? ["No guarded transaction"]
-    : [`No conflict in ${count(guarded, "guarded transaction")}`];
+    ? "No guarded transaction"
+    : `No conflict in ${count(guarded, "guarded transaction")}`;
 }
 
 /**

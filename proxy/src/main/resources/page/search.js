@@ -4,6 +4,7 @@
 /** @import {Child} from "./dom.js" */
 /** @import {View} from "./view.js" */
 import { byId, el, having, keyed } from "./dom.js";
+import { stamp } from "./time.js";
 import { amend, currentView, go, isSearching, link, searchFor, unlinked } from "./view.js";
 import { count } from "./words.js";
 
@@ -31,6 +32,7 @@ export function fillSearch() {
   }
 }
 
+/** It searches for what the form shows, and for nothing that a link had added. */
 export function submitSearch() {
   const view = currentView();
   /** @type {View} */
@@ -38,10 +40,7 @@ export function submitSearch() {
   const typed = MAY_BE_SECRET.filter(
     (name) => entered[name] && (entered[name] !== view[name] || name in unlinked()),
   );
-  go(
-    searchFor({ ...entered, service: view.service, database: view.database }),
-    Object.fromEntries(typed.map((name) => [name, entered[name]])),
-  );
+  go(searchFor(entered), Object.fromEntries(typed.map((name) => [name, entered[name]])));
 }
 
 /**
@@ -79,18 +78,48 @@ function redactedName(glob, found) {
  * @returns {Child[]}
  */
 export function narrowing(view) {
-  /** @type {(name: "service" | "database") => Child} */
-  const chip = (name) => {
-    const text = `${name} ${view[name]}`;
-    const drop = link({ [name]: "", before: "", conflict: "" }, el("bdi", text), " ×");
+  /** @type {(name: keyof View, text: string, also?: View) => Child} */
+  const chip = (name, text, also = {}) => {
+    const changes = { [name]: "", ...also, before: "", conflict: "" };
     const attributes = { class: "chip", "aria-label": `Drop the filter ${text}` };
-    return name in view && keyed(name, having(attributes, drop));
+    return name in view && keyed(name, having(attributes, link(changes, el("bdi", text), " ×")));
   };
-  return [chip("service"), chip("database"), isSearching(view) && link(searchFor({}), "Clear")];
+  const start = isTime(view.from) ? ` from ${stamp(view.from)}` : "";
+  const end = isTime(view.until) ? ` up to ${stamp(view.until)}` : "";
+  return [
+    chip("service", `service ${view.service}`),
+    chip("writerService", `writer's service ${view.writerService}`),
+    chip("database", `database ${view.database}`),
+    chip("reply", `reply ${view.reply}`),
+    chip("until", `counted${start}${end}`, { from: "" }),
+    chip("counted", "exact names"),
+    isSearching(view) && link(searchFor({}), "Clear"),
+  ];
 }
 
-/** @param {View} view */
-export function nothingFound(view) {
+/**
+ * @param {string | undefined} text
+ * @returns {text is string}
+ */
+function isTime(text) {
+  return !Number.isNaN(Date.parse(text ?? ""));
+}
+
+/**
+ * Since when a search finds every conflict.
+ * @param {Snapshot} snapshot
+ */
+export function completeness({ summary: { records }, ofFleet }) {
+  const started = ofFleet ? "when the newest sidecar started" : "when nilwatch started";
+  const why = records.dropped ? "some earlier records were dropped" : started;
+  return `History is complete since ${stamp(records.completeSince)}${records.dropped ? ";" : ","} ${why}.`;
+}
+
+/**
+ * @param {Snapshot} snapshot
+ * @param {View} view
+ */
+export function nothingFound(snapshot, view) {
   const period = view.since ? " since the fresh start" : "";
   if (view.before) {
     return "No older conflict is kept.";
@@ -98,9 +127,10 @@ export function nothingFound(view) {
   if (!isSearching(view)) {
     return `No EXEC has returned nil${period}.`;
   }
-  const how = "Text must match whole, so write *cart* for any key or name that holds “cart”.";
+  const how = view.counted ? "" : " A search matches whole names, or a glob such as *cart*.";
   const secret = " What you typed may be a secret, so it stays out of the link until it is found.";
-  return `No conflict matches${period}. ${how}${Object.keys(unlinked()).length > 0 ? secret : ""}`;
+  const typed = Object.keys(unlinked()).length > 0 ? secret : "";
+  return `No conflict matches${period}. ${completeness(snapshot)}${how}${typed}`;
 }
 
 /**

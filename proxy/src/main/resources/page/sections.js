@@ -12,10 +12,12 @@ import { byId, el, isSelected, show } from "./dom.js";
 import { fixes, healedList, isCurrent } from "./fixes.js";
 import { hottest } from "./hottest.js";
 import { gaps, headCount, memberList } from "./members.js";
-import { isEmpty, verdict } from "./overview.js";
+import { isEmpty, overview } from "./overview.js";
+import { isPointedAt } from "./pointer.js";
 import { lateMember, period } from "./range.js";
-import { narrowing, pager } from "./search.js";
+import { completeness, narrowing, pager } from "./search.js";
 import { agentHint } from "./sites.js";
+import { explained } from "./terms.js";
 import { ago, stamp } from "./time.js";
 import { queueTable, turnTotals } from "./turns.js";
 import { isSearching } from "./view.js";
@@ -29,14 +31,19 @@ import { code, count, number } from "./words.js";
 export function drawSections(snapshot, view, unasked) {
   const { status, summary, connections, fleet, ofFleet } = snapshot;
   const { openConnections, eventsDropped } = summary.totals;
-  /** @type {(id: string, ...children: Child[]) => void} */
-  const showList = (id, ...children) => {
-    const held = unasked && isBeingRead(byId(id));
-    byId(id).closest(".card")?.classList.toggle("held", held);
-    if (!held) {
-      show(id, ...children);
-    }
-  };
+  /** @type {(isInUse: typeof isPointedAt) => typeof showText} */
+  const holding =
+    (isInUse) =>
+    (id, ...children) => {
+      const held = unasked && isInUse(byId(id));
+      byId(id).closest(".card")?.classList.toggle("held", held);
+      if (!held) {
+        showText(id, ...children);
+      }
+    };
+  const showList = holding(isBeingRead);
+  // These keep all their rows, so an open one can stay up to date.
+  const showFixes = holding(isPointedAt);
   byId("main").hidden = false;
   for (const id of ["period", "activity", "fixes-card"]) {
     byId(id).hidden = isEmpty(summary);
@@ -47,9 +54,9 @@ export function drawSections(snapshot, view, unasked) {
   show("counted", `Counted from ${stamp(summary.range.since)}`);
   byId("as-json").setAttribute("href", snapshot.summaryPath);
   const gap = `Telemetry fell behind, so the lists below miss ${count(eventsDropped, "event")}.`;
-  show(
+  showText(
     "verdict",
-    ...verdict(snapshot, view),
+    ...overview(snapshot, view),
     eventsDropped > 0 && el("p.note.gap", gap),
     ...(fleet ? gaps(fleet, ofFleet) : []),
     !isEmpty(summary) && lateMember(snapshot),
@@ -60,24 +67,24 @@ export function drawSections(snapshot, view, unasked) {
   byId("members-card").hidden = fleet === null;
   byId("contention-card").hidden = fleet === null || isEmpty(summary);
   if (fleet) {
-    showList("contention", contention(summary.contention, view.pair ?? null));
+    showList("contention", contention(summary, view.pair ?? null));
     show("member-count", `${headCount(fleet)}, asked ${ago(fleet.ageMillis)}`);
     show("members", memberList(fleet));
   }
 
   show("chart", chart(summary));
-  showList("hot", hottest(summary, view));
+  showList("hot", ...hottest(snapshot, view));
   byId("turns-card").hidden = !summary.turns.enabled;
   show("turn-totals", turnTotals(summary.turns));
   showList("turns", ...queueTable(summary.turns, ofFleet ? fleet : null));
   const when = period(snapshot, view);
-  show("fixes", fixes(summary, view, when));
+  showFixes("fixes", fixes(summary, view, when));
   for (const id of /** @type {const} */ (["rescued", "healed"])) {
     byId(`${id}-card`).hidden = !summary[id].some((one) => !view.since || isCurrent(one, view));
-    show(id, healedList(summary[id], summary, view, when));
+    showFixes(id, healedList(id, summary, view, when));
   }
 
-  show("searched", view.since ? "Since the fresh start" : "All that are kept, newest first");
+  show("searched", view.since ? "Since the fresh start. " : "", completeness(snapshot));
   show("narrowing", ...narrowing(view));
   showList("conflicts", ...conflictList(snapshot, view), el("nav.pager", ...pager(snapshot, view)));
 
@@ -97,15 +104,25 @@ export function drawSections(snapshot, view, unasked) {
  * @param {Snapshot} snapshot
  * @param {View} view
  */
-export function drawChoices({ summary }, view) {
-  show("contention", contention(summary.contention, view.pair ?? null));
-  show("hot", hottest(summary, view));
+export function drawChoices(snapshot, view) {
+  showText("contention", contention(snapshot.summary, view.pair ?? null));
+  showText("hot", ...hottest(snapshot, view));
 }
 
 /**
- * Newer rows would push out the one that is open, selected or under the keyboard's focus.
+ * @param {string} id
+ * @param {...Child} children
+ */
+function showText(id, ...children) {
+  show(id, ...explained(el("div", ...children)).childNodes);
+}
+
+/**
+ * Newer rows would push out the one that is open, selected, pointed at or under the keyboard's focus.
  * @param {HTMLElement} list
  */
 function isBeingRead(list) {
-  return list.querySelector("[open], :focus-visible") !== null || isSelected(list);
+  return (
+    list.querySelector("[open], :focus-visible") !== null || isSelected(list) || isPointedAt(list)
+  );
 }

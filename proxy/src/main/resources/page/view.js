@@ -1,5 +1,6 @@
 /** What the reader has chosen to see. It lives in the address, so that links and Back work. */
 
+/** @import {Summary} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 import { el, having } from "./dom.js";
 
@@ -13,8 +14,13 @@ export const FILTERS = /** @type {const} */ ([
   "trace",
   "cause",
   "service",
+  "writerService",
+  "reply",
   "database",
 ]);
+
+/** How a link from a count lists just what was counted: names as the summary has them, and its time. */
+const OF_COUNT = /** @type {const} */ (["counted", "from", "until"]);
 const NAMES = /** @type {const} */ ([
   "scope",
   "range",
@@ -22,7 +28,9 @@ const NAMES = /** @type {const} */ ([
   "hottest",
   "pair",
   "fix",
+  "unfolded",
   ...FILTERS,
+  ...OF_COUNT,
   "before",
   "conflict",
 ]);
@@ -68,8 +76,18 @@ export function amend(changes) {
  * @returns {View}
  */
 export function searchFor(filters) {
-  const cleared = [...FILTERS, "before", "conflict"].map((name) => [name, ""]);
+  const cleared = [...FILTERS, ...OF_COUNT, "before", "conflict"].map((name) => [name, ""]);
   return { ...Object.fromEntries(cleared), ...filters };
+}
+
+/**
+ * The search for the conflicts behind one of the summary's counts.
+ * @param {View} names
+ * @param {Summary} summary
+ */
+export function searchForCount(names, { since, range, time }) {
+  const from = range.since === since ? "" : range.since;
+  return searchFor({ ...names, counted: "true", from, until: time });
 }
 
 /** @param {View} view */

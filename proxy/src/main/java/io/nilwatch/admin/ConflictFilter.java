@@ -2,6 +2,7 @@ package io.nilwatch.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
 import io.nilwatch.event.Cause;
 import io.nilwatch.redaction.KeyText;
@@ -22,7 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The conflicts that a query asks for. Records hold no secret, so a glob cannot reveal one; a real
- * name finds its key by being redacted in the same way.
+ * name finds its key by being redacted in the same way. With {@code counted}, a name means what it
+ * does in the summary, and the store picks the time.
  */
 final class ConflictFilter implements Predicate<ConflictRecord> {
   static final List<String> PARAMETERS =
@@ -33,6 +35,9 @@ final class ConflictFilter implements Predicate<ConflictRecord> {
           "writer",
           "site",
           "service",
+          "writerService",
+          "reply",
+          "counted",
           "cause",
           "database",
           "id",
@@ -40,6 +45,11 @@ final class ConflictFilter implements Predicate<ConflictRecord> {
           "range",
           "since",
           "until");
+
+  private static final int MAX_GLOB_BYTES = 1024;
+
+  /** What redaction writes is no class of characters. */
+  private static final Pattern REDACTED = Pattern.compile("(?<!\\\\)\\[redacted:");
 
   private static final Pattern SPECIAL = Pattern.compile("[*?\\[\\\\]");
   private static final List<String> CAUSES =
@@ -54,19 +64,45 @@ final class ConflictFilter implements Predicate<ConflictRecord> {
     }
     requireEqual(cause, ConflictRecord::cause);
     requireEqual(query.text("id"), ConflictRecord::id);
-    requireEqual(query.text("pattern"), ConflictRecord::keyPattern);
     requireEqual(query.text("service"), ConflictRecord::service);
     requireEqual(query.number("database"), ConflictRecord::database);
+    requireEqual(query.text("writerService"), ConflictRecord::countedWriterService);
+    requireEqual(query.text("reply"), ConflictRecord::reply);
+    String client = query.text("client");
+    if (client != null) {
+      Predicate<@Nullable String> matches = matcher("client", client);
+      tests.add(record -> isCalled(matches, record.client().name(), record.client().address()));
+    }
+    String trace = query.text("trace");
+    if (trace != null) {
+      String id = traceId(trace);
+      tests.add(
+          record ->
+              id.equals(record.traceId())
+                  || (record.writer() != null && id.equals(record.writer().traceId())));
+    }
+    if (query.isSet("counted")) {
+      requireEqual(query.text("key"), ConflictRecord::key);
+      requireEqual(query.text("pattern"), ConflictRecord::countedPattern);
+      requireEqual(query.text("writer"), ConflictRecord::countedWriter);
+      requireEqual(query.text("site"), ConflictRecord::countedSite);
+    } else {
+      requireNames(query, keyText);
+      requireTime(query);
+    }
+  }
+
+  private void requireNames(Query query, KeyText keyText) {
     String key = query.text("key");
     if (key != null) {
       Predicate<@Nullable String> matches = matcher("key", key);
       String shown = keyText.show(Key.utf8(key));
       tests.add(record -> shown.equals(record.key()) || matches.test(record.key()));
     }
-    String client = query.text("client");
-    if (client != null) {
-      Predicate<@Nullable String> matches = matcher("client", client);
-      tests.add(record -> isCalled(matches, record.client().name(), record.client().address()));
+    String pattern = query.text("pattern");
+    if (pattern != null) {
+      Predicate<@Nullable String> matches = matcher("pattern", pattern);
+      tests.add(record -> matches.test(record.keyPattern()));
     }
     String writer = query.text("writer");
     if (writer != null) {
@@ -82,14 +118,9 @@ final class ConflictFilter implements Predicate<ConflictRecord> {
                   || isAt(matches, record.leakSite())
                   || (record.writer() != null && isAt(matches, record.writer().site())));
     }
-    String trace = query.text("trace");
-    if (trace != null) {
-      String id = traceId(trace);
-      tests.add(
-          record ->
-              id.equals(record.traceId())
-                  || (record.writer() != null && id.equals(record.writer().traceId())));
-    }
+  }
+
+  private void requireTime(Query query) {
     TimeRange range = query.range();
     if (!range.equals(TimeRange.ALL)) {
       Instant start = range.start(Instant.now());
@@ -126,11 +157,11 @@ final class ConflictFilter implements Predicate<ConflictRecord> {
     if (!SPECIAL.matcher(text).find()) {
       return text::equals;
     }
-    if (text.getBytes(UTF_8).length > SearchGlob.MAX_BYTES) {
-      throw new BadQuery(name + " must be a glob of at most " + SearchGlob.MAX_BYTES + " bytes");
+    if (text.getBytes(UTF_8).length > MAX_GLOB_BYTES) {
+      throw new BadQuery(name + " must be a glob of at most " + MAX_GLOB_BYTES + " bytes");
     }
-    SearchGlob glob = new SearchGlob(text);
-    return shown -> shown != null && (text.equals(shown) || glob.matches(shown));
+    Glob glob = new Glob(REDACTED.matcher(text).replaceAll("\\\\$0"));
+    return shown -> shown != null && (text.equals(shown) || glob.matches(Key.utf8(shown)));
   }
 
   /** Jaeger leaves out an id's leading zeros. */

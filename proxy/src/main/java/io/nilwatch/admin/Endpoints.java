@@ -5,11 +5,14 @@ import static io.netty.handler.codec.http.HttpResponseStatus.OK;
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.google.gson.JsonObject;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.nilwatch.admin.SharedAnswers.Answer;
 import io.nilwatch.telemetry.Json;
+import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.TelemetryStore;
+import io.nilwatch.telemetry.Verdict;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -111,9 +114,20 @@ final class Endpoints {
   private CompletableFuture<?> summary(Query query) {
     Query asked = query.without("scope");
     Query range = asked.isEmpty() ? asked.with("range", DEFAULT_RANGE) : asked;
+    boolean afresh = range.range().since() != null;
     return query.isForFleet()
-        ? named("summary", fleet().summary(range))
-        : completedFuture(store.summary(range.range()));
+        ? named(
+            "summary",
+            fleet()
+                .summary(range)
+                .thenApply(all -> new Answer<>(all.fleet(), withVerdict(all.body(), afresh))))
+        : completedFuture(withVerdict(store.summary(range.range()), afresh));
+  }
+
+  private static JsonObject withVerdict(Summary summary, boolean afresh) {
+    JsonObject json = Json.GSON.toJsonTree(summary).getAsJsonObject();
+    json.add("verdict", Json.GSON.toJsonTree(Verdict.of(summary, afresh)));
+    return json;
   }
 
   private CompletableFuture<?> turns(Query query) {

@@ -101,7 +101,8 @@ final class FleetAnswers {
   private CompletableFuture<Answer<List<ConflictRecord>>> askConflicts(
       Query search, @Nullable Cursor before, int limit) {
     Query question = search;
-    if (before != null) {
+    // With "counted", until is when a conflict was counted, which a cursor does not tell.
+    if (before != null && !search.isSet("counted")) {
       Instant from = before.time();
       Instant until = search.time("until");
       question = until != null && until.isBefore(from) ? search : search.with("until", "" + from);

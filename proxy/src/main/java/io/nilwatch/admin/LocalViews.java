@@ -8,7 +8,6 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -57,10 +56,16 @@ public record LocalViews(TelemetryStore store) implements FleetView.Source {
 
   private List<ConflictRecord> page(Query search, @Nullable Cursor before, int limit) {
     Instant start = search.range().start(fleetNow());
-    Instant until = Objects.requireNonNullElse(search.time("until"), Instant.MAX);
-    return matching(search.without("range", "since", "until"))
+    Instant until = search.until();
+    long ahead = store.fleetAheadMillis();
+    Stream<ConflictRecord> inTime =
+        search.isSet("counted")
+            ? store.counted(start.minusMillis(ahead), until.minusMillis(ahead), true).stream()
+            : store.conflicts(Integer.MAX_VALUE).stream()
+                .filter(record -> isBetween(Cursor.of(record).time(), start, until));
+    return inTime
+        .filter(new ConflictFilter(search.without("range", "since", "until"), store.keyText()))
         .map(record -> Map.entry(Cursor.of(record), record))
-        .filter(one -> !one.getKey().time().isBefore(start) && !one.getKey().time().isAfter(until))
         .filter(one -> before == null || one.getKey().compareTo(before) < 0)
         .sorted(Map.Entry.comparingByKey(Comparator.reverseOrder()))
         .limit(limit)
@@ -68,9 +73,17 @@ public record LocalViews(TelemetryStore store) implements FleetView.Source {
         .toList();
   }
 
+  private static boolean isBetween(Instant time, Instant start, Instant until) {
+    return !time.isBefore(start) && !time.isAfter(until);
+  }
+
   /** Newest first. */
   Stream<ConflictRecord> matching(Query filters) {
     ConflictFilter filter = new ConflictFilter(filters, store.keyText());
-    return store.conflicts(Integer.MAX_VALUE).stream().filter(filter);
+    List<ConflictRecord> kept =
+        filters.isSet("counted")
+            ? store.counted(filters.range().start(Instant.now()), filters.until(), false)
+            : store.conflicts(Integer.MAX_VALUE);
+    return kept.stream().filter(filter);
   }
 }

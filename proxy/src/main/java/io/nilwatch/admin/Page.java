@@ -36,13 +36,16 @@ final class Page {
     "main",
     "members",
     "overview",
+    "pointer",
     "range",
     "search",
     "sections",
     "sites",
+    "terms",
     "time",
     "timeline",
     "turns",
+    "verdict",
     "view",
     "words"
   };

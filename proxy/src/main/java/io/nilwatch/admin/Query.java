@@ -109,6 +109,14 @@ final class Query {
     return text == null ? null : Integer.valueOf(text);
   }
 
+  boolean isSet(String name) {
+    String text = text(name);
+    if (text != null && !text.equals("true") && !text.equals("false")) {
+      throw new BadQuery(name + " must be true or false");
+    }
+    return "true".equals(text);
+  }
+
   int limit() {
     return Objects.requireNonNullElse(number("limit"), DEFAULT_LIMIT);
   }
@@ -116,6 +124,10 @@ final class Query {
   @Nullable Instant time(String name) {
     String text = text(name);
     return text == null ? null : time(name, text);
+  }
+
+  Instant until() {
+    return Objects.requireNonNullElse(time("until"), LAST_TIME);
   }
 
   static Instant time(String name, String text) {

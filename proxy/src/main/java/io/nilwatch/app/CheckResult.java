@@ -7,6 +7,7 @@ import com.google.gson.GsonBuilder;
 import io.nilwatch.telemetry.FindingRecord;
 import io.nilwatch.telemetry.ProvokedRecord;
 import io.nilwatch.telemetry.Summary;
+import io.nilwatch.telemetry.Text;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -44,8 +45,7 @@ record CheckResult(
     if (totals.guarded() > 0) {
       messages.add(
           "%s, %s got nil"
-              .formatted(
-                  SummaryText.count(totals.guarded(), "guarded transaction"), totals.conflicts()));
+              .formatted(Text.count(totals.guarded(), "guarded transaction"), totals.conflicts()));
     }
     if (totals.guarded() > 0 && totals.conflicts() == 0 && provoked == null) {
       messages.add("no retry code ran; add --provoke to give each kind of loop a nil");
@@ -53,10 +53,10 @@ record CheckResult(
     if (totals.unobservedConnections() > 0) {
       messages.add(
           "only forwarded, and not checked: "
-              + SummaryText.count(totals.unobservedConnections(), "connection"));
+              + Text.count(totals.unobservedConnections(), "connection"));
     }
     if (ignored > 0) {
-      messages.add("--ignore left out " + SummaryText.count(ignored, "sighting"));
+      messages.add("--ignore left out " + Text.count(ignored, "sighting"));
     }
     if (connected && totals.guarded() == 0) {
       messages.add("no guarded transaction ran: no EXEC through the proxy was under a WATCH");
@@ -98,7 +98,7 @@ record CheckResult(
     return SummaryText.printable(
         "the failure came after %s: %s%s"
             .formatted(
-                SummaryText.count(provoked.size(), "provoked nil"),
+                Text.count(provoked.size(), "provoked nil"),
                 provoked.stream()
                     .sorted(comparing(ProvokedRecord::wasRetriedWell))
                     .limit(NAMED_NILS)

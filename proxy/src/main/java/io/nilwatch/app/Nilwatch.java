@@ -72,6 +72,7 @@ public final class Nilwatch implements AutoCloseable {
             () -> Proxy.start(relay, state, settings.keyText(), new LocalViews(store), telemetry));
     closers.push(proxy::close);
     store.sampleQueuesFrom(proxy::turns);
+    store.sampleConnectionsFrom(proxy::connections);
     Fleet fleet = proxy.fleet();
     if (fleet != null) {
       store.followFleetClock(fleet::clockAheadMillis);

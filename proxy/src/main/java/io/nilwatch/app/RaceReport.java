@@ -14,6 +14,7 @@ import io.nilwatch.telemetry.FindingRecord.RaceRecord;
 import io.nilwatch.telemetry.FindingRecord.StepRecord;
 import io.nilwatch.telemetry.ProvokedRecord;
 import io.nilwatch.telemetry.SiteText;
+import io.nilwatch.telemetry.Text;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -119,8 +120,7 @@ final class RaceReport {
             .sorted(comparing(ProvokedRecord::wasRetriedWell))
             .limit(MOST_NILS)
             .toList();
-    block(
-        "%s, and what the code did next".formatted(SummaryText.count(all.size(), "provoked nil")));
+    block("%s, and what the code did next".formatted(Text.count(all.size(), "provoked nil")));
     listed.forEach(this::nil);
     long well = all.stream().filter(ProvokedRecord::wasRetriedWell).count();
     long wellLeft = well - listed.stream().filter(ProvokedRecord::wasRetriedWell).count();
@@ -167,7 +167,7 @@ final class RaceReport {
             finding.rule(),
             SummaryText.shown(finding.keyPattern()),
             finding.severity().word(),
-            finding.count() == 1 ? "" : ", " + SummaryText.count(finding.count(), "time"),
+            finding.count() == 1 ? "" : ", " + Text.count(finding.count(), "time"),
             finding.refused() == 0 ? "" : ", " + finding.refused() + " refused");
   }
 

@@ -1,5 +1,6 @@
 package io.nilwatch.app;
 
+import static io.nilwatch.telemetry.Text.count;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.joining;
 
@@ -19,6 +20,7 @@ import io.nilwatch.telemetry.Summary.Culprit;
 import io.nilwatch.telemetry.Summary.HotSpot;
 import io.nilwatch.telemetry.TurnAdvice;
 import io.nilwatch.telemetry.TurnSummary;
+import io.nilwatch.telemetry.Verdict;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -52,6 +54,7 @@ final class SummaryText {
    */
   static String of(Summary summary, @Nullable FleetRecord fleet) {
     SummaryText text = new SummaryText();
+    text.verdict(Verdict.of(summary, false));
     if (fleet != null) {
       text.coverage(fleet);
     }
@@ -68,8 +71,8 @@ final class SummaryText {
     text.findings(summary.findings().stream().filter(one -> one.inRange() > 0).toList());
     text.turnAdvice(summary.turns().advice());
     text.advice(summary.advice().stream().filter(one -> one.inRange() > 0).toList());
-    text.healed("Rescued from a leak", summary.rescued());
-    text.healed("Let through by healing", summary.healed());
+    text.healed("Rescued from a leak (transactions)", summary.rescued());
+    text.healed("Let through by healing (transactions)", summary.healed());
     // The proxy escapes what clients send, but the answer may have come from something else.
     return text.lines.stream().map(SummaryText::printable).collect(joining("\n", "", "\n"));
   }
@@ -78,8 +81,13 @@ final class SummaryText {
     return UNPRINTABLE.matcher(line).replaceAll("?");
   }
 
-  static String count(long number, String noun) {
-    return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+  private void verdict(Verdict verdict) {
+    line("%s.", verdict.headline());
+    for (Verdict.Concern concern : verdict.concerns()) {
+      line("  - %s: %s", concern.title(), concern.what());
+      line("    %s", concern.todo());
+    }
+    lines.add("");
   }
 
   private void coverage(FleetRecord fleet) {

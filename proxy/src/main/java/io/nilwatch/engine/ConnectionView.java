@@ -67,7 +67,7 @@ public record ConnectionView(
                         window.keys().stream().limit(MAX_KEYS).toList(),
                         window.keys().size(),
                         now - window.openedAt(),
-                        window.watches().stream().anyMatch(Watch::lingered),
+                        window.isLingering() || window.watches().stream().anyMatch(Watch::lingered),
                         window.isHealable(),
                         window.watches().isEmpty() ? null : window.watches().get(0).note().site()))
             .toList();

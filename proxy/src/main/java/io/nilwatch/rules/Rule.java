@@ -65,6 +65,22 @@ public enum Rule {
     return problem;
   }
 
+  /** The same for a sighting that was refused, and so did not do the harm. */
+  public String refusal() {
+    return switch (this) {
+      case CROSS_SLOT -> "A command was refused, as its transaction spans hash slots.";
+      case RETRY_WITHOUT_WATCH ->
+          "A transaction was refused, as it followed a nil with no new WATCH.";
+      case WRITE_IN_WINDOW -> "A write was refused, as it came before MULTI on a watched key.";
+      case WATCH_INSIDE_MULTI -> "A transaction was refused, as its WATCH came after MULTI.";
+      case FAILED_WATCH -> "A transaction was refused, as its WATCH had failed.";
+      case LOST_WATCH -> "A transaction was refused, as its WATCH was lost with a connection.";
+      case ABANDONED_MULTI -> "A transaction was refused, as its MULTI had been left open.";
+      case RETRY_STORM -> "A transaction was refused, as its loop kept retrying with no pause.";
+      default -> problem;
+    };
+  }
+
   public boolean isEnforceable() {
     return switch (this) {
       case LINGERING_WATCH,

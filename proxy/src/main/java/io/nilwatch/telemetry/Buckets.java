@@ -62,18 +62,17 @@ final class Buckets {
   }
 
   /** Returns the time that it counts for. */
-  String count(ConflictKind kind) {
+  long count(ConflictKind kind) {
     ConflictTable table = running().conflicts;
-    String time = Text.ofMillis(now);
     long before = table.bytes();
-    table.add(kind, time);
+    table.add(kind, Text.ofMillis(now));
     if (table.bytes() > before && bytes() > MAX_BYTES) {
       // With room to spare, so that the cost is spread over many names.
       while (bytes() > MAX_BYTES / 4 * 3L) {
         ConflictTable.forgetRarest(buckets.stream().map(bucket -> bucket.conflicts).toList());
       }
     }
-    return time;
+    return now;
   }
 
   /** Ends the running bucket, and returns a time at which a later range can begin exactly. */
@@ -97,6 +96,24 @@ final class Buckets {
    * @param mark whether the same start will be asked for again
    */
   Sum after(long start, boolean mark) {
+    List<Bucket> range = bucketsAfter(start, mark);
+    ConflictTable sum = new ConflictTable();
+    range.forEach(bucket -> sum.addAll(bucket.conflicts));
+    long since = Math.min(beginning(start, range), closedAt);
+    return new Sum(since, range.isEmpty() ? atClose : range.get(0).before, sum);
+  }
+
+  /** Where the counts after the start begin. It is marked, so that they go on beginning there. */
+  long startAfter(long start) {
+    return beginning(start, bucketsAfter(start, true));
+  }
+
+  private long beginning(long start, List<Bucket> range) {
+    int earlier = buckets.size() - range.size();
+    return Math.max(start, earlier == 0 ? startedAt : buckets.get(earlier - 1).last);
+  }
+
+  private List<Bucket> bucketsAfter(long start, boolean mark) {
     int first = (int) buckets.stream().filter(bucket -> bucket.first <= start).count();
     List<Bucket> range = buckets.subList(first, buckets.size());
     if (mark && !range.isEmpty()) {
@@ -106,10 +123,7 @@ final class Buckets {
         marks.removeFirst();
       }
     }
-    ConflictTable sum = new ConflictTable();
-    range.forEach(bucket -> sum.addAll(bucket.conflicts));
-    long since = Math.max(start, first == 0 ? startedAt : buckets.get(first - 1).last);
-    return new Sum(Math.min(since, closedAt), range.isEmpty() ? atClose : range.get(0).before, sum);
+    return range;
   }
 
   long bytes() {

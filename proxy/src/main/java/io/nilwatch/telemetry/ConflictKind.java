@@ -1,10 +1,8 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.command.Key;
-import io.nilwatch.event.Cause;
 import io.nilwatch.event.Certainty;
 import io.nilwatch.event.Conflict;
-import io.nilwatch.event.PeersHeard;
 import io.nilwatch.event.SidecarName;
 import io.nilwatch.event.Writer;
 import io.nilwatch.note.Site;
@@ -38,7 +36,7 @@ record ConflictKind(
         key == null ? null : keyText.show(key),
         key == null ? UNKNOWN : keyText.pattern(key),
         conflict.attempt().database(),
-        culprit.service() == null ? standInFor(conflict) : culprit.service(),
+        writerService(culprit.service(), culprit.cause(), culprit.peersHeard()),
         culprit,
         lineOf(conflict.site()));
   }
@@ -73,11 +71,9 @@ record ConflictKind(
           null);
     }
     WriterRecord shown = WriterRecord.of(writer, conflict.attempt(), self, null);
-    // A peer's clients are often named after their pod, and pods come and go.
-    String name = conflict.cause() == Cause.PEER_WRITE ? shown.service() : shown.name();
     return new Culprit(
         cause,
-        name == null ? ClientRecord.hostOf(shown.address()) : name,
+        shown.nameFor(cause),
         shown.command(),
         1,
         writer.certainty() == Certainty.CONFIRMED ? confirmed : 0,
@@ -90,12 +86,16 @@ record ConflictKind(
         null);
   }
 
-  private static String standInFor(Conflict conflict) {
+  /** The writer's service, or the word that stands in for it. */
+  static String writerService(@Nullable String service, String cause, @Nullable String peersHeard) {
+    if (service != null) {
+      return service;
+    }
     // A member that was not heard may have been the writer.
-    boolean allHeard = conflict.peersHeard() == null || conflict.peersHeard() == PeersHeard.ALL;
-    return switch (conflict.cause()) {
-      case EXTERNAL_WRITE -> allHeard ? "(outside)" : UNKNOWN;
-      case EXPIRED -> "(expiry)";
+    boolean allHeard = peersHeard == null || peersHeard.equals("all");
+    return switch (cause) {
+      case "external_write" -> allHeard ? "(outside)" : UNKNOWN;
+      case "expired" -> "(expiry)";
       default -> UNKNOWN;
     };
   }

@@ -98,6 +98,13 @@ public record ConflictRecord(
           SiteText.of(writer.site()),
           fields);
     }
+
+    /** A peer's clients are often named after their pod, and pods come and go. */
+    String nameFor(String cause) {
+      return cause.equals(Text.of(Cause.PEER_WRITE))
+          ? service
+          : Objects.requireNonNullElse(name, ClientRecord.hostOf(address));
+    }
   }
 
   static ConflictRecord of(
@@ -144,6 +151,23 @@ public record ConflictRecord(
         fleetAheadMillis == 0 ? time : Instant.parse(time).plusMillis(fleetAheadMillis).toString(),
         fields.read(),
         fields.fix());
+  }
+
+  /** This and the next three are the names that the summary counts it under. */
+  public String countedPattern() {
+    return Objects.requireNonNullElse(keyPattern, ConflictKind.UNKNOWN);
+  }
+
+  public @Nullable String countedWriter() {
+    return writer == null ? null : writer.nameFor(cause);
+  }
+
+  public String countedWriterService() {
+    return ConflictKind.writerService(writer == null ? null : writer.service, cause, peersHeard);
+  }
+
+  public @Nullable String countedSite() {
+    return SiteText.lineOf(client.site());
   }
 
   @Nullable String lines() {

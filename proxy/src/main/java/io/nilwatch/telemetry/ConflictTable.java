@@ -193,6 +193,13 @@ final class ConflictTable {
         most);
   }
 
+  /** Not yet added up. */
+  Stream<HotWriter> writers() {
+    return rows.entrySet().stream()
+        .filter(one -> !one.getKey().writer.isEmpty())
+        .map(one -> HotWriter.of(one.getValue(), one.getKey().pattern));
+  }
+
   private List<HotSpot> hottest(
       Function<Row, @Nullable String> column, ToIntFunction<Row> database, int most) {
     List<HotSpot> spots = new ArrayList<>();

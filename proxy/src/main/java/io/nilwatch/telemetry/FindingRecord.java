@@ -6,6 +6,7 @@ import io.nilwatch.rules.Rule;
 import io.nilwatch.rules.Severity;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * client and the example are those of the latest sighting, or of the latest certain one if there
  * was any.
  *
- * @param problem what the rule is about, in one sentence
+ * @param problem what happened, in one sentence; of a refusal only if every sighting was refused
  * @param inRange how many of the sightings are in a summary's range
  * @param possible whether correct code can look the same as every sighting so far
  * @param certainty the same in a word: {@code possible} or {@code observed}
@@ -80,6 +81,20 @@ public record FindingRecord(
 
   List<String> name() {
     return List.of("finding", rule, keyPattern, String.valueOf(SiteText.lineOf(site)));
+  }
+
+  /** Its rule, key pattern and any line, by which a link opens it on the page. */
+  String label() {
+    return rule + " " + keyPattern + (site == null ? "" : " " + SiteText.lineOf(site));
+  }
+
+  /** A later version's member may know rules that this one does not. */
+  static String refusal(String rule) {
+    return Stream.of(Rule.values())
+        .filter(known -> known.id().equals(rule))
+        .map(Rule::refusal)
+        .findFirst()
+        .orElse("A command was refused.");
   }
 
   /** The example in one line. */
@@ -152,7 +167,7 @@ public record FindingRecord(
     FindingRecord shown = possible == other.possible ? later : certain;
     return new FindingRecord(
         rule,
-        problem,
+        refused < count ? problem : other.problem,
         keyPattern,
         count + other.count,
         inRange + other.inRange,

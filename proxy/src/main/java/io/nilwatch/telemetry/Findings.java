@@ -58,7 +58,7 @@ final class Findings {
     FindingRecord sighting =
         new FindingRecord(
             finding.rule().id(),
-            finding.rule().problem(),
+            finding.refused() ? finding.rule().refusal() : finding.rule().problem(),
             pattern,
             1,
             1,

@@ -9,11 +9,13 @@ import io.nilwatch.telemetry.Summary.Culprit;
 import io.nilwatch.telemetry.Summary.HotSpot;
 import io.nilwatch.telemetry.Summary.Interval;
 import io.nilwatch.telemetry.Summary.Range;
+import io.nilwatch.telemetry.Summary.Records;
 import io.nilwatch.telemetry.Summary.Totals;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -66,7 +68,32 @@ public final class FleetMerge {
             .toList(),
         turns,
         hottest(all(parts, Summary::hotSites)),
-        latest(all(parts, Summary::rescued)));
+        latest(all(parts, Summary::rescued)),
+        HotWriter.hottest(parts.stream().flatMap(FleetMerge::writers), HotSpot.SHOWN),
+        OpenWatch.oldest(all(parts, Summary::openWatches)),
+        parts.stream()
+            .map(FleetMerge::records)
+            .max(comparing(Records::completeSince, Text.BY_TIME))
+            .orElseThrow());
+  }
+
+  /** A 0.2.0 member names writers only under its patterns, and so may leave some out. */
+  private static Stream<HotWriter> writers(Summary part) {
+    return part.hotWriters().isEmpty()
+        ? part.hotPatterns().stream().flatMap(HotWriter::of).map(HotWriter::asOfService)
+        : part.hotWriters().stream();
+  }
+
+  private static boolean namesAllWriters(Summary part) {
+    return !part.hotWriters().isEmpty()
+        || writers(part).mapToLong(HotWriter::conflicts).sum() >= part.range().totals().explained();
+  }
+
+  /** A 0.2.0 member does not say, but has dropped none until it has had many. */
+  private static Records records(Summary part) {
+    boolean many = part.totals().conflicts() > RecentConflicts.LATEST;
+    return Objects.requireNonNullElse(
+        part.records(), new Records(many ? part.time() : part.since(), many));
   }
 
   private static List<HealedRecord> latest(Stream<HealedRecord> all) {
@@ -82,7 +109,7 @@ public final class FleetMerge {
         since,
         parts.stream().map(Summary::since).reduce(since, BinaryOperator.maxBy(Text.BY_TIME)),
         ranges.stream().map(Range::totals).reduce(Totals::plus).orElseThrow(),
-        ranges.stream().allMatch(Range::exact));
+        parts.stream().allMatch(part -> part.range().exact() && namesAllWriters(part)));
   }
 
   /** A member's interval counts for the one here that its middle falls in. */

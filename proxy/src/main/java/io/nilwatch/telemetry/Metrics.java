@@ -100,6 +100,7 @@ final class Metrics {
   final AtomicLong turnsPaused =
       counter("turns.paused", "Times that turns stopped on a key for not helping");
   final AtomicLong turnsCutOff = new AtomicLong();
+  final AtomicLong orphansRefused = new AtomicLong();
 
   final AtomicLong spansExported = counter("spans.exported", "Spans that the collector accepted");
   final AtomicLong spansOverflowed = droppedSpans("queue_full");
@@ -206,7 +207,8 @@ final class Metrics {
         sum(Stream.of(UnobservedReason.values()).map(Unobserved::new)),
         spansExported.get(),
         eventsDropped.get(),
-        get(Count.WINDOW_RESCUED));
+        get(Count.WINDOW_RESCUED),
+        orphansRefused.get());
   }
 
   Timer turnWait(WaitEnd end) {

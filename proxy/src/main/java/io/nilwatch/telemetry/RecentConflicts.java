@@ -39,6 +39,7 @@ final class RecentConflicts {
 
   private static final class Kept {
     final ConflictRecord record;
+    final long countedAt;
     final Object key;
     final int bytes;
 
@@ -47,7 +48,8 @@ final class RecentConflicts {
 
     long rank;
 
-    Kept(ConflictRecord record) {
+    Kept(ConflictRecord record, long countedAt) {
+      this.countedAt = countedAt;
       this.record = record;
       this.key = Arrays.asList(record.key(), record.database(), record.cause());
       this.bytes = bytesOf(record);
@@ -57,8 +59,12 @@ final class RecentConflicts {
   private final Deque<Kept> newestFirst = new ArrayDeque<>();
   private long bytes;
 
-  synchronized void add(ConflictRecord record) {
-    newestFirst.addFirst(new Kept(record));
+  /** When the latest conflict was counted that has no record here; 0 if all have one. */
+  private long lastMissingAt;
+
+  /** Times are milliseconds since the epoch. */
+  synchronized void add(ConflictRecord record, long countedAt) {
+    newestFirst.addFirst(new Kept(record, countedAt));
     bytes += newestFirst.getFirst().bytes;
     if (newestFirst.size() >= LATEST + OLDER || bytes >= LATEST_BYTES + OLDER_BYTES) {
       thin();
@@ -70,6 +76,23 @@ final class RecentConflicts {
     return newestFirst.stream().limit(limit).map(kept -> kept.record).toList();
   }
 
+  /** The same for those that were counted after one time, and no later than another. */
+  synchronized List<ConflictRecord> counted(long after, long until) {
+    return newestFirst.stream()
+        .filter(kept -> kept.countedAt > after && kept.countedAt <= until)
+        .map(kept -> kept.record)
+        .toList();
+  }
+
+  synchronized void noteMissing(long countedAt) {
+    lastMissingAt = Math.max(lastMissingAt, countedAt);
+  }
+
+  synchronized Summary.Records completeness(long startedAt) {
+    return new Summary.Records(
+        Text.ofMillis(Math.max(startedAt, lastMissingAt)), lastMissingAt > 0);
+  }
+
   /** Patterns take turns to keep a record, and so do each pattern's keys, a rare one more often. */
   private void thin() {
     List<Kept> older = new ArrayList<>(newestFirst);
@@ -79,6 +102,7 @@ final class RecentConflicts {
     sortByTurns(older, kept -> kept.key, kept -> kept.crowd);
     sortByTurns(older, kept -> String.valueOf(kept.record.keyPattern()), kept -> 1);
     spareFirst(older, OLDER / 2, OLDER_BYTES / 2);
+    older.forEach(kept -> noteMissing(kept.countedAt));
     newestFirst.removeAll(new HashSet<>(older));
     bytes = newestFirst.stream().mapToLong(kept -> kept.bytes).sum();
   }

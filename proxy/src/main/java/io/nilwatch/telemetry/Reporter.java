@@ -70,7 +70,7 @@ final class Reporter {
     ConflictKind kind = ConflictKind.of(store.name(), conflict, store.keyText());
     if (repeated.isRepeat(conflict, kind, traces.isTraced(conflict.attempt()))) {
       conflictMetrics.count(kind);
-      store.count(kind, ConflictRecord.NIL, null);
+      store.count(kind, null);
     } else {
       record(conflict, kind, ConflictRecord.NIL);
     }
@@ -86,8 +86,7 @@ final class Reporter {
             store.keyText(),
             store.fleetAheadMillis());
     Exemplars.within(traces.addConflict(conflict, record), () -> conflictMetrics.count(kind));
-    store.recent.add(record);
-    store.count(kind.with(record.fix()), reply, record.advice());
+    store.count(kind.with(record.fix()), record);
     log.write(Log.Topic.CONFLICT, record::logLine, record);
     AdviceRecord advice = record.advice();
     if (advice != null) {

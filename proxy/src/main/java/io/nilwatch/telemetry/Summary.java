@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * @param healed what healing has let through, latest first
  * @param hotSites the lines that lose most
  * @param rescued what ran without a watch that another request left behind, latest first
+ * @param openWatches those that linger now, oldest first
+ * @param records null from a 0.2.0 member
  */
 public record Summary(
     String since,
@@ -40,12 +42,25 @@ public record Summary(
     List<FindingRecord> findings,
     TurnSummary turns,
     List<HotSpot> hotSites,
-    List<HealedRecord> rescued) {
-  /** A 0.2.0 member sends neither list. */
+    List<HealedRecord> rescued,
+    List<HotWriter> hotWriters,
+    List<OpenWatch> openWatches,
+    @Nullable Records records) {
+  /** A 0.2.0 member sends none of these lists. */
   public Summary {
     hotSites = Objects.requireNonNullElse(hotSites, List.of());
     rescued = Objects.requireNonNullElse(rescued, List.of());
+    hotWriters = Objects.requireNonNullElse(hotWriters, List.of());
+    openWatches = Objects.requireNonNullElse(openWatches, List.of());
   }
+
+  /**
+   * How far back a search can be trusted.
+   *
+   * @param completeSince every conflict after this has its record
+   * @param dropped whether some are missing before it; if not, it is when the proxy started
+   */
+  public record Records(String completeSince, boolean dropped) {}
 
   /**
    * The time that was asked for, and its counts.
@@ -62,6 +77,7 @@ public record Summary(
    * @param guarded transactions that ran under a watch
    * @param conflicts those of them that got nil
    * @param explained conflict records made, which follow their nils by a few milliseconds
+   * @param refused transactions refused for an orphaned window
    */
   public record Totals(
       long guarded,
@@ -76,8 +92,9 @@ public record Summary(
       long unobservedConnections,
       long spansExported,
       long eventsDropped,
-      long rescued) {
-    static final Totals NONE = new Totals(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+      long rescued,
+      long refused) {
+    static final Totals NONE = new Totals(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
     Totals plus(Totals other) {
       return plus(other, 1, openConnections + other.openConnections);
@@ -102,7 +119,8 @@ public record Summary(
           unobservedConnections + sign * other.unobservedConnections,
           spansExported + sign * other.spansExported,
           eventsDropped + sign * other.eventsDropped,
-          rescued + sign * other.rescued);
+          rescued + sign * other.rescued,
+          refused + sign * other.refused);
     }
   }
 

@@ -95,6 +95,7 @@ public final class Telemetry implements EventSink, AutoCloseable {
       worker.offer(EventSizes.of(healing), () -> reporter().healed(healing));
     } else if (event instanceof Event.OrphanRefused refusal) {
       metrics.count(Count.GUARD_LOST);
+      metrics.orphansRefused.incrementAndGet();
       worker.offer(EventSizes.BARE, () -> reporter().orphanRefused(refusal));
     } else if (event instanceof Event.OwnAbort abort) {
       offerLine(Log.Topic.ABORT, abort.message());

@@ -28,6 +28,7 @@ import java.util.function.BinaryOperator;
 import java.util.function.IntFunction;
 import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What {@link Telemetry} has recorded, for the API and the reports. Any thread may read it. */
@@ -38,7 +39,7 @@ public final class TelemetryStore {
   private static final int HOTTEST_FOR_FLEET = 50;
 
   final Metrics metrics = new Metrics();
-  final RecentConflicts recent = new RecentConflicts();
+  private final RecentConflicts recent = new RecentConflicts();
 
   final Findings findings;
   final TurnAdviser turnAdviser;
@@ -55,12 +56,16 @@ public final class TelemetryStore {
   private final IntervalCounts history;
   private Totals sampled = Totals.NONE;
   private long explained;
+  private long lingeredAtTick;
 
   /** Sampled at each tick, so that no reader waits for the relay. */
   private volatile List<TurnView> queues = List.of();
 
   private volatile LongSupplier fleetAheadMillis = () -> 0;
+  private volatile List<ConnectionView> lingering = List.of();
+
   private volatile @Nullable IntFunction<CompletableFuture<List<TurnView>>> queueSource;
+  private volatile @Nullable IntFunction<CompletableFuture<List<ConnectionView>>> connectionSource;
 
   /**
    * Starts empty.
@@ -101,11 +106,24 @@ public final class TelemetryStore {
     return fleetAheadMillis.getAsLong();
   }
 
-  synchronized void count(ConflictKind kind, String reply, @Nullable AdviceRecord given) {
-    explained += reply.equals(ConflictRecord.NIL) ? 1 : 0;
-    String time = buckets.count(kind);
+  /** The source gives up to so many connections, the likeliest leak first. */
+  public void sampleConnectionsFrom(IntFunction<CompletableFuture<List<ConnectionView>>> source) {
+    connectionSource = source;
+  }
+
+  /** A nil that repeats another in a storm has no record. */
+  synchronized void count(ConflictKind kind, @Nullable ConflictRecord record) {
+    long time = buckets.count(kind);
+    if (record == null) {
+      explained++;
+      recent.noteMissing(time);
+      return;
+    }
+    explained += record.reply().equals(ConflictRecord.NIL) ? 1 : 0;
+    recent.add(record, time);
+    AdviceRecord given = record.advice();
     if (given != null) {
-      Advised one = new Advised(given, 1, 1, time);
+      Advised one = new Advised(given, 1, 1, Text.ofMillis(time));
       addLatest(advice, one.name(), one, Advised::plus, Advised.MAX);
     }
   }
@@ -153,8 +171,21 @@ public final class TelemetryStore {
       if (source != null) {
         source.apply(TurnSummary.MAX_QUEUES).thenAccept(views -> queues = views);
       }
+      sampleLingering();
     } catch (RejectedExecutionException relayHasStopped) {
       queues = List.of();
+    }
+  }
+
+  /** The relay goes through all its connections for this, so only if one may be lingering. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void sampleLingering() {
+    IntFunction<CompletableFuture<List<ConnectionView>>> source = connectionSource;
+    if (source != null && (sampled.lingering() > lingeredAtTick || !lingering.isEmpty())) {
+      lingeredAtTick = sampled.lingering();
+      source
+          .apply(OpenWatch.MAX)
+          .thenAccept(views -> lingering = views.stream().filter(OpenWatch::isIn).toList());
     }
   }
 
@@ -171,6 +202,9 @@ public final class TelemetryStore {
     Instant now = Instant.ofEpochMilli(buckets.close(counters));
     Totals gain = counters.totals().minus(sampled);
     history.add(now, gain.guarded(), gain.conflicts());
+    if (gain.eventsDropped() > 0) {
+      recent.noteMissing(now.toEpochMilli());
+    }
     sampled = counters.totals();
     return now;
   }
@@ -186,6 +220,18 @@ public final class TelemetryStore {
   /** The latest conflicts, newest first. */
   public List<ConflictRecord> conflicts(int limit) {
     return recent.newest(limit);
+  }
+
+  /**
+   * The records of what a summary of that time has counted, newest first. A conflict is counted
+   * once its writer is known, a little after its own time.
+   *
+   * @param forFleet whether {@code since} is the fleet's, after which this member's counts begin
+   *     where its own summary would begin them
+   */
+  public synchronized List<ConflictRecord> counted(Instant since, Instant until, boolean forFleet) {
+    long start = since.toEpochMilli();
+    return recent.counted(forFleet ? buckets.startAfter(start) : start, until.toEpochMilli());
   }
 
   /** Findings by rule, key pattern and line, most frequent first. */
@@ -228,9 +274,12 @@ public final class TelemetryStore {
     List<HotSpot> keys = sum.conflicts().hotKeys(most);
     List<HotSpot> patterns = sum.conflicts().hotPatterns(most);
     List<HotSpot> sites = sum.conflicts().hotSites(most);
+    Stream<HotWriter> writes = sum.conflicts().writers();
+    List<HotWriter> writers =
+        HotWriter.hottest(forFleet ? writes.map(HotWriter::asOfService) : writes, most);
     // What a member leaves off its lists is missing from the fleet's sums.
     boolean cut =
-        forFleet && (keys.size() == most || patterns.size() == most || sites.size() == most);
+        forFleet && Stream.of(keys, patterns, sites, writers).anyMatch(all -> all.size() == most);
     String since = Text.ofMillis(sum.since());
     Totals gain = counters.totals().minus(sum.before().totals());
     List<Interval> intervals = history.intervals();
@@ -254,7 +303,10 @@ public final class TelemetryStore {
         found.stream().map(one -> one.within(inRange.applyAsLong(one.name()))).toList(),
         turns(),
         sites,
-        latestFirst(rescued, inRange));
+        latestFirst(rescued, inRange),
+        writers,
+        OpenWatch.oldest(lingering.stream().flatMap(view -> OpenWatch.of(view, keyText))),
+        recent.completeness(buckets.startedAt()));
   }
 
   private static List<HealedRecord> latestFirst(

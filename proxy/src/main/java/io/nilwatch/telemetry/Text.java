@@ -15,7 +15,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Spellings that records, metrics, spans and the log share. */
-final class Text {
+public final class Text {
   /** For times as records spell them. Their last letter would sort after a fraction's point. */
   static final Comparator<String> BY_TIME =
       Comparator.comparing(time -> time.substring(0, time.length() - 1));
@@ -36,6 +36,10 @@ final class Text {
 
   static String of(Enum<?> constant) {
     return LOWER_CASE.computeIfAbsent(constant, any -> any.name().toLowerCase(Locale.ROOT));
+  }
+
+  public static String count(long number, String noun) {
+    return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
   }
 
   static @Nullable String ofClient(@Nullable String text) {

@@ -21,7 +21,12 @@ class ConflictFilterTest {
   @CsvSource({
     "key=cart:42, key=cart:4",
     "key=*t:4?, key=*T:4?",
-    "pattern=cart:*, pattern=c*",
+    "pattern=c*, pattern=cart",
+    "counted=true&pattern=cart:*, counted=true&pattern=c*",
+    "counted=true&key=cart:42, counted=true&key=cart:4[2]",
+    "counted=true&writer=worker, counted=true&writer=worker-1",
+    "writerService=worker, writerService=(unknown)",
+    "reply=nil, reply=refused",
     "client=check*, client=worker",
     "client=127.0.0.1, client=127.0.0.1:1",
     "writer=rq@*, writer=checkout",
@@ -61,7 +66,7 @@ class ConflictFilterTest {
   }
 
   @Test
-  void globsMeanWhatTheyDoInFlags() {
+  void aGlobMatchesWhatItsRegularExpressionDoes() {
     Random random = new Random(1);
     List<String> elements = List.of("a", "b", "é", "*", "*", "?", "[ab]", "[^a]", "[a-c]", "\\*");
     int matched = 0;
@@ -69,8 +74,11 @@ class ConflictFilterTest {
       String start = "x".repeat(60 * random.nextInt(2));
       String glob = start + pick(random, elements);
       String text = start + pick(random, List.of("a", "b", "é", "*"));
-      boolean expected = new Glob(glob).matches(Key.utf8(text));
-      assertThat(new SearchGlob(glob).matches(text)).as("%s on %s", glob, text).isEqualTo(expected);
+      String regex = Key.utf8(glob).latin1().replace("?", ".").replaceAll("(?<!\\\\)\\*", ".*");
+      boolean expected = Key.utf8(text).latin1().matches(regex);
+      assertThat(new Glob(glob).matches(Key.utf8(text)))
+          .as("%s on %s", glob, text)
+          .isEqualTo(expected);
       matched += expected ? 1 : 0;
     }
     assertThat(matched).isGreaterThan(100);

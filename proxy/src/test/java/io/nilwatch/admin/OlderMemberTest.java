@@ -17,7 +17,9 @@ import io.nilwatch.telemetry.Events;
 import io.nilwatch.telemetry.FindingRecord;
 import io.nilwatch.telemetry.FindingRecord.StepRecord;
 import io.nilwatch.telemetry.FleetMerge;
+import io.nilwatch.telemetry.HotWriter;
 import io.nilwatch.telemetry.MemberSummary;
+import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Telemetry;
 import java.util.List;
 import java.util.stream.Stream;
@@ -26,7 +28,17 @@ import org.junit.jupiter.api.Test;
 /** A 0.2.0 member's answers have no field about sites. */
 class OlderMemberTest {
   private static final List<String> NEWER =
-      List.of("site", "leakSite", "agent", "steps", "race", "hotSites", "rescued");
+      List.of(
+          "site",
+          "leakSite",
+          "agent",
+          "steps",
+          "race",
+          "hotSites",
+          "rescued",
+          "hotWriters",
+          "openWatches",
+          "records");
 
   @Test
   void itsFindingsStandBesideOursWhichAreOneForEachLine() {
@@ -45,6 +57,20 @@ class OlderMemberTest {
               "2 A.java:1 a\nC.java:6 SET k at A.java:1",
               "1 A.java:2 a SET k at A.java:2");
       assertThat(merged.get(1).race().rival()).isEqualTo(new StepRecord("DEL k", "R.java:9"));
+    }
+  }
+
+  @Test
+  void itsWritersAreTakenFromItsPatternsAndItsHistoryFromItsStart() {
+    try (Telemetry telemetry = Events.start()) {
+      Events.fill(telemetry, 3);
+      String ours = new LocalViews(telemetry.store()).render("summary", 1000, 1 << 20);
+      MemberSummary older = read(without(JsonParser.parseString(ours)).toString());
+      assertThat(FleetMerge.summary(List.of(read(ours), older)).hotWriters())
+          .map(HotWriter::conflicts)
+          .containsExactly(6L);
+      assertThat(FleetMerge.summary(List.of(older)).records())
+          .isEqualTo(new Summary.Records(older.summary().since(), false));
     }
   }
 

@@ -68,6 +68,17 @@ final class Browser implements AutoCloseable {
       }));
       """;
 
+  /** For each link, the figure that it shows and how many conflicts the page would list for it. */
+  private static final String COUNTS =
+      """
+      const links = [...document.querySelectorAll(arguments[0])];
+      return import("./page/api.js").then(({load}) => Promise.all(links.map(async (link) => {
+        const figure = (link.querySelector(".figure") ?? link).textContent;
+        const {conflicts} = await load(Object.fromEntries(new URL(link.href).searchParams));
+        return [link.search, parseInt(figure), conflicts.length];
+      })));
+      """;
+
   private static final String EDIT =
       """
       const ask = (globalThis.realFetch ??= fetch);
@@ -153,6 +164,42 @@ final class Browser implements AutoCloseable {
               driver.executeScript("arguments[0].scrollIntoView({block: 'center'})", element);
               element.click();
             });
+    // The page holds a list that the pointer rests on.
+    moveMouse(0, 0);
+  }
+
+  /** Scrolls to the element, and leaves the mouse over it. */
+  void pointAt(String selector) {
+    driver.executeScript("arguments[0].scrollIntoView({block: 'center'})", find(selector));
+    moveMouse(edge(selector, "left") + 5, edge(selector, "top") + 5);
+  }
+
+  void moveMouse(double x, double y) {
+    driver.executeCdpCommand(
+        "Input.dispatchMouseEvent", Map.of("type", "mouseMoved", "x", x, "y", y));
+  }
+
+  /** With a finger, and with no scrolling first. */
+  void tap(String selector) {
+    Map<String, Double> at =
+        Map.of("x", edge(selector, "left") + 5, "y", edge(selector, "top") + 5);
+    String command = "Input.dispatchTouchEvent";
+    driver.executeCdpCommand(command, Map.of("type", "touchStart", "touchPoints", List.of(at)));
+    driver.executeCdpCommand(command, Map.of("type", "touchEnd", "touchPoints", List.of()));
+  }
+
+  /** Where one side of the element is in the window. */
+  double edge(String selector, String side) {
+    String script =
+        "return document.querySelector(arguments[0]).getBoundingClientRect()[arguments[1]]";
+    return ((Number) driver.executeScript(script, selector, side)).doubleValue();
+  }
+
+  void assertOnScreen(String selector) {
+    assertThat(edge(selector, "left")).as(selector).isNotNegative();
+    assertThat(edge(selector, "top")).as(selector).isBetween(0.0, edge(selector, "bottom") - 1);
+    assertThat(edge(selector, "right")).isLessThanOrEqualTo((Long) evaluate("innerWidth"));
+    assertThat(edge(selector, "bottom")).isLessThanOrEqualTo((Long) evaluate("innerHeight") + 1);
   }
 
   long count(String selector) {
@@ -167,6 +214,12 @@ final class Browser implements AutoCloseable {
   /** The visible text that is cut off by a box around it, or by the window's edge. */
   List<?> cutText() {
     return (List<?>) driver.executeScript(CUT_TEXT);
+  }
+
+  void assertLinksListTheirCounts(String selector, int links) {
+    @SuppressWarnings("unchecked")
+    List<List<Object>> all = (List<List<Object>>) driver.executeScript(COUNTS, selector);
+    assertThat(all).hasSize(links).allMatch(one -> one.get(1).equals(one.get(2)));
   }
 
   /** The lowest contrast among the elements, as WCAG defines it. */

@@ -164,6 +164,7 @@ class FleetPageTest {
 
     BROWSER.open("http://" + web.admin() + "/?hottest=sites");
     BROWSER.awaitText("#hot", "Shop.java:42", "lost to " + markup);
+    patiently().untilAsserted(() -> BROWSER.assertLinksListTheirCounts("#hot a", 1));
     BROWSER.click("#hot a");
     BROWSER.awaitText("#conflicts summary", "Shop.java:42", markup);
     BROWSER.find("#search-site").clear();
@@ -261,14 +262,15 @@ class FleetPageTest {
             () ->
                 assertThat(BROWSER.text("#conflicts")).contains("cart:2").doesNotContain("cart:1"));
 
-    BROWSER.editAnswers(
-        "api/summary",
-        """
-        const of = (peersHeard, conflicts) =>
-            ({cause: "external_write", writer: null, command: null, peersHeard, conflicts, lastSeen: answer.time});
-        Object.assign(answer.hotPatterns[0], {conflicts: 70, culprits: [of("all", 40), of("some", 30)]})""");
-    BROWSER.awaitText("#hot li", "a write from outside the fleet", "40");
-    BROWSER.awaitText("#hot li:last-child", "an unnamed write", "30");
+    BROWSER.awaitText("#hot", "a write from outside the fleet");
+
+    Rig.run(client, "SET cart:3 v", "WATCH cart:3");
+    run(outsider, "FLUSHDB");
+    assertThat(Rig.write(client, "cart:3", "v")).isEqualTo(Rig.NIL);
+    BROWSER.open("http://" + web.admin() + "/?hottest=writers");
+    BROWSER.awaitText(".arrows", "not known");
+    patiently().untilAsserted(() -> BROWSER.assertLinksListTheirCounts(".arrows a", 3));
+    BROWSER.assertLinksListTheirCounts("#hot a", (int) BROWSER.count("#hot li"));
   }
 
   @Test
@@ -297,8 +299,16 @@ class FleetPageTest {
           .isEqualTo(true);
       assertThat(BROWSER.cutText()).as("cut at %s", width).isEmpty();
     }
-    BROWSER.click("tr[data-key=service-3] button");
-    assertThat(BROWSER.text(".arrows")).contains("service-3").doesNotContain("service-4");
+    assertThat(BROWSER.text(".grid thead"))
+        .containsPattern("1\\s+2\\s+3")
+        .doesNotContain("service");
+    assertThat(BROWSER.text("tr[data-key=service-3]")).containsPattern("4\\s+service-3\\s+1");
+    BROWSER.evaluate("document.querySelector('tr[data-key=service-3]').scrollIntoView(false)");
+    BROWSER.tap("tr[data-key=service-3] button");
+    BROWSER.awaitText(".answer", "service-3");
+    BROWSER.assertOnScreen(".answer");
+    BROWSER.assertOnScreen("tr[data-key=service-3]");
+    assertThat(BROWSER.text(".answer")).doesNotContain("service-4");
     assertThat(BROWSER.console()).isEmpty();
   }
 

@@ -95,6 +95,34 @@ class PageTest {
   }
 
   @Test
+  void theRowUnderThePointerStaysAndNoCardScrolls() {
+    open("--report", "cross-slot");
+    RawClient client = rig.connect();
+    RawClient rival = rig.connect();
+    lose(client, rival, "first", "v");
+    BROWSER.awaitText("#conflicts", "first");
+    BROWSER.pointAt("#conflicts summary");
+    BROWSER.awaitCount("#conflicts-card.held", 1);
+    double top = BROWSER.edge("#conflicts summary", "top");
+    lose(client, rival, "second", "v");
+    for (char name = 'g'; name < 'q'; name++) {
+      mixSlots(client, "mixed" + name, 1);
+    }
+    BROWSER.awaitText("#fixes", "Show all 1");
+    assertThat(BROWSER.text("#conflicts")).doesNotContain("second");
+    assertThat(BROWSER.edge("#conflicts summary", "top")).isBetween(top - 1, top + 1);
+    BROWSER.moveMouse(0, 0);
+    BROWSER.awaitText("#conflicts summary", "second");
+
+    assertThat(BROWSER.count("#fixes details")).isEqualTo(8);
+    BROWSER.click("#fixes .pager a");
+    BROWSER.awaitCount("#fixes [data-key^=cross-slot]", 10);
+    String scrolls = "box => /auto|scroll/.test(getComputedStyle(box).overflowY)";
+    assertThat(BROWSER.evaluate("[...document.querySelectorAll('main *')].some(" + scrolls + ")"))
+        .isEqualTo(false);
+  }
+
+  @Test
   void aLeaksTimelineStartsAtTheLeakedWatch() {
     open("--release-after", "50ms");
     RawClient pooled = named("web");
@@ -155,7 +183,7 @@ class PageTest {
     for (int width : new int[] {1280, 800, 360}) {
       BROWSER.emulate(width, width == 800 ? "dark" : "light");
       assertThat(BROWSER.cutText()).as("cut at %s", width).isEmpty();
-      assertThat(BROWSER.lowestContrast(".tag, .note, .since, a")).isGreaterThan(4.5);
+      assertThat(BROWSER.lowestContrast(".tag, .note, h3, a")).isGreaterThan(4.5);
     }
   }
 
@@ -181,7 +209,7 @@ class PageTest {
     assertThat(BROWSER.find("#healed-card").isDisplayed()).isFalse();
     pooled.call("WATCH", "cart:7");
     write(pooled, "order:501", "hunter2");
-    BROWSER.awaitText("#healed", "cart:*", "SET order:*", "1×");
+    BROWSER.awaitText("#healed", "cart:*", "SET order:*", "1 transaction");
     BROWSER.click("#healed summary");
     assertThat(BROWSER.text("#healed")).contains("cart:7", "web").doesNotContain("hunter2");
   }
@@ -201,7 +229,8 @@ class PageTest {
         .isEqualTo(Rig.NIL);
 
     String rescue = "watch left behind at Shop.java:42 was dropped for SET order:*";
-    BROWSER.awaitText("#rescued", rescue);
+    BROWSER.awaitText("#rescued", rescue, "1 transaction");
+    BROWSER.awaitText(".verdict", "1 transaction rescued from a leak", "Shop.java:42");
     assertThat(BROWSER.find("#healed-card").isDisplayed()).isFalse();
     BROWSER.awaitText("[data-key^='lingering-watch cart:* Shop.java:42']", "Shop.java:42");
     BROWSER.awaitText("[data-key^='lingering-watch cart:* Shop.java:60']", "Shop.java:60");
@@ -350,7 +379,7 @@ class PageTest {
   }
 
   private static void tabTo(String selector) {
-    for (int i = 0; i < 20 && BROWSER.count(selector + ":focus") == 0; i++) {
+    for (int i = 0; i < 30 && BROWSER.count(selector + ":focus") == 0; i++) {
       BROWSER.press(Keys.TAB);
     }
     assertThat(BROWSER.count(selector + ":focus")).as(selector).isOne();

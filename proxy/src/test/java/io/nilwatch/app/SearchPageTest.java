@@ -13,8 +13,9 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.openqa.selenium.Keys;
 
-/** The page's search, time range and links in Chromium, over a real proxy and Redis. */
+/** The page's verdict, search, time range and links in Chromium, over a real proxy and Redis. */
 class SearchPageTest {
   private static final String ROWS = "#conflicts details";
 
@@ -94,7 +95,7 @@ class SearchPageTest {
     open("");
     for (List<String> wanted :
         List.of(
-            List.of("pattern", "cart:*", "cart:1"),
+            List.of("pattern", "c*", "cart:1"),
             List.of("client", "work*", "stock:1"),
             List.of("writer", "worker", "stock:2"),
             List.of("cause", "Own", "stock:3"))) {
@@ -112,7 +113,8 @@ class SearchPageTest {
     open("");
     BROWSER.awaitCount(ROWS, 1);
     search("key", "session:9f8e7d");
-    BROWSER.awaitText("#conflicts", "No conflict matches", "stays out of the link");
+    BROWSER.awaitText(
+        "#conflicts", "No conflict matches", "complete since", "stays out of the link");
     BROWSER.click("#range label");
     assertThat(BROWSER.address()).contains("range=1m").doesNotContain("9f8e7d");
     assertThat((String) BROWSER.evaluate("document.body.outerHTML")).doesNotContain("9f8e7d");
@@ -148,8 +150,13 @@ class SearchPageTest {
     BROWSER.awaitText("#hot li", "stock:[7]", "db 3", "importer");
     BROWSER.click("#hot li:nth-child(2) a");
     BROWSER.awaitCount(ROWS, 2);
-    BROWSER.click("#narrowing .chip");
+    BROWSER.click("#narrowing [data-key=database]");
     BROWSER.awaitCount(ROWS, 5);
+    BROWSER.click("#hot a");
+    BROWSER.awaitText("#narrowing", "database 3");
+    search("key", "cart:1");
+    BROWSER.awaitText(ROWS, "cart:1");
+    assertThat(BROWSER.text("#narrowing")).isEqualTo("Clear");
 
     BROWSER.click("#grouping label:has([value=writers])");
     BROWSER.awaitText("#hot li .name", "importer");
@@ -163,17 +170,46 @@ class SearchPageTest {
   }
 
   @Test
-  void writersThatWereNotSentAreNotCounted() {
+  void aWriterThatIsRareOnEachPatternCanTopTheWriters() {
     for (int i = 0; i < 12; i++) {
-      lose(client, rig.connect("CLIENT SETNAME worker-" + i), "stock:1", "v");
+      RawClient worker = rig.connect("CLIENT SETNAME worker-" + i);
+      lose(client, worker, "stock:1", "v");
+      lose(client, worker, "stock:1", "v");
+      lose(client, rival, (char) ('g' + i) + "x:1", "v");
     }
+    lose(client, rival, "stock:1", "v");
     lose(client, rival, "cart:1", "v");
     lose(client, client, "cart:1", "v");
     open("");
-    BROWSER.awaitText("#hot li:last-child", "cart:1", "and 1 other");
-    BROWSER.awaitText("#hot li", "stock:1", "12", ", and others");
+    BROWSER.awaitText("#hot li:nth-child(2)", "cart:1", "and 1 other");
+    BROWSER.awaitText("#hot li", "stock:1", "25", ", and others");
     BROWSER.click("#grouping label:has([value=writers])");
-    BROWSER.awaitText("#hot li", "≥ 1");
+    BROWSER.awaitText("#hot li", "pricing", "14", ", and others");
+  }
+
+  @Test
+  void eachCountLeadsToJustTheConflictsThatItCounted() {
+    loseOften("k[ab]", 1);
+    rig.awaitList("/api/conflicts", 1);
+    open("");
+    Object since = BROWSER.evaluate("import('./page/api.js').then(api => api.proxyTime())");
+    RawClient unnamed = rig.connect();
+    loseOften("k[ab]", 2);
+    lose(client, unnamed, "ka", "v");
+    lose(client, unnamed, "cart:1", "v");
+    lose(client, rig.direct(), "cart:1:items", "v");
+    rig.awaitList("/api/conflicts", 6);
+    for (String grouping : List.of("keys", "patterns", "writers")) {
+      open("?since=" + since + "&hottest=" + grouping);
+      BROWSER.awaitCount(ROWS, 5);
+      BROWSER.assertLinksListTheirCounts("#hot a", grouping.equals("writers") ? 3 : 4);
+    }
+    BROWSER.click("#hot a");
+    BROWSER.awaitCount(ROWS, 2);
+    loseOften("k[ab]", 1);
+    lose(client, unnamed, "ka", "v");
+    BROWSER.awaitText("#hot li:nth-child(2) .figure", "3");
+    assertThat(BROWSER.count(ROWS)).as("what came after the count").isEqualTo(2);
   }
 
   @Test
@@ -211,30 +247,6 @@ class SearchPageTest {
   }
 
   @Test
-  void onlyTransactionsThatSurelyCameLaterTellThatAMistakeHasStopped() {
-    lose(client, client, "old:1", "v");
-    open("");
-    BROWSER.awaitText("#fixes", "write-in-window");
-    assertThat(fixesAfter(40, 6)).contains("not seen in the last 40 transactions");
-    assertThat(fixesAfter(40, 1)).as("may have run before it").doesNotContain("not seen");
-    assertThat(fixesAfter(2, 6)).as("too few to tell").doesNotContain("not seen");
-  }
-
-  /** Draws the proxy's summary with one more interval, which a test has no time to wait for. */
-  private static String fixesAfter(int transactions, int seconds) {
-    String script =
-        """
-        (async (guarded, seconds) => {
-          const summary = await (await fetch("api/summary")).json();
-          const start = new Date(Date.parse(summary.findings[0].lastSeen) + seconds * 1000);
-          summary.history.push({start: start.toISOString(), guarded, conflicts: 0});
-          summary.totals.guarded += guarded;
-          return (await import("./page/fixes.js")).fixes(summary, {}, "").textContent;
-        })""";
-    return (String) BROWSER.evaluate(script + "(" + transactions + ", " + seconds + ")");
-  }
-
-  @Test
   void aFreshStartLeavesOutWhatCameBeforeAndDeletesNothing() {
     lose(client, client, "old:1", "v");
     open("");
@@ -255,6 +267,82 @@ class SearchPageTest {
   }
 
   @Test
+  void conflictsWhoseRetriesCommitNeedNoFixing() {
+    for (int i = 0; i < 3; i++) {
+      Rig.run(client, "WATCH stock:1");
+      Rig.run(rival, "SET stock:1 " + i);
+      assertThat(Rig.write(client, "stock:1", "v")).isEqualTo(Rig.NIL);
+    }
+    win(client, "stock:1");
+    open("");
+    BROWSER.awaitText("#verdict", "75% of", "SET by pricing");
+    assertThat(BROWSER.text(".verdict")).isEqualTo("Nothing needs fixing");
+
+    lose(client, rival, "cart:1", "v");
+    client.close();
+    BROWSER.awaitText(".verdict", "Worth a look: 1 loop that gave up");
+  }
+
+  @Test
+  void theVerdictTellsOfRefusalsAndMistakesWhateverTheRange() throws InterruptedException {
+    restart("--enforce", "write-in-window");
+    RawClient cut = rig.connect();
+    long id = Long.parseLong(cut.call("CLIENT", "ID").substring(1).strip());
+    Rig.run(cut, "WATCH stock:7", "GET stock:7");
+    rig.direct("CLIENT KILL ID " + id);
+    rig.awaitCount("connections_closed_total", 1);
+    RawClient client = rig.connect();
+    assertThat(Rig.write(client, "stock:7", "v")).startsWith("-EXECABORT");
+    BROWSER.awaitText(".verdict", "Needs action: 1 refused transaction", "Nothing was written");
+    BROWSER.click(".verdict a");
+    BROWSER.awaitText("#conflicts summary", "refused", "after a lost connection");
+
+    client.call("WATCH", "cart:1");
+    assertThat(client.call("SET", "cart:1", "v")).startsWith("-REFUSED");
+    client.call("UNWATCH");
+    client.call("MULTI");
+    client.call("WATCH", "order:1");
+    client.call("SET", "order:1", "v");
+    client.call("EXEC");
+    BROWSER.awaitText(".verdict h2", "1 refused transaction, 1 refusal by a rule, 1 mistake");
+    BROWSER.click(".verdict [data-key=enforced] a");
+    BROWSER.awaitText("#fixes [open]", "write-in-window", "A write was refused");
+    assertThat(BROWSER.text("#fixes")).doesNotContain("lost-watch");
+    assertThat(MainTest.run("report", "--admin", rig.admin()).out())
+        .startsWith(BROWSER.text(".verdict h2"));
+
+    open("?range=1s");
+    BROWSER.awaitText(
+        ".verdict",
+        "Worth a look: 1 refused transaction, 1 refusal by a rule, 1 mistake",
+        "before this time range");
+    BROWSER.click("#afresh");
+    BROWSER.awaitText(".verdict", "Nothing needs fixing");
+  }
+
+  @Test
+  void aLeakIsInTheVerdictForAsLongAsItIsOpenAndItsWordsAreExplained() {
+    restart("--release-after", "50ms");
+    RawClient pooled = rig.connect("CLIENT SETNAME web");
+    rig.linger(pooled, "WATCH session:9f8e7d");
+    BROWSER.awaitText("#fixes", "lingering-watch");
+    BROWSER.click("#afresh");
+    BROWSER.awaitText("#fixes", "since the fresh start");
+    BROWSER.awaitText(".verdict", "1 connection with a watch left open", "web has watched");
+
+    BROWSER.emulate(360, "light");
+    BROWSER.evaluate("document.querySelector('#connections').scrollIntoView()");
+    BROWSER.tap("#connections .tag .term");
+    BROWSER.awaitText(":popover-open", "Released", "It still guards");
+    BROWSER.assertOnScreen(":popover-open");
+    BROWSER.press(Keys.ESCAPE, Keys.TAB, Keys.ENTER);
+    BROWSER.awaitText(":popover-open", "Redacted");
+
+    pooled.call("UNWATCH");
+    BROWSER.awaitText(".verdict", "Nothing needs fixing");
+  }
+
+  @Test
   void aBadAddressIsExplained() {
     loseOften("k", 1);
     open("?cause=gremlins");
@@ -265,6 +353,12 @@ class SearchPageTest {
     BROWSER.awaitText("#alert", "This view cannot be shown", "range");
     BROWSER.click("#alert a");
     BROWSER.awaitCount(ROWS, 1);
+  }
+
+  private void restart(String... flags) {
+    rig.stopProxy();
+    rig.start(flags);
+    open("");
   }
 
   private void open(String query) {

@@ -167,6 +167,12 @@ public final class Events {
     Rig.patiently().until(() -> telemetry.store().summary().totals().explained() == patterns);
   }
 
+  static void count(TelemetryStore store, Conflict conflict) {
+    store.count(
+        ConflictKind.of(SELF, conflict, KEY_TEXT),
+        ConflictRecord.of(SELF, conflict, ConflictRecord.NIL, "trace", KEY_TEXT, 0));
+  }
+
   /** In database 0. The writing client is named after its pod. */
   static ConflictKind peerWrite(String key, String service, String instance) {
     LoopAttempt attempt =

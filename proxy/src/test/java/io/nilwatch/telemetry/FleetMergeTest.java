@@ -18,10 +18,10 @@ class FleetMergeTest {
     final TelemetryStore store = Events.store(NOW::toEpochMilli);
 
     Pod leaking(String key, String written) {
-      store.count(
-          Events.peerWrite(key, "worker", "pod"),
-          ConflictRecord.NIL,
-          AdviceRecord.of(Events.advice(written, key), Events.KEY_TEXT));
+      Events.count(
+          store,
+          Events.conflict(
+              Events.attempt(Events.loop(null), 1, key), null, Events.advice(written, key)));
       return this;
     }
 
@@ -42,7 +42,7 @@ class FleetMergeTest {
   @Test
   void aServicesWritesCountAsOneWhetherTheyWereLocalOrNot() {
     Pod first = new Pod();
-    first.store.count(Events.peerWrite("cart:1", "worker", "worker-1"), ConflictRecord.NIL, null);
+    first.store.count(Events.peerWrite("cart:1", "worker", "worker-1"), null);
     Gson gson = new Gson();
     String json =
         gson.toJson(first.part()).replace("peer_write", "local_write").replace("r-1", "r-2");
@@ -59,12 +59,9 @@ class FleetMergeTest {
     for (int member = 0; member < 3; member++) {
       Pod pod = new Pod();
       for (int i = 0; i < 40; i++) {
-        pod.store.count(
-            Events.peerWrite("own" + member + ":" + i / 2, "worker", "pod"),
-            ConflictRecord.NIL,
-            null);
+        pod.store.count(Events.peerWrite("own" + member + ":" + i / 2, "worker", "pod"), null);
       }
-      pod.store.count(Events.peerWrite("shared", "worker", "pod"), ConflictRecord.NIL, null);
+      pod.store.count(Events.peerWrite("shared", "worker", "pod"), null);
       parts.add(pod.part());
     }
     Summary summary = FleetMerge.summary(parts);
@@ -74,7 +71,7 @@ class FleetMergeTest {
     assertThat(summary.range().exact()).isTrue();
     Pod crowded = new Pod();
     for (int i = 0; i < 60; i++) {
-      crowded.store.count(Events.peerWrite("k:" + i, "worker", "pod"), ConflictRecord.NIL, null);
+      crowded.store.count(Events.peerWrite("k:" + i, "worker", "pod"), null);
     }
     parts.add(crowded.part());
     assertThat(FleetMerge.summary(parts).range().exact()).isFalse();
@@ -119,7 +116,10 @@ class FleetMergeTest {
             List.of(),
             Events.NO_TURNS,
             List.of(),
-            List.of());
+            List.of(),
+            List.of(),
+            List.of(),
+            null);
     return new MemberSummary(summary, List.of(counts), List.of(counts));
   }
 }

@@ -11,6 +11,20 @@ class RecentConflictsTest {
   private final RecentConflicts recent = new RecentConflicts();
 
   @Test
+  void everyConflictAfterTheLatestThatWasDroppedIsKept() {
+    int all = RecentConflicts.LATEST + RecentConflicts.OLDER;
+    ConflictRecord record = Events.peerConflict("cart:1", "worker", "pod");
+    recent.add(record, 1);
+    assertThat(recent.completeness(0)).isEqualTo(new Summary.Records(Text.ofMillis(0), false));
+    for (int time = 2; time <= all; time++) {
+      recent.add(record, time);
+    }
+    int dropped = RecentConflicts.OLDER / 2;
+    assertThat(recent.completeness(0)).isEqualTo(new Summary.Records(Text.ofMillis(dropped), true));
+    assertThat(recent.counted(dropped, all)).hasSize(all - dropped);
+  }
+
+  @Test
   void aHotKeyLeavesRoomForARareOneOfItsPattern() {
     add(2, i -> "cart:42");
     add(10_000, i -> "cart:7");
@@ -45,7 +59,7 @@ class RecentConflictsTest {
     add(2, i -> "cart:42");
     String service = "s".repeat(10_000);
     for (int i = 0; i < 3000; i++) {
-      recent.add(Events.peerConflict("big:" + i, service, "pod"));
+      recent.add(Events.peerConflict("big:" + i, service, "pod"), 1);
     }
     assertThat(keys())
         .hasSizeLessThan((RecentConflicts.LATEST_BYTES + RecentConflicts.OLDER_BYTES) / 20_000)
@@ -54,7 +68,7 @@ class RecentConflictsTest {
 
   private void add(int times, IntFunction<String> key) {
     for (int i = 0; i < times; i++) {
-      recent.add(Events.peerConflict(key.apply(i), "worker", "pod"));
+      recent.add(Events.peerConflict(key.apply(i), "worker", "pod"), 1);
     }
   }
 

@@ -1,6 +1,5 @@
 package io.nilwatch.telemetry;
 
-import static io.nilwatch.telemetry.ConflictRecord.NIL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -112,7 +111,7 @@ class TelemetryStoreTest {
   @Test
   void databasesAreKeptApart() {
     add("cart:1", named("a"), null);
-    store.count(Events.peerWrite("cart:1", "worker", "pod"), NIL, null);
+    store.count(Events.peerWrite("cart:1", "worker", "pod"), null);
     assertThat(summary().hotKeys()).extracting(HotSpot::database).containsExactlyInAnyOrder(0, 3);
     assertThat(summary().hotPatterns())
         .extracting(HotSpot::database)
@@ -185,13 +184,13 @@ class TelemetryStoreTest {
   @Test
   void aKeyThatGetsHotLateIsNotCrowdedOutByEarlierOnes() {
     for (int i = 0; i < 100_000; i++) {
-      store.count(Events.peerWrite("old:" + i % 10_000, "worker", "pod"), NIL, null);
+      store.count(Events.peerWrite("old:" + i % 10_000, "worker", "pod"), null);
     }
     pass(600);
     for (int second = 0; second < 5; second++) {
-      store.count(Events.peerWrite("stock:7", "worker", "pod"), NIL, null);
+      store.count(Events.peerWrite("stock:7", "worker", "pod"), null);
       for (int i = 0; i < 3000; i++) {
-        store.count(Events.peerWrite("new:" + (second * 3000 + i), "worker", "pod"), NIL, null);
+        store.count(Events.peerWrite("new:" + (second * 3000 + i), "worker", "pod"), null);
       }
       pass(1);
     }
@@ -216,7 +215,7 @@ class TelemetryStoreTest {
   @Test
   void aPeersWritesCountByServiceWhateverItsPodsAndClientsAreCalled() {
     for (int i = 0; i < 30; i++) {
-      store.count(Events.peerWrite("cart:1", "worker", "worker-" + i), NIL, null);
+      store.count(Events.peerWrite("cart:1", "worker", "worker-" + i), null);
     }
     assertThat(summary().hotKeys().get(0).culprits())
         .singleElement()
@@ -230,7 +229,7 @@ class TelemetryStoreTest {
   @Test
   void contentionIsBoundedAndStillAddsUp() {
     for (int i = 0; i < 5000; i++) {
-      store.count(Events.peerWrite("cart:1", Events.word(i / 10), "pod"), NIL, null);
+      store.count(Events.peerWrite("cart:1", Events.word(i / 10), "pod"), null);
     }
     assertThat(summary().contention()).hasSize(ConflictTable.MAX_CONTENTION + 1);
     assertThat(summary().contention().stream().mapToLong(Summary.Contention::conflicts).sum())
@@ -277,9 +276,6 @@ class TelemetryStoreTest {
     store.metrics.count(Event.TransactionEnded.of(Outcome.CONFLICT, true));
     LoopAttempt attempt = Events.attempt(Events.loop(null), 1, key);
     Conflict conflict = Events.conflict(attempt, Events.writer(client, "SET", 0), advice);
-    store.count(
-        ConflictKind.of(Events.SELF, conflict, Events.KEY_TEXT),
-        NIL,
-        advice == null ? null : AdviceRecord.of(advice, Events.KEY_TEXT));
+    Events.count(store, conflict);
   }
 }
