@@ -1,6 +1,6 @@
 /** Findings, advice on turns and leaks, and what healing or a rescue let through. Each row opens on the evidence. */
 
-/** @import {Advised, Finding, Healed, Step, Summary, TurnAdvice} from "./api.js" */
+/** @import {Advised, Finding, Healed, HotSpot, Step, Summary, TurnAdvice} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 /** @import {View} from "./view.js" */
 import { PATTERNS_SENT } from "./api.js";
@@ -9,7 +9,7 @@ import { el, having, keyed, openable } from "./dom.js";
 import { at, innermost, siteFact, siteLine } from "./sites.js";
 import { age, ago, stamp } from "./time.js";
 import { link, searchFor } from "./view.js";
-import { clientText, code, count, fact, isPattern, number, tag } from "./words.js";
+import { blame, clientText, code, count, fact, isPattern, number, tag } from "./words.js";
 
 /**
  * @typedef {{key: string, title: string, badge: HTMLElement, pattern: string, text: Child[],
@@ -39,6 +39,7 @@ export function fixes(summary, view, period) {
     ...found("mistake"),
     ...advice.map(adviceItem),
     ...turns.advice.flatMap((one) => turnItem(one, conflictsInRange(one))),
+    ...hotPatterns.flatMap(fieldItem),
     ...found("possible"),
     ...found("hint"),
   ];
@@ -186,6 +187,30 @@ function raceFacts({ race }) {
         ...stepFact("Overwritten by", race.write),
       ]
     : [];
+}
+
+/**
+ * @param {HotSpot} pattern
+ * @returns {Item[]}
+ */
+function fieldItem({ name, database, culprits }) {
+  const top = culprits.find(({ fix }) => fix !== null);
+  if (!top) {
+    return [];
+  }
+  const item = {
+    key: `fields ${database} ${name}`,
+    title: "Split the hash",
+    badge: tag("suggestion", "good"),
+    pattern: name,
+    text: [top.fix],
+    times: top.conflicts,
+    seen: { lastSeen: top.lastSeen, inRange: top.conflicts },
+    site: null,
+    steps: [],
+    facts: fact("Counted", "Every conflict after ", ...blame(top), ", on whichever field."),
+  };
+  return [item];
 }
 
 /**

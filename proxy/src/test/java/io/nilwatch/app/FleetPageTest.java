@@ -106,6 +106,7 @@ class FleetPageTest {
 
     BROWSER.open("http://" + worker.admin() + "/");
     BROWSER.awaitText("#conflicts", "other");
+    BROWSER.awaitText("#fixes", "Split the hash", "Move \"" + markup);
     BROWSER.find("#search-trace").sendKeys(record.get("traceId").getAsString(), Keys.ENTER);
     patiently()
         .untilAsserted(
