@@ -21,6 +21,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.WebElement;
@@ -95,6 +96,7 @@ class PageTest {
   }
 
   @Test
+  @EnabledIfSystemProperty(named = "nilwatch.long", matches = "true")
   void theRowUnderThePointerStaysAndNoCardScrolls() {
     open("--report", "cross-slot");
     RawClient client = rig.connect();

@@ -37,6 +37,23 @@ class TelemetryStoreTest {
   }
 
   @Test
+  void theRecordsOfARangeAreThoseThatItCountedThoughItsCountsBeginLate() {
+    for (int second = 0; second < 900; second++) {
+      add("cart:1", Events.CLIENT, null);
+      pass(1);
+    }
+    Summary summary = summary(FIVE_MINUTES);
+    int counted = (int) summary.hotKeys().get(0).conflicts();
+    assertThat(counted).isBetween(200, 298);
+    add("cart:1", Events.CLIENT, null);
+
+    Instant until = Instant.parse(summary.time());
+    assertThat(store.counted(Instant.parse(summary.range().since()), until, false))
+        .hasSize(counted);
+    assertThat(store.counted(FIVE_MINUTES.start(until), until, true)).hasSize(counted);
+  }
+
+  @Test
   void historyForgetsWhatIsOlderThanItsSpan() {
     IntervalCounts history = new IntervalCounts(Instant.EPOCH);
     for (int second = 0; second < 2000; second++) {
