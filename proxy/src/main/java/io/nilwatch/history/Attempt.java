@@ -182,7 +182,7 @@ public record Attempt(
                 it ->
                     it.isRead()
                         && !it.hasHiddenKeys()
-                        && (it.guard() != Operation.Guard.ITS_KEYS || it.hasKnownReply()));
+                        && (it.hasKnownReply() || it.keys().stream().noneMatch(this::isWatching)));
   }
 
   /** Whether Redis has judged its transaction by its watches. */

@@ -42,6 +42,8 @@ class CorrectProgramsTest {
 
   private static final String CORPUS =
       """
+      a gauge reads a queue, and the next borrower pushes if it exists |
+        X RPUSH q 0; A LLEN q; B RPUSH q 1; A WATCH q, EXISTS q; A TX RPUSH q 2
       the plain loop |
         A WATCH k, GET k; X SET k 1; A TX SET k 2 = nil; A WATCH k, GET k; A TX SET k 2 = commit
       the same, pipelined |
@@ -162,8 +164,6 @@ class CorrectProgramsTest {
         A WATCH user:1, GET cart:user:1; A TX SET cart:user:1 1 = commit
       a read-only attempt that keeps two logs | broken-multi audit?
         A WATCH k, GET k, RPUSH audit x, XADD events * a 1, MULTI, EXEC = *0
-      a gauge reads a queue, and the next borrower pushes if it exists | read-before-watch q?
-        X RPUSH q 0; A LLEN q; B RPUSH q 1; A WATCH q, EXISTS q; A TX RPUSH q 2
       a waiter polls a lock, and the next borrower extends it | read-before-watch lock?
         X SET lock a PX 9000; A PTTL lock; B PEXPIRE lock 9000; A WATCH lock, GET lock; A TX PEXPIRE lock 9000
       a version stands for its document | read-before-watch doc?

@@ -46,6 +46,15 @@ class RecordingTest {
         .containsExactly("watch-inside-multi k:*");
   }
 
+  /** The stage fails on any fault in a rule. */
+  @Test
+  void aReadIsNotTakenToBeKnownBecauseItsWatchWasNotItsOwn() {
+    stage.play("A WATCH k:2, UNWATCH");
+    flood("GET k:3");
+    stage.play("B[l1] WATCH k:1; B[l2] GET k:1; B[c1] MULTI, EXEC");
+    assertThat(stage.summary()).containsExactly("lingering-watch k:*");
+  }
+
   @Test
   void aCheckRecordsEverything() {
     stage.proxy.forCheck = true;
