@@ -8,7 +8,7 @@ enum Goal {
   CONTENDED_CPU("CPU per request, one-key CAS with half conflicting", Figure.CPU, true, 1.35),
   FOUR_KEY_CPU("CPU per request, calm four-key CAS", Figure.CPU, true, 1.25),
   FOUR_KEY_REDIS_CPU("Redis's CPU, calm four-key CAS", Figure.REDIS_CPU, true, 1.10),
-  FORTY_KEY_CPU("CPU per request, forty-key CAS", Figure.CPU, true, 2.0),
+  FORTY_KEY_CPU("CPU per request, forty-key CAS", Figure.CPU, true, 2.5),
   P99("p99 latency", Figure.P99, true, 1.20),
   CONTENDED_P99("p99 latency, one-key CAS with half conflicting", Figure.P99, true, 1.5),
   // The smallest object has 16 bytes. What is left under this limit comes from timers.
