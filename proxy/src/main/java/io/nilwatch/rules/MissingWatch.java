@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A read, a change and a write back, on two connections at once and with no {@code WATCH}. */
+/** A read, a change and a write back, with no {@code WATCH}, over another caller's write. */
 final class MissingWatch {
   private static final String FIX =
       "Send WATCH before the read, write inside MULTI, and start again on nil. MULTI alone does not"
@@ -44,12 +44,11 @@ final class MissingWatch {
     // To add loses nothing, and to empty a cache or fill it after a miss is no update.
     boolean updates = StaleWrite.replaces(write) && !write.is("DEL", "UNLINK");
     StaleWrite stale = updates ? StaleWrite.find(review, write, key) : null;
-    boolean matters = stale != null && matters(review, stale, key);
     if (stale == null
         || stale.read().missed()
         || StaleWrite.hidesValue(stale.read())
         || review.attempt.watchOn(key, write.database()) != null
-        || !matters
+        || !matters(review, stale, key)
         || (write.wasQueued() && LostWatch.usedUpBy(review, write, key) != null)) {
       return;
     }
@@ -100,6 +99,10 @@ final class MissingWatch {
     // The nil has told that caller of the change, so only a repeat of its write rests on the read.
     if (aborted != null) {
       return ProvokedLoops.isRepeatOf(aborted, stale.write());
+    }
+    // A provoked nil tests one loop, and no other code that happens to use its key.
+    if (stale.overwritten().isProvoked()) {
+      return false;
     }
     return stale.known()
         || (!review.attempt.isGuarded()

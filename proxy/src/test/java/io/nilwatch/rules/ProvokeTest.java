@@ -37,6 +37,8 @@ class ProvokeTest {
         A WATCH k, GET k; A TX SET k b = nil; A WATCH k, GET k, UNWATCH
       it gives up, and the test resets the key | GAVE_UP
         X SET k a; A[c1 f:1<test:8] WATCH k, GET k; A[c1 f:2<test:8] TX SET k b = nil; A[c1 test:9] SET k a
+      or had looked at it before | GAVE_UP
+        X SET k a; A[c1 test:7] GET k; A[c1 f:1] WATCH k, GET k; A[c1 f:2] TX SET k b = nil; A[c1 test:9] SET k c
       the retry has no new WATCH | UNGUARDED, retry-without-watch k
         A WATCH k, GET k; A TX SET k b = nil; A TX SET k b = commit
       and reads again | UNGUARDED, retry-without-watch k
