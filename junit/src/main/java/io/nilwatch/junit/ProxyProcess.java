@@ -24,6 +24,7 @@ final class ProxyProcess {
 
   private record Answer(String text, String word) {}
 
+  private final Process process;
   private final PrintStream requests;
   private final BufferedReader answers;
   private final int port;
@@ -42,12 +43,12 @@ final class ProxyProcess {
         .keySet()
         .removeIf(name -> name.matches("(NILWATCH|OTEL)_.*|.*JAVA.*_OPTIONS"));
     try {
-      Process process = builder.start();
-      requests = new PrintStream(process.getOutputStream(), true, UTF_8);
-      answers = process.inputReader(UTF_8);
+      process = builder.start();
     } catch (IOException e) {
       throw new UncheckedIOException("nilwatch cannot start", e);
     }
+    requests = new PrintStream(process.getOutputStream(), true, UTF_8);
+    answers = process.inputReader(UTF_8);
     port = Integer.parseInt(answer().word);
   }
 
@@ -87,8 +88,12 @@ final class ProxyProcess {
       }
     } catch (IOException e) {
       text.append(e);
+      process.destroyForcibly();
     }
-    throw new IllegalStateException("The proxy has ended. " + text.toString().strip());
+    // Its output ends a moment before it does.
+    throw new IllegalStateException(
+        "The proxy has ended with status %d. %s"
+            .formatted(process.onExit().join().exitValue(), text.toString().strip()));
   }
 
   void close() {
