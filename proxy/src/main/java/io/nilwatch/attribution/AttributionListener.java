@@ -11,10 +11,10 @@ import io.nilwatch.event.LoopAttempt;
 import io.nilwatch.event.Withdrawal.Way;
 import io.nilwatch.guard.Link;
 import io.nilwatch.note.Note;
+import io.nilwatch.note.Sameness;
 import io.nilwatch.note.Site;
 import io.nilwatch.resp.Header;
 import io.nilwatch.retry.LoopFollower;
-import io.nilwatch.retry.Requesters;
 import io.nilwatch.session.BriefCommand;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Credentials;
@@ -54,14 +54,16 @@ final class AttributionListener extends SessionListener {
   private record Loser(Note note, @Nullable Site site) {
     /** With no trace, a thread's next piece of work shows only in its lease and its keys. */
     boolean hasInherited(Watch watch, boolean bystander) {
-      Note watcher = watch.note();
-      return Requesters.differ(watcher, note)
-          || (bystander && watcher.isOfOtherLease(note) && !watcher.isOfSameTrace(note));
+      return switch (watch.note().compareRequest(note)) {
+        case SAME -> false;
+        case DIFFERENT -> true;
+        case UNKNOWN -> bystander && watch.note().isOfOtherLease(note);
+      };
     }
 
     /** Then there is no doubt to advise on: the watch is this code's own, or a finding. */
     boolean knowsWhose(Watch watch) {
-      return (watch.note().lease() != 0 && note.lease() != 0) || watch.note().isOfSameWork(note);
+      return (watch.note().lease() != 0 && note.lease() != 0) || watch.note().seemsOfSameWork(note);
     }
   }
 
@@ -178,7 +180,7 @@ final class AttributionListener extends SessionListener {
         notes.onWatch(request.note);
         loop.onWatch(request, echoed.forWatch(session.watches(), now));
       } else if (kind == Kind.MULTI && !reply.isError()) {
-        notes.onMulti(request.note);
+        notes.onMulti();
         loop.onMulti(request.note, sentAt);
       } else {
         if (kind == Kind.PLAIN && request.keyCount() > 0) {
@@ -258,7 +260,7 @@ final class AttributionListener extends SessionListener {
         !session.hadConditions() && !session.watches().isTransactionEmpty() && !allNamed;
     // The verdict comes later, when the connection has moved on.
     Sent sent = mayBeLeak ? new Sent(commands.openers(), commands.transaction()) : null;
-    Loser loser = new Loser(notes.multi(), notes.site());
+    Loser loser = new Loser(session.noteOfMulti(), notes.site());
     loop.onNil(
         attempt -> verdict.thenApply(found -> record(attempt, found, suspects, loser, sent)), now);
   }
@@ -305,7 +307,7 @@ final class AttributionListener extends SessionListener {
     for (Watch watch : suspects) {
       if (culprit == null
           || (watch.origin() == culprit.origin()
-              && !Requesters.differ(watch.note(), culprit.note()))) {
+              && watch.note().compareRequest(culprit.note()) != Sameness.DIFFERENT)) {
         window.add(watch);
         named |= watch.isNamed();
         lingered &= watch.lingered();

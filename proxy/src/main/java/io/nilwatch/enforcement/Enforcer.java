@@ -11,7 +11,6 @@ import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,9 +19,6 @@ import org.jspecify.annotations.Nullable;
  * state is exact.
  */
 abstract class Enforcer extends SessionListener {
-  /** Commands further apart than this are not taken to be one piece of work. */
-  static final long RECENT = TimeUnit.SECONDS.toNanos(5);
-
   /** How many of a window's keys are remembered. */
   static final int MAX_KEYS = 16;
 

@@ -6,6 +6,7 @@ import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
 import io.nilwatch.memory.Memory;
 import io.nilwatch.rules.Finding.Step;
+import io.nilwatch.rules.History;
 import io.nilwatch.rules.LostWatch;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Budget;
@@ -33,7 +34,7 @@ public final class LostWatchEnforcer extends Enforcer {
           Caffeine.newBuilder()
               .maximumWeight(Memory.LOST_WATCHES)
               .weigher((Key key, Gone gone) -> gone.cost())
-              .expireAfterWrite(Duration.ofNanos(RECENT))
+              .expireAfterWrite(Duration.ofNanos(History.RECENT))
               .ticker(scheduler::now)
               .executor(Runnable::run)
               .build();
@@ -75,7 +76,7 @@ public final class LostWatchEnforcer extends Enforcer {
 
   @Override
   public void onWindowEnded(Window window, long now) {
-    if (session.isUnobserved() && now - window.lastUsedAt() <= RECENT) {
+    if (session.isUnobserved() && now - window.lastUsedAt() <= History.RECENT) {
       Window small = window.keys().size() <= MAX_KEYS ? window : null;
       window.watches().stream()
           .limit(MAX_KEYS)

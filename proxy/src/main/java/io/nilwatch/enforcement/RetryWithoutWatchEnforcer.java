@@ -3,6 +3,7 @@ package io.nilwatch.enforcement;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
 import io.nilwatch.rules.Finding.Step;
+import io.nilwatch.rules.History;
 import io.nilwatch.rules.RetryWithoutWatch;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Outcome;
@@ -39,7 +40,7 @@ final class RetryWithoutWatchEnforcer extends Enforcer {
     boolean suspect =
         !watched.isEmpty()
             && now - nilAt >= 0
-            && now - nilAt <= RECENT
+            && now - nilAt <= History.RECENT
             && !session.backlog().isWatchSent();
     return suspect && request.command().writes() ? onceQueued(() -> judge(request)) : null;
   }

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param abortedBy for a nil that only a watch can explain, the keys that may have caused it
  * @param provoked for a provoked nil, the write that it stands for
  * @param lease the latest that an agent has named on the connection, or 0
+ * @param clearedWhenLent whether a lease of the connection has begun with {@code UNWATCH} or {@code
+ *     RESET}, as some pools have each one do
  * @param toldOf how many of the commands before were in an earlier record, as its window lingered
  * @param cutShort whether commands are missing for lack of room. Such a record proves nothing.
  */
@@ -32,6 +34,7 @@ public record Attempt(
     Retries retries,
     @Nullable Operation provoked,
     long lease,
+    boolean clearedWhenLent,
     int toldOf,
     boolean cutShort,
     long startedAt,
@@ -73,6 +76,7 @@ public record Attempt(
         Retries.NONE,
         null,
         0,
+        false,
         0,
         false,
         write.sentAt(),
@@ -100,6 +104,7 @@ public record Attempt(
         retries,
         provoked,
         lease,
+        clearedWhenLent,
         Math.max(0, toldOf - from),
         cutShort,
         own.get(0).sentAt(),

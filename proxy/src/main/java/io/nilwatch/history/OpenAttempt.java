@@ -40,6 +40,8 @@ final class OpenAttempt {
   private boolean odd;
   private boolean followsNil;
   private boolean hasLateFailure;
+  private long lastLease;
+  private boolean clearedWhenLent;
 
   List<Key> abortedBy = List.of();
   @Nullable Operation provoked;
@@ -163,6 +165,7 @@ final class OpenAttempt {
               retries,
               provoked,
               session.profile().lease(),
+              clearedWhenLent,
               toldOf,
               cutShort,
               before.get(0).sentAt(),
@@ -171,7 +174,16 @@ final class OpenAttempt {
     toldOf = ending == Ending.LINGERING ? before.size() : toldOf;
   }
 
+  /** An {@code UNWATCH} or {@code RESET} is the pool's, unless its lease has made an attempt. */
+  void onCleared(long lease, long now) {
+    if (isOpen()) {
+      end(Ending.WITHDRAWN, now);
+    }
+    clearedWhenLent |= lease != lastLease || lease == 0;
+  }
+
   void end(Ending ending, long now) {
+    lastLease = before.isEmpty() ? lastLease : before.get(before.size() - 1).note().lease();
     tell(ending, now);
     followsNil = ending == Ending.NIL;
     budget.refund(spent);

@@ -123,14 +123,15 @@ public final class Recorder extends SessionListener {
   public void onReply(Request request, Header reply, long now) {
     Kind kind = request.kind();
     boolean control = kind == Kind.WATCH || kind == Kind.MULTI || kind == Kind.EXEC;
-    if (!control && request.details == null && !attempt.isOpen()) {
+    boolean clears = kind == Kind.UNWATCH || kind == Kind.RESET;
+    if (!control && !clears && request.details == null && !attempt.isOpen()) {
       return;
     }
     if (session.isInMulti()) {
       onReplyInMulti(request, reply, now);
-    } else if (kind == Kind.UNWATCH || kind == Kind.RESET) {
+    } else if (clears) {
       if (!reply.isError()) {
-        end(Ending.WITHDRAWN, now);
+        attempt.onCleared(request.note.lease(), now);
       }
     } else if (control
         || kind == Kind.DISCARD

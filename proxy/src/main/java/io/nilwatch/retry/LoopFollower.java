@@ -9,6 +9,7 @@ import io.nilwatch.event.LoopEnd.Result;
 import io.nilwatch.event.RetryLoop;
 import io.nilwatch.event.Withdrawal.Way;
 import io.nilwatch.note.Note;
+import io.nilwatch.note.Sameness;
 import io.nilwatch.note.Traceparent;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.Session;
@@ -62,12 +63,12 @@ public final class LoopFollower {
     boolean inherited = live != null && live.equals(window);
     boolean sameWork =
         !next.isOfOtherLease(note)
-            && !next.isOfOtherTrace(note)
+            && next.compareRequest(note) != Sameness.DIFFERENT
             && (echoed == null || next.trace() != null || echoed.equals(traceparent));
     if (live == null || (inherited && sameWork)) {
       return;
     }
-    boolean named = Requesters.isNamed(next);
+    boolean named = next.isNamed();
     String parent =
         next.trace() != null ? next.trace() : echoed != null || named ? echoed : traceparent;
     dropAttempt();
@@ -89,7 +90,7 @@ public final class LoopFollower {
 
   /** A request that has watched nothing can still get nil from a leak, and try again. */
   public void onMulti(Note multi, long sentAt) {
-    if (Requesters.isNamed(multi) && (window == null || Requesters.differ(note, multi))) {
+    if (multi.isNamed() && (window == null || note.compareRequest(multi) == Sameness.DIFFERENT)) {
       dropAttempt();
       traceparent = multi.trace();
       note = multi;
@@ -234,7 +235,7 @@ public final class LoopFollower {
 
   private boolean hasRecentRace(long now) {
     LoopGroup races =
-        Requesters.isNamed(note) && !loops.isEmpty()
+        note.isNamed() && !loops.isEmpty()
             ? loops.find(identityUnder(traceparent).ofRaces())
             : group;
     return races != null && races.hasRecentRace(now);

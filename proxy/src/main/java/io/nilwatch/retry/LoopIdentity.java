@@ -41,7 +41,7 @@ record LoopIdentity(
     List<Key> keys = new ArrayList<>(watched);
     keys.sort(BY_NAME);
     String traceId = traceparent == null ? null : traceparent.substring(0, TRACE_ID_END);
-    if (Requesters.isNamed(note)) {
+    if (note.isNamed()) {
       // An agent need not give a MULTI a site each time.
       Site site = keys.isEmpty() ? null : note.site();
       Named named =

@@ -187,7 +187,7 @@ public final class BrokenMulti {
     }
   }
 
-  /** Correct code writes other keys before {@code MULTI} too, but has something left to queue. */
+  /** Read-only code also counts, logs or takes a lock before its empty transaction. */
   private static void findEarlyWrites(Review review) {
     Attempt attempt = review.attempt;
     List<Operation> writes =
@@ -202,26 +202,16 @@ public final class BrokenMulti {
         || writes.stream().anyMatch(it -> it.guard() == Guard.ITS_KEYS)) {
       return;
     }
-    // Read-only code also counts, logs, takes a lock or uses a scratch key, but then has no keys to
-    // keep in step.
-    List<Operation> stores =
+    Operation first =
         writes.stream()
             .filter(it -> !StaleWrite.adds(it) && it.command().part() != KeyPart.EXPIRY)
-            .toList();
-    Operation first = stores.isEmpty() ? writes.get(0) : stores.get(0);
+            .findFirst()
+            .orElse(writes.get(0));
     Key key = keyOf(first);
-    boolean certain =
-        attempt.queued().isEmpty()
-            && stores.stream().flatMap(it -> it.written().stream()).distinct().count() > 1
-            && stores.stream().anyMatch(StaleWrite::replaces)
-            && !first.isConditional()
-            && attempt
-                .reads()
-                .noneMatch(read -> key != null && read.names(key) && first.isBefore(read));
     review.report(
         key,
         FIX_EARLY,
-        certain ? null : NO_GUARD_NEEDED,
+        NO_GUARD_NEEDED,
         Step.of(attempt.watches().findFirst().orElseThrow()),
         Step.of(first, key),
         Step.MULTI,

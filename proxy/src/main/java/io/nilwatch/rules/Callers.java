@@ -1,27 +1,33 @@
 package io.nilwatch.rules;
 
 import io.nilwatch.history.Operation;
-import io.nilwatch.note.Note;
+import io.nilwatch.note.Sameness;
 
 /**
- * Whether two commands belong to one piece of work. An agent can show that they do, or that they do
- * not. Where it shows neither, their connection is all that there is to go by.
+ * Whether two commands belong to one piece of work. Where their notes do not show it, the rules
+ * guess by the caller, the lease and the connection. Such a guess links commands, and proves
+ * nothing.
  */
 final class Callers {
   private Callers() {}
 
-  static boolean areOne(Operation one, Operation other) {
-    return one.note().isOfSameWork(other.note());
+  static Sameness compare(Operation one, Operation other) {
+    return one.note().compareRequest(other.note(), one.isBy(other.client()));
   }
 
-  /** Asynchronous code changes threads as it goes, so another caller alone does not show it. */
+  static boolean areOne(Operation one, Operation other) {
+    return one.note().seemsOfSameWork(other.note());
+  }
+
   static boolean areTwo(Operation one, Operation other) {
-    Note first = one.note();
-    Note second = other.note();
-    if (first.trace() != null && second.trace() != null) {
-      return !first.isOfSameTrace(second);
-    }
-    return one.isBy(other.client()) && first.isOfOtherLease(second) && !areOne(one, other);
+    return switch (compare(one, other)) {
+      case SAME -> false;
+      case DIFFERENT -> true;
+      case UNKNOWN ->
+          one.isBy(other.client())
+              && one.note().isOfOtherLease(other.note())
+              && !areOne(one, other);
+    };
   }
 
   static boolean seemOne(Operation one, Operation other) {
@@ -30,12 +36,12 @@ final class Callers {
 
   /** One thread's work is in order, so none of it is a rival, unless it is another request's. */
   static boolean areOfOneCaller(Operation one, Operation other) {
-    return one.note().isOfSameCaller(other.note()) && !one.note().isOfOtherTrace(other.note());
+    return one.note().isOfSameCaller(other.note()) && compare(one, other) != Sameness.DIFFERENT;
   }
 
   /** Whether the write's caller cannot have learnt anything from this read. */
   static boolean isHiddenFrom(Operation read, Operation write) {
     return areTwo(read, write)
-        || (read.note().isOfOtherCaller(write.note()) && !read.note().isOfSameTrace(write.note()));
+        || (read.note().isOfOtherCaller(write.note()) && compare(read, write) != Sameness.SAME);
   }
 }

@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
  * The latest commands and attempts of all connections, by key. It has bounds, so a rule that relies
  * on something not having happened asks {@link #isComplete} first.
  */
-final class History {
+public final class History {
   /** Commands further apart than this are not taken to be one piece of work. */
-  static final long RECENT = TimeUnit.SECONDS.toNanos(5);
+  public static final long RECENT = TimeUnit.SECONDS.toNanos(5);
 
   /** A rule that has waited still looks back from its attempt. */
   private static final long KEPT = 3 * RECENT;

@@ -30,6 +30,9 @@ final class LingeringWatch {
           + " guarded.";
   private static final String NOT_REUSED =
       "This is harmless if the connection may never be used for another transaction.";
+  private static final String CLEARED =
+      "This is harmless if the pool sends UNWATCH or RESET whenever it lends the connection, as it"
+          + " seems to.";
   private static final String GUARD =
       "The key may be meant to guard this transaction, and the client may have chosen to give up.";
 
@@ -66,12 +69,16 @@ final class LingeringWatch {
     return outlived;
   }
 
-  /** A borrower that begins with {@code UNWATCH} has ended the attempt, and is not among these. */
+  /**
+   * A borrower that begins with {@code UNWATCH} has ended the attempt, and is not among these. A
+   * {@code DISCARD} ahead of that is the pool's too.
+   */
   private static boolean findHandOver(Review review, Operation watch) {
     Attempt attempt = review.attempt;
     Operation next =
         attempt.before().stream()
             .filter(it -> watch.isBefore(it) && it.note().isOfOtherLease(watch.note()))
+            .filter(it -> !it.is(Kind.DISCARD))
             .findFirst()
             .orElse(null);
     boolean idle = attempt.ending() == Ending.LINGERING || attempt.ending() == Ending.CLOSED;
@@ -95,7 +102,7 @@ final class LingeringWatch {
                   attempt.client(),
                   example,
                   FIX_HAND_OVER,
-                  null,
+                  next == null && attempt.clearedWhenLent() ? CLEARED : null,
                   false)
               .at(watch));
     }

@@ -92,7 +92,7 @@ public final class LostWatch {
             && review.attempt.commands().equals(earlier.commands());
     boolean proven =
         stale != null
-            && (stale.known()
+            && (stale.isOneWork(review, key)
                 || ((sameCode || overtaken)
                     && (!committed || stale.overwritten().isBy(write.client()))));
     Operation first = BrokenMulti.firstWithKey(earlier.queued());
@@ -120,14 +120,13 @@ public final class LostWatch {
   }
 
   /** For a stale write whose own watch had ended, or was on another connection. */
-  static Finding ofStale(Operation watch, StaleWrite stale, Key key) {
+  static Finding ofStale(Review review, Operation watch, StaleWrite stale, Key key) {
+    Operation write = stale.write();
     List<Step> example =
         List.of(
-            Step.of(watch, key),
-            Step.of(stale.read(), key),
-            Step.of(stale.write(), key),
-            stale.remark());
-    return new Finding(Rule.LOST_WATCH, key, stale.write().client(), example, ENDED, null, false)
+            Step.of(watch, key), Step.of(stale.read(), key), Step.of(write, key), stale.remark());
+    String innocent = stale.isOneWork(review, key) ? null : MissingWatch.NEXT_JOB;
+    return new Finding(Rule.LOST_WATCH, key, write.client(), example, ENDED, innocent, false)
         .with(stale.race(key));
   }
 
@@ -156,9 +155,10 @@ public final class LostWatch {
     // With nothing read, there is nothing that the write could have taken from the old connection.
     if (review.history.operationsOn(key, watch.sentAt()).stream()
         .anyMatch(it -> it.isRead() && it.sentAt() - last.endedAt() < 0)) {
-      StaleWrite stale = StaleWrite.findKnown(review, write, key);
+      StaleWrite stale = StaleWrite.find(review, write, key);
+      StaleWrite proof = stale != null && stale.isOneWork(review, key) ? stale : null;
       List<Step> example = afterDisconnect(Step.of(watch, key), Step.of(write, key));
-      review.report(review.finding(key, AFTER_DISCONNECT, stale, UNRELATED, example));
+      review.report(review.finding(key, AFTER_DISCONNECT, proof, UNRELATED, example));
     }
   }
 

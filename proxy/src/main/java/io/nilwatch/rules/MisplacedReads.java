@@ -37,7 +37,10 @@ final class MisplacedReads {
           Operation read = watch == null ? null : unguardedRead(review, watch, write, key, since);
           if (watch != null && read != null) {
             StaleWrite stale = StaleWrite.find(review, write, key);
-            StaleWrite proof = stale != null && stale.read().sentAt() - since > 0 ? stale : null;
+            StaleWrite proof =
+                stale != null && stale.read().sentAt() - since > 0 && !isOfProvokedAttempt(stale)
+                    ? stale
+                    : null;
             if (proof == null && isExplained(attempt, read, watch, write)) {
               return;
             }
@@ -46,6 +49,11 @@ final class MisplacedReads {
             review.report(review.finding(key, FIX_EARLY, proof, INDEPENDENT, example).at(read));
           }
         });
+  }
+
+  /** Only {@link #findKeptRead} can tell whether such a read was kept, or was another call's. */
+  private static boolean isOfProvokedAttempt(StaleWrite stale) {
+    return stale.overwritten().isProvoked() && stale.read().guard() == Guard.ITS_KEYS;
   }
 
   /**
@@ -64,7 +72,7 @@ final class MisplacedReads {
           || rival == null
           || watch == null
           || !ProvokedLoops.isRetryOf(aborted, retry)
-          || !ProvokedLoops.isRepeatOf(aborted, write)) {
+          || !ProvokedLoops.isSureRepeatOf(aborted, write)) {
         continue;
       }
       Operation read =
@@ -115,7 +123,11 @@ final class MisplacedReads {
     return review
         .earlierOn(key)
         .filter(it -> Callers.seemOne(it.first(), attempt.first()))
-        .filter(it -> it.ending() != Ending.NIL || !it.commands().equals(attempt.commands()))
+        .filter(
+            it ->
+                it.ending() != Ending.NIL
+                    || !it.commands().equals(attempt.commands())
+                    || (it.provoked() != null && !ProvokedLoops.isRetryOf(it, attempt)))
         .findFirst()
         .map(Attempt::endedAt)
         .orElse(review.since());

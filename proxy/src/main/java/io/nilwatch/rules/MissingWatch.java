@@ -9,6 +9,7 @@ import io.nilwatch.note.Site;
 import io.nilwatch.rules.Finding.Step;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A read, a change and a write back, with no {@code WATCH}, over another caller's write. */
@@ -19,6 +20,9 @@ final class MissingWatch {
   private static final String OTHER_CALLERS =
       "The read and the write may be those of different callers of a pool, or the last writer may"
           + " be meant to win.";
+
+  static final String NEXT_JOB =
+      "With no trace, the thread may have read for one job and written for the next.";
 
   private static final String OTHER_FIELDS =
       "The fields that are written may not depend on the read, and the last writer may be meant to"
@@ -55,7 +59,7 @@ final class MissingWatch {
     Operation watch = stale.known() ? LostWatch.ownWatchOf(review, stale, key) : null;
     if (watch != null) {
       if (review.policy.action(Rule.LOST_WATCH) != Action.IGNORE) {
-        review.report(LostWatch.ofStale(watch, stale, key));
+        review.report(LostWatch.ofStale(review, watch, stale, key));
       }
       return;
     }
@@ -64,18 +68,23 @@ final class MissingWatch {
       example.add(Step.MULTI);
     }
     example.addAll(List.of(Step.of(write, key), stale.remark()));
-    String innocent = innocentReading(stale);
+    String innocent = innocentReading(review, stale, key);
     review.report(
         new Finding(review.rule, key, write.client(), example, FIX, innocent, false)
             .with(stale.race(key)));
   }
 
   /** An agent shows who the caller is, but not that what it wrote came from what it read. */
-  private static @Nullable String innocentReading(StaleWrite stale) {
+  private static @Nullable String innocentReading(Review review, StaleWrite stale, Key key) {
     Operation read = stale.read();
     Operation write = stale.write();
-    if (!stale.known() && !stale.overwritten().isProvoked()) {
-      return OTHER_CALLERS;
+    boolean provokedRetry =
+        stale.overwritten().isProvoked()
+            && abortedWith(review, read, key)
+                .filter(aborted -> ProvokedLoops.isSureRepeatOf(aborted, write))
+                .isPresent();
+    if (!provokedRetry && !stale.isOneWork(review, key)) {
+      return stale.known() ? NEXT_JOB : OTHER_CALLERS;
     }
     if (read.guard() == Guard.ITS_KEYS) {
       return null;
@@ -89,13 +98,15 @@ final class MissingWatch {
     return codeBetween || write.wasQueued() ? null : ONE_CALL;
   }
 
+  private static Optional<Attempt> abortedWith(Review review, Operation read, Key key) {
+    return review
+        .earlierOn(key)
+        .filter(it -> it.ending() == Ending.NIL && it.before().contains(read))
+        .findFirst();
+  }
+
   private static boolean matters(Review review, StaleWrite stale, Key key) {
-    Attempt aborted =
-        review
-            .earlierOn(key)
-            .filter(it -> it.ending() == Ending.NIL && it.before().contains(stale.read()))
-            .findFirst()
-            .orElse(null);
+    Attempt aborted = abortedWith(review, stale.read(), key).orElse(null);
     // The nil has told that caller of the change, so only a repeat of its write rests on the read.
     if (aborted != null) {
       return ProvokedLoops.isRepeatOf(aborted, stale.write());

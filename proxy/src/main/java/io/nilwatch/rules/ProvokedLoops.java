@@ -4,12 +4,14 @@ import io.nilwatch.command.Change;
 import io.nilwatch.event.EventSink;
 import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Operation;
+import io.nilwatch.note.Sameness;
 import io.nilwatch.note.Site;
 import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.rules.Provoked.Next;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Follows each attempt that got a provoked nil, until it is clear what its code did next. */
@@ -75,30 +77,49 @@ final class ProvokedLoops {
     }
     Site site = watch.note().site();
     Site siteAgain = again.note().site();
-    if (site == null || siteAgain == null) {
-      return later.queued().isEmpty() || later.commands().equals(aborted.commands());
-    }
-    // The same line is reached through other callers by other work, unless it calls itself.
-    boolean otherCallers =
-        site.innermost().equals(siteAgain.innermost())
-            && !site.equals(siteAgain)
-            && siteAgain.frames().stream().skip(1).noneMatch(site.innermost()::isInFunctionOf);
-    return !otherCallers
-        && !watch.note().isOfOtherTrace(again.note())
-        && site.sharesFunctionWith(siteAgain);
+    return !isOtherCall(watch, again)
+        && ((site == null || siteAgain == null)
+            ? later.queued().isEmpty() || later.commands().equals(aborted.commands())
+            : site.sharesFunctionWith(siteAgain));
   }
 
-  /** Whether this is the aborted attempt's own write once more: by its values, or by its line. */
+  /** The same line is reached through other callers by other work, unless it calls itself. */
+  private static boolean isOtherCall(Operation first, Operation again) {
+    Site site = first.note().site();
+    Site siteAgain = again.note().site();
+    return Callers.compare(first, again) == Sameness.DIFFERENT
+        || (site != null
+            && siteAgain != null
+            && site.innermost().equals(siteAgain.innermost())
+            && !site.equals(siteAgain)
+            && siteAgain.frames().stream().skip(1).noneMatch(site.innermost()::isInFunctionOf));
+  }
+
+  /**
+   * Whether this seems the aborted attempt's own write once more: by its values, or by its line.
+   */
   static boolean isRepeatOf(Attempt aborted, Operation write) {
+    return repeatedBy(aborted, write).findAny().isPresent();
+  }
+
+  /**
+   * A later call from the same line may take another path, with no read or no watch, and be right
+   * to. It would be another request's, or have other values.
+   */
+  static boolean isSureRepeatOf(Attempt aborted, Operation write) {
+    return repeatedBy(aborted, write)
+        .anyMatch(it -> write.hasArgumentsOf(it) || Callers.compare(it, write) == Sameness.SAME);
+  }
+
+  private static Stream<Operation> repeatedBy(Attempt aborted, Operation write) {
+    if (!Callers.seemOne(aborted.first(), write)
+        || RetryWithoutWatch.isSecondCaller(aborted, write)) {
+      return Stream.empty();
+    }
     Site site = write.note().site();
-    return Callers.seemOne(aborted.first(), write)
-        && !RetryWithoutWatch.isSecondCaller(aborted, write)
-        && aborted.queued().stream()
-            .filter(first -> repeats(write, first))
-            .anyMatch(
-                first ->
-                    write.hasArgumentsOf(first)
-                        || (site != null && site.equals(first.note().site())));
+    return aborted.queued().stream()
+        .filter(it -> repeats(write, it) && !isOtherCall(it, write))
+        .filter(it -> write.hasArgumentsOf(it) || (site != null && site.equals(it.note().site())));
   }
 
   private static boolean repeats(Operation again, Operation first) {

@@ -81,7 +81,8 @@ public final class RetryWithoutWatch {
             .map(read -> Step.of(read, guard))
             .orElse(Step.remark("no new WATCH"));
     List<Step> example = example(Step.ofWatch(aborted, guard), Step.of(write, key), reread);
-    boolean same = stale != null && (stale.known() || isSameWork(review, aborted, stale, key));
+    boolean same =
+        stale != null && (stale.isOneWork(review, key) || isSameWork(review, aborted, stale, key));
     if (!same && isProvokedRetry(review, aborted, write, guard, !reread.keys().isEmpty())) {
       return new Finding(review.rule, guard, write.client(), example, FIX, null, false);
     }
@@ -97,7 +98,7 @@ public final class RetryWithoutWatch {
     return aborted.provoked() != null
         && LostWatch.callersOf(aborted, guard) == 1
         && review.attempt.commands().equals(aborted.commands())
-        && (reread || ProvokedLoops.isRepeatOf(aborted, write))
+        && (reread || ProvokedLoops.isSureRepeatOf(aborted, write))
         && (aborted.queues(guard)
             || aborted.reads().anyMatch(read -> read.names(guard))
             || Callers.areOne(aborted.first(), write));
@@ -119,7 +120,7 @@ public final class RetryWithoutWatch {
             .anyMatch(
                 it -> repeats(stale.write(), it, key) && !StaleWrite.areApart(stale.write(), it))
         && (stale.read().sentAt() - aborted.endedAt() >= 0
-            || aborted.queued().stream().anyMatch(stale.write()::hasArgumentsOf)
+            || ProvokedLoops.isSureRepeatOf(aborted, stale.write())
             || (rival.wasQueued()
                 && rival.guard() == Guard.NONE
                 && stale.rivalReadItToo(review, key)));

@@ -4,9 +4,12 @@ import io.nilwatch.command.Change;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyPart;
 import io.nilwatch.command.Kind;
+import io.nilwatch.history.Attempt;
+import io.nilwatch.history.Attempt.Ending;
 import io.nilwatch.history.Details;
 import io.nilwatch.history.Operation;
 import io.nilwatch.history.Operation.Guard;
+import io.nilwatch.note.Sameness;
 import io.nilwatch.rules.Finding.Step;
 import java.util.Collections;
 import java.util.List;
@@ -20,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * the first then wrote the same part of the key, although no connection had read it again.
  *
  * @param known whether an agent shows that the read and the write are one caller's, on whichever
- *     connections. Then only that caller's reads count as reading it again.
+ *     connections. Then only that caller's reads count as reading it again. See {@link #isOneWork}.
  */
 record StaleWrite(Operation read, Operation overwritten, Operation write, boolean known) {
   /** After one of these the earlier write still counts. */
@@ -77,12 +80,6 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
   /** Whether a connection's earlier reads of the key have served their purpose with this. */
   static boolean usesReads(Operation own) {
     return !own.written().isEmpty() && own.command().part() != KeyPart.EXPIRY;
-  }
-
-  /** Null unless an agent shows it. */
-  static @Nullable StaleWrite findKnown(Review review, Operation write, Key key) {
-    StaleWrite stale = write.note().caller() == null ? null : find(review, write, key);
-    return stale != null && stale.known ? stale : null;
   }
 
   /** For a connection that has one caller at a time. */
@@ -231,6 +228,33 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
   private static @Nullable Set<Key> fieldsOf(Operation operation) {
     Details details = operation.details();
     return operation.isProvoked() ? Set.of() : details == null ? null : details.fields();
+  }
+
+  /**
+   * Whether an agent shows that the write was made for the same work as the read. With no trace, a
+   * thread may have read for one job and written for the next, from one function. Then it takes a
+   * watch, which its caller has not itself finished with.
+   */
+  boolean isOneWork(Review review, Key key) {
+    if (!known || Callers.compare(read, write) == Sameness.SAME) {
+      return known;
+    }
+    Attempt ended =
+        review
+            .earlierOn(key)
+            .filter(
+                it -> it.watches().anyMatch(own -> own.names(key) && Callers.areOne(own, write)))
+            .findFirst()
+            .orElse(null);
+    if (ended == null) {
+      return LostWatch.ownWatchOf(review, this, key) != null;
+    }
+    boolean shared =
+        ended.before().stream().anyMatch(it -> it.note().isOfOtherCaller(write.note()));
+    boolean onlyRead = ended.queued().contains(read) && ended.writes().findAny().isEmpty();
+    return shared
+        || onlyRead
+        || (ended.ending() == Ending.NIL && ProvokedLoops.isSureRepeatOf(ended, write));
   }
 
   /** Whether the overwritten write followed a read, on its own connection, of the same version. */

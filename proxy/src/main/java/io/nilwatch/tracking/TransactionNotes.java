@@ -2,6 +2,7 @@ package io.nilwatch.tracking;
 
 import io.nilwatch.command.Request;
 import io.nilwatch.note.Note;
+import io.nilwatch.note.Sameness;
 import io.nilwatch.note.Site;
 import io.nilwatch.session.Session;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +12,6 @@ public final class TransactionNotes {
   private final Session session;
   private Note openWatch = Note.NONE;
   private Note watch = Note.NONE;
-  private Note multi = Note.NONE;
   private @Nullable Site firstQueued;
 
   public TransactionNotes(Session session) {
@@ -27,25 +27,20 @@ public final class TransactionNotes {
   }
 
   /** The notes are kept past the transaction's end, as its writes are seen only then. */
-  public void onMulti(Note note) {
-    multi = note;
+  public void onMulti() {
     watch = openWatch;
     firstQueued = null;
   }
 
   public void onQueued(Note note) {
-    if (firstQueued == null && isOneWork(note, multi)) {
+    if (firstQueued == null && mayShareSite(note, session.noteOfMulti())) {
       firstQueued = note.site();
     }
   }
 
-  public Note multi() {
-    return multi;
-  }
-
   /** The transaction's own line, whoever watched. */
   public @Nullable Site site() {
-    Site opening = lentTo(multi);
+    Site opening = lentTo(session.noteOfMulti());
     return opening == null ? firstQueued : opening;
   }
 
@@ -56,15 +51,17 @@ public final class TransactionNotes {
   }
 
   private @Nullable Site lentTo(Note note) {
-    if (multi.site() != null && isOneWork(note, multi)) {
+    Note multi = session.noteOfMulti();
+    if (multi.site() != null && mayShareSite(note, multi)) {
       return multi.site();
     }
-    return isOneWork(note, watch) ? watch.site() : null;
+    return mayShareSite(note, watch) ? watch.site() : null;
   }
 
-  private static boolean isOneWork(Note one, Note other) {
+  private static boolean mayShareSite(Note one, Note other) {
     boolean untraced = one.trace() == null && other.trace() == null;
     return one.lease() == other.lease()
-        && (untraced ? one.lease() != 0 || one.isOfSameCaller(other) : one.isOfSameTrace(other));
+        && (one.compareRequest(other) == Sameness.SAME
+            || (untraced && (one.lease() != 0 || one.isOfSameCaller(other))));
   }
 }

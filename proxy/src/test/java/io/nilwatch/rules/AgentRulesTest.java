@@ -23,6 +23,12 @@ class AgentRulesTest {
         A[c1 l1 add:1] WATCH a; A[c2 l2] GET b; A drops
       nobody borrows it again | lingering-watch a
         A[c1 l1 add:1] WATCH a; A[l2]; A drops
+      an UNWATCH behind a transaction is not the pool's | lingering-watch a
+        A[c1 l1 add:1] WATCH b; A[c1 l1] TX SET b 1; A[c1 l1] UNWATCH; A[c1 l2 add:1] WATCH a; A[l3]; A drops
+      only some borrowers begin with UNWATCH | lingering-watch a
+        A[c1 l1] UNWATCH; A[c1 l1 add:1] WATCH a; A[l2]; ~; A[c2 l2] TX SET b 1
+      a retry with no trace repeats its values | retry-without-watch k
+        A[c1 f:1] WATCH k, GET k; B SET k 5; A[c1 f:2] TX SET k 1 = nil; C[c1 f:2] TX SET k 1
       it lingers first | lingering-watch a
         A[c1 l1 add:1] WATCH a; ~; A[c2 l2] TX SET b 1
       two leak in a row | lingering-watch a, lingering-watch b
@@ -34,17 +40,17 @@ class AgentRulesTest {
       a MULTI is handed over | abandoned-multi a
         A[c1 l1 add:1] MULTI, SET a 1; A[c2 l2] GET b; A drops
       MULTI is taken for a lock | missing-watch k
-        X SET k 0; A[c1 add:1] GET k; B[c2 add:1] GET k; A[c1 add:2] TX SET k 1; B[c2 add:2] TX SET k 1
+        X SET k 0; A[c1 t1 add:1] GET k; B[c2 t2 add:1] GET k; A[c1 t1 add:2] TX SET k 1; B[c2 t2 add:2] TX SET k 1
       two requests share one connection | missing-watch k
         X SET k 0; A[c1 t1 f:1] GET k; A[c2 t2] GET k; A[c2 t2] SET k 1; A[c3 t3] GET k; A[c1 t1 g:2] SET k 1
       each command borrows another connection | missing-watch k
-        X SET k 0; A[c1 l1 load:1<add:7] GET k; C INCR k; B[c1 l1 save:2<add:8] SET k 1
+        X SET k 0; A[c1 l1 t1 load:1<add:7] GET k; C INCR k; B[c1 l1 t1 save:2<add:8] SET k 1
       the watch is ended before the write | lost-watch k
         X SET k 0; A[c1 t1] WATCH k, GET k, UNWATCH; B SET k 5; A[c1 t1] SET k 1
       the guard is on another key | missing-watch b
         X SET b 0; A[c1 t1] WATCH a, GET a, GET b; B SET b 5; A[c1 t1] TX SET a 1, SET b 1
       a field is read and written back | missing-watch h
-        X HSET h n 0; A[c1 f:1] HGET h n; B HINCRBY h n 1; A[c1 f:2] HSET h n 1 at 9
+        X HSET h n 0; A[c1 t1 f:1] HGET h n; B HINCRBY h n 1; A[c1 t1 f:2] HSET h n 1 at 9
       another caller's UNWATCH ends the watch (Agenda) | lost-watch j
         X SET j 0; A[c1 f:1] WATCH i; A[c2 f:1] WATCH j; A[c1 f:4] UNWATCH; A[c2 f:2] GET j; B SET j 5; A[c2 f:3] TX SET j 1
       another caller's watch aborts, and is no leak | lost-watch j
@@ -88,7 +94,25 @@ class AgentRulesTest {
       one caller reads, and another on its connection watches |
         A[c1 f:1] GET k; A[c2 f:2] WATCH k; A[c2 f:3] TX SET k 1
       a map's put returns the old value (Spring Data Redis) | missing-watch m?
-        X HSET m f 0; A[c1 f:1] HGET m f; B[c2 f:1] HGET m f, HSET m f a; A[c1 f:1] HSET m f b
+        X HSET m f 0; A[c1 t1 f:1] HGET m f; B[c2 t2 f:1] HGET m f, HSET m f a; A[c1 t1 f:1] HSET m f b
+      a dispatcher reads for one job and writes for the next | missing-watch k?
+        X SET k 0; A[c1 view:1<run:7] GET k; B SET k 1; A[c1 put:2<run:8] SET k 2
+      in its own function, on one lease | missing-watch k?
+        X SET k 0; A[c1 l1 run:1] GET k; B SET k 1; A[c1 l1 run:2] TX SET k 2
+      its first job watches and finds nothing to do | lost-watch k?
+        X SET k 0; A[c1 cas:1<run:7] WATCH k, GET k, UNWATCH; B SET k 1; A[c1 put:2<run:8] SET k 2
+      or commits other keys | lost-watch k?
+        X SET k 0; A[c1 copy:1<run:7] WATCH k, GET k; A[c1 copy:2<run:7] TX SET j 0; B SET k 1; A[c1 put:2<run:8] TX SET k 2
+      or closes its connection | lost-watch k?
+        X SET k 0; A[c1 cas:1<run:7] WATCH k, GET k; A drops; B SET k 1; C[c1 put:2<run:8] TX SET k 2
+      or loses and gives up | retry-without-watch k?
+        X SET k 0; A[c1 cas:1<run:7] WATCH k, GET k; B SET k 1; A[c1 cas:2<run:7] TX SET k 5 = nil; A[c1 put:2<run:8] TX SET k 2
+      a pool that clears what it lends has an idle connection | lingering-watch a?
+        A[c1 l1] UNWATCH; A[c1 l1 add:1] WATCH a; A[l2]; ~; A[c2 l2] UNWATCH; A[c2 l2] TX SET b 1
+      or closes it | lingering-watch a?
+        A[c1 l1] RESET; A[c1 l1 add:1] WATCH a; A[l2]; A drops
+      a pool ends a MULTI too, to be safe |
+        A[c1 l1 add:1] WATCH a; A[c2 l2] DISCARD, UNWATCH; A[c2 l2] TX SET b 1
       a thread that is not known to do one piece of work | missing-watch k?
         X SET k 0; A[c1 view:1] GET k; B GET k, SET k 1; A[c1 put:2] SET k 2
       """;

@@ -103,7 +103,7 @@ class BrokenProgramsTest {
         A SELECT 14, GET k; B WATCH k; B TX SET k 1 = commit; A WATCH j; B GET j; A TX SET j 1
       SELECT comes after WATCH | wrong-key k?
         A WATCH k, SELECT 1, GET k; A TX SET k 1 = commit
-      the writes run before MULTI (rq) | broken-multi c
+      the writes run before MULTI (rq) | broken-multi c?
         A WATCH t, HGET t f, SADD c 1, HSET u f v, MULTI, EXEC = *0
       MULTI is forgotten | broken-multi u
         A WATCH t, GET t, SET u 1, EXEC = error

@@ -156,6 +156,8 @@ class CorrectProgramsTest {
         B ZADD jobs 1 a 2 b; A WATCH jobs, ZRANGE jobs 0 0; B ZADD jobs 3 c; A TX ZREM jobs a = nil; A ZCARD jobs; A TX ZREM jobs b
       a default that is set after a nil | retry-without-watch k?
         A WATCH k, GET k; B SET k 1; A TX SET k 2 = nil; A GET k; A TX SET k 2 NX
+      a read-only attempt that notes who read, and when | broken-multi reader?
+        A WATCH k, GET k, SET reader a, SET read-at 9, MULTI, EXEC = *0
       a read-only attempt under a mutex | broken-multi mutex?
         A WATCH k, SET mutex a NX, GET k, RPUSH trace x, DEL mutex, MULTI, EXEC = *0
       a child that is written while its parent stays unchanged | wrong-key ship:order:*?

@@ -39,6 +39,16 @@ class ProvokeTest {
         X SET k a; A[c1 f:1<test:8] WATCH k, GET k; A[c1 f:2<test:8] TX SET k b = nil; A[c1 test:9] SET k a
       or had looked at it before | GAVE_UP
         X SET k a; A[c1 test:7] GET k; A[c1 f:1] WATCH k, GET k; A[c1 f:2] TX SET k b = nil; A[c1 test:9] SET k c
+      it gives up, and another thread borrows the connection | GAVE_UP
+        A[c1 l1 f:1] WATCH k, GET k; A[c1 l1 f:2] TX SET k b = nil; A[c2 l2 f:1] WATCH k, GET k; A[c2 l2 f:2] TX SET k c = commit
+      it gives up, and is called from elsewhere to write with no guard | GAVE_UP, retry-without-watch k?
+        A[c1 f:1<test:8] WATCH k, GET k; A[c1 f:2<test:8] TX SET k b = nil; A[c1 f:2<test:9] TX SET k b
+      or from the same line, with other values | UNGUARDED, retry-without-watch k?
+        A[c1 f:1<test:8] WATCH k, GET k; A[c1 f:2<test:8] TX SET k b = nil; A[c1 f:2<test:8] TX SET k c
+      or for a write that needs no read | RETRIED, read-before-watch k?
+        A[c1 f:1<test:8] WATCH k, GET k; A[c1 f:2<test:8] TX SET k b = nil; A[c1 f:1<test:8] WATCH k; A[c1 f:2<test:8] TX SET k c
+      a test looks at the key, and makes two calls | GAVE_UP, read-before-watch k?
+        X SET k a; A[c1 test:7] GET k; A[c1 f:1<test:8] WATCH k; A[c1 f:2<test:8] TX SET k b = nil; A[c1 f:1<test:9] WATCH k; A[c1 f:2<test:9] TX SET k c
       the retry has no new WATCH | UNGUARDED, retry-without-watch k
         A WATCH k, GET k; A TX SET k b = nil; A TX SET k b = commit
       and reads again | UNGUARDED, retry-without-watch k
@@ -48,13 +58,17 @@ class ProvokeTest {
       and has no MULTI | UNGUARDED, missing-watch k
         X SET k a; A WATCH k, GET k; A TX SET k b = nil; A SET k b
       the retry keeps its old read | RETRIED, read-before-watch k
-        A WATCH k, GET k; A TX SET k b = nil; A WATCH k; A TX SET k c = commit
+        A WATCH k, GET k; A TX SET k b = nil; A WATCH k; A TX SET k b = commit
+      and stamps the time, in one request | RETRIED, read-before-watch k
+        A[c1 t1 f:1] WATCH k, GET k; A[c1 t1 f:2] TX SET k b1 = nil; A[c1 t1 f:1] WATCH k; A[c1 t1 f:2] TX SET k b2 = commit
       of the stock that it takes from | RETRIED, read-before-watch n
         X SET n 1; A WATCH n, GET n; A TX DECR n = nil; A WATCH n; A TX DECR n = commit
       or of its lock | RETRIED, read-before-watch lock
         A WATCH lock, GET lock; A TX SET k b = nil; A WATCH lock; A TX SET k b = commit
       the read is ahead of the loop | RETRIED, read-before-watch k
         X SET k a; A GET k, WATCH k; A TX SET k b = nil; A WATCH k; A TX SET k b = commit
+      and the loop stamps the time | RETRIED, read-before-watch k
+        X SET k a; A[c1 f:1] GET k; A[c1 f:2] WATCH k; A[c1 f:3] TX SET k b1 = nil; A[c1 f:2] WATCH k; A[c1 f:3] TX SET k b2 = commit
       two callers share a connection (ratelimiter) | GAVE_UP, lost-watch k
         A[c1 f:1] WATCH k; A[c2 f:1] WATCH k; A[c1 f:2] GET k; A[c2 f:2] GET k; A[c1 f:3] TX SET k b = nil; A[c2 f:3] TX SET k b
       the nil path leaks | LEFT_OPEN, lingering-watch k
