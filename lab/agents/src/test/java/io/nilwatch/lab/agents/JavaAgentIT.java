@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.nilwatch.lab.agents.program.Isolated;
 import io.nilwatch.lab.agents.program.Jedis3;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -26,6 +27,15 @@ class JavaAgentIT extends AgentTest {
       assertThat(jar.stream().map(JarEntry::getName).filter(name -> name.endsWith(".class")))
           .isNotEmpty()
           .allMatch(name -> name.startsWith("io/nilwatch/agent/"));
+    }
+  }
+
+  @Test
+  void theJarHasTheLicenceOfAsm() throws IOException {
+    try (JarFile jar = new JarFile(JavaProgram.AGENT)) {
+      assertThat(jar.getInputStream(jar.getEntry("META-INF/LICENSE-ASM.txt")))
+          .asString(StandardCharsets.UTF_8)
+          .contains("INRIA, France Telecom", "in binary form", "POSSIBILITY OF SUCH DAMAGE");
     }
   }
 
