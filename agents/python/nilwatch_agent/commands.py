@@ -32,7 +32,8 @@ BLOCKING = frozenset(b"BLMOVE BLMPOP BLPOP BRPOP BRPOPLPUSH BZMPOP BZPOPMAX BZPO
 # The index of the chunk that a command starts in, where in it, and its first words.
 Command = Tuple[int, int, List[bytes]]
 
-_HEAD = 256
+# How much of a command is searched for its first words.
+HEAD = 256
 _ARRAY, _STRING = b"*$"
 
 
@@ -40,8 +41,10 @@ def find(chunks: Sequence[bytes]) -> list[Command]:
     """Empty unless they are whole commands, cut into chunks only at values, as redis-py's packers do it."""
     try:
         first = chunks[0]
+        if type(first) is not bytes:
+            return []
         if len(chunks) == 1 and first[0] == _ARRAY and first.find(b"\r\n*") < 0:
-            words = first[:_HEAD].split(b"\r\n")[2::2]
+            words = first[:HEAD].split(b"\r\n")[2::2]
             return [(0, 0, words)] if words else []
         return _walk(chunks)
     except (AttributeError, LookupError, TypeError, ValueError):
@@ -62,7 +65,7 @@ def _walk(chunks: Sequence[bytes]) -> list[Command]:
                 words_left -= 1
                 at = end + number + 4
             else:
-                words = chunk[at : at + _HEAD].split(b"\r\n", 2 * number + 1)[2::2]
+                words = bytes(chunk[at : at + HEAD]).split(b"\r\n", 2 * number + 1)[2::2]
                 if not words:
                     return []
                 commands.append((index, at, words))

@@ -53,15 +53,27 @@ def _wrap(owner: type, name: str, hook: Callable[[Method], Method]) -> None:
     original = getattr(owner, name)
     if getattr(original, "nilwatch_hook", None) is None:
         hooked = wraps(original)(hook(original))
+        if not _takes_all(hooked, original):
+            raise TypeError(f"{owner.__name__}.{name} has more parameters")
         vars(hooked)["nilwatch_hook"] = True
         setattr(owner, name, hooked)
 
 
+def _takes_all(hook: Method, original: Method) -> bool:
+    ours, theirs = hook.__code__, getattr(original, "__code__", hook.__code__)
+    return "kwargs" in ours.co_varnames or theirs.co_argcount + theirs.co_kwonlyargcount <= ours.co_argcount
+
+
 def _sender(connection: Any) -> Sender:
-    """With client-side caching, a pool holds a proxy of the connection."""
-    state = vars(vars(connection).get("_conn", connection))
-    sender: Sender = state.get("_nilwatch") or state.setdefault("_nilwatch", Sender())
+    sender = getattr(connection, "_nilwatch", None)
+    if not isinstance(sender, Sender):
+        sender = connection._nilwatch = _sender(connection._conn) if _is_proxy(connection) else Sender()
     return sender
+
+
+def _is_proxy(pooled: object) -> bool:
+    """With client-side caching, a pool holds a proxy of the connection."""
+    return isinstance(pooled, getattr(sys.modules["redis.connection"], "CacheProxyConnection", ()))
 
 
 def _is_real(socket: object) -> bool:
@@ -108,38 +120,25 @@ def _on_connect_async(original: Method) -> Method:
     return on_connect
 
 
-def _annotate(connection: Any, socket_name: str, chunks: Sequence[bytes]) -> Sequence[bytes]:
-    try:
-        sender: Sender | None = getattr(connection, "_nilwatch", None)
-        if sender is not None and sender.socket is getattr(connection, socket_name) and not faults.stopped:
-            return sender.annotate(chunks)
-    except Exception as fault:
-        faults.stop(fault)
-    return chunks
-
-
-def _needs_answer(connection: Any, socket_name: str, chunks: Sequence[bytes]) -> bool:
-    sender: Sender | None = getattr(connection, "_nilwatch", None)
-    if sender is None or sender.probe.sent or sender.probe.over or faults.stopped:
-        return False
-    return sender.socket is getattr(connection, socket_name, None) and sender.needs_answer_before(chunks)
-
-
 def _send(original: Method) -> Method:
     refusal = sys.modules["redis"].ResponseError
 
-    def when_written(connection: Any, chunks: Sequence[bytes]) -> Iterator[bytes]:
+    def when_written(connection: Any, chunks: Any) -> Iterator[Any]:
         # This runs after redis-py has connected and checked the socket's health, either of which may replace it.
-        yield from _annotate(connection, "_sock", chunks)
-
-    def send_packed_command(connection: Any, command: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(chunks, str):
+            chunks = [chunks]
         sender = getattr(connection, "_nilwatch", None)
-        if sender is not None and not sender.probe.sent and _needs_answer(connection, "_sock", command):
-            connection.send_command("PING", check_health=False)
-            with suppress(refusal):
-                connection.read_response()
-        chunks = [command] if isinstance(command, str) else command
-        return original(connection, when_written(connection, chunks), *args, **kwargs)
+        if sender is not None and sender.socket is connection._sock:
+            if not sender.probe.sent and sender.needs_answer_before(chunks):
+                connection.send_command("PING", check_health=False)
+                with suppress(refusal):
+                    connection.read_response()
+            chunks = sender.annotate(chunks)
+        yield from chunks
+
+    # This and release have the parameters of redis-py's interfaces, since passing on *args would double their cost.
+    def send_packed_command(connection: Any, command: Any, check_health: bool = True) -> Any:
+        return original(connection, when_written(connection, command), check_health)
 
     return send_packed_command
 
@@ -151,13 +150,18 @@ def _send_async(original: Method) -> Method:
         # redis-py may write from a task of its own, so what may replace the socket is done first, in the caller's.
         if check_health and connection.health_check_interval and connection.is_connected:
             await connection.check_health()
-        if _needs_answer(connection, "_reader", command):
-            await connection.send_command("PING", check_health=False)
-            with suppress(refusal):
-                await connection.read_response()
         while not connection.is_connected:
             await original(connection, [], check_health, **kwargs)
-        return await original(connection, _annotate(connection, "_reader", command), False, **kwargs)
+        sender = getattr(connection, "_nilwatch", None)
+        if sender is not None and sender.socket is connection._reader:
+            if not sender.probe.sent and sender.needs_answer_before(command):
+                await connection.send_command("PING", check_health=False)
+                with suppress(refusal):
+                    await connection.read_response()
+                # Another task may have disconnected it meanwhile.
+                return await send_packed_command(connection, command, False, **kwargs)
+            command = sender.annotate(command)
+        return await original(connection, command, False, **kwargs)
 
     return send_packed_command
 
@@ -165,7 +169,8 @@ def _send_async(original: Method) -> Method:
 def _lend(original: Method) -> Method:
     def lend(*args: Any, **kwargs: Any) -> Any:
         connection = original(*args, **kwargs)
-        if hasattr(connection, "__dict__"):
+        # A pool may be given any class, even one that takes no attribute.
+        with suppress(AttributeError):
             _sender(connection).lease += 1
         return connection
 
@@ -192,9 +197,9 @@ def _acquire(original: Method) -> Method:
 
 
 def _release(original: Method) -> Method:
-    def release(pool: Any, connection: Any, *args: Any, **kwargs: Any) -> Any:
+    def release(pool: Any, connection: Any) -> Any:
         _end_lease(connection)
-        return original(pool, connection, *args, **kwargs)
+        return original(pool, connection)
 
     return release
 
@@ -207,15 +212,13 @@ def _release_async(original: Method) -> Method:
     return release
 
 
-def _end_lease(pooled: Any) -> None:
+def _end_lease(connection: Any) -> None:
     try:
-        connection = getattr(pooled, "_conn", pooled)
         sender = getattr(connection, "_nilwatch", None)
-        if not isinstance(sender, Sender):
-            return
-        sender.lease += 1
-        if sender.window.watching and not faults.stopped:
-            _tell_of_leak(connection, sender)
+        if type(sender) is Sender:
+            sender.lease += 1
+            if sender.window.watching and not faults.stopped:
+                _tell_of_leak(connection._conn if _is_proxy(connection) else connection, sender)
     except Exception as fault:
         faults.stop(fault)
 

@@ -134,6 +134,7 @@ def values():
         for value in samples[:3]:
             client.set(value, value)
             assert client.get(value) == value
+        assert client.pipeline(transaction=False).get("absent").set("a", 1).execute() == [None, True]
         pipe = connect(**options).pipeline()
         for value in samples:
             pipe.set(value, value).get(value)
@@ -141,10 +142,29 @@ def values():
 
 
 def blocking():
+    pool = redis.ConnectionPool.from_url(URL)
+    first, again = pool.make_connection(), pool.make_connection()
+    first.connect()
+    again.send_command("PING")
+    again.disconnect()
+    for connection in (first, again):
+        connection.send_command("BRPOP", "queue", 0)
+    assert not select.select([first._sock, again._sock], [], [], 0.2)[0]
+
+
+def customized():
+    class Custom(redis.Connection):
+        def __init__(self, **options):
+            super().__init__(**options)
+            self._conn = None
+
+    client = connect(connection_class=Custom)
+    client.set("subclass", 1)
+
     connection = redis.ConnectionPool.from_url(URL).make_connection()
     connection.connect()
-    connection.send_command("BRPOP", "queue", 0)
-    assert not select.select([connection._sock], [], [], 0.2)[0]
+    connection.send_packed_command([bytearray(b"*2\r\n$3\r\nGET\r\n$8\r\nsubclass\r\n")])
+    assert connection.read_response() == b"1"
 
 
 def cached():

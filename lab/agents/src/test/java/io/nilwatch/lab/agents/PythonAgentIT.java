@@ -82,6 +82,13 @@ class PythonAgentIT extends AgentTest {
   }
 
   @Test
+  void anApplicationsOwnConnectionClassAndPackingAreNoFault() {
+    assertThat(run(DEBIAN, "customized")).isEmpty();
+
+    assertThat(noteOf("SET subclass")).containsKeys("caller", "lease");
+  }
+
+  @Test
   void aConnectionWithACacheHasLeases() {
     assumeTrue(PythonProgram.all().anyMatch(NEWEST::equals));
     assertThat(run(NEWEST, "cached")).isEmpty();
@@ -141,6 +148,24 @@ class PythonAgentIT extends AgentTest {
         .singleElement()
         .asString()
         .startsWith("nilwatch-agent leaves this version of redis-py alone (3.5.3)");
+  }
+
+  @Test
+  void aMethodWithMoreParametersThanItsHookIsLeftAlone() throws IOException {
+    Path redis = Files.createDirectory(directory.resolve("redis"));
+    Files.writeString(
+        redis.resolve("connection.py"),
+        "class Connection:\n  def send_packed_command(self, command, check, more): print(more)");
+    Files.writeString(
+        redis.resolve("__init__.py"),
+        "from .connection import *\n__version__ = '8.9'\nResponseError = Exception");
+
+    assertThat(
+            withAgentBefore(
+                    directory, "import redis; redis.Connection().send_packed_command(1,2,3)")
+                .lines())
+        .contains("3")
+        .anyMatch(line -> line.contains("send_packed_command has more parameters"));
   }
 
   @Test
