@@ -1,5 +1,6 @@
 "use strict";
 
+const { isBoundary } = require("./verbs");
 const { Window } = require("./window");
 
 /** @import { Probe } from "./probe" */
@@ -37,6 +38,14 @@ class Connection {
   /** Whether a proxy may come to read a note. */
   mayBeHeard() {
     return this.#probe?.state !== "declined";
+  }
+
+  /**
+   * Whether `before` has any use for it. A plain read mostly has nothing to say.
+   * @param {Note} note
+   */
+  needs(note) {
+    return note.noted || isBoundary(note.verb) || !this.#introduced;
   }
 
   /**

@@ -15,6 +15,8 @@ class Probe {
 
   /** @type {"unsent" | "sent" | "accepted" | "declined"} */
   state = "unsent";
+  /** Whether the client has had bytes after the reply, so that the agent need read no more. */
+  over = false;
   #reply = "";
   #linesLeft = 0;
   #heldError = "";
@@ -37,6 +39,7 @@ class Probe {
       this.state = "declined";
     }
     this.#heldError = "";
+    this.over = true;
     return bytes;
   }
 

@@ -14,6 +14,7 @@ const { Window } = require("./window");
  * @typedef {object} Note
  * @property {Sender} sender
  * @property {import("./verbs").Verb} verb
+ * @property {boolean} noted whether the fields below were looked for
  * @property {string | undefined} site
  * @property {string | undefined} trace
  * @property {import("./callers").Turn | undefined} turn
@@ -78,6 +79,7 @@ class Sender {
     const note = {
       sender: this,
       verb,
+      noted: false,
       site: undefined,
       trace: undefined,
       turn: undefined,
@@ -97,6 +99,7 @@ class Sender {
     const guarded = isGuarded(shape);
     if (NOTE_ALL || inWindow || guarded || writes) {
       const rank = queued ? RANKS.inTransaction : RANKS[guarded && writes ? "guardedKey" : "other"];
+      note.noted = true;
       note.site =
         NOTE_ALL || verb === "watch"
           ? currentSite(this.#realm)

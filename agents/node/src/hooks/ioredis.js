@@ -93,8 +93,14 @@ function probeOf(client, socket) {
     probe.state = "declined";
   }
   const emit = socket.emit;
-  socket.emit = (/** @type {[string | symbol, ...unknown[]]} */ ...args) =>
-    emitFiltered(probe, emit, socket, args);
+  const filtered = (/** @type {[string | symbol, ...unknown[]]} */ ...args) => {
+    // Something else may have wrapped it since.
+    if (probe.over && socket.emit === filtered) {
+      socket.emit = emit;
+    }
+    return emitFiltered(probe, emit, socket, args);
+  };
+  socket.emit = filtered;
   return probe;
 }
 

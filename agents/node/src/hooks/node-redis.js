@@ -81,6 +81,9 @@ const describe = guarded(
     const connection = connectionOf(queue);
     const heard = connection.mayBeHeard() || !client.isReady;
     const note = senderOf(client, realm).describe(`${args[0]}`, args, 1, heard, options?.chainId);
+    if (!connection.needs(note)) {
+      return args;
+    }
     if (note.verb === "watch") {
       CONNECTIONS.set(client, connection);
       connection.refusesCutWindow = () => client.isWatching;
@@ -251,7 +254,7 @@ function hookNodeRedis(loaded, realm) {
           draining = undefined;
           if (probe && connection && !connection.isOn(probe)) {
             connection.write = (bytes) => {
-              if (PROBES.get(this) === probe) {
+              if (connection.isOn(PROBES.get(this))) {
                 original.call(this, [[bytes]]);
               }
             };
@@ -284,7 +287,9 @@ function hookNodeRedis(loaded, realm) {
             PROBES.set(this, new Probe());
           }
           const probe = PROBES.get(this);
-          return probe ? emitFiltered(probe, original, this, args) : original.apply(this, args);
+          return probe && !probe.over
+            ? emitFiltered(probe, original, this, args)
+            : original.apply(this, args);
         },
     ),
   );

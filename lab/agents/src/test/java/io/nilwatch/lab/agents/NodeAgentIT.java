@@ -83,6 +83,14 @@ class NodeAgentIT extends AgentTest {
   }
 
   @Test
+  void aNoteByItselfNeverComesBeforeTheProbe() {
+    assertThat(new NodeProgram().run("reconnected.js", standIn.url())).isEmpty();
+
+    assertThat(standIn.last("GET").socket()).isEqualTo(1);
+    assertThat(standIn.leases).containsOnlyKeys(0);
+  }
+
+  @Test
   void installedAndLoadedTwiceItNamesNoCallerByDefaultAndStopsWhenAHookFails(@TempDir Path home) {
     NodeProgram twice = new NodeProgram().with("NILWATCH_NOTES", "");
     twice.with(
