@@ -1,7 +1,6 @@
 package io.nilwatch.app;
 
 import io.nilwatch.admin.ProxyStatus;
-import io.nilwatch.rules.Severity;
 import io.nilwatch.telemetry.Summary;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -11,8 +10,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** {@code nilwatch check}: runs a command through a proxy of its own, and judges the findings. */
@@ -29,9 +26,6 @@ final class Check {
   private static final int PINGS = 20;
   private static final long PING_PAUSE_MILLIS = 100;
   private static final long POLL_MILLIS = 20;
-
-  private static final Pattern TEXT_LINE =
-      Pattern.compile("[\\w:.-]+ ([A-Z]+) (\\S*)( \\(possible\\))?");
 
   private final TestCommand command;
   private final Map<String, String> variables;
@@ -76,7 +70,7 @@ final class Check {
   int run() throws IOException, InterruptedException {
     // Now, so that a bad path costs no test run, and no earlier log passes for this one.
     writeSarif(null);
-    Nilwatch nilwatch = new Nilwatch(raw, variables, this::log);
+    Nilwatch nilwatch = new Nilwatch(raw, options, variables, err::println);
     int status;
     try (nilwatch) {
       ProxyStatus running = nilwatch.status();
@@ -163,20 +157,6 @@ final class Check {
     long deadline = System.nanoTime() + patience.toNanos();
     while (!done.getAsBoolean() && System.nanoTime() - deadline < 0) {
       Thread.sleep(POLL_MILLIS);
-    }
-  }
-
-  /** A mistake's line lands beside the output of the test that made it; lesser findings wait. */
-  private void log(String line) {
-    Matcher text = TEXT_LINE.matcher(line);
-    String level = text.lookingAt() ? text.group(1) : "";
-    boolean lesser =
-        level.equals("INFO")
-            || (!level.isEmpty()
-                && Severity.of(text.group(2), text.group(3) != null) != Severity.MISTAKE);
-    // The extension would take any line for a part of its test's report.
-    if (options.forJunit ? level.equals("ERROR") : !lesser) {
-      err.println(line);
     }
   }
 

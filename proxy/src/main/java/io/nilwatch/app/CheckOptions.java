@@ -1,5 +1,6 @@
 package io.nilwatch.app;
 
+import io.nilwatch.telemetry.LogScope;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +15,7 @@ final class CheckOptions {
       description = "A rule, mistakes (the default), all or none.")
   List<String> failOn = new ArrayList<>();
 
-  @Option(names = Flags.PROVOKE, description = "Give each kind of loop one nil, to test its retry.")
+  @Option(names = "--provoke", description = "Give each kind of loop one nil, to test its retry.")
   boolean provoke;
 
   @Option(names = "--no-agents", description = "Load no agent into the command.")
@@ -29,4 +30,12 @@ final class CheckOptions {
   /** In place of a command, the JUnit extension says when its tests begin and end. */
   @Option(names = Flags.FOR_JUNIT, hidden = true)
   boolean forJunit;
+
+  /**
+   * A mistake's line lands beside the output of the test that made it, and lesser findings wait.
+   * The extension would take any line for a part of its test's report.
+   */
+  LogScope logScope() {
+    return forJunit ? LogScope.BUGS : LogScope.URGENT;
+  }
 }

@@ -18,7 +18,6 @@ import picocli.CommandLine.ParseResult;
 
 /** The command line, on which every command has an option for each {@link Setting}. */
 final class Flags {
-  static final String PROVOKE = "--provoke";
   static final String FOR_JUNIT = "--for-junit";
 
   private static final String CONFIG = "--config";
@@ -90,7 +89,7 @@ final class Flags {
     return parser.getParseResult();
   }
 
-  boolean isCheck() {
+  private boolean isCheck() {
     return parsed().hasSubcommand() && parsed().subcommand().commandSpec().name().equals("check");
   }
 
@@ -103,10 +102,6 @@ final class Flags {
       at += withValue.contains(arguments[at]) ? 2 : 1;
     }
     return at < arguments.length && arguments[at].equals("check");
-  }
-
-  boolean provokes() {
-    return isCheck() && parsed().subcommand().hasMatchedOption(PROVOKE);
   }
 
   List<String> testCommand() {

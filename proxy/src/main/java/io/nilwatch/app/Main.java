@@ -90,7 +90,7 @@ public final class Main implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     Nilwatch nilwatch =
-        new Nilwatch(new RawSettings(flags, environment), environment, err::println);
+        new Nilwatch(new RawSettings(flags, environment), null, environment, err::println);
     Runtime.getRuntime().addShutdownHook(new Thread(nilwatch::shutDown, "nilwatch-shutdown"));
     if (nilwatch.awaitFailure()) {
       // A process that stayed would pass its health check and serve nobody. It cannot drain.
@@ -109,7 +109,7 @@ public final class Main implements Callable<Integer> {
   }
 
   private Settings checked(RawSettings raw) {
-    Settings settings = Settings.of(raw);
+    Settings settings = Settings.of(raw, null);
     raw.warnings().forEach(warning -> err.println("nilwatch: " + warning));
     return settings;
   }

@@ -10,6 +10,7 @@ import io.nilwatch.fleet.Fleet;
 import io.nilwatch.server.Proxy;
 import io.nilwatch.server.ProxySettings;
 import io.nilwatch.state.StateDirectory;
+import io.nilwatch.telemetry.LogScope;
 import io.nilwatch.telemetry.ProvokedRecord;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Telemetry;
@@ -48,16 +49,24 @@ public final class Nilwatch implements AutoCloseable {
     T bind() throws IOException;
   }
 
-  Nilwatch(RawSettings raw, Map<String, String> environment, Consumer<String> log)
+  /**
+   * @param check null unless the proxy is a check's
+   */
+  Nilwatch(
+      RawSettings raw,
+      @Nullable CheckOptions check,
+      Map<String, String> environment,
+      Consumer<String> log)
       throws IOException {
-    Settings settings = Settings.of(raw);
+    Settings settings = Settings.of(raw, check);
     ProxySettings relay = settings.proxy();
     Network network = relay.network();
     shutdownTimeout = settings.shutdownTimeout();
     TelemetryStore store =
         new TelemetryStore(
             settings.name(), settings.keyText(), relay.turns().keys(), relay.fleet() != null);
-    telemetry = new Telemetry(store, environment, settings.logFormat(), log);
+    LogScope scope = check == null ? LogScope.ALL : check.logScope();
+    telemetry = new Telemetry(store, environment, settings.logFormat(), scope, log);
     StateDirectory state =
         relay.orphanTimeout().isZero()
             ? null
@@ -127,7 +136,7 @@ public final class Nilwatch implements AutoCloseable {
   public static Nilwatch start(
       Map<String, String> environment, Consumer<String> log, String... flags) throws IOException {
     Map<String, String> variables = exportingOnlyIfAsked(environment);
-    return new Nilwatch(new RawSettings(new Flags(flags), variables), variables, log);
+    return new Nilwatch(new RawSettings(new Flags(flags), variables), null, variables, log);
   }
 
   static Map<String, String> exportingOnlyIfAsked(Map<String, String> environment) {

@@ -18,14 +18,10 @@ final class RawSettings {
 
   private final Map<Setting, List<Value>> values = new EnumMap<>(Setting.class);
   private final List<String> warnings;
-  private final boolean checking;
-  private final boolean provokes;
 
   RawSettings(Flags flags, Map<String, String> environment) {
     Variables variables = new Variables(environment);
     warnings = variables.checkNames();
-    checking = flags.isCheck();
-    provokes = flags.provokes();
     Value file = flags.configFile() != null ? flags.configFile() : variables.configFile();
     if (file != null) {
       values.putAll(new SettingsFile(file).values());
@@ -45,14 +41,6 @@ final class RawSettings {
     return all(setting).stream()
         .filter(value -> setting != Setting.IGNORE || !IgnoredKeys.isForm(value))
         .toList();
-  }
-
-  boolean isForCheck() {
-    return checking;
-  }
-
-  boolean provokes() {
-    return provokes;
   }
 
   List<String> warnings() {

@@ -47,7 +47,7 @@ record Settings(
   private static final int MAX_TRACKING_ENTRIES = 100_000_000;
   private static final int MAX_SIDE_CONNECTIONS = 10_000;
 
-  static Settings of(RawSettings raw) {
+  static Settings of(RawSettings raw, @Nullable CheckOptions check) {
     Map<Rule, Action> actions = actions(raw);
     GuardPolicy guards = guards(raw, actions.getOrDefault(Rule.LINGERING_WATCH, Action.DEFAULT));
     Network network = NetworkSettings.of(raw);
@@ -58,7 +58,7 @@ record Settings(
             network,
             Parse.count(raw.one(Setting.MAX_CONNECTIONS), 1, MAX_CONNECTIONS),
             guards,
-            rules(raw, actions, guards.releaseAfter()),
+            rules(raw, check, actions, guards.releaseAfter()),
             turns(raw, guards),
             new Node.Policy(
                 Parse.count(raw.one(Setting.SIDE_CONNECTIONS), 1, MAX_SIDE_CONNECTIONS),
@@ -90,7 +90,10 @@ record Settings(
   }
 
   private static RulePolicy rules(
-      RawSettings raw, Map<Rule, Action> actions, Duration releaseAfter) {
+      RawSettings raw,
+      @Nullable CheckOptions check,
+      Map<Rule, Action> actions,
+      Duration releaseAfter) {
     Value after = raw.one(Setting.RETRY_STORM_AFTER);
     int limit = Parse.count(raw.one(Setting.RETRY_STORM_LIMIT), 2, MAX_ATTEMPTS);
     Map<Rule, List<Glob>> ignoredKeys =
@@ -104,8 +107,8 @@ record Settings(
         releaseAfter,
         Parse.count(after, 2, MAX_ATTEMPTS),
         limit,
-        raw.isForCheck(),
-        raw.provokes());
+        check != null,
+        check != null && check.provoke);
   }
 
   private static Map<Rule, Action> actions(RawSettings raw) {

@@ -260,7 +260,8 @@ public final class RecentWrites {
             null,
             origins == null ? null : origins.traceparent(slot),
             (flags & WATCHED) != 0,
-            origins == null ? null : origins.site(slot));
+            origins == null ? null : origins.site(slot),
+            Fields.UNKNOWN);
     Peers.Suspect suspect = new Peers.Suspect(writer, changed ? chance : MAYBE * chance);
     return suspect.beats(best) ? suspect : best;
   }

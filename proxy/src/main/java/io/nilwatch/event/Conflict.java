@@ -31,34 +31,4 @@ public record Conflict(
     @Nullable Site leakSite,
     Fields fieldsRead,
     Fields fieldsQueued)
-    implements Event {
-
-  /** Of a transaction that used no field. */
-  public Conflict(
-      LoopAttempt attempt,
-      @Nullable Key key,
-      Certainty certainty,
-      Cause cause,
-      @Nullable Writer writer,
-      boolean lingered,
-      @Nullable Advice advice,
-      @Nullable PeersHeard peersHeard,
-      long keyWatchedAt,
-      @Nullable Site site,
-      @Nullable Site leakSite) {
-    this(
-        attempt,
-        key,
-        certainty,
-        cause,
-        writer,
-        lingered,
-        advice,
-        peersHeard,
-        keyWatchedAt,
-        site,
-        leakSite,
-        Fields.NONE,
-        Fields.NONE);
-  }
-}
+    implements Event {}

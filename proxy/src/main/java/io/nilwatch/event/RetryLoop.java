@@ -23,10 +23,6 @@ public record RetryLoop(
     return parent != null && parent.equals(traceparent);
   }
 
-  public static RetryLoop start(@Nullable String traceparent, long startedAt) {
-    return start(traceparent, startedAt, null);
-  }
-
   public static RetryLoop start(@Nullable String traceparent, long startedAt, @Nullable Site site) {
     return new RetryLoop(STARTED.incrementAndGet(), traceparent, startedAt, site);
   }

@@ -27,30 +27,6 @@ public record Writer(
     @Nullable Site site,
     Fields fields) {
 
-  /** Of unknown fields. */
-  public Writer(
-      Client client,
-      String command,
-      long sentAt,
-      long answeredAt,
-      Certainty certainty,
-      @Nullable SidecarName peer,
-      @Nullable String traceparent,
-      boolean watched,
-      @Nullable Site site) {
-    this(
-        client,
-        command,
-        sentAt,
-        answeredAt,
-        certainty,
-        peer,
-        traceparent,
-        watched,
-        site,
-        Fields.UNKNOWN);
-  }
-
   public Writer at(@Nullable Site line) {
     return new Writer(
         client, command, sentAt, answeredAt, certainty, peer, traceparent, watched, line, fields);

@@ -197,7 +197,8 @@ final class MessageCodec {
               sender,
               Traceparent.isValid(texts.get(3)) ? texts.get(3) : null,
               in.readBoolean(),
-              null);
+              null,
+              Fields.UNKNOWN);
       float likelihood = in.readFloat();
       suspects.put(
           question, new Peers.Suspect(writer, likelihood > 0 ? Math.min(likelihood, 1) : 0));

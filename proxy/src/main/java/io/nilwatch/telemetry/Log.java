@@ -1,5 +1,6 @@
 package io.nilwatch.telemetry;
 
+import io.nilwatch.rules.Severity;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -59,11 +60,13 @@ final class Log {
   private final Map<List<?>, Long> quietUntil = new HashMap<>();
 
   private final LogFormat format;
+  private final LogScope scope;
   private final Consumer<String> sink;
   private final LongSupplier nanoTime;
   private long periodStart;
 
-  Log(LogFormat format, Consumer<String> sink, LongSupplier nanoTime) {
+  Log(LogFormat format, LogScope scope, Consumer<String> sink, LongSupplier nanoTime) {
+    this.scope = scope;
     this.format = format;
     this.sink = sink;
     this.nanoTime = nanoTime;
@@ -128,7 +131,21 @@ final class Log {
     }
   }
 
+  private boolean isInScope(Topic topic, @Nullable Record details) {
+    return switch (scope) {
+      case ALL -> true;
+      case URGENT ->
+          details instanceof FindingRecord finding
+              ? finding.severity() == Severity.MISTAKE
+              : !topic.level.equals("INFO");
+      case BUGS -> topic == Topic.BUG;
+    };
+  }
+
   private void print(Topic topic, String message, @Nullable Record details) {
+    if (!isInScope(topic, details)) {
+      return;
+    }
     String oneLine = UNPRINTABLE.matcher(message).replaceAll("?");
     String time = TIME.format(Instant.now());
     sink.accept(

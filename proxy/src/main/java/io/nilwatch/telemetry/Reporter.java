@@ -1,5 +1,6 @@
 package io.nilwatch.telemetry;
 
+import io.nilwatch.command.Fields;
 import io.nilwatch.event.Cause;
 import io.nilwatch.event.Certainty;
 import io.nilwatch.event.Conflict;
@@ -35,7 +36,7 @@ final class Reporter {
 
   void orphanRefused(Event.OrphanRefused refusal) {
     long now = refusal.time();
-    RetryLoop loop = RetryLoop.start(null, now);
+    RetryLoop loop = RetryLoop.start(null, now, null);
     LoopAttempt attempt =
         new LoopAttempt(
             loop,
@@ -59,7 +60,9 @@ final class Reporter {
             null,
             now,
             null,
-            null);
+            null,
+            Fields.NONE,
+            Fields.NONE);
     record(
         conflict, ConflictKind.of(store.name(), conflict, store.keyText()), ConflictRecord.REFUSED);
     traces.endAt(attempt, "refused");

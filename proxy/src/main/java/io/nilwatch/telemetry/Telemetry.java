@@ -48,11 +48,12 @@ public final class Telemetry implements EventSink, AutoCloseable {
       TelemetryStore store,
       Map<String, String> environment,
       LogFormat logFormat,
+      LogScope logScope,
       Consumer<String> logLines) {
     this.store = store;
     this.metrics = store.metrics;
     this.environment = environment;
-    this.log = new Log(logFormat, logLines, System::nanoTime);
+    this.log = new Log(logFormat, logScope, logLines, System::nanoTime);
     this.turnLog = new TurnLog(log, store.keyText(), System.nanoTime());
     this.worker = new TelemetryThread(QUEUE_BYTES, metrics.eventsDropped, this::tick, this::fault);
   }

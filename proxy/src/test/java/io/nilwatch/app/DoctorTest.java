@@ -276,7 +276,8 @@ class DoctorTest {
     Forwarder silent = standIn();
     silent.stopCarrying();
     RawSettings raw = new RawSettings(new Flags("--upstream", silent.address()), Map.of());
-    Diagnosis diagnosis = new Doctor(Settings.of(raw).proxy(), "", Duration.ofMillis(100)).run();
+    Diagnosis diagnosis =
+        new Doctor(Settings.of(raw, null).proxy(), "", Duration.ofMillis(100)).run();
     assertThat(diagnosis.text()).contains("It does not answer.");
     assertThat(diagnosis.exitStatus()).isEqualTo(3);
   }

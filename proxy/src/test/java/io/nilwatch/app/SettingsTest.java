@@ -237,7 +237,7 @@ class SettingsTest {
   }
 
   private Settings read(String... flags) {
-    return Settings.of(new RawSettings(new Flags(flags), environment));
+    return Settings.of(new RawSettings(new Flags(flags), environment), null);
   }
 
   private String file(String text) throws IOException {

@@ -3,6 +3,7 @@ package io.nilwatch.fleet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.attribution.Peers;
+import io.nilwatch.command.Fields;
 import io.nilwatch.event.Certainty;
 import io.nilwatch.event.SidecarName;
 import io.nilwatch.event.Writer;
@@ -52,7 +53,8 @@ class PeerSitesTest {
               PEER,
               Notes.trace(i + 1),
               false,
-              site.apply(i));
+              site.apply(i),
+              Fields.UNKNOWN);
       suspects.put(i, new Peers.Suspect(writer, 1));
     }
     return MessageCodec.encode(new Message(PEER, "1", 0, 0, new Message.Writers(suspects, true)));

@@ -1,6 +1,7 @@
 package io.nilwatch.telemetry;
 
 import io.nilwatch.Rig;
+import io.nilwatch.command.Fields;
 import io.nilwatch.command.Key;
 import io.nilwatch.event.Advice;
 import io.nilwatch.event.Cause;
@@ -54,7 +55,11 @@ public final class Events {
 
   static Telemetry unstarted(Map<String, String> environment, Consumer<String> log) {
     return new Telemetry(
-        new TelemetryStore(SELF, KEY_TEXT, List.of(), false), environment, LogFormat.TEXT, log);
+        new TelemetryStore(SELF, KEY_TEXT, List.of(), false),
+        environment,
+        LogFormat.TEXT,
+        LogScope.ALL,
+        log);
   }
 
   static TelemetryStore store(LongSupplier epochMillis) {
@@ -62,7 +67,7 @@ public final class Events {
   }
 
   static RetryLoop loop(String traceparent) {
-    return RetryLoop.start(traceparent, System.nanoTime());
+    return RetryLoop.start(traceparent, System.nanoTime(), null);
   }
 
   static LoopAttempt attempt(RetryLoop loop, int number, String key) {
@@ -128,12 +133,23 @@ public final class Events {
         null,
         attempt.watchedAt(),
         null,
-        null);
+        null,
+        Fields.NONE,
+        Fields.NONE);
   }
 
   static Writer writer(Client client, String command, long sentAt) {
     return new Writer(
-        client, command, sentAt, sentAt + MILLI, Certainty.CONFIRMED, null, null, false, null);
+        client,
+        command,
+        sentAt,
+        sentAt + MILLI,
+        Certainty.CONFIRMED,
+        null,
+        null,
+        false,
+        null,
+        Fields.UNKNOWN);
   }
 
   public static Conflict conflict(String key) {
@@ -141,7 +157,7 @@ public final class Events {
   }
 
   public static Conflict conflict(String key, long nanosAgo) {
-    return conflict(attempt(RetryLoop.start(null, System.nanoTime() - nanosAgo), 1, key));
+    return conflict(attempt(RetryLoop.start(null, System.nanoTime() - nanosAgo, null), 1, key));
   }
 
   /** Has so many conflicts recorded, on the key that each one's number gives. */
@@ -180,7 +196,9 @@ public final class Events {
             loop(null), 1, CLIENT, "redis:6379", 0, List.of(Key.utf8(key)), 0, 0, TurnWait.NONE);
     Client client = new Client(0, "127.0.0.1:1", "rq@" + instance, null);
     SidecarName peer = new SidecarName(instance, service);
-    Writer writer = new Writer(client, "SET", 0, 0, Certainty.CONFIRMED, peer, null, false, null);
+    Writer writer =
+        new Writer(
+            client, "SET", 0, 0, Certainty.CONFIRMED, peer, null, false, null, Fields.UNKNOWN);
     return ConflictKind.of(SELF, conflict(attempt, writer, null), KEY_TEXT);
   }
 

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 class LogTest {
   private final List<String> lines = new ArrayList<>();
   private long now;
-  private final Log log = new Log(LogFormat.TEXT, lines::add, () -> now);
+  private final Log log = new Log(LogFormat.TEXT, LogScope.ALL, lines::add, () -> now);
 
   @Test
   void aStormIsCutShortCountedAndHidesNoOtherTopic() {
@@ -26,6 +26,23 @@ class LogTest {
         .extracting(line -> line.substring(line.indexOf(' ') + 1))
         .containsExactly(
             "WARN Redis is away", "INFO suppressed 980 conflict lines", "INFO nil again");
+  }
+
+  @Test
+  void aScopeHoldsInEitherFormat() {
+    for (LogFormat format : LogFormat.values()) {
+      for (LogScope scope : List.of(LogScope.URGENT, LogScope.BUGS)) {
+        lines.clear();
+        Log scoped = new Log(format, scope, lines::add, () -> now);
+        scoped.write(Log.Topic.CONFLICT, () -> "nil");
+        scoped.write(Log.Topic.WARNING, () -> "Redis is away");
+        scoped.bug(new IllegalStateException());
+        assertThat(lines)
+            .hasSize(scope == LogScope.URGENT ? 2 : 1)
+            .noneMatch(it -> it.contains("INFO"));
+        assertThat(lines).last().asString().contains("a fault in nilwatch");
+      }
+    }
   }
 
   @Test

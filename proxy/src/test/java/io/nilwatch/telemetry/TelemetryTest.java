@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import io.nilwatch.command.Fields;
 import io.nilwatch.command.Key;
 import io.nilwatch.event.Advice;
 import io.nilwatch.event.Cause;
@@ -68,7 +69,9 @@ class TelemetryTest {
             null,
             givenUp.watchedAt(),
             null,
-            null));
+            null,
+            Fields.NONE,
+            Fields.NONE));
     telemetry.emit(Events.abandoned(givenUp));
     drain();
 
@@ -118,15 +121,15 @@ class TelemetryTest {
   void pastARateRepeatsAreCountedWithTheirKeyAndShareARecord() {
     int nils = RepeatedConflicts.RECORDS_AT_ONCE + 500;
     long start = System.nanoTime();
-    telemetry.emit(conflict(attempt(RetryLoop.start(null, start), 1, "hot")));
+    telemetry.emit(conflict(attempt(RetryLoop.start(null, start, null), 1, "hot")));
     drain();
     long before = serialOf(telemetry.store().conflicts(1).get(0)) - 1;
     for (int i = 1; i < nils; i++) {
-      telemetry.emit(conflict(attempt(RetryLoop.start(null, start), 1, "hot")));
+      telemetry.emit(conflict(attempt(RetryLoop.start(null, start, null), 1, "hot")));
     }
     String trace = "00-" + "a".repeat(32) + "-" + "b".repeat(16) + "-01";
-    telemetry.emit(conflict(attempt(RetryLoop.start(trace, start), 1, "hot")));
-    telemetry.emit(conflict(attempt(RetryLoop.start(null, start), 1, "rare")));
+    telemetry.emit(conflict(attempt(RetryLoop.start(trace, start, null), 1, "hot")));
+    telemetry.emit(conflict(attempt(RetryLoop.start(null, start, null), 1, "rare")));
     drain();
 
     assertThat(scrape().sum("nilwatch_hot_key_conflicts_total{key=\"hot\"")).isEqualTo(nils + 1);
@@ -144,7 +147,7 @@ class TelemetryTest {
     long start = System.nanoTime();
     for (int i = 0; i <= nils; i++) {
       Certainty certainty = i < nils ? Certainty.CONFIRMED : Certainty.PROBABLE;
-      LoopAttempt attempt = attempt(RetryLoop.start(null, start), 1, "hot");
+      LoopAttempt attempt = attempt(RetryLoop.start(null, start, null), 1, "hot");
       telemetry.emit(
           new Conflict(
               attempt,
@@ -157,7 +160,9 @@ class TelemetryTest {
               null,
               start,
               null,
-              null));
+              null,
+              Fields.NONE,
+              Fields.NONE));
     }
     drain();
     Summary.Culprit culprit = telemetry.store().summary().hotKeys().get(0).culprits().get(0);
@@ -172,8 +177,18 @@ class TelemetryTest {
       String name = i < RepeatedConflicts.RECORDS_AT_ONCE + 10 ? "usual" : "rare";
       Client client = new Client(0, "127.0.0.1:1", name, null);
       Writer writer =
-          new Writer(client, "SET", 0, 0, Certainty.CONFIRMED, Events.SELF, null, false, null);
-      telemetry.emit(conflict(attempt(RetryLoop.start(null, start), 1, "hot"), writer, null));
+          new Writer(
+              client,
+              "SET",
+              0,
+              0,
+              Certainty.CONFIRMED,
+              Events.SELF,
+              null,
+              false,
+              null,
+              Fields.UNKNOWN);
+      telemetry.emit(conflict(attempt(RetryLoop.start(null, start, null), 1, "hot"), writer, null));
     }
     drain();
 
@@ -334,7 +349,9 @@ class TelemetryTest {
             null,
             System.nanoTime(),
             null,
-            null));
+            null,
+            Fields.NONE,
+            Fields.NONE));
     telemetry.emit(conflict("b"));
     drain();
     assertThat(scrape().sum("nilwatch_internal_errors_total")).isEqualTo(1);

@@ -5,6 +5,7 @@ import static io.nilwatch.telemetry.Events.KEY_TEXT;
 import static io.nilwatch.telemetry.Events.MILLI;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nilwatch.command.Fields;
 import io.nilwatch.command.Glob;
 import io.nilwatch.command.Key;
 import io.nilwatch.event.Cause;
@@ -28,7 +29,7 @@ class TurnReportingTest {
       new TurnAdviser(List.of(new Glob("seat:1*")), false, KEY_TEXT);
   private final List<String> lines = new ArrayList<>();
   private long now;
-  private final Log limits = new Log(LogFormat.TEXT, lines::add, () -> now);
+  private final Log limits = new Log(LogFormat.TEXT, LogScope.ALL, lines::add, () -> now);
   private final TurnLog log = new TurnLog(limits, KEY_TEXT, 0);
 
   @Test
@@ -129,7 +130,9 @@ class TurnReportingTest {
   }
 
   private void lose(String name, int times, boolean toLoop, boolean lingered) {
-    Writer writer = new Writer(CLIENT, "SET", 0, 0, Certainty.CONFIRMED, null, null, toLoop, null);
+    Writer writer =
+        new Writer(
+            CLIENT, "SET", 0, 0, Certainty.CONFIRMED, null, null, toLoop, null, Fields.UNKNOWN);
     LoopAttempt attempt = Events.attempt(Events.loop(null), 1, name);
     for (int i = 0; i < times; i++) {
       adviser.count(
@@ -144,7 +147,9 @@ class TurnReportingTest {
               null,
               attempt.watchedAt(),
               null,
-              null));
+              null,
+              Fields.NONE,
+              Fields.NONE));
     }
   }
 
