@@ -45,10 +45,6 @@ final class SummaryText {
 
   private SummaryText() {}
 
-  static String of(Summary summary) {
-    return of(summary, null);
-  }
-
   /**
    * @param fleet whom the summary speaks for, if for more than one proxy
    */

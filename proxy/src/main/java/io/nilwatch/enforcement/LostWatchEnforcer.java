@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
 import io.nilwatch.memory.Memory;
+import io.nilwatch.note.Sameness;
 import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.rules.History;
 import io.nilwatch.rules.LostWatch;
@@ -61,6 +62,7 @@ public final class LostWatchEnforcer extends Enforcer {
       Gone gone = write.mayWriteKey(i) && watchOn(write, i) == null ? lost.getIfPresent(key) : null;
       if (gone != null
           && gone.watch.isIn(session.profile().database())
+          && gone.watch.note().compareRequest(write.note, false) != Sameness.DIFFERENT
           && enforcement.claimTransaction()) {
         lost.invalidate(key);
         enforcement.guards.refuseAsLost(gone.window);

@@ -8,6 +8,7 @@ import io.nilwatch.guard.Gate;
 import io.nilwatch.history.Operation;
 import io.nilwatch.history.Recorder;
 import io.nilwatch.note.Site;
+import io.nilwatch.rules.History;
 import io.nilwatch.rules.Provoked;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.Watch;
@@ -50,7 +51,7 @@ public final class Provoker implements Gate {
       Nil earlier = awaitingRetry.remove(first.key());
       boolean retry =
           earlier != null
-              && now - earlier.time <= Provoked.PATIENCE
+              && now - earlier.time <= History.RECENT
               && (site == null || earlier.site == null || site.sharesFunctionWith(earlier.site));
       if (retry
           || paused

@@ -2,6 +2,8 @@ package io.nilwatch.enforcement;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
+import io.nilwatch.note.Note;
+import io.nilwatch.note.Sameness;
 import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.rules.History;
 import io.nilwatch.rules.RetryWithoutWatch;
@@ -30,6 +32,7 @@ final class RetryWithoutWatchEnforcer extends Enforcer {
   private @Nullable Key reread;
   private int database;
   private long nilAt;
+  private Note aborted = Note.NONE;
 
   RetryWithoutWatchEnforcer(Enforcement enforcement) {
     super(Rule.RETRY_WITHOUT_WATCH, enforcement);
@@ -41,6 +44,7 @@ final class RetryWithoutWatchEnforcer extends Enforcer {
         !watched.isEmpty()
             && now - nilAt >= 0
             && now - nilAt <= History.RECENT
+            && aborted.compareRequest(request.note) != Sameness.DIFFERENT
             && !session.backlog().isWatchSent();
     return suspect && request.command().writes() ? onceQueued(() -> judge(request)) : null;
   }
@@ -98,6 +102,7 @@ final class RetryWithoutWatchEnforcer extends Enforcer {
               .collect(Collectors.toSet());
       database = session.profile().database();
       nilAt = now;
+      aborted = session.noteOfMulti();
     }
   }
 }

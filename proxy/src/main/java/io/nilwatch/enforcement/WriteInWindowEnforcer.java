@@ -33,6 +33,7 @@ final class WriteInWindowEnforcer extends Enforcer {
     }
     // An old watch may be a leak, and no concern of the connection's present borrower.
     if (watch == null
+        || watch.note().isOfOtherLease(write.note)
         || watch.lingered()
         || now - watch.acceptedAt() > releaseAfter()
         || !session.acceptsInjection()) {

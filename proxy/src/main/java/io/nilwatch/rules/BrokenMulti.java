@@ -56,16 +56,7 @@ public final class BrokenMulti {
       List<Step> example =
           first == null ? List.of(Step.MULTI, pause) : List.of(Step.MULTI, Step.of(first), pause);
       String innocent = handedOver ? null : SLOW_CLIENT;
-      review.report(
-          new Finding(
-                  review.rule,
-                  keyOf(named),
-                  attempt.client(),
-                  example,
-                  FIX_ABANDONED,
-                  innocent,
-                  false)
-              .at(multi));
+      review.report(review.finding(keyOf(named), FIX_ABANDONED, innocent, example).at(multi));
     }
   }
 

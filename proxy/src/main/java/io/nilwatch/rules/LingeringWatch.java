@@ -95,16 +95,8 @@ final class LingeringWatch {
       if (attempt.ending() == Ending.NIL) {
         example.add(Step.NIL);
       }
-      review.report(
-          new Finding(
-                  review.rule,
-                  watch.firstKey(),
-                  attempt.client(),
-                  example,
-                  FIX_HAND_OVER,
-                  next == null && attempt.clearedWhenLent() ? CLEARED : null,
-                  false)
-              .at(watch));
+      String innocent = next == null && attempt.clearedWhenLent() ? CLEARED : null;
+      review.report(review.finding(watch.firstKey(), FIX_HAND_OVER, innocent, example).at(watch));
     }
     return true;
   }
@@ -155,9 +147,7 @@ final class LingeringWatch {
       if (!retried && review.history.isComplete(written, attempt.endedAt())) {
         example.add(Step.remark("nobody retried, so the write was dropped"));
       }
-      review.report(
-          new Finding(review.rule, watched, attempt.client(), example, FIX, GUARD, false)
-              .at(attempt.first()));
+      review.report(review.finding(watched, FIX, GUARD, example).at(attempt.first()));
     }
   }
 

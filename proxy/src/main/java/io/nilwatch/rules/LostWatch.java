@@ -97,17 +97,16 @@ public final class LostWatch {
                     && (!committed || stale.overwritten().isBy(write.client()))));
     Operation first = BrokenMulti.firstWithKey(earlier.queued());
     boolean readOnly = !wroteIt && earlier.queued().stream().anyMatch(it -> it.names(key));
-    review.report(
-        key,
-        readOnly ? READ_IN_MULTI : USED_UP,
-        proven ? stale : null,
-        UNRELATED,
-        Step.ofWatch(earlier, key),
-        Step.MULTI,
-        first == null ? Step.remark("no key") : Step.of(first),
-        committed ? Step.EXEC : Step.NIL,
-        Step.MULTI,
-        Step.of(write, key));
+    List<Step> example =
+        List.of(
+            Step.ofWatch(earlier, key),
+            Step.MULTI,
+            first == null ? Step.remark("no key") : Step.of(first),
+            committed ? Step.EXEC : Step.NIL,
+            Step.MULTI,
+            Step.of(write, key));
+    String fix = readOnly ? READ_IN_MULTI : USED_UP;
+    review.report(review.finding(key, fix, proven ? stale : null, UNRELATED, example));
   }
 
   /** The watch that the write's caller sent for it, as far as an agent shows. */

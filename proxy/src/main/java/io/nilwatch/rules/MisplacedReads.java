@@ -94,10 +94,7 @@ final class MisplacedReads {
                 Step.of(write));
         Finding.Race race =
             new Finding.Race(Step.of(read, key), Step.of(rival, key), Step.of(write));
-        review.report(
-            new Finding(review.rule, key, retry.client(), example, FIX_EARLY, null, false)
-                .with(race)
-                .at(read));
+        review.report(review.finding(key, FIX_EARLY, null, example).with(race).at(read));
         return true;
       }
     }

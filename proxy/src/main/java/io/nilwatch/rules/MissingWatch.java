@@ -69,9 +69,7 @@ final class MissingWatch {
     }
     example.addAll(List.of(Step.of(write, key), stale.remark()));
     String innocent = innocentReading(review, stale, key);
-    review.report(
-        new Finding(review.rule, key, write.client(), example, FIX, innocent, false)
-            .with(stale.race(key)));
+    review.report(review.finding(key, FIX, innocent, example).with(stale.race(key)));
   }
 
   /** An agent shows who the caller is, but not that what it wrote came from what it read. */

@@ -19,9 +19,6 @@ public record Provoked(
   /** No more are provoked in one check. */
   public static final int MOST = 1000;
 
-  /** For so many nanoseconds a retry is waited for. */
-  public static final long PATIENCE = History.RECENT;
-
   /** What the code did next. */
   public enum Next {
     RETRIED("it watched again, and committed"),

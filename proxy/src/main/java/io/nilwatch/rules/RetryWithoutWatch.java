@@ -84,7 +84,7 @@ public final class RetryWithoutWatch {
     boolean same =
         stale != null && (stale.isOneWork(review, key) || isSameWork(review, aborted, stale, key));
     if (!same && isProvokedRetry(review, aborted, write, guard, !reread.keys().isEmpty())) {
-      return new Finding(review.rule, guard, write.client(), example, FIX, null, false);
+      return review.finding(guard, FIX, null, example);
     }
     return review.finding(guard, FIX, same ? stale : null, own ? OVERWRITES : OTHER_WORK, example);
   }

@@ -137,26 +137,26 @@ final class Review {
    * @param innocent what correct code would look the same, or null if none would
    */
   void report(@Nullable Key key, String fix, @Nullable String innocent, List<Step> example) {
-    report(new Finding(rule, key, attempt.client(), example, fix, innocent, false));
+    report(finding(key, fix, innocent, example));
   }
 
   void report(@Nullable Key key, String fix, @Nullable String innocent, Step... example) {
     report(key, fix, innocent, List.of(example));
   }
 
-  void report(Key key, String fix, @Nullable StaleWrite proof, String innocent, Step... example) {
-    report(finding(key, fix, proof, innocent, List.of(example)));
+  Finding finding(@Nullable Key key, String fix, @Nullable String innocent, List<Step> example) {
+    return new Finding(rule, key, attempt.client(), example, fix, innocent, false);
   }
 
   /** A mistake that names the overwritten write if there is a proof, and otherwise possible. */
   Finding finding(
       Key key, String fix, @Nullable StaleWrite proof, String innocent, List<Step> example) {
     if (proof == null) {
-      return new Finding(rule, key, attempt.client(), example, fix, innocent, false);
+      return finding(key, fix, innocent, example);
     }
     List<Step> steps = new ArrayList<>(example);
     steps.add(proof.remark());
-    return new Finding(rule, key, attempt.client(), steps, fix, null, false).with(proof.race(key));
+    return finding(key, fix, null, steps).with(proof.race(key));
   }
 
   /** Reports the first mistake, or else the first finding, that the queued writes give. */

@@ -99,7 +99,6 @@ final class WrongKey {
     }
     example.addAll(List.of(Step.MULTI, Step.of(write, key)));
     String fix = glob ? FIX_GLOB : FIX_PREFIX;
-    return Optional.of(
-        new Finding(review.rule, key, write.client(), example, fix, innocent, false).at(watch));
+    return Optional.of(review.finding(key, fix, innocent, example).at(watch));
   }
 }

@@ -32,12 +32,12 @@ class ReportTest {
     JsonObject summary =
         JsonParser.parseString(run("report", "--json", "--admin", rig.start().admin()).out())
             .getAsJsonObject();
-    assertThat(SummaryText.of(new Gson().fromJson(summary, Summary.class)))
+    assertThat(SummaryText.of(new Gson().fromJson(summary, Summary.class), null))
         .doesNotContain("counts begin");
 
     summary.getAsJsonObject("range").addProperty("completeSince", "2999-01-01T00:00:00.500Z");
 
-    assertThat(SummaryText.of(new Gson().fromJson(summary, Summary.class)))
+    assertThat(SummaryText.of(new Gson().fromJson(summary, Summary.class), null))
         .contains("A sidecar's counts begin at 2999-01-01T00:00:00Z.");
   }
 

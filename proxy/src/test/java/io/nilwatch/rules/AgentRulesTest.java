@@ -3,6 +3,7 @@ package io.nilwatch.rules;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.rules.Finding.Step;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -146,6 +147,20 @@ class AgentRulesTest {
     assertThat(stage.play(program).findings())
         .singleElement()
         .satisfies(it -> assertThat(it.site().innermost().line()).isEqualTo(line));
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          WRITE_IN_WINDOW     | A[c1 l1 t1] WATCH k | A[c2 l2 t2] SET k 1 = ok | A[c1 l1 t1] SET k 1 = -REFUSED
+          RETRY_WITHOUT_WATCH | A[c1 l1 t1] WATCH k; X SET k 0; A[c1 l1 t1] TX SET k 1 = nil | A[c2 l2 t2] TX SET k 2 = commit | A[c1 l1 t1] TX SET k 1 = abort
+          LOST_WATCH          | A[c1 t1] WATCH k, GET k; A drops | B[c2 t2] TX SET k 2 = commit | B[c1 t1] TX SET k 1 = nil
+          """)
+  void anEnforcedRuleRefusesNoOtherRequest(Rule rule, String before, String other, String own) {
+    stage.proxy.actions = Map.of(rule, Action.ENFORCE);
+    stage.play(before).play(other).play("A[c9] PING; A drops").play(before).play(own);
   }
 
   @Test
