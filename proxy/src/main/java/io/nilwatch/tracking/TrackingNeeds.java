@@ -12,11 +12,6 @@ public final class TrackingNeeds {
   public static final int CALM_KEYS_PER_SECOND = 1_000;
   public static final int CALM_KEYS_AT_ONCE = 1_200;
 
-  /**
-   * A reply that came too late can look like an outsider, so one such nil must not count for long.
-   */
-  public static final int SEEN_IN_A_ROW = 1_000;
-
   private static final int MAX_KEYS_STUDIED = 64;
   private static final Duration LONG = Duration.ofMinutes(10);
   private static final Duration BRIEF = Duration.ofSeconds(1);
@@ -34,12 +29,12 @@ public final class TrackingNeeds {
 
   private final TokenBucket calmKeys = new TokenBucket(CALM_KEYS_PER_SECOND, CALM_KEYS_AT_ONCE);
   private final StringBuilder folded = new StringBuilder();
-  private long seenInARow;
+  private final UsualWriters usualWriters = new UsualWriters();
 
   /** Whether to track these keys of one window at all. */
   public boolean wants(List<Evidence> window, long now) {
-    return !hasOnlySeenWriters(window, now)
-        && (hasUnseenWriters(window, now) || calmKeys.take(window.size(), now));
+    return hasUnseenWriters(window, now)
+        || (!anyBusy(window, now) && calmKeys.take(window.size(), now));
   }
 
   /**
@@ -47,16 +42,23 @@ public final class TrackingNeeds {
    * Then Redis has nothing to add. The first nil that no such write explains ends that.
    */
   public boolean hasOnlySeenWriters(List<Evidence> window, long now) {
-    return anyBusy(window, now) && (seenInARow >= SEEN_IN_A_ROW || !hasUnseenWriters(window, now));
+    return anyBusy(window, now) && !hasUnseenWriters(window, now);
   }
 
   private boolean hasUnseenWriters(List<Evidence> window, long now) {
-    for (int i = 0; i < window.size() && !contendedKeys.isEmpty(now); i++) {
+    if (contendedKeys.isEmpty(now) || usualWriters.areSeen(kindOf(window), now)) {
+      return false;
+    }
+    for (int i = 0; i < window.size(); i++) {
       if (of(window.get(i).key(), now) != TrackingNeed.CALM) {
         return true;
       }
     }
     return false;
+  }
+
+  private int kindOf(List<Evidence> window) {
+    return patternOf(window.get(0).key());
   }
 
   private boolean anyBusy(List<Evidence> window, long now) {
@@ -96,7 +98,7 @@ public final class TrackingNeeds {
     if (window.size() < 2) {
       return;
     }
-    seenInARow = writerSeen ? seenInARow + 1 : 0;
+    usualWriters.onNil(kindOf(window), writerSeen, now);
     if (writerSeen && culprit != null) {
       onSeenWrite(culprit, now);
       return;

@@ -122,13 +122,27 @@ class TrackingRatesTest {
     assertThat(client.transaction("SET a 1")).isEqualTo(NIL);
     proxy.pass(Duration.ofMillis(20));
     assertThat(keysTrackedIn(1, "a b c")).isEqualTo(3);
+  }
 
-    for (int nil = 0; nil < TrackingNeeds.SEEN_IN_A_ROW; nil++) {
-      client.call("WATCH a b c");
-      rival.call("SET b 1");
-      client.transaction("SET a 1");
+  @Test
+  void aNilWithNoWriterAmongManyThatHadOneIsHeldAgainstItsWindowsForASecondOnly() {
+    MemoryConnection rival = proxy.connect();
+    for (int nil = 0; nil < 600; nil++) {
+      client.call("WATCH cart:1 stock:1");
+      rival.call("SET stock:1 1");
+      client.transaction("SET cart:1 1");
     }
-    assertThat(keysTrackedIn(1, "a b c")).isZero();
+    for (String keys : List.of("cart:1 stock:1", "seat:1 show:1")) {
+      client.call("WATCH " + keys);
+      proxy.redis.write(keys.split(" ")[1]);
+      assertThat(client.transaction("SET z 1")).isEqualTo(NIL);
+    }
+    proxy.pass(Duration.ofMillis(100));
+    assertThat(keysTrackedIn(1000, "cart:2 stock:2")).isEqualTo(2000);
+
+    proxy.pass(Duration.ofSeconds(2));
+    assertThat(keysTrackedIn(1000, "cart:2 stock:2")).isEqualTo(TrackingNeeds.CALM_KEYS_AT_ONCE);
+    assertThat(keysTrackedIn(1000, "seat:2 show:2")).isEqualTo(2000);
   }
 
   @Test
