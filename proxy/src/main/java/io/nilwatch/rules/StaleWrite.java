@@ -10,6 +10,7 @@ import io.nilwatch.history.Details;
 import io.nilwatch.history.Operation;
 import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.note.Sameness;
+import io.nilwatch.note.Site;
 import io.nilwatch.rules.Finding.Step;
 import java.util.Collections;
 import java.util.List;
@@ -233,10 +234,10 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
   /**
    * Whether an agent shows that the write was made for the same work as the read. With no trace, a
    * thread may have read for one job and written for the next, from one function. Then it takes a
-   * watch, which its caller has not itself finished with.
+   * rival on the same two lines, or a watch which its caller has not itself finished with.
    */
   boolean isOneWork(Review review, Key key) {
-    if (!known || Callers.compare(read, write) == Sameness.SAME) {
+    if (!known || Callers.compare(read, write) == Sameness.SAME || racedItself(review, key)) {
       return known;
     }
     Attempt ended =
@@ -255,6 +256,22 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
     return shared
         || onlyRead
         || (ended.ending() == Ending.NIL && ProvokedLoops.isSureRepeatOf(ended, write));
+  }
+
+  /** Whether another caller went from the same read to the same write at the same time. */
+  private boolean racedItself(Review review, Key key) {
+    return isSameCode(overwritten, write)
+        && review.history.operationsOn(key, review.since()).stream()
+            .filter(it -> it.note().isOfSameCaller(overwritten.note()))
+            .anyMatch(it -> it.canInform(overwritten) && isSameCode(it, read));
+  }
+
+  private static boolean isSameCode(Operation rival, Operation own) {
+    Site site = own.note().site();
+    return rival.note().isOfOtherCaller(own.note())
+        && rival.command().equals(own.command())
+        && site != null
+        && site.equals(rival.note().site());
   }
 
   /** Whether the overwritten write followed a read, on its own connection, of the same version. */

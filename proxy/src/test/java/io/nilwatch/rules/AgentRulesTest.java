@@ -41,7 +41,9 @@ class AgentRulesTest {
       a MULTI is handed over | abandoned-multi a
         A[c1 l1 add:1] MULTI, SET a 1; A[c2 l2] GET b; A drops
       MULTI is taken for a lock | missing-watch k
-        X SET k 0; A[c1 t1 add:1] GET k; B[c2 t2 add:1] GET k; A[c1 t1 add:2] TX SET k 1; B[c2 t2 add:2] TX SET k 1
+        X SET k 0; A[c1 add:1] GET k; B[c2 add:1] GET k; A[c1 add:2] TX SET k 1; B[c2 add:2] TX SET k 1
+      two threads with no trace run one function | missing-watch k
+        X SET k 0; A[c1 add:1] GET k; B[c2 add:1] GET k; A[c1 add:2] SET k 1; B[c2 add:2] SET k 1
       two requests share one connection | missing-watch k
         X SET k 0; A[c1 t1 f:1] GET k; A[c2 t2] GET k; A[c2 t2] SET k 1; A[c3 t3] GET k; A[c1 t1 g:2] SET k 1
       each command borrows another connection | missing-watch k
@@ -98,6 +100,8 @@ class AgentRulesTest {
         X HSET m f 0; A[c1 t1 f:1] HGET m f; B[c2 t2 f:1] HGET m f, HSET m f a; A[c1 t1 f:1] HSET m f b
       a dispatcher reads for one job and writes for the next | missing-watch k?
         X SET k 0; A[c1 view:1<run:7] GET k; B SET k 1; A[c1 put:2<run:8] SET k 2
+      while another worker only writes | missing-watch k?
+        X SET k 0; A[c1 view:1<run:7] GET k; B[c2 put:2<run:8] SET k 1; A[c1 put:2<run:8] SET k 2
       in its own function, on one lease | missing-watch k?
         X SET k 0; A[c1 l1 run:1] GET k; B SET k 1; A[c1 l1 run:2] TX SET k 2
       its first job watches and finds nothing to do | lost-watch k?
