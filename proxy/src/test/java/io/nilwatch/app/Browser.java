@@ -1,16 +1,19 @@
 package io.nilwatch.app;
 
-import static io.nilwatch.Rig.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import io.nilwatch.Rig;
+import io.nilwatch.kit.Ports;
 import io.nilwatch.kit.Programs;
 import java.io.File;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import org.awaitility.core.ConditionFactory;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.WebDriverException;
@@ -28,7 +31,8 @@ final class Browser implements AutoCloseable {
       """
       const wait = setTimeout;
       globalThis.refreshes = 0;
-      globalThis.setTimeout = (task) => wait(() => { refreshes++; task(); }, 100);
+      globalThis.setTimeout = (task) =>
+        (globalThis.kept = globalThis.keepIf?.()) || wait(() => { refreshes++; task(); }, 100);
       """;
 
   private static final String CUT_TEXT =
@@ -119,7 +123,11 @@ final class Browser implements AutoCloseable {
     options.setCapability("goog:loggingPrefs", Map.of("browser", "ALL", "performance", "ALL"));
     driver =
         new ChromeDriver(
-            new ChromeDriverService.Builder().usingDriverExecutable(chromedriver).build(), options);
+            new ChromeDriverService.Builder()
+                .usingDriverExecutable(chromedriver)
+                .usingPort(Ports.free())
+                .build(),
+            options);
     driver.executeCdpCommand("Page.addScriptToEvaluateOnNewDocument", Map.of("source", HURRY));
   }
 
@@ -261,6 +269,15 @@ final class Browser implements AutoCloseable {
     return (String) driver.executeScript(script, selector);
   }
 
+  /**
+   * Waits for a refresh after which the expression is true, and lets no other follow until a page
+   * is opened. Any later round of a fleet may miss a member.
+   */
+  void keepRefreshWhere(String expression) {
+    driver.executeScript("globalThis.keepIf = () => " + expression);
+    patiently().until(() -> (Boolean) evaluate("Boolean(globalThis.kept)"));
+  }
+
   /** Waits until a refresh has begun and ended. */
   void awaitRefresh() {
     long before = (Long) evaluate("refreshes");
@@ -292,6 +309,11 @@ final class Browser implements AutoCloseable {
   @Override
   public void close() {
     driver.quit();
+  }
+
+  /** Each question costs the browser time that it needs for the page. */
+  private static ConditionFactory patiently() {
+    return Rig.patiently().pollInterval(Duration.ofMillis(40));
   }
 
   private List<String> log(String type) {

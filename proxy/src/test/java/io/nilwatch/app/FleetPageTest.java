@@ -44,6 +44,8 @@ class FleetPageTest {
                 () -> run(writer, "ECHO 00-" + TRACE + "-b7ad6b7169203331-01", "SET cart:1 v")));
 
     BROWSER.open("http://" + dashboard.admin() + "/");
+    BROWSER.keepRefreshWhere(
+        "document.querySelector('.arrows + .note') && document.querySelector('#conflicts [target]') && verdict.innerText.includes('Across 3')");
     BROWSER.awaitText("#verdict", "Across 3 sidecars", "cart:*");
     BROWSER.awaitText("#members", "web-1", "worker-1", "dashboard-1", "this one");
     assertThat(BROWSER.find("[data-key=worker] [data-key=web] button").getAccessibleName())
@@ -207,8 +209,8 @@ class FleetPageTest {
   @Test
   void theTotalsSayWhoStoppedAndAMemberThatIsAloneSaysWhyItMayBe() {
     Rig web = pods.start("web");
-    Rig worker = pods.start("worker");
     web.awaitLogged("No other member is in the fleet yet");
+    Rig worker = pods.start("worker");
     BROWSER.open("http://" + web.admin() + "/");
     BROWSER.awaitText("#members", "worker-1");
     assertThat(BROWSER.text("#verdict")).doesNotContain("alone", "stopped");
@@ -271,7 +273,9 @@ class FleetPageTest {
     BROWSER.open("http://" + web.admin() + "/?hottest=writers");
     BROWSER.awaitText(".arrows", "not known");
     patiently().untilAsserted(() -> BROWSER.assertLinksListTheirCounts(".arrows a", 3));
-    BROWSER.assertLinksListTheirCounts("#hot a", (int) BROWSER.count("#hot li"));
+    patiently()
+        .untilAsserted(
+            () -> BROWSER.assertLinksListTheirCounts("#hot a", (int) BROWSER.count("#hot li")));
   }
 
   @Test
@@ -285,8 +289,8 @@ class FleetPageTest {
       Rig.lose(all.get(i).connect(), all.get(i).connect(), "key:" + i, "v");
     }
     BROWSER.open("http://" + all.get(1).admin() + "/");
-    patiently()
-        .until(() -> BROWSER.evaluate("document.querySelectorAll('.arrows li').length").equals(8L));
+    BROWSER.keepRefreshWhere(
+        "['.arrows li', '#conflicts details'].every(rows => document.querySelectorAll(rows).length === 8)");
     for (String section : List.of(".arrows", "#members", "#conflicts")) {
       BROWSER.awaitText(section, hostile);
     }

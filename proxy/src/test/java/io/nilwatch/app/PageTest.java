@@ -176,6 +176,9 @@ class PageTest {
     open("--release-after", "50ms");
     RawClient client = named("checkout-api-canary-7d9f8b6c5d-x2k4q.production.svc");
     lose(client, client, key, "v");
+    client.call("MULTI");
+    client.call("WATCH", key);
+    client.call("DISCARD");
     Rig.run(client, "WATCH " + key + " " + key + "1 " + key + "2 " + key + "3");
     BROWSER.awaitText("#connections", key, "released", "and 1 more", "for ");
     BROWSER.awaitText("#fixes", "mistake", "possible");

@@ -145,6 +145,7 @@ class SearchPageTest {
       lose(other, other, "stock:[7]", "v");
     }
     lose(client, client, "cart:1", "v");
+    rig.awaitList("/api/conflicts", 6);
     open("");
     BROWSER.awaitCount(ROWS, 6);
     BROWSER.awaitText("#hot li", "stock:[7]", "db 3", "importer");
@@ -229,6 +230,7 @@ class SearchPageTest {
     for (int i = 0; i < 50; i++) {
       lose(client, client, "old:" + i % 5, "v");
     }
+    rig.awaitList("/api/conflicts", 50);
     open("?range=1s");
     RawClient restock = rig.connect("CLIENT SETNAME restock");
     patiently()
@@ -249,6 +251,7 @@ class SearchPageTest {
   @Test
   void aFreshStartLeavesOutWhatCameBeforeAndDeletesNothing() {
     lose(client, client, "old:1", "v");
+    rig.awaitList("/api/conflicts", 1);
     open("");
     BROWSER.awaitText("#fixes", "write-in-window", "last seen");
     BROWSER.awaitCount(ROWS, 1);

@@ -173,6 +173,7 @@ class FleetFaultsTest {
     }
 
     checkout.awaitCount("fleet_messages_dropped_total{reason=\"stale", stale + 1);
+    checkout.awaitCount("fleet_messages_dropped_total{reason=\"invalid", 4);
     assertThat(checkout.count("fleet_messages_dropped_total{reason=\"invalid")).isEqualTo(4);
     eventually(NAMED, () -> loseTo(writer));
   }

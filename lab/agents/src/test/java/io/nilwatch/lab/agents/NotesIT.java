@@ -3,12 +3,14 @@ package io.nilwatch.lab.agents;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
 import io.nilwatch.lab.agents.StandIn.Command;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -17,6 +19,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 class NotesIT extends AgentTest {
   static final String ALL = "io.nilwatch.lab.agents.Client#all";
   static final String BARE = "io.nilwatch.lab.agents.Client#bare";
+
+  /** Shared, since a new node takes two seconds to accept writes. */
+  @AutoClose private static final RedisServer NODE = RedisServer.startClusterNode();
 
   static Stream<Arguments> pools() {
     return Client.all().flatMap(one -> one.pools().stream().map(pool -> Arguments.of(one, pool)));
@@ -136,9 +141,12 @@ class NotesIT extends AgentTest {
   @ParameterizedTest
   @MethodSource("clusterPools")
   void aClusterNodeIsLentToo(Client client, String pool) {
-    RedisServer node =
-        closing(RedisServer.startClusterNode("--cluster-announce-port", "" + standIn.port()));
-    standIn.upstream = node.port();
+    RawClient admin = closing(NODE.connect());
+    admin.text("CONFIG", "SET", "cluster-announce-port", "" + standIn.port());
+    NODE.await(
+        "the node named the stand-in",
+        () -> admin.text("CLUSTER", "NODES").contains(":" + standIn.port() + "@"));
+    standIn.upstream = NODE.port();
     connect(client, pool, "cluster://127.0.0.1:" + standIn.port());
     assertLeases();
   }

@@ -12,6 +12,7 @@ import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.SocketException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -113,8 +114,10 @@ final class StandIn implements AutoCloseable {
   void cut() throws IOException {
     for (Socket socket : List.copyOf(sockets)) {
       sockets.remove(socket);
-      if (!socket.isClosed()) {
+      try {
         socket.shutdownOutput();
+      } catch (SocketException e) {
+        // Its relay has ended it already.
       }
     }
   }

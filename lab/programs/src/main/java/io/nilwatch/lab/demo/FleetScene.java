@@ -7,7 +7,7 @@ import redis.clients.jedis.Jedis;
 
 final class FleetScene implements Scene {
   /** On a busy machine, a sidecar that has just started may answer after the fleet's deadline. */
-  private static final int MOST_TRIES = 3;
+  private static final int MOST_TRIES = 10;
 
   @Override
   public String title() {
