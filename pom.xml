@@ -131,6 +131,8 @@
           <configuration>
             <systemPropertyVariables>
               <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
+              <!-- Every buffer is still tracked, but without a stack trace for each byte read. -->
+              <io.netty.leakDetection.acquireAndReleaseOnly>true</io.netty.leakDetection.acquireAndReleaseOnly>
               <nilwatch.root>${maven.multiModuleProjectDirectory}</nilwatch.root>
               <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>

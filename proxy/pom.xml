@@ -12,6 +12,11 @@
   <artifactId>nilwatch</artifactId>
   <description>The sidecar.</description>
 
+  <properties>
+    <!-- Most tests wait for a server or a timer, so it takes three to keep two cores busy. -->
+    <test.forks>3</test.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.netty</groupId>
@@ -159,8 +164,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Most tests wait for a server or a timer, so two classes run at once. -->
-          <forkCount>2</forkCount>
+          <forkCount>${test.forks}</forkCount>
+          <!-- The same on every file system, and with short classes last. -->
+          <runOrder>alphabetical</runOrder>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <environmentVariables>
             <!-- Maven empties a value that is only an unknown property, hence the 0. -->
@@ -271,6 +277,9 @@
           <name>nilwatch.long</name>
         </property>
       </activation>
+      <properties>
+        <test.forks>2</test.forks>
+      </properties>
       <build>
         <plugins>
           <plugin>

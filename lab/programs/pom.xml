@@ -14,6 +14,8 @@
 
   <properties>
     <script.forks>2</script.forks>
+    <!-- A proxy that lives for seconds would spend them compiling. -->
+    <proxy.options>-XX:TieredStopAtLevel=1</proxy.options>
   </properties>
 
   <dependencies>
@@ -71,6 +73,7 @@
       </activation>
       <properties>
         <script.forks>1</script.forks>
+        <proxy.options>-XX:TieredStopAtLevel=4</proxy.options>
       </properties>
     </profile>
   </profiles>
@@ -114,6 +117,7 @@
           <environmentVariables>
             <!-- Maven empties a value that is only an unknown property, hence the 0. -->
             <TEST_FORK>0${surefire.forkNumber}</TEST_FORK>
+            <JAVA_OPTS>${proxy.options}</JAVA_OPTS>
           </environmentVariables>
           <systemPropertyVariables>
             <nilwatch.root>${maven.multiModuleProjectDirectory}</nilwatch.root>

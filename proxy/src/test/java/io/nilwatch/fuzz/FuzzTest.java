@@ -1,5 +1,6 @@
 package io.nilwatch.fuzz;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nilwatch.Rig;
@@ -7,6 +8,7 @@ import io.nilwatch.fleet.Messages;
 import io.nilwatch.kit.ChildProcess;
 import io.nilwatch.kit.RawClient;
 import io.nilwatch.kit.RedisServer;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -23,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(3600)
 class FuzzTest {
   private static final int SCALE =
-      Integer.getInteger("nilwatch.fuzz.scale", Boolean.getBoolean("nilwatch.long") ? 20 : 1);
+      Integer.getInteger("nilwatch.fuzz.scale", Boolean.getBoolean("nilwatch.long") ? 100 : 1);
   private static final int SEED = Integer.getInteger("nilwatch.fuzz.seed", 1);
 
   private static final String SUBJECTS =
@@ -32,6 +35,11 @@ class FuzzTest {
           + ":io.nilwatch.tracking.**:io.nilwatch.retry.**"
           + ":io.nilwatch.history.**:io.nilwatch.guard.**:io.nilwatch.orphan.**:io.nilwatch.engine.**";
 
+  private static final Pattern OF_OTHER_TESTS =
+      Pattern.compile(
+          "/(selenium|redisson|spring|testcontainers|docker|byte-buddy|reactor|rxjava|lettuce|jedis"
+              + "|archunit|guava|jackson|commons|protobuf|jna|kryo)[^/]*\\.jar$");
+
   @TempDir Path findings;
 
   @Test
@@ -39,28 +47,28 @@ class FuzzTest {
     try (RedisServer redis = RedisServer.start();
         RawClient admin = redis.connect()) {
       admin.text("ACL", "SETUSER", "default", "-@all");
-      fuzz(CommandEnds.class, 1500, 16, redis.port());
+      fuzz(CommandEnds.class, 300, 16, redis.port());
     }
   }
 
   @Test
   void requestsReadTheSameInPiecesAndByTheShortCut() throws IOException {
-    fuzz(Requests.class, 3000, 24, 0);
+    fuzz(Requests.class, 600, 24, 0);
   }
 
   @Test
   void repliesReadTheSameInPiecesAndByTheShortCut() throws IOException {
-    fuzz(Replies.class, 5000, 24, 0);
+    fuzz(Replies.class, 1000, 24, 0);
   }
 
   @Test
   void aSessionSurvivesAnyReplies() throws IOException {
-    fuzz(Sessions.class, 5000, 48, 0);
+    fuzz(Sessions.class, 1000, 48, 0);
   }
 
   @Test
   void theFleetsDecoderSurvivesAnyBytes() throws IOException {
-    fuzz(Messages.class, 10_000, 128, 0);
+    fuzz(Messages.class, 2000, 128, 0);
   }
 
   @Test
@@ -93,6 +101,15 @@ class FuzzTest {
     return corpus;
   }
 
+  /**
+   * Jazzer reads every class on it as it starts, so the large libraries of other tests stay off.
+   */
+  private static String classPath() {
+    return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+        .filter(entry -> !OF_OTHER_TESTS.matcher(entry).find())
+        .collect(joining(File.pathSeparator));
+  }
+
   private void fuzz(Class<?> target, int runs, int maxLength, int redisPort) throws IOException {
     List<String> command =
         List.of(
@@ -101,7 +118,7 @@ class FuzzTest {
             "-XX:+UseSerialGC",
             "-D" + CommandEnds.PORT + "=" + redisPort,
             "-cp",
-            System.getProperty("java.class.path"),
+            classPath(),
             "com.code_intelligence.jazzer.Jazzer",
             "--target_class=" + target.getName(),
             "--instrumentation_includes=" + SUBJECTS,

@@ -9,6 +9,8 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class FleetScoreIT {
+  private static final boolean LONG = Boolean.getBoolean("nilwatch.long");
+
   /** How many writers are named depends on deadlines, which a loaded machine may miss. */
   @Test
   void noWriterIsWronglyConfirmedWithClocksApartAndUnevenDelay() {
@@ -17,8 +19,8 @@ class FleetScoreIT {
             Programs.script("score"),
             "--fleet",
             "--conditions=CLOCKS_AND_DELAY",
-            "--percent=15",
-            "--contended=150");
+            "--percent=" + (LONG ? 15 : 8),
+            "--contended=" + (LONG ? 150 : 50));
     try (ChildProcess score = ChildProcess.start(command)) {
       score.awaitExit(Duration.ofMinutes(10));
 
