@@ -4,11 +4,9 @@ import io.netty.buffer.ByteBuf;
 import io.nilwatch.turn.TurnChannel;
 import io.nilwatch.turn.TurnMessage;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 
 /** The bytes of the messages about turns. */
 final class TurnCodec {
@@ -63,7 +61,11 @@ final class TurnCodec {
 
   private static List<Long> readKeys(ByteBuf in) {
     int count = Objects.checkIndex(in.readUnsignedByte(), TurnMessage.MAX_KEYS + 1);
-    return Stream.generate(in::readLong).limit(count).toList();
+    List<Long> keys = new ArrayList<>(count);
+    while (keys.size() < count) {
+      keys.add(in.readLong());
+    }
+    return keys;
   }
 
   private static long readLength(ByteBuf in) {
@@ -72,9 +74,11 @@ final class TurnCodec {
 
   private static TurnMessage.Ending readEnding(ByteBuf in) {
     byte code = in.readByte();
-    return Arrays.stream(TurnMessage.Ending.values())
-        .filter(ending -> ending.code == code)
-        .findFirst()
-        .orElseThrow(() -> new IndexOutOfBoundsException("no such ending"));
+    for (TurnMessage.Ending ending : TurnMessage.Ending.values()) {
+      if (ending.code == code) {
+        return ending;
+      }
+    }
+    throw new IndexOutOfBoundsException("no such ending");
   }
 }

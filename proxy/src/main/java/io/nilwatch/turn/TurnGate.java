@@ -13,9 +13,9 @@ import io.nilwatch.guard.Gate;
 import io.nilwatch.guard.Link;
 import io.nilwatch.resp.Header;
 import io.nilwatch.session.Backlog;
+import io.nilwatch.session.CommandListener;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Session;
-import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.TurnWait;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Holds one connection's {@code WATCH} on a hot key until its turn. It only ever delays a command,
  * and {@code WATCH} stays the guard, so no fault here can change what commits.
  */
-public final class TurnGate extends SessionListener implements Gate {
+public final class TurnGate extends CommandListener implements Gate {
   /** Of the {@code WATCH} that is being admitted. */
   private enum Hold {
     NONE,
@@ -191,6 +191,9 @@ public final class TurnGate extends SessionListener implements Gate {
   }
 
   private boolean watchesHotKey() {
+    if (session.watches().live() == null && !session.backlog().hasWatch()) {
+      return false;
+    }
     long seed = seed();
     return session
         .watches()

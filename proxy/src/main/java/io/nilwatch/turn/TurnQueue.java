@@ -5,13 +5,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Decides whose turn it is. The same tickets in the same order give the same turns, so sidecars
  * agree without asking each other. A ticket gets all of its keys at once or none, so no two can
- * wait for each other.
+ * wait for each other. Every member does this for every turn, with all its clients waiting, and
+ * loops take a fraction of the time of streams.
  */
 final class TurnQueue {
   static final int MAX_TICKETS = 4096;
@@ -62,17 +62,24 @@ final class TurnQueue {
         key.holder = ticket.equals(key.holder) ? null : key.holder;
       }
     }
-    leaving.forEach(ticket -> ticket.keys.forEach(key -> passOn(key, now)));
+    for (Ticket ticket : leaving) {
+      for (HotKey key : ticket.keys) {
+        passOn(key, now);
+      }
+    }
   }
 
   /** Who gets the turn when this holder leaves, whatever else is heard first; null if unsure. */
   static @Nullable Ticket successorOf(Ticket holder) {
     Ticket next = holder.keys.isEmpty() ? null : firstFor(holder.keys.get(0));
-    return next != null
-            && next.keys.stream()
-                .allMatch(key -> holder.equals(key.holder) && next.equals(firstFor(key)))
-        ? next
-        : null;
+    if (next != null) {
+      for (HotKey key : next.keys) {
+        if (!holder.equals(key.holder) || !next.equals(firstFor(key))) {
+          return null;
+        }
+      }
+    }
+    return next;
   }
 
   private static @Nullable Ticket firstFor(HotKey key) {
@@ -100,13 +107,20 @@ final class TurnQueue {
         return false;
       }
     }
-    return ticket.keys.stream()
-        .flatMap(key -> ahead(ticket, key))
-        .noneMatch(earlier -> earlier.overtaken >= MAX_OVERTAKEN);
+    for (HotKey key : ticket.keys) {
+      for (Ticket earlier : ahead(ticket, key)) {
+        if (earlier.overtaken >= MAX_OVERTAKEN) {
+          return false;
+        }
+      }
+    }
+    return true;
   }
 
-  private static Stream<Ticket> ahead(Ticket ticket, HotKey key) {
-    return key.waiting.stream().takeWhile(other -> !other.equals(ticket));
+  private static List<Ticket> ahead(Ticket ticket, HotKey key) {
+    return ticket.equals(firstFor(key))
+        ? List.of()
+        : key.waiting.stream().takeWhile(other -> !other.equals(ticket)).toList();
   }
 
   private void grant(Ticket ticket, long now) {

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("FutureReturnValueIgnored")
 public final class Turns {
   /** Deadlines are looked at this often, and only while somebody waits or holds. */
-  static final long TICK = TimeUnit.MILLISECONDS.toNanos(5);
+  static final long TICK = TimeUnit.MILLISECONDS.toNanos(10);
 
   /** How long after another sidecar's deadline its word is still waited for. */
   static final long GRACE = TimeUnit.MILLISECONDS.toNanos(50);
@@ -58,7 +58,7 @@ public final class Turns {
   /** The connections whose {@code WATCH} is held. */
   private final Set<TurnGate> held = new LinkedHashSet<>();
 
-  /** When each sidecar with a ticket was last heard. */
+  /** When each sidecar was last heard, if that was within the grace. */
   private final Map<UUID, Long> heardAt = new HashMap<>();
 
   private long ticketsIssued;
@@ -159,16 +159,21 @@ public final class Turns {
       return null;
     }
     long now = scheduler.now();
+    List<Long> digests = new ArrayList<>(keys.size());
+    long holdLimit = 0;
+    long hotFor = Long.MAX_VALUE;
+    boolean mayGoWithNext = order.isShared();
+    for (HotKey key : keys) {
+      digests.add(key.digest);
+      holdLimit = Math.max(holdLimit, key.holdLimit.get(longestWait, now));
+      hotFor = Math.min(hotFor, key.hotFor(now));
+      mayGoWithNext = mayGoWithNext && hasOwnTicketNearFront(key);
+    }
     TurnMessage.Enter terms =
-        new TurnMessage.Enter(
-            ++ticketsIssued,
-            keys.stream().map(key -> key.digest).toList(),
-            longestWait,
-            keys.stream().mapToLong(key -> key.holdLimit.get(longestWait, now)).max().orElse(0),
-            keys.stream().mapToLong(key -> key.hotFor(now)).min().orElse(0));
+        new TurnMessage.Enter(++ticketsIssued, digests, longestWait, holdLimit, hotFor);
     Turn turn = new Turn(keys, client, terms, this, onWaitOver);
     own.put(terms.ticket(), turn);
-    if (order.isShared() && keys.stream().allMatch(this::hasOwnTicketNearFront)) {
+    if (mayGoWithNext) {
       order.sayWithNext(terms);
     } else {
       say(terms);
@@ -308,11 +313,14 @@ public final class Turns {
     order.checkEcho(now);
     long limit =
         Math.min(waitLimit.get(now), longestWait / (pool.mayBeFull(now) ? PART_IN_FULL_POOL : 1));
-    held.stream()
-        .filter(gate -> now + TICK - gate.heldArrivedAt() > limit)
-        .toList()
-        .forEach(gate -> gate.letThrough(WaitEnd.TIMEOUT));
-    List.copyOf(own.values()).forEach(turn -> turn.checkLimit(dueAt, now));
+    for (TurnGate gate : new ArrayList<>(held)) {
+      if (now + TICK - gate.heldArrivedAt() > limit) {
+        gate.letThrough(WaitEnd.TIMEOUT);
+      }
+    }
+    for (Turn turn : new ArrayList<>(own.values())) {
+      turn.checkLimit(dueAt, now);
+    }
     if (order.isShared()) {
       dropOverdue(now);
     }
@@ -323,24 +331,22 @@ public final class Turns {
 
   /** A sidecar that has died with the turn costs one wait, however many tickets it had. */
   private void dropOverdue(long now) {
+    heardAt.values().removeIf(time -> now - time > GRACE);
     List<Ticket> overdue = new ArrayList<>();
     Set<UUID> silent = new HashSet<>();
-    Set<UUID> present = new HashSet<>();
     for (Ticket ticket : queue.all()) {
       UUID sidecar = ticket.id.sidecar();
-      present.add(sidecar);
       long due =
           ticket.granted
               ? ticket.grantedAt + ticket.terms.holdLimit()
               : ticket.enteredAt + ticket.terms.longestWait() + ticket.terms.holdLimit();
       if (!isOwn(ticket) && now - due > GRACE) {
         overdue.add(ticket);
-        if (now - heardAt.getOrDefault(sidecar, now) > GRACE) {
+        if (!heardAt.containsKey(sidecar)) {
           silent.add(sidecar);
         }
       }
     }
-    heardAt.keySet().retainAll(present);
     if (!silent.isEmpty()) {
       queue.all().stream()
           .filter(ticket -> silent.contains(ticket.id.sidecar()))

@@ -47,7 +47,7 @@ public final class TurnsBench implements Callable<Integer> {
   @Option(
       names = "--warm-up",
       paramLabel = "SECONDS",
-      description = "The load that each route's sidecars get before they are measured.")
+      description = "The load that a route gets for each of its sidecars, before it is measured.")
   int warmUpSeconds = 6;
 
   @Option(
@@ -167,9 +167,11 @@ public final class TurnsBench implements Callable<Integer> {
           "%s: process %d, admin port %d%n", route.label, sidecar.pid(), sidecar.adminPort());
     }
     if (route.sidecars > 0) {
-      Duration half = Duration.ofSeconds(warmUpSeconds).dividedBy(2);
-      deployment.run(CounterRace.warmUp(4), half);
-      deployment.run(CounterRace.warmUp(1), half);
+      // Each of several sidecars gets only its share of the load, and has as much to compile.
+      Duration third = Duration.ofSeconds((long) warmUpSeconds * route.sidecars).dividedBy(3);
+      deployment.run(CounterRace.warmUp(4), third);
+      deployment.run(CounterRace.warmUp(1), third);
+      deployment.run(CounterRace.warmUpOneKey(), third);
     }
     return deployment;
   }

@@ -46,6 +46,11 @@ public final class CounterRace implements Race {
     return new CounterRace(CLIENTS, MANY_KEYS, keysPerCommit, Duration.ZERO, Retry.AT_ONCE);
   }
 
+  /** The same for a long queue on one key. */
+  public static Race warmUpOneKey() {
+    return new CounterRace(CLIENTS, 1, 1, Duration.ZERO, Retry.AT_ONCE);
+  }
+
   @Override
   public List<String> keys() {
     return keys.all();
