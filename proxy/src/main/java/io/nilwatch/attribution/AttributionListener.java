@@ -17,12 +17,12 @@ import io.nilwatch.resp.Header;
 import io.nilwatch.retry.LoopFollower;
 import io.nilwatch.session.BriefCommand;
 import io.nilwatch.session.Client;
+import io.nilwatch.session.CommandListener;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.RecentCommands.Opener;
 import io.nilwatch.session.Session;
-import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import io.nilwatch.tracking.CommittedWatches;
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * Turns one connection's events into commits and explained conflicts. No fault here may reach the
  * connection.
  */
-final class AttributionListener extends SessionListener {
+final class AttributionListener extends CommandListener {
 
   /** What the connection had sent when a transaction got nil. */
   private record Sent(Map<Long, Opener> openers, List<BriefCommand> transaction) {

@@ -3,10 +3,10 @@ package io.nilwatch.attribution;
 import io.nilwatch.command.Change;
 import io.nilwatch.command.Request;
 import io.nilwatch.resp.Header;
+import io.nilwatch.session.CommandListener;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Profile;
 import io.nilwatch.session.Session;
-import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Window;
 import io.nilwatch.tracking.CommittedWatches;
 import io.nilwatch.tracking.TransactionNotes;
@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Notes one connection's writes in the {@link RecentWrites}. */
-public final class WriteRecorder extends SessionListener {
+public final class WriteRecorder extends CommandListener {
   private final CommittedWatches committed = new CommittedWatches();
   private final RecentWrites writes;
   private final Session session;

@@ -6,8 +6,8 @@ import io.nilwatch.resp.Header;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.rules.Rule;
+import io.nilwatch.session.CommandListener;
 import io.nilwatch.session.Session;
-import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.List;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * transaction's {@code EXEC} has to wait, and decides at the command's reply, when the session's
  * state is exact.
  */
-abstract class Enforcer extends SessionListener {
+abstract class Enforcer extends CommandListener {
   /** How many of a window's keys are remembered. */
   static final int MAX_KEYS = 16;
 

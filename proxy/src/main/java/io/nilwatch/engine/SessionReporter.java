@@ -1,10 +1,8 @@
 package io.nilwatch.engine;
 
-import io.nilwatch.command.Kind;
 import io.nilwatch.command.Request;
 import io.nilwatch.event.Event;
 import io.nilwatch.event.EventSink;
-import io.nilwatch.resp.Header;
 import io.nilwatch.session.Client;
 import io.nilwatch.session.Credentials;
 import io.nilwatch.session.Profile;
@@ -24,12 +22,10 @@ final class SessionReporter extends SessionListener {
   }
 
   @Override
-  public void onRan(Request request, Header reply, long sentAt, long now) {
-    if ((request.kind() == Kind.AUTH || request.kind() == Kind.HELLO) && !reply.isError()) {
-      // A HELLO without AUTH says nothing of whether an earlier password still works.
-      if (Profile.isLogin(request) || profile.credentials().equals(Credentials.NONE)) {
-        server.onLogin(profile.credentials());
-      }
+  public void onGreeted(Request request) {
+    // A HELLO without AUTH says nothing of whether an earlier password still works.
+    if (Profile.isLogin(request) || profile.credentials().equals(Credentials.NONE)) {
+      server.onLogin(profile.credentials());
     }
   }
 

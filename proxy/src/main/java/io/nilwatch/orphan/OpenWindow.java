@@ -5,10 +5,10 @@ import io.nilwatch.command.Request;
 import io.nilwatch.guard.Link;
 import io.nilwatch.orphan.WindowTable.Count;
 import io.nilwatch.resp.Header;
+import io.nilwatch.session.CommandListener;
 import io.nilwatch.session.Health;
 import io.nilwatch.session.Outcome;
 import io.nilwatch.session.Session;
-import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.UnobservedReason;
 import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * {@code WATCH} to be answered, or has had as long to read as an orphan lasts. Its next command
  * shows nothing: it may be pipelining.
  */
-public final class OpenWindow extends SessionListener {
+public final class OpenWindow extends CommandListener {
   private static final int FEW_KEYS = 8;
   private static final int MAX_ENDED_KEYS = 16 * 1024;
 

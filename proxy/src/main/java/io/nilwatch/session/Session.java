@@ -50,8 +50,16 @@ public final class Session {
   }
 
   public void addListener(SessionListener listener) {
-    watches.listeners = Arrays.copyOf(watches.listeners, watches.listeners.length + 1);
-    watches.listeners[watches.listeners.length - 1] = listener;
+    watches.listeners = append(watches.listeners, listener);
+    if (listener instanceof CommandListener ofCommands) {
+      watches.commandListeners = append(watches.commandListeners, ofCommands);
+    }
+  }
+
+  private static <T> T[] append(T[] all, T last) {
+    T[] longer = Arrays.copyOf(all, all.length + 1);
+    longer[all.length] = last;
+    return longer;
   }
 
   /** Returns whether the session has taken the request over. */
@@ -140,7 +148,7 @@ public final class Session {
       stopObserving(UnobservedReason.UNCOUNTABLE, now);
       return;
     }
-    for (SessionListener listener : watches.listeners) {
+    for (CommandListener listener : watches.commandListeners) {
       listener.onRan(request, reply, sentAt, now);
     }
   }
@@ -155,6 +163,12 @@ public final class Session {
       case RESET -> reset(request, now);
       case ASKING, CLIENT_CACHING -> afterOneShot = true;
       case CLIENT_REPLY -> replyMode.turnOn();
+      case AUTH, HELLO -> {
+        profile.apply(request, reply);
+        for (SessionListener listener : watches.listeners) {
+          listener.onGreeted(request);
+        }
+      }
       default -> profile.apply(request, reply);
     }
   }

@@ -1,7 +1,6 @@
 package io.nilwatch.session;
 
 import io.nilwatch.command.Request;
-import io.nilwatch.resp.Header;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -10,12 +9,10 @@ import org.jspecify.annotations.Nullable;
  * class because a transaction makes dozens of these calls, which cost more through an interface.
  */
 public abstract class SessionListener {
-  /** A {@code WATCH} is about to go out. Each of these gets one {@link #onWatchEnded}. */
+  /** A {@code WATCH} is about to go out. */
   public void onWatchSent(List<Watch> watches) {}
 
   public void onWatchAccepted(Window live, long now) {}
-
-  public void onWatchEnded(Watch watch) {}
 
   /** Once per window, when it has gone unused for too long. */
   public void onWindowLingers(Window window) {}
@@ -25,15 +22,8 @@ public abstract class SessionListener {
 
   public void onWindowEnded(Window window, long now) {}
 
-  /**
-   * A command of interest has been executed, on its own or by {@code EXEC}.
-   *
-   * @param sentAt when the command, or that {@code EXEC}, went out
-   */
-  public void onRan(Request request, Header reply, long sentAt, long now) {}
-
-  /** The server has queued a command of a transaction that runs under a watch. */
-  public void onQueued(Request request) {}
+  /** The server has accepted an {@code AUTH} or a {@code HELLO}. */
+  public void onGreeted(Request request) {}
 
   /**
    * A transaction is over. Its windows end right after this call.

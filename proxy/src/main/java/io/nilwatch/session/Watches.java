@@ -20,6 +20,8 @@ public final class Watches {
   /** The session's, in the order that they were added. */
   SessionListener[] listeners = {};
 
+  CommandListener[] commandListeners = {};
+
   private final Budget budget;
   private final ArrayDeque<List<Watch>> unanswered = new ArrayDeque<>(1);
   private final List<Window> away = new ArrayList<>(0);
@@ -193,7 +195,7 @@ public final class Watches {
 
   private void end(Watch watch) {
     spend(-watch.cost);
-    for (SessionListener listener : listeners) {
+    for (CommandListener listener : commandListeners) {
       listener.onWatchEnded(watch);
     }
   }
@@ -247,7 +249,7 @@ public final class Watches {
       away.get(i).onQueued(request);
     }
     queuedKey |= request.keyCount() > 0 || request.hasHiddenKeys();
-    for (SessionListener listener : listeners) {
+    for (CommandListener listener : commandListeners) {
       listener.onQueued(request);
     }
   }
