@@ -112,12 +112,12 @@ final class AttributionListener extends CommandListener {
   }
 
   @Override
-  public void onWatchAccepted(Window live, long now) {
+  public void onWatchAccepted(List<Watch> added, long now) {
     if (broken) {
       return;
     }
     try {
-      collector.onWatchAccepted(now);
+      collector.onWatchAccepted(added, now);
 
     } catch (RuntimeException bug) {
       onBug(bug);
@@ -267,12 +267,13 @@ final class AttributionListener extends CommandListener {
 
   private CompletableFuture<Verdict> judge(
       List<Watch> suspects, boolean complete, long sentAt, long now) {
-    List<Evidence> keys = collector.take(suspects);
+    List<Evidence> keys = new ArrayList<>(suspects.size());
+    suspects.forEach(watch -> keys.add(Evidence.on(watch)));
     keys.forEach(key -> key.onAborted(now));
     // The connection may have another user by the time that the server is asked.
     Credentials user = session.profile().credentials();
     TrackingNeeds needs = attribution.trackingNeeds;
-    boolean asks = keys.size() < 2 || !needs.hasOnlySeenWriters(keys, now);
+    boolean asks = keys.size() < 2 || !needs.hasOnlySeenWriters(suspects, now);
     return attribution
         .verdicts
         .judge(
@@ -281,11 +282,13 @@ final class AttributionListener extends CommandListener {
             sentAt,
             () -> asks ? attribution.trackerFor(user) : CompletableFuture.completedFuture(null),
             error -> attribution.trackers.onError(user, error))
-        .whenComplete((verdict, failure) -> keys.forEach(collector::close))
+        .whenComplete((verdict, failure) -> suspects.forEach(collector::close))
         .thenCompose(local -> attribution.peerVerdicts.review(local, keys, sentAt, now))
         .thenApply(
             verdict -> {
-              needs.learn(keys, verdict.culprit(), verdict.writer() != null, now);
+              Evidence culprit = verdict.culprit();
+              needs.learn(
+                  suspects, culprit == null ? null : culprit.watch, verdict.writer() != null, now);
               return verdict;
             });
   }
@@ -335,7 +338,7 @@ final class AttributionListener extends CommandListener {
         culprit == null ? attempt.watchedAt() : culprit.sentAt(),
         leaked ? loser.site() : watchSite,
         leaked && guilty != null ? guilty.note().site() : null,
-        key == null ? Fields.NONE : key.fieldsRead,
-        key == null ? Fields.NONE : key.fieldsQueued);
+        culprit == null ? Fields.NONE : culprit.fieldsRead,
+        culprit == null ? Fields.NONE : culprit.fieldsQueued);
   }
 }

@@ -10,6 +10,7 @@ import io.nilwatch.tracking.Tracker;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,19 +22,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class EvidenceCollector {
   private static final int MAX_TRACKED_AT_ONCE = 1024;
-  private static final int KEYS_WORTH_KEEPING = 64;
+  private static final int MAX_OF_FIRST_KEY = 4;
 
-  private List<Evidence> fresh = new ArrayList<>(1);
   private final Attribution attribution;
   private final Session session;
   private final Link link;
 
   /** The watches of a window that has only one key so far. */
-  private List<Evidence> untracked = new ArrayList<>(1);
+  private final List<Watch> ofFirstKey = new ArrayList<>(1);
 
   private int open;
   private boolean several;
-  private boolean grown;
 
   /** The tracker may have other rights than the client. */
   private boolean timeRefused;
@@ -47,31 +46,34 @@ final class EvidenceCollector {
   void onWatchSent(List<Watch> watches) {
     if (!session.backlog().isWatchSent()) {
       // The end of the last window is on its way.
-      untracked.clear();
+      ofFirstKey.clear();
       several = false;
     }
-    int earlier = untracked.size();
+    open += watches.size();
     for (int i = 0; i < watches.size(); i++) {
       Watch watch = watches.get(i);
-      Evidence opened = new Evidence(watch, session.profile().client().id());
-      watch.evidence = opened;
-      open++;
       attribution.index.hold(watch);
-      fresh.add(opened);
-      untracked.add(opened);
-      several |= !untracked.get(0).key().equals(watch.key());
+      Watch first = ofFirstKey.isEmpty() ? watches.get(0) : ofFirstKey.get(0);
+      several = several || !first.key().equals(watch.key());
     }
-    grown |= open > KEYS_WORTH_KEEPING;
-    if (several && !untracked.isEmpty()) {
-      for (int i = 0; i < earlier; i++) {
-        untracked.get(i).trackedLate = true;
-      }
-      long now = untracked.get(untracked.size() - 1).watch.sentAt();
-      if (untracked.size() <= MAX_TRACKED_AT_ONCE
-          && attribution.trackingNeeds.wants(untracked, now)) {
-        track(List.copyOf(untracked));
-      }
-      untracked.clear();
+    if (watches.isEmpty()) {
+      return;
+    }
+    if (several) {
+      trackIfWanted(watches);
+      ofFirstKey.clear();
+    } else if (ofFirstKey.size() < MAX_OF_FIRST_KEY) {
+      ofFirstKey.add(watches.get(0));
+    }
+  }
+
+  private void trackIfWanted(List<Watch> sent) {
+    List<Watch> all =
+        ofFirstKey.isEmpty() ? sent : Stream.concat(ofFirstKey.stream(), sent.stream()).toList();
+    if (all.size() <= MAX_TRACKED_AT_ONCE
+        && attribution.trackingNeeds.wants(all, sent.get(0).sentAt())) {
+      ofFirstKey.forEach(late -> Evidence.on(late).trackedLate = true);
+      track(all.stream().map(Evidence::on).toList());
     }
   }
 
@@ -112,19 +114,9 @@ final class EvidenceCollector {
             }));
   }
 
-  void onWatchAccepted(long now) {
+  void onWatchAccepted(List<Watch> added, long now) {
     List<Evidence> expiring =
-        attribution.removedPatterns.isEmpty(now) ? List.of() : acceptedThatMayExpire();
-    // Replies come in order, so the accepted ones are first.
-    int accepted = 0;
-    while (accepted < fresh.size() && fresh.get(accepted).watch.isAccepted()) {
-      accepted++;
-    }
-    if (accepted == fresh.size()) {
-      fresh.clear();
-    } else {
-      fresh.subList(0, accepted).clear();
-    }
+        attribution.removedPatterns.isEmpty(now) ? List.of() : thatMayExpire(added);
     if (!expiring.isEmpty() && expiring.size() <= MAX_TRACKED_AT_ONCE) {
       Tracker tracker = tracker().getNow(null);
       if (tracker != null) {
@@ -133,13 +125,14 @@ final class EvidenceCollector {
     }
   }
 
-  private List<Evidence> acceptedThatMayExpire() {
-    return fresh.stream()
-        .filter(
-            key ->
-                key.watch.isAccepted()
-                    && attribution.removedPatterns.wantsExpiryOf(key.key(), key.watch.acceptedAt()))
-        .toList();
+  private List<Evidence> thatMayExpire(List<Watch> watches) {
+    List<Evidence> keys = new ArrayList<>();
+    for (Watch watch : watches) {
+      if (attribution.removedPatterns.wantsExpiryOf(watch.key(), watch.acceptedAt())) {
+        keys.add(Evidence.on(watch));
+      }
+    }
+    return keys;
   }
 
   private void onError(Reply reply) {
@@ -150,55 +143,19 @@ final class EvidenceCollector {
   private static void ignore(CompletableFuture<?> unusedResult) {}
 
   void onWatchEnded(Watch watch) {
-    Evidence ended = take(watch);
-    if (ended != null) {
-      close(ended);
+    ofFirstKey.remove(watch);
+    several &= --open > 0;
+    if (!(watch.evidence instanceof Evidence evidence && evidence.isAborted())) {
+      close(watch);
     }
   }
 
-  /** The caller must {@link #close} each. */
-  List<Evidence> take(List<Watch> watches) {
-    List<Evidence> taken = new ArrayList<>(watches.size());
-    for (int i = 0; i < watches.size(); i++) {
-      Evidence found = take(watches.get(i));
-      if (found != null) {
-        taken.add(found);
-      }
+  /** That of an aborted watch goes on being collected until the caller has its verdict. */
+  void close(Watch watch) {
+    if (watch.evidence instanceof Evidence evidence && evidence.tracker != null) {
+      evidence.tracker.onUntracked();
     }
-    return taken;
-  }
-
-  private @Nullable Evidence take(Watch watch) {
-    if (!(watch.evidence instanceof Evidence found) || found.taken) {
-      return null;
-    }
-    found.taken = true;
-    if (!watch.isAccepted()) {
-      fresh.remove(found);
-    }
-    untracked.remove(found);
-    if (--open == 0) {
-      several = false;
-      fresh.clear();
-      shrink();
-    }
-    return found;
-  }
-
-  /** An idle connection must not keep tables the size of its largest window. */
-  private void shrink() {
-    if (grown) {
-      grown = false;
-      fresh = new ArrayList<>(1);
-      untracked = new ArrayList<>(1);
-    }
-  }
-
-  void close(Evidence ended) {
-    ended.watch.evidence = null;
-    attribution.index.letGo(ended.watch);
-    if (ended.tracker != null) {
-      ended.tracker.onUntracked();
-    }
+    watch.evidence = null;
+    attribution.index.letGo(watch);
   }
 }

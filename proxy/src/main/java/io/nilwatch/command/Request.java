@@ -251,13 +251,10 @@ public final class Request implements ArgumentSink {
     return arguments.key(position(i));
   }
 
-  /** Allocates nothing, and looks at the bytes only if the hashes agree. */
+  /** Allocates nothing, and looks at the key only if the hashes agree. */
   @SuppressWarnings("ReferenceEquality")
-  public boolean keyIs(int i, Key key) {
-    if (hashedKey == i && matched == key) {
-      return true;
-    }
-    boolean is = keyHash(i) == key.hashCode() && arguments.is(position(i), key);
+  public boolean keyIs(int i, Key key, int keyHash) {
+    boolean is = keyHash(i) == keyHash && (matched == key || arguments.is(position(i), key));
     matched = is ? key : matched;
     return is;
   }

@@ -9,8 +9,10 @@ import io.nilwatch.rules.History;
 import io.nilwatch.rules.RetryWithoutWatch;
 import io.nilwatch.rules.Rule;
 import io.nilwatch.session.Outcome;
+import io.nilwatch.session.Watch;
 import io.nilwatch.session.Window;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -76,7 +78,7 @@ final class RetryWithoutWatchEnforcer extends Enforcer {
   }
 
   @Override
-  public void onWatchAccepted(Window live, long now) {
+  public void onWatchAccepted(List<Watch> added, long now) {
     watched = Set.of();
     reread = null;
     writes.clear();

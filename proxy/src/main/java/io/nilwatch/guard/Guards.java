@@ -14,8 +14,10 @@ import io.nilwatch.session.RecentCommands;
 import io.nilwatch.session.Session;
 import io.nilwatch.session.SessionListener;
 import io.nilwatch.session.UnobservedReason;
+import io.nilwatch.session.Watch;
 import io.nilwatch.session.Watches;
 import io.nilwatch.session.Window;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -328,7 +330,7 @@ public final class Guards extends SessionListener {
   }
 
   @Override
-  public void onWatchAccepted(Window live, long now) {
+  public void onWatchAccepted(List<Watch> added, long now) {
     releaser.arm();
   }
 

@@ -115,7 +115,7 @@ public final class OpenWindow extends CommandListener {
   }
 
   @Override
-  public void onWatchAccepted(Window live, long now) {
+  public void onWatchAccepted(List<Watch> added, long now) {
     if (abort != Abort.READ && nextWatch == NextWatch.NONE) {
       nextWatch = NextWatch.UNSENT;
     }

@@ -69,7 +69,7 @@ public final class Session {
       profile.onUnknownSetting();
     }
     if (request.kind() == Kind.WATCH) {
-      watches.onWatchSent(request);
+      watches.onWatchSent(request, profile.client().id());
     }
     return backlog.add(request);
   }

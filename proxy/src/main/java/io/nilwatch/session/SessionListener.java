@@ -12,7 +12,8 @@ public abstract class SessionListener {
   /** A {@code WATCH} is about to go out. */
   public void onWatchSent(List<Watch> watches) {}
 
-  public void onWatchAccepted(Window live, long now) {}
+  /** With those of its watches that are new to the live window. */
+  public void onWatchAccepted(List<Watch> added, long now) {}
 
   /** Once per window, when it has gone unused for too long. */
   public void onWindowLingers(Window window) {}

@@ -1,5 +1,6 @@
 package io.nilwatch.session;
 
+import io.nilwatch.command.Fields;
 import io.nilwatch.command.Key;
 import io.nilwatch.command.Request;
 import io.nilwatch.note.Note;
@@ -16,12 +17,13 @@ public final class Watch {
 
   private final Key key;
   private final long sentAt;
+  private final long owner;
 
   /** The key's, so that tables can pass a watch by without loading its key. */
   final int hash;
 
   /** What the budget has paid for it. */
-  final long cost;
+  final int cost;
 
   Note note;
   boolean shared;
@@ -40,27 +42,38 @@ public final class Watch {
   /** Kept here to save attribution a table. */
   public @Nullable Learnt evidence;
 
+  /** What its connection has used of the key, before {@code MULTI} and after it. */
+  public Fields fieldsRead = Fields.NONE;
+
+  public Fields fieldsQueued = Fields.NONE;
+
   /** Where the state file lists the key. */
   public int slot;
 
-  Watch(Key key, long sentAt, Note note, long cost) {
+  Watch(Key key, int hash, long owner, long sentAt, Note note, int cost) {
+    this.owner = owner;
     this.note = note;
     this.cost = cost;
     this.key = key;
     this.sentAt = sentAt;
-    hash = key.hashCode();
+    this.hash = hash;
+  }
+
+  /** The id of its client. */
+  public long owner() {
+    return owner;
   }
 
   public int keyHash() {
     return hash;
   }
 
-  boolean isOn(Key other) {
-    return hash == other.hashCode() && key.equals(other);
+  boolean isOn(Key other, int otherHash) {
+    return hash == otherHash && key.equals(other);
   }
 
   boolean isOn(Request request, int keyIndex) {
-    return hash == request.keyHash(keyIndex) && request.keyIs(keyIndex, key);
+    return request.keyIs(keyIndex, key, hash);
   }
 
   public Key key() {
@@ -94,7 +107,7 @@ public final class Watch {
 
   /** The watch on the same key that was listed before this one. */
   public @Nullable Watch earlierOnKey() {
-    return WatchIndex.from(earlier, key);
+    return WatchIndex.from(earlier, key, hash);
   }
 
   public int database() {

@@ -68,12 +68,12 @@ public final class WatchIndex {
   }
 
   public @Nullable Watch latestOn(Key key) {
-    return from(buckets[bucket(key.hashCode())], key);
+    return from(buckets[bucket(key.hashCode())], key, key.hashCode());
   }
 
-  static @Nullable Watch from(@Nullable Watch start, Key key) {
+  static @Nullable Watch from(@Nullable Watch start, Key key, int hash) {
     Watch at = start;
-    while (at != null && !at.isOn(key)) {
+    while (at != null && !at.isOn(key, hash)) {
       at = at.earlier;
     }
     return at;

@@ -42,10 +42,10 @@ final class WatchTable {
     colliding.put(watch.key(), watch);
   }
 
-  @Nullable Watch on(Key key) {
+  @Nullable Watch on(Key key, int hash) {
     for (int probe = 0; probe < MAX_PROBES; probe++) {
-      Watch watch = slots[slot(key.hashCode(), probe)];
-      if (watch == null || watch.isOn(key)) {
+      Watch watch = slots[slot(hash, probe)];
+      if (watch == null || watch.isOn(key, hash)) {
         return watch;
       }
     }

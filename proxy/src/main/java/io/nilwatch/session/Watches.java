@@ -141,13 +141,13 @@ public final class Watches {
   }
 
   /** A key that there is no memory for goes unlisted, which keeps its window where it is. */
-  void onWatchSent(Request request) {
+  void onWatchSent(Request request, long owner) {
     List<Watch> sent = new ArrayList<>(request.keyCount());
     for (int i = 0; i < request.keyCount() && hasRoom(); i++) {
       Key key = request.key(i);
-      long cost = Budget.costOf(key) + request.note.bytes() / request.keyCount();
+      int cost = (int) Budget.costOf(key) + request.note.bytes() / request.keyCount();
       spend(cost);
-      sent.add(new Watch(key, startOf(request), request.note, cost));
+      sent.add(new Watch(key, request.keyHash(i), owner, startOf(request), request.note, cost));
     }
     unanswered.addLast(sent);
     for (SessionListener listener : listeners) {
@@ -205,13 +205,15 @@ public final class Watches {
   }
 
   void onWatchAccepted(Request request, Profile profile, long now) {
+    List<Watch> listed = unanswered.removeFirst();
     Window window = live;
     if (window == null) {
       String user = profile.credentials().effectiveUser();
-      window = new Window(++windowsOpened, profile.database(), user, startOf(request));
+      window =
+          new Window(++windowsOpened, profile.database(), user, startOf(request), listed.size());
       live = window;
     }
-    List<Watch> listed = unanswered.removeFirst();
+    int earlier = window.watches().size();
     boolean keysKnown =
         !request.hasHiddenKeys() && !listed.isEmpty() && listed.size() == request.keyCount();
     window.onWatch(profile, keysKnown, now);
@@ -227,8 +229,10 @@ public final class Watches {
       }
     }
 
+    List<Watch> all = window.watches();
+    List<Watch> added = earlier == 0 ? all : all.subList(earlier, all.size());
     for (SessionListener listener : listeners) {
-      listener.onWatchAccepted(window, now);
+      listener.onWatchAccepted(added, now);
     }
   }
 

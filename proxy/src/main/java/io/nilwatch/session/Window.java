@@ -48,7 +48,7 @@ public final class Window {
 
   private static final int MAX_UNINDEXED = 8;
 
-  private final List<Watch> watches = new ArrayList<>(1);
+  private final List<Watch> watches;
   private final long id;
   private final int database;
   private final String user;
@@ -69,7 +69,8 @@ public final class Window {
   private boolean healable;
   private State state = State.LIVE;
 
-  Window(long id, int database, String user, long openedAt) {
+  Window(long id, int database, String user, long openedAt, int keys) {
+    watches = new ArrayList<>(keys);
     this.id = id;
     this.database = database;
     this.user = user;
@@ -78,7 +79,7 @@ public final class Window {
 
   /** False if the window already has the key, or has no room for it. */
   boolean add(Watch watch) {
-    Watch earlier = watchOn(watch.key());
+    Watch earlier = watchOn(watch.key(), watch.hash);
     if (earlier != null) {
       earlier.standFor(watch);
       earlier.lingered |= watch.lingered;
@@ -196,14 +197,18 @@ public final class Window {
   }
 
   public @Nullable Watch watchOn(Key key) {
-    if (!mayHave(key.hashCode())) {
+    return watchOn(key, key.hashCode());
+  }
+
+  private @Nullable Watch watchOn(Key key, int hash) {
+    if (!mayHave(hash)) {
       return null;
     }
     if (index != null) {
-      return index.on(key);
+      return index.on(key, hash);
     }
     for (int i = 0; i < watches.size(); i++) {
-      if (watches.get(i).isOn(key)) {
+      if (watches.get(i).isOn(key, hash)) {
         return watches.get(i);
       }
     }

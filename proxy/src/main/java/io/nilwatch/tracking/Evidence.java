@@ -54,7 +54,6 @@ public final class Evidence implements Watch.Learnt {
   }
 
   public final Watch watch;
-  private final long owner;
 
   private @Nullable Write certainWrite;
   private @Nullable Write overlappingWrite;
@@ -104,17 +103,15 @@ public final class Evidence implements Watch.Learnt {
   /** After the abort. */
   public Presence after = Presence.UNKNOWN;
 
-  /** What the watching connection has used of the key, before {@code MULTI} and after it. */
-  public Fields fieldsRead = Fields.NONE;
-
-  public Fields fieldsQueued = Fields.NONE;
-
-  /** Whether its watch has ended, or its verdict has been asked for. */
-  public boolean taken;
-
-  public Evidence(Watch watch, long owner) {
+  private Evidence(Watch watch) {
     this.watch = watch;
-    this.owner = owner;
+  }
+
+  /** Made when first needed, since most watches end with nothing learnt. */
+  public static Evidence on(Watch watch) {
+    Evidence evidence = watch.evidence instanceof Evidence known ? known : new Evidence(watch);
+    watch.evidence = evidence;
+    return evidence;
   }
 
   public Key key() {
@@ -181,7 +178,7 @@ public final class Evidence implements Watch.Learnt {
   }
 
   public boolean isOwn(Write write) {
-    return write.client.id() == owner;
+    return write.client.id() == watch.owner();
   }
 
   void onTracked(int database, boolean exists) {
@@ -200,7 +197,7 @@ public final class Evidence implements Watch.Learnt {
     flushed |= listening;
   }
 
-  boolean isAborted() {
+  public boolean isAborted() {
     return aborted;
   }
 

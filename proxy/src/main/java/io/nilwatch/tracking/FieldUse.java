@@ -35,22 +35,18 @@ public final class FieldUse {
   /** Its keys may be used unseen: by a script, or by any read while it is released. */
   public static void onUnseen(Window window) {
     for (Watch watch : window.watches()) {
-      if (watch.evidence instanceof Evidence key) {
-        key.fieldsRead = key.fieldsRead.plus(Fields.UNKNOWN);
-      }
+      watch.fieldsRead = watch.fieldsRead.plus(Fields.UNKNOWN);
     }
   }
 
   private static void add(Watch watch, Fields named, Watches watches, boolean queued) {
-    if (watch.evidence instanceof Evidence key) {
-      Fields known = queued ? key.fieldsQueued : key.fieldsRead;
-      boolean fits = named.isEmpty() || !known.isEmpty() || watches.reserve(Fields.HEAP_BYTES);
-      Fields all = known.plus(fits ? named : Fields.UNKNOWN);
-      if (queued) {
-        key.fieldsQueued = all;
-      } else {
-        key.fieldsRead = all;
-      }
+    Fields known = queued ? watch.fieldsQueued : watch.fieldsRead;
+    boolean fits = named.isEmpty() || !known.isEmpty() || watches.reserve(Fields.HEAP_BYTES);
+    Fields all = known.plus(fits ? named : Fields.UNKNOWN);
+    if (queued) {
+      watch.fieldsQueued = all;
+    } else {
+      watch.fieldsRead = all;
     }
   }
 }

@@ -28,18 +28,12 @@ public final class OpenEvidence {
 
   void forEachOn(Key key, Consumer<Evidence> action) {
     for (Watch at = index.latestOn(key); at != null; at = at.earlierOnKey()) {
-      visit(at, action);
+      action.accept(Evidence.on(at));
     }
   }
 
   void forEach(Consumer<Evidence> action) {
-    index.forEach(watch -> visit(watch, action));
-  }
-
-  private static void visit(Watch watch, Consumer<Evidence> action) {
-    if (watch.evidence instanceof Evidence evidence) {
-      action.accept(evidence);
-    }
+    index.forEach(watch -> action.accept(Evidence.on(watch)));
   }
 
   public void onRan(
@@ -123,9 +117,7 @@ public final class OpenEvidence {
                 request.note.trace(),
                 KeptFields.of(request));
         for (Watch at = latest; at != null; at = at.earlierOnKey()) {
-          if (at.evidence instanceof Evidence evidence) {
-            evidence.onWrite(write);
-          }
+          Evidence.on(at).onWrite(write);
         }
       }
     }

@@ -2,6 +2,7 @@ package io.nilwatch.tracking;
 
 import io.nilwatch.command.Key;
 import io.nilwatch.command.KeyPattern;
+import io.nilwatch.session.Watch;
 import io.nilwatch.time.TokenBucket;
 import java.time.Duration;
 import java.util.List;
@@ -32,7 +33,7 @@ public final class TrackingNeeds {
   private final UsualWriters usualWriters = new UsualWriters();
 
   /** Whether to track these keys of one window at all. */
-  public boolean wants(List<Evidence> window, long now) {
+  public boolean wants(List<Watch> window, long now) {
     return hasUnseenWriters(window, now)
         || (!anyBusy(window, now) && calmKeys.take(window.size(), now));
   }
@@ -41,11 +42,11 @@ public final class TrackingNeeds {
    * Whether its keys keep conflicting, and only ever with writers that the proxy or its fleet sees.
    * Then Redis has nothing to add. The first nil that no such write explains ends that.
    */
-  public boolean hasOnlySeenWriters(List<Evidence> window, long now) {
+  public boolean hasOnlySeenWriters(List<Watch> window, long now) {
     return anyBusy(window, now) && !hasUnseenWriters(window, now);
   }
 
-  private boolean hasUnseenWriters(List<Evidence> window, long now) {
+  private boolean hasUnseenWriters(List<Watch> window, long now) {
     if (contendedKeys.isEmpty(now) || usualWriters.areSeen(kindOf(window), now)) {
       return false;
     }
@@ -57,21 +58,21 @@ public final class TrackingNeeds {
     return false;
   }
 
-  private int kindOf(List<Evidence> window) {
+  private int kindOf(List<Watch> window) {
     return patternOf(window.get(0).key());
   }
 
-  private boolean anyBusy(List<Evidence> window, long now) {
+  private boolean anyBusy(List<Watch> window, long now) {
     for (int i = 0; i < window.size() && !busyKeys.isEmpty(now); i++) {
-      if (busyKeys.has(window.get(i).watch.keyHash(), now)) {
+      if (busyKeys.has(window.get(i).keyHash(), now)) {
         return true;
       }
     }
     return false;
   }
 
-  private void onSeenWrite(Evidence culprit, long now) {
-    int hash = culprit.watch.keyHash();
+  private void onSeenWrite(Watch culprit, long now) {
+    int hash = culprit.keyHash();
     if (explainedKeys.has(hash, now)) {
       busyKeys.add(hash, now);
     }
@@ -93,8 +94,7 @@ public final class TrackingNeeds {
   }
 
   /** From the verdict on a nil. Tracking adds nothing to a window of one key. */
-  public void learn(
-      List<Evidence> window, @Nullable Evidence culprit, boolean writerSeen, long now) {
+  public void learn(List<Watch> window, @Nullable Watch culprit, boolean writerSeen, long now) {
     if (window.size() < 2) {
       return;
     }
@@ -103,16 +103,16 @@ public final class TrackingNeeds {
       onSeenWrite(culprit, now);
       return;
     }
-    for (Evidence watched : window.subList(0, Math.min(window.size(), MAX_KEYS_STUDIED))) {
+    for (Watch watched : window.subList(0, Math.min(window.size(), MAX_KEYS_STUDIED))) {
       if (culprit == null) {
-        contendedKeys.add(watched.key().hashCode(), now);
+        contendedKeys.add(watched.keyHash(), now);
         suspectPatterns.add(patternOf(watched.key()), now);
       } else {
         suspectPatterns.remove(patternOf(watched.key()), now);
       }
     }
     if (culprit != null) {
-      contendedKeys.add(culprit.key().hashCode(), now);
+      contendedKeys.add(culprit.keyHash(), now);
       blamedPatterns.add(patternOf(culprit.key()), now);
     }
   }

@@ -21,16 +21,17 @@ class WatchTableTest {
     List<Watch> watches = new ArrayList<>();
     WatchTable table = new WatchTable();
     for (int i = 0; i < 500; i++) {
-      watches.add(new Watch(new Key(i % 2 == 0 ? "k" + i : colliding(i)), 0, Note.NONE, 0));
+      Key key = new Key(i % 2 == 0 ? "k" + i : colliding(i));
+      watches.add(new Watch(key, key.hashCode(), 0, 0, Note.NONE, 0));
       table.catchUpWith(watches);
     }
     for (Watch watch : watches) {
-      assertThat(table.on(watch.key())).isSameAs(watch);
+      assertThat(table.on(watch.key(), watch.hash)).isSameAs(watch);
       assertThat(
               table.on(Requests.of(BuiltinCommands.TABLE, "SET " + watch.key().latin1() + " 1"), 0))
           .isSameAs(watch);
     }
-    assertThat(table.on(new Key(colliding(2)))).isNull();
+    assertThat(table.on(new Key(colliding(2)), colliding(2).hashCode())).isNull();
     assertThat(table.on(Requests.of(BuiltinCommands.TABLE, "SET k1 1"), 0)).isNull();
   }
 }
