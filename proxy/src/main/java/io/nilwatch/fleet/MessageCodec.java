@@ -269,9 +269,10 @@ final class MessageCodec {
       Site site = Site.parse(readText(in));
       return writer -> writer.at(site);
     }
-    Fields fields =
-        Fields.of(readTexts(in).stream().map(Key::new).toList(), readTexts(in), in.readBoolean());
-    return writer -> writer.of(fields);
+    List<Key> names = readTexts(in).stream().distinct().map(Key::new).toList();
+    Fields fields = Fields.of(names, readTexts(in), in.readBoolean());
+    // A write changes something, so a list with no field says nothing.
+    return writer -> writer.of(fields.isEmpty() ? Fields.UNKNOWN : fields);
   }
 
   private static void writeTexts(List<String> texts, ByteBuf out) {

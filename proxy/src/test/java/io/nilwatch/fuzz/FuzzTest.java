@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.Random;
 import java.util.regex.Matcher;
@@ -69,6 +70,14 @@ class FuzzTest {
   @Test
   void theFleetsDecoderSurvivesAnyBytes() throws IOException {
     fuzz(Messages.class, 2000, 128, 0);
+  }
+
+  @Test
+  void aMembersEmptyListOfFieldsReadsAsUnknown() {
+    Messages.fuzzerTestOneInput(
+        Base64.getDecoder()
+            .decode(
+                "AwAAAQAAAAAAAAAAAAEAAAAAAAAAAAEkAAAAAAAA/wYD2AAAADAAfxAAAAAAAAEAAAEAAQAAAAAAAAA="));
   }
 
   @Test
