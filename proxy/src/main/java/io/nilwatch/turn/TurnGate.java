@@ -98,6 +98,9 @@ public final class TurnGate extends CommandListener implements Gate {
       return Admission.WAIT;
     }
     if (hold != Hold.NONE) {
+      if (waitEnd == WaitEnd.LET_THROUGH && isGivenUp(command)) {
+        turns.onHangUp(link.now() - heldArrivedAt, link.now());
+      }
       pass();
     }
     return Admission.FORWARD;
@@ -113,6 +116,17 @@ public final class TurnGate extends CommandListener implements Gate {
                         && next.keyCount() > 0
                         && !watchesFirstKeyOf(watch.request(), next)));
     return first != null && first != Kind.MULTI;
+  }
+
+  /** Some clients time out and keep their connection, on which they clean up or start again. */
+  private static boolean isGivenUp(Incoming watch) {
+    return watch.firstBehind(
+            next ->
+                next.kind() == Kind.UNWATCH
+                    || (next.kind() == Kind.WATCH
+                        && next.keyCount() > 0
+                        && watchesFirstKeyOf(watch.request(), next)))
+        != null;
   }
 
   private static boolean watchesFirstKeyOf(Request watch, Request other) {

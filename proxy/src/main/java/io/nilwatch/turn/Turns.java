@@ -137,7 +137,7 @@ public final class Turns {
   void onHangUp(long waited, long now) {
     if (waitLimit.onHangUp(waited, now)) {
       events.onWarning(
-          "A client hung up after waiting %d ms for its turn, so waits are cut to %d ms for now. Keep --turn-wait below your clients' time-outs."
+          "A client gave up after waiting %d ms for its turn, so waits are cut to %d ms for now. Keep --turn-wait below your clients' time-outs."
               .formatted(
                   TimeUnit.NANOSECONDS.toMillis(waited),
                   TimeUnit.NANOSECONDS.toMillis(waitLimit.get(now))));

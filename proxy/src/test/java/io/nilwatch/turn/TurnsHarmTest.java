@@ -139,6 +139,19 @@ class TurnsHarmTest {
     assertThat(shared.call(command)).startsWith(OK).isNotEqualTo(OK);
   }
 
+  @ParameterizedTest
+  @CsvSource({"WATCH hot, 1", "UNWATCH, 1", "WATCH other, 0", "GET hot, 0"})
+  void aClientThatGivesUpWithoutHangingUpCutsTheWaitsToo(String command, int warnings) {
+    heat(proxy, "hot");
+    holding(proxy, "hot");
+    MemoryConnection client = waiting(proxy, "hot");
+    pass(24);
+    assertThat(client.call(command)).startsWith(OK);
+    assertThat(proxy.reported(String.class))
+        .hasSize(warnings)
+        .allMatch(warning -> warning.contains("waits are cut to 12 ms"));
+  }
+
   @Test
   void aPipelineWaitsOnlyIfItIsAllOneAttempt() {
     heat(proxy, "hot");
