@@ -119,12 +119,14 @@ public final class LoopFollower {
       found.expire(startedAt);
     }
     Waiting own = waiting;
+    // An agent's notes can begin after a connection's first attempt.
     if (own != null
         && live != null
-        && !identity.isNamed()
         && !own.loop.isOverdueAt(startedAt)
-        && identity.mayBeInTraceOf(own.group.identity)) {
-      if (identity.hasKeysOf(own.group.identity)) {
+        && (identity.isNamed()
+            ? !own.group.identity.isNamed()
+            : identity.mayBeInTraceOf(own.group.identity))) {
+      if (!identity.isNamed() && identity.hasKeysOf(own.group.identity)) {
         // Spring borrows for each attempt, so the connection may have another caller by now.
         boolean sure = windowUsed || !own.group.isCrowded() || traceparent != null;
         join(own.group, own.loop, sure, startedAt);

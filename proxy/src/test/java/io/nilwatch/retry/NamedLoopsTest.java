@@ -53,6 +53,16 @@ class NamedLoopsTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"c1 buy:4", "t1 c1 buy:4"})
+  void aLoopGoesOnWhenNotesBeginAfterItsFirstAttempt(String note) {
+    MemoryConnection client = connect();
+    attempt(client, "k", false);
+    attempt(client.as(note), "k", false);
+    attempt(client, "k", true);
+    assertThat(ends()).containsExactly("unknown 1", "committed 3");
+  }
+
   @Test
   void aBackoffMayKeepDoubling() {
     MemoryConnection client = connect().as("t1 buy:4");
