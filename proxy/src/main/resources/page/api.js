@@ -47,7 +47,7 @@ import { DEFAULT_RANGE, FILTERS, queryOf } from "./view.js";
  * @typedef {{name: string | null, service: string, cause: string | null, conflicts: number,
  *   keyPattern: string, command: string | null, others: boolean, lastSeen: string}} HotWriter
  * @typedef {{kind: string, level: string, title: string, what: string, todo: string,
- *   finding: string | null}} Concern
+ *   finding: string | null, traceId: string | null}} Concern
  * @typedef {{level: string, headline: string, concerns: Concern[]}} Verdict
  * @typedef {{key: string, database: number, held: boolean, holder: Client | null, waiting: number,
  *   waitingHere: number, longestWaitMillis: number, holdLimitMillis: number,

@@ -32,9 +32,12 @@ export function verdict(snapshot) {
  * @param {Snapshot} snapshot
  * @returns {Child}
  */
-function more({ kind, finding }, { ofFleet }) {
+function more({ kind, finding, traceId }, { ofFleet }) {
   if (finding !== null) {
     return link({ fix: finding }, "Show");
+  }
+  if (traceId !== null) {
+    return link(searchFor({ trace: traceId }), "Show one");
   }
   if (kind === "refused") {
     return link(searchFor({ reply: "refused" }), "Show");

@@ -14,12 +14,15 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.StringJoiner;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds each kind of trouble in a summary, and words it for a {@link Verdict}. */
 record Concerns(Summary summary, boolean afresh) {
+  private static final int NAMED = 3;
+
   /** How often something happened in the time that the verdict covers, and in the range. */
   private record Times(long all, long inRange) {
     /** A count that is not the range's says so. */
@@ -127,19 +130,42 @@ record Concerns(Summary summary, boolean afresh) {
                 roughly(Duration.ofMillis(top.ageMillis())),
                 outlook),
         "Unless that client is only slow, send UNWATCH before its connection goes back to the pool.",
+        null,
         null);
   }
 
   private @Nullable Concern loopsGivenUp() {
     Times times = total(Totals::abandonedLoops);
-    return concern(
+    if (times.all == 0) {
+      return null;
+    }
+    List<GivenUp> most =
+        ranked(summary.givenUp(), GivenUp::count, GivenUp::inRange).stream().limit(NAMED).toList();
+    return new Concern(
         "abandoned",
         CHECK,
-        times,
         Text.count(times.all, "loop") + " that gave up",
-        "A transaction got nil and no retry was seen, so its writes were not made.",
+        "A transaction got nil and no retry was seen, so its writes were not made%s.%s"
+            .formatted(where(most, times.all), times.note()),
         "Check that callers handle that, or retry more often, with a pause.",
-        null);
+        null,
+        most.isEmpty() ? null : most.get(0).traceId());
+  }
+
+  /** The rows can fall short of the total, as a 0.2.0 member sends none. */
+  private String where(List<GivenUp> most, long all) {
+    StringJoiner places = new StringJoiner(", ", ": ", "").setEmptyValue("");
+    long rest = all;
+    for (GivenUp one : most) {
+      long count = times(one.count(), one.inRange()).all;
+      rest -= count;
+      String line = SiteText.place(" at ", one.site());
+      places.add(String.format(Locale.ROOT, "%,d on %s%s", count, one.keyPattern(), line));
+    }
+    if (rest > 0 && !most.isEmpty()) {
+      places.add(String.format(Locale.ROOT, "and %,d more", rest));
+    }
+    return places.toString();
   }
 
   private @Nullable Concern rescues() {
@@ -188,7 +214,7 @@ record Concerns(Summary summary, boolean afresh) {
     String name = finding == null ? null : finding.label();
     return times.all == 0
         ? null
-        : new Concern(kind, times.level(recent), title, what + times.note(), todo, name);
+        : new Concern(kind, times.level(recent), title, what + times.note(), todo, name, null);
   }
 
   private Times total(ToLongFunction<Totals> count) {

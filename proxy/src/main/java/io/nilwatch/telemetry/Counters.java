@@ -9,7 +9,7 @@ import java.util.Map;
 /**
  * The counts of the whole run at one moment. A range's counts are the difference of two of these.
  *
- * @param rows of each finding, advice and kind of healed transaction, by its name
+ * @param rows of each finding, advice, and kind of healed transaction or given-up loop, by its name
  */
 record Counters(Totals totals, Map<List<String>, Seen> rows) {
   static final Counters NONE = new Counters(Totals.NONE, Map.of());

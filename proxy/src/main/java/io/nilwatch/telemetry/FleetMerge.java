@@ -71,6 +71,12 @@ public final class FleetMerge {
         latest(all(parts, Summary::rescued)),
         HotWriter.hottest(parts.stream().flatMap(FleetMerge::writers), HotSpot.SHOWN),
         OpenWatch.oldest(all(parts, Summary::openWatches)),
+        Groups.greatest(
+            all(parts, Summary::givenUp).sorted(comparing(GivenUp::lastSeen, Text.BY_TIME)),
+            GivenUp::name,
+            GivenUp::plus,
+            comparing(GivenUp::lastSeen, Text.BY_TIME),
+            MAX_GROUPS),
         parts.stream()
             .map(FleetMerge::records)
             .max(comparing(Records::completeSince, Text.BY_TIME))

@@ -12,6 +12,7 @@ import io.nilwatch.event.RetryLoop;
 import io.nilwatch.event.Withdrawal;
 import io.nilwatch.rules.Finding;
 import io.nilwatch.session.TurnWait;
+import io.opentelemetry.api.trace.SpanContext;
 import java.time.Duration;
 import java.util.List;
 
@@ -110,8 +111,13 @@ final class Reporter {
   }
 
   void loopEnded(LoopEnd end) {
+    SpanContext trace = traces.end(end);
+    if (end.result() == LoopEnd.Result.ABANDONED) {
+      String traceId = trace.isValid() ? trace.getTraceId() : null;
+      store.count(GivenUp.of(end.last(), traceId, store.keyText()));
+    }
     Exemplars.within(
-        traces.end(end),
+        trace,
         () -> {
           if (end.result() == LoopEnd.Result.COMMITTED) {
             store.metrics.attemptsPerCommit.record(end.attempts());

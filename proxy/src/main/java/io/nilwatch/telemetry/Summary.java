@@ -45,6 +45,7 @@ public record Summary(
     List<HealedRecord> rescued,
     List<HotWriter> hotWriters,
     List<OpenWatch> openWatches,
+    List<GivenUp> givenUp,
     @Nullable Records records) {
   /** A 0.2.0 member sends none of these lists. */
   public Summary {
@@ -52,6 +53,7 @@ public record Summary(
     rescued = Objects.requireNonNullElse(rescued, List.of());
     hotWriters = Objects.requireNonNullElse(hotWriters, List.of());
     openWatches = Objects.requireNonNullElse(openWatches, List.of());
+    givenUp = Objects.requireNonNullElse(givenUp, List.of());
   }
 
   /**

@@ -51,6 +51,7 @@ public final class TelemetryStore {
   private final Map<List<String>, Advised> advice = new LinkedHashMap<>();
   private final Map<List<String>, HealedRecord> healed = new LinkedHashMap<>();
   private final Map<List<String>, HealedRecord> rescued = new LinkedHashMap<>();
+  private final Map<List<String>, GivenUp> givenUp = new LinkedHashMap<>();
   private final List<ProvokedRecord> provoked = new ArrayList<>();
   private final Buckets buckets;
   private final IntervalCounts history;
@@ -151,6 +152,10 @@ public final class TelemetryStore {
         one.leakSite() == null ? healed : rescued, one.name(), one, HealedRecord::plus, MAX_HEALED);
   }
 
+  synchronized void count(GivenUp one) {
+    addLatest(givenUp, one.name(), one, GivenUp::plus, GivenUp.MAX);
+  }
+
   /** Caffeine would keep old and frequent groups, and so hide a new one from a recent range. */
   private static <T> T addLatest(
       Map<List<String>, T> groups, List<String> name, T one, BinaryOperator<T> sum, int most) {
@@ -195,6 +200,7 @@ public final class TelemetryStore {
     advice.forEach((name, one) -> rows.put(name, new Seen(one.conflicts(), one.lastSeen())));
     healed.forEach((name, one) -> rows.put(name, new Seen(one.count(), one.lastSeen())));
     rescued.forEach((name, one) -> rows.put(name, new Seen(one.count(), one.lastSeen())));
+    givenUp.forEach((name, one) -> rows.put(name, new Seen(one.count(), one.lastSeen())));
     return new Counters(metrics.totals(explained), rows);
   }
 
@@ -306,6 +312,7 @@ public final class TelemetryStore {
         latestFirst(rescued, inRange),
         writers,
         OpenWatch.oldest(lingering.stream().flatMap(view -> OpenWatch.of(view, keyText))),
+        givenUp.values().stream().map(one -> one.within(inRange.applyAsLong(one.name()))).toList(),
         recent.completeness(buckets.startedAt()));
   }
 

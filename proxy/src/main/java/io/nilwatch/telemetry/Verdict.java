@@ -30,9 +30,16 @@ public record Verdict(Level level, String headline, List<Concern> concerns) {
    *
    * @param title a few words, for the headline
    * @param finding the name of the finding that it tells of: its rule, key pattern and any line
+   * @param traceId the trace of an example
    */
   public record Concern(
-      String kind, Level level, String title, String what, String todo, @Nullable String finding) {}
+      String kind,
+      Level level,
+      String title,
+      String what,
+      String todo,
+      @Nullable String finding,
+      @Nullable String traceId) {}
 
   /**
    * It covers the whole run, so that a short range hides nothing.

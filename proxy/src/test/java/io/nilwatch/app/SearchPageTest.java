@@ -283,7 +283,9 @@ class SearchPageTest {
 
     lose(client, rival, "cart:1", "v");
     client.close();
-    BROWSER.awaitText(".verdict", "Worth a look: 1 loop that gave up");
+    BROWSER.awaitText(".verdict", "Worth a look: 1 loop that gave up", "1 on cart:*");
+    BROWSER.click(".verdict a");
+    BROWSER.awaitText("#conflicts-card", "cart:1", "1 conflict kept");
   }
 
   @Test

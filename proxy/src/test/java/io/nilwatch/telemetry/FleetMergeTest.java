@@ -25,6 +25,14 @@ class FleetMergeTest {
       return this;
     }
 
+    Pod givingUp(String... keys) {
+      for (String key : keys) {
+        store.metrics.abandonedLoops.incrementAndGet();
+        store.count(GivenUp.of(Events.attempt(Events.loop(null), 1, key), null, store.keyText()));
+      }
+      return this;
+    }
+
     MemberSummary part() {
       return store.memberSummary(TimeRange.ALL);
     }
@@ -37,6 +45,17 @@ class FleetMergeTest {
     assertThat(FleetMerge.summary(List.of(first, second)).advice())
         .extracting("latest.keyPattern", "conflicts", "inRange")
         .containsExactly(tuple("cart:*", 2L, 2L), tuple("stock:*", 1L, 1L));
+  }
+
+  @Test
+  void theVerdictSaysWhereLoopsGaveUpOnAllMembers() {
+    MemberSummary first = new Pod().givingUp("a:1", "cart:1", "b:1", "b:2", "b:3").part();
+    MemberSummary second = new Pod().givingUp("cart:2", "cart:3", "cart:4", "c:1", "c:2").part();
+    assertThat(Verdict.of(FleetMerge.summary(List.of(first, second)), false).concerns())
+        .singleElement()
+        .extracting(Verdict.Concern::what)
+        .asString()
+        .endsWith("not made: 4 on cart:*, 3 on b:*, 2 on c:*, and 1 more.");
   }
 
   @Test
@@ -115,6 +134,7 @@ class FleetMergeTest {
             List.of(),
             List.of(),
             Events.NO_TURNS,
+            List.of(),
             List.of(),
             List.of(),
             List.of(),
