@@ -254,7 +254,7 @@ function adviceItem(advised) {
   const { keyPattern, client, lastCommands, fix } = advised.latest;
   return {
     key: `advice ${keyPattern}`,
-    title: "Heal advice",
+    title: "Add an UNWATCH",
     badge: tag("possible leak", "warn"),
     pattern: keyPattern,
     text: [fix],

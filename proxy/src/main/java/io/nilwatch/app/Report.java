@@ -22,7 +22,7 @@ final class Report {
 
   private record Answer(@Nullable FleetRecord fleet, @Nullable Summary summary) {}
 
-  private record Status(boolean redisAnswers) {}
+  private record Status(boolean redisAnswers, boolean fleet) {}
 
   private Report() {}
 
@@ -55,7 +55,9 @@ final class Report {
       }
       Status status = new Gson().fromJson(get(http, admin, "status").body(), Status.class);
       boolean cutOff = status != null && !status.redisAnswers();
+      boolean partial = status != null && status.fleet() && !fleet;
       return (cutOff ? "Redis does not answer this proxy.\n" : "")
+          + (partial ? "This covers one sidecar. Add --fleet for all, as the page shows.\n" : "")
           + SummaryText.of(summary, answer.fleet());
     } catch (JsonParseException e) {
       throw notNilwatch(admin, response);

@@ -1,5 +1,7 @@
 package io.nilwatch.app;
 
+import static io.nilwatch.app.CulpritText.blame;
+import static io.nilwatch.app.CulpritText.certainty;
 import static io.nilwatch.telemetry.Text.count;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.joining;
@@ -8,10 +10,12 @@ import io.nilwatch.admin.FleetRecord;
 import io.nilwatch.admin.FleetRecord.MemberRecord;
 import io.nilwatch.admin.WithoutTurns;
 import io.nilwatch.note.Site;
+import io.nilwatch.rules.Severity;
 import io.nilwatch.telemetry.AdviceRecord;
 import io.nilwatch.telemetry.ClientRecord;
 import io.nilwatch.telemetry.FindingRecord;
 import io.nilwatch.telemetry.HealedRecord;
+import io.nilwatch.telemetry.HotWriter;
 import io.nilwatch.telemetry.SiteText;
 import io.nilwatch.telemetry.Summary;
 import io.nilwatch.telemetry.Summary.Advised;
@@ -36,7 +40,6 @@ import org.jspecify.annotations.Nullable;
 final class SummaryText {
   private static final int HOT_ROWS = 5;
   private static final int CULPRITS = 3;
-  private static final int INSTANCES = 3;
   private static final int CONTENTION_ROWS = 15;
   private static final Duration STARTED_TOGETHER = Duration.ofSeconds(15);
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
@@ -62,6 +65,7 @@ final class SummaryText {
     text.hottestLines(summary.hotSites());
     text.hottest("Hottest patterns", summary.hotPatterns());
     text.hottest("Hottest keys", summary.hotKeys());
+    text.hottestWriters(summary.hotWriters());
     text.unnamedWriters(summary);
     text.fieldFixes(summary.hotPatterns());
     text.findings(summary.findings().stream().filter(one -> one.inRange() > 0).toList());
@@ -135,6 +139,27 @@ final class SummaryText {
       line(
           "%,9d  %s aborts %s on %s",
           one.conflicts(), one.writerService(), one.loserService(), shown(one.keyPattern()));
+    }
+    long rest = contention.stream().skip(CONTENTION_ROWS).mapToLong(Contention::conflicts).sum();
+    if (rest > 0) {
+      line("%,9d  others", rest);
+    }
+  }
+
+  /** One that is spread over many patterns tops none of them. */
+  private void hottestWriters(List<HotWriter> writers) {
+    List<HotWriter> named = writers.stream().filter(one -> one.name() != null).toList();
+    if (!named.isEmpty()) {
+      heading("Hottest writers");
+    }
+    for (HotWriter one : named.stream().limit(HOT_ROWS).toList()) {
+      line(
+          "%,9d  %s (%s on %s%s)",
+          one.conflicts(),
+          one.name(),
+          one.command(),
+          shown(one.keyPattern()),
+          one.others() ? ", and others" : "");
     }
   }
 
@@ -280,8 +305,13 @@ final class SummaryText {
 
   private void findings(List<FindingRecord> findings) {
     heading(findings.isEmpty() ? "No findings." : "Findings");
-    for (FindingRecord finding :
-        findings.stream().sorted(comparing(FindingRecord::severity)).toList()) {
+    long hints = findings.stream().filter(one -> one.severity() == Severity.HINT).count();
+    long unlisted = Math.max(0, hints - HOT_ROWS);
+    List<FindingRecord> ranked =
+        findings.stream()
+            .sorted(comparing(FindingRecord::severity).thenComparingLong(one -> -one.inRange()))
+            .toList();
+    for (FindingRecord finding : ranked.subList(0, ranked.size() - (int) unlisted)) {
       line(
           "%,9d  %s on %s (%s%s)",
           finding.inRange(),
@@ -310,15 +340,18 @@ final class SummaryText {
         detail("but", innocentReading);
       }
     }
+    if (unlisted > 0) {
+      line("%11sThe page and --json have %s.", "", count(unlisted, "more hint"));
+    }
   }
 
   private void advice(List<Advised> advice) {
     if (!advice.isEmpty()) {
-      heading("Heal advice");
+      heading("Possible leaks");
     }
     for (Advised advised : advice) {
       AdviceRecord latest = advised.latest();
-      line("%,9d  possible leak on %s", advised.inRange(), shown(latest.keyPattern()));
+      line("%,9d  %s", advised.inRange(), shown(latest.keyPattern()));
       site(latest.client().site());
       detail("fix", latest.fix());
       detail("heal", AdviceRecord.HEALING);
@@ -352,52 +385,6 @@ final class SummaryText {
     }
   }
 
-  private static String blame(Culprit culprit) {
-    return switch (culprit.cause()) {
-      case "own_write" -> culprit.command() + " by " + culprit.writer() + " itself";
-      case "local_write" ->
-          culprit.writer() == null
-              ? "a write through this proxy"
-              : culprit.command() + " by " + culprit.writer();
-      case "peer_write" ->
-          "%s by %s on %s".formatted(culprit.command(), culprit.writer(), instances(culprit));
-      case "external_write" -> outsider(culprit.peersHeard());
-      case "expired" -> "the key's expiry";
-      case "removed" -> "the key's removal";
-      case "flushed" -> "a flush of the database";
-      case "provoked" -> "a nil that --provoke gave";
-      case "guard_lost" -> "a guard lost to a fault";
-      default -> "an unknown cause";
-    };
-  }
-
-  /** Where no writer is named, only the key can be certain. */
-  private static String certainty(Culprit culprit) {
-    long probable = culprit.conflicts() - culprit.confirmed();
-    String subject = culprit.command() == null ? "key " : "";
-    if (probable == 0 || culprit.confirmed() == 0) {
-      return subject + (probable == 0 ? "confirmed" : "probable");
-    }
-    return String.format(
-        Locale.ROOT, "%sconfirmed in %,d, probable in %,d", subject, culprit.confirmed(), probable);
-  }
-
-  private static String instances(Culprit culprit) {
-    List<String> all = culprit.instances();
-    return all.stream().limit(INSTANCES).collect(joining(", "))
-        + (all.size() > INSTANCES ? " and others" : "");
-  }
-
-  private static String outsider(@Nullable String peersHeard) {
-    return switch (Objects.requireNonNullElse(peersHeard, "")) {
-      case "" -> "a write from outside this proxy";
-      case "all" -> "a write from outside the fleet";
-      case "sampled" -> "an unnamed write (the fleet was past its budget, and was not asked)";
-      case "none" -> "an unnamed write (the sidecar was cut off from the fleet)";
-      default -> "an unnamed write (not every member was heard)";
-    };
-  }
-
   static String client(ClientRecord client) {
     return Stream.of(client.name(), client.library(), client.address(), client.instance())
         .filter(Objects::nonNull)
@@ -422,7 +409,7 @@ final class SummaryText {
   }
 
   @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency of its own.
-  private void line(String format, Object... arguments) {
+  private void line(String format, @Nullable Object... arguments) {
     lines.add(String.format(Locale.ROOT, format, arguments));
   }
 

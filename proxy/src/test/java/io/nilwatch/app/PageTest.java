@@ -88,7 +88,7 @@ class PageTest {
     BROWSER.awaitText("#fixes", "lingering-watch", "possible", "UNWATCH");
     rival.call("SET", "cart:7", "v");
     write(pooled, "other", "v");
-    BROWSER.awaitText("#fixes", "Heal advice", "web@", "UNWATCH after [WATCH cart:7 ...]");
+    BROWSER.awaitText("#fixes", "Add an UNWATCH", "web@", "UNWATCH after [WATCH cart:7 ...]");
     assertThat(BROWSER.text("body")).doesNotContain("--heal");
     BROWSER.click("[data-key='advice cart:*'] summary");
     BROWSER.awaitText("#fixes [open]", "[SET other]", "docs/leaks.md", "--heal-at-once");

@@ -59,7 +59,8 @@ class ReportTest {
     assertThat(text.out())
         .contains("2 guarded transactions, 1 got nil (50.0%)", "cart:1\\x1b[2J")
         .contains("1 after SET by pricing (confirmed)", "cross-slot on ", "WATCH b")
-        .doesNotContain("\u001b", "hunter2");
+        .contains("Hottest writers\n        1  pricing (SET on ")
+        .doesNotContain("\u001b", "hunter2", "--fleet for all");
 
     Run json = run(Map.of("NILWATCH_ADMIN", rig.admin()), "report", "--json");
     Summary summary = new Gson().fromJson(json.out(), Summary.class);
@@ -83,7 +84,7 @@ class ReportTest {
 
     assertThat(run("report", "--admin", rig.admin()).out())
         .containsSubsequence(
-            "Heal advice",
+            "Possible leaks",
             "\"web@",
             "UNWATCH after [WATCH basket:7]",
             "aborted [SET order:*]",
@@ -121,6 +122,30 @@ class ReportTest {
       assertThat(run("report", "--admin", "127.0.0.1:" + alone.adminPort()).out())
           .startsWith(warning);
     }
+  }
+
+  @Test
+  void saysWhenItCoversOneSidecarOfAFleet() throws Exception {
+    rig.start("--fleet-secret", "0123456789abcdef0123456789abcdef");
+    assertThat(run("report", "--admin", rig.admin()).out()).contains("Add --fleet for all");
+  }
+
+  @Test
+  void hintsDoNotBuryTheRest() throws Exception {
+    RawClient client = rig.start().connect();
+    RawClient rival = rig.connect();
+    for (String key : List.of("a", "b", "c", "d", "e", "f", "g")) {
+      for (int i = 0; i < 25; i++) {
+        Rig.run(
+            client, "WATCH " + key, "GET " + key, "MULTI", "SET " + key + " " + (i + 1), "EXEC");
+      }
+    }
+    Rig.run(rival, "WATCH k", "SET k 1", "UNWATCH");
+    patiently()
+        .untilAsserted(
+            () ->
+                assertThat(run("report", "--admin", rig.admin()).out())
+                    .containsSubsequence("Findings", "write-in-window", "(hint)", "2 more hints"));
   }
 
   @Test
