@@ -93,6 +93,9 @@ public final class Analysis implements Recording.Sink {
       for (Rule rule : rules) {
         run(new Review(rule, rule == Rule.LINGERING_WATCH ? whole : own, history, policy, events));
       }
+      if (own.watches().count() < whole.watches().count()) {
+        provoked.onHandOver(whole);
+      }
       provoked.onAttempt(own);
       history.add(own);
       return;

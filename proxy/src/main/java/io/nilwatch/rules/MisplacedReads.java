@@ -1,5 +1,7 @@
 package io.nilwatch.rules;
 
+import static java.util.Comparator.comparing;
+
 import io.nilwatch.command.Key;
 import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Attempt.Ending;
@@ -16,6 +18,8 @@ final class MisplacedReads {
   private static final String INDEPENDENT =
       "What is written may not depend on that read, or the key may be read again without passing"
           + " this proxy.";
+  private static final String LATER_CALL =
+      "It writes other values, so it may be no retry, but a later call that needs no read.";
   private static final String FIX_LATE =
       "Read the key after WATCH and before MULTI. Inside MULTI a read answers only QUEUED.";
   private static final String OLD_VALUE =
@@ -41,7 +45,7 @@ final class MisplacedReads {
                 stale != null && stale.read().sentAt() - since > 0 && !isOfProvokedAttempt(stale)
                     ? stale
                     : null;
-            if (proof == null && isExplained(attempt, read, watch, write)) {
+            if (proof == null && isExplained(attempt, read, write)) {
               return;
             }
             List<Step> example =
@@ -62,8 +66,14 @@ final class MisplacedReads {
    */
   private static boolean findKeptRead(Review review) {
     Attempt retry = review.attempt;
-    Operation write = retry.writes().filter(Operation::wasQueued).findFirst().orElse(null);
     for (Key key : retry.watched().stream().limit(Review.MAX_KEYS).toList()) {
+      // Only the key's own write shows whether its read was kept. Another may be a time stamp.
+      Operation write =
+          retry
+              .writes()
+              .filter(Operation::wasQueued)
+              .min(comparing(it -> !(it.writes(key) && StaleWrite.usesReads(it))))
+              .orElse(null);
       Attempt aborted = review.earlierOn(key).findFirst().orElse(null);
       Operation rival = aborted == null ? null : aborted.provoked();
       Operation watch = rival == null ? null : retry.watchOn(key, rival.database());
@@ -72,7 +82,7 @@ final class MisplacedReads {
           || rival == null
           || watch == null
           || !ProvokedLoops.isRetryOf(aborted, retry)
-          || !ProvokedLoops.isSureRepeatOf(aborted, write)) {
+          || !ProvokedLoops.isRepeatOf(aborted, write)) {
         continue;
       }
       Operation read =
@@ -94,7 +104,8 @@ final class MisplacedReads {
                 Step.of(write));
         Finding.Race race =
             new Finding.Race(Step.of(read, key), Step.of(rival, key), Step.of(write));
-        review.report(review.finding(key, FIX_EARLY, null, example).with(race).at(read));
+        String innocent = ProvokedLoops.isSureRepeatOf(aborted, write) ? null : LATER_CALL;
+        review.report(review.finding(key, FIX_EARLY, innocent, example).with(race).at(read));
         return true;
       }
     }
@@ -105,9 +116,8 @@ final class MisplacedReads {
    * With no harm seen, an early read says nothing if it is another caller's, or if it may only have
    * picked a member to work on, while the decision has a guarded read to rest on.
    */
-  private static boolean isExplained(
-      Attempt attempt, Operation read, Operation watch, Operation write) {
-    return Callers.isHiddenFrom(read, watch)
+  private static boolean isExplained(Attempt attempt, Operation read, Operation write) {
+    return Callers.isHiddenFrom(read, write)
         || (!StaleWrite.replacesAllOf(write, read)
             && attempt
                 .reads()

@@ -9,8 +9,12 @@ import io.nilwatch.note.Site;
 import io.nilwatch.rules.Finding.Step;
 import io.nilwatch.rules.Provoked.Next;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,24 +38,30 @@ final class ProvokedLoops {
   void onAttempt(Attempt attempt) {
     if (attempt.provoked() != null) {
       open.add(new Open(attempt, sideWritesOf(attempt)));
-      return;
+    } else {
+      close(attempt, provoked -> nextAfter(provoked, attempt));
     }
-    for (Open loop : open) {
-      Next next = nextAfter(loop.attempt, attempt);
+  }
+
+  /** For an attempt whose first borrower left its watch to the next. */
+  void onHandOver(Attempt attempt) {
+    close(attempt, provoked -> isRetryOf(provoked, attempt) ? Next.LEFT_OPEN : null);
+  }
+
+  private void close(Attempt later, Function<Attempt, @Nullable Next> after) {
+    for (Iterator<Open> each = open.iterator(); each.hasNext(); ) {
+      Open loop = each.next();
+      Next next = later.startedAt() - loop.attempt.endedAt() < 0 ? null : after.apply(loop.attempt);
       if (next != null) {
-        open.remove(loop);
-        List<Operation> again = sideWritesOf(attempt);
+        each.remove();
+        List<Operation> again = sideWritesOf(later);
         emit(loop, next, first -> again.stream().anyMatch(it -> repeats(it, first)));
-        return;
       }
     }
   }
 
   /** Null if the later attempt is other work, or has lost to a real rival. */
   private static @Nullable Next nextAfter(Attempt provoked, Attempt later) {
-    if (later.startedAt() - provoked.endedAt() < 0) {
-      return null;
-    }
     if (!later.isGuarded()) {
       boolean writesAgain =
           later.writes().anyMatch(write -> write.hasRun() && isRepeatOf(provoked, write));
@@ -77,10 +87,27 @@ final class ProvokedLoops {
     }
     Site site = watch.note().site();
     Site siteAgain = again.note().site();
-    return !isOtherCall(watch, again)
-        && ((site == null || siteAgain == null)
-            ? later.queued().isEmpty() || later.commands().equals(aborted.commands())
-            : site.sharesFunctionWith(siteAgain));
+    if (site == null || siteAgain == null) {
+      return !isOtherCall(watch, again)
+          && (later.queued().isEmpty() || later.commands().equals(aborted.commands()));
+    }
+    return site.sharesFunctionWith(siteAgain)
+        && (!isOtherCall(watch, again) || goesOnAlike(aborted, later));
+  }
+
+  /**
+   * Asynchronous code loses the callers that do not await it, so a first {@code WATCH} can have
+   * more of them than its retry. From the first reply on, the two have the same.
+   */
+  private static boolean goesOnAlike(Attempt aborted, Attempt later) {
+    Set<Site> sites = sitesOf(aborted).collect(Collectors.toSet());
+    return Callers.areOfOneCaller(aborted.first(), later.first())
+        && sitesOf(later).anyMatch(sites::contains);
+  }
+
+  private static Stream<Site> sitesOf(Attempt attempt) {
+    return Stream.concat(attempt.before().stream(), attempt.queued().stream())
+        .flatMap(it -> Stream.ofNullable(it.note().site()));
   }
 
   /** The same line is reached through other callers by other work, unless it calls itself. */

@@ -29,6 +29,10 @@ class ProvokeTest {
         A WATCH k; A TX SET k b = nil; A WATCH k; A TX SET k b = commit; A WATCH h; A TX HSET h f 1 = nil
       a loop that calls itself | RETRIED
         A[c1 f:1<test:9] WATCH k; A TX SET k b = nil; A[c1 f:1<f:4<test:9] WATCH k; A TX SET k b = commit
+      an asynchronous retry has lost a caller that did not await it | RETRIED
+        A[c1 f:1<use:5<test:9] WATCH k; A[c1 f:2<test:9] GET k; A[c1 f:3<test:9] TX SET k b = nil; A[c1 f:1<test:9] WATCH k; A[c1 f:2<test:9] GET k; A[c1 f:3<test:9] TX SET k b = commit
+      and keeps its old read | RETRIED, read-before-watch k
+        A[c1 f:1<use:5<test:9] WATCH k; A[c1 f:2<test:9] GET k; A[c1 f:3<test:9] TX SET k b = nil; A[c1 f:1<test:9] WATCH k; A[c1 f:3<test:9] TX SET k b = commit
       each site is a kind | GAVE_UP, GAVE_UP
         A[c1 f:1] WATCH k; A TX SET k b = nil; A[c1 g:2] WATCH k; A TX SET k b = nil
       a transaction with no watch, or with an error | failed-command k
@@ -61,7 +65,11 @@ class ProvokeTest {
         A WATCH k, GET k; A TX SET k b = nil; A WATCH k; A TX SET k b = commit
       and stamps the time, in one request | RETRIED, read-before-watch k
         A[c1 t1 f:1] WATCH k, GET k; A[c1 t1 f:2] TX SET k b1 = nil; A[c1 t1 f:1] WATCH k; A[c1 t1 f:2] TX SET k b2 = commit
-      of the stock that it takes from | RETRIED, read-before-watch n
+      or in another key, ahead of its write | RETRIED, read-before-watch k
+        A[c1 f:1] WATCH k, GET k; A[c1 f:2] TX SET at 1, SET k b = nil; A[c1 f:1] WATCH k; A[c1 f:2] TX SET at 2, SET k b
+      a later call repeats only the write to an index | RETRIED, read-before-watch k?
+        A[c1 f:1] WATCH k, GET k; A[c1 f:2] TX SADD all k, SET k b = nil; A[c1 f:1] WATCH k; A[c1 f:2] TX SADD all k, SET k c
+      the old read is of the stock that it takes from | RETRIED, read-before-watch n
         X SET n 1; A WATCH n, GET n; A TX DECR n = nil; A WATCH n; A TX DECR n = commit
       or of its lock | RETRIED, read-before-watch lock
         A WATCH lock, GET lock; A TX SET k b = nil; A WATCH lock; A TX SET k b = commit
@@ -73,6 +81,10 @@ class ProvokeTest {
         A[c1 f:1] WATCH k; A[c2 f:1] WATCH k; A[c1 f:2] GET k; A[c2 f:2] GET k; A[c1 f:3] TX SET k b = nil; A[c2 f:3] TX SET k b
       the nil path leaks | LEFT_OPEN, lingering-watch k
         A[c1 l1 f:1] WATCH k, GET k; A[c1 l1 f:2] TX SET k b = nil; A[c1 l1 f:1] WATCH k; A[l2]; A drops
+      and the next borrower comes at once | LEFT_OPEN, lingering-watch k
+        A[c1 l1 f:1] WATCH k, GET k; A[c1 l1 f:2] TX SET k b = nil; A[c1 l1 f:1] WATCH k; A[c1 l2 g:2] TX SET j b = commit
+      a rival takes the retry's place, so that the loop is provoked twice | RETRIED, RETRIED
+        A[c1 f:1<test:8] WATCH k; A[c1 f:2] TX SET k b = nil; B[c2 f:1<other:3] WATCH k; B[c2 f:2<other:3] TX SET k c; A[c1 f:1] WATCH k; A[c1 f:2] TX SET k b = nil; A[c1 f:1] WATCH k; A[c1 f:2] TX SET k b = commit
       the borrower after a leak is not provoked | lingering-watch k
         A[c1 l1 f:1] WATCH k; A[c1 l2 g:2] TX SET j b = commit
       """;
