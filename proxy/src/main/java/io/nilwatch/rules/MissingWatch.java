@@ -3,6 +3,7 @@ package io.nilwatch.rules;
 import io.nilwatch.command.Key;
 import io.nilwatch.history.Attempt;
 import io.nilwatch.history.Attempt.Ending;
+import io.nilwatch.history.Details;
 import io.nilwatch.history.Operation;
 import io.nilwatch.history.Operation.Guard;
 import io.nilwatch.note.Site;
@@ -28,6 +29,10 @@ final class MissingWatch {
       "The fields that are written may not depend on the read, and the last writer may be meant to"
           + " win, as with a time stamp.";
 
+  private static final String REFRESH =
+      "The value is written with an expiry, so it may be a cache entry that is made afresh, and not"
+          + " from what was read.";
+
   private static final String ONE_CALL =
       "Both may come from one call, such as a map's put, that reads only to return the old value.";
 
@@ -46,8 +51,13 @@ final class MissingWatch {
 
   private static void judge(Review review, Operation write, Key key) {
     // To add loses nothing, and to empty a cache or fill it after a miss is no update.
-    boolean updates = StaleWrite.replaces(write) && !write.is("DEL", "UNLINK");
-    StaleWrite stale = updates ? StaleWrite.find(review, write, key) : null;
+    if (!StaleWrite.replaces(write) || write.is("DEL", "UNLINK")) {
+      return;
+    }
+    StaleWrite stale = StaleWrite.find(review, write, key);
+    if (stale == null) {
+      stale = StaleWrite.findAcrossLayers(review, write, key);
+    }
     if (stale == null
         || stale.read().missed()
         || StaleWrite.hidesValue(stale.read())
@@ -87,13 +97,22 @@ final class MissingWatch {
     if (read.guard() == Guard.ITS_KEYS) {
       return null;
     }
+    if (setsExpiry(write)) {
+      return REFRESH;
+    }
     if (!StaleWrite.replacesAllOf(write, read)) {
       return OTHER_FIELDS;
     }
     Site line = write.note().site();
     boolean codeBetween =
         line != null && read.note().site() != null && !line.equals(read.note().site());
-    return codeBetween || write.wasQueued() ? null : ONE_CALL;
+    // For the old value of a string, one call would send GETSET. A field has no such command.
+    return codeBetween || write.wasQueued() || read.is("GET") ? null : ONE_CALL;
+  }
+
+  private static boolean setsExpiry(Operation write) {
+    Details details = write.details();
+    return write.is("SETEX", "PSETEX") || (write.is("SET") && details != null && details.setsTtl());
   }
 
   private static Optional<Attempt> abortedWith(Review review, Operation read, Key key) {

@@ -95,23 +95,8 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
    *     earlier writes are the other's
    */
   static @Nullable StaleWrite find(Review review, Operation write, Key key, boolean shared) {
-    if (!write.hasRun()
-        || !write.command().isMeantToChange()
-        || write.isConditional()
-        || adds(write)
-        || review.attempt.cutShort()) {
-      return null;
-    }
-    List<Operation> earlier =
-        review.history.operationsOn(key, review.since()).stream()
-            .filter(it -> it.is(Kind.PLAIN) && it.database() == write.database())
-            .filter(it -> !it.isBy(write.client()) || (it.isBefore(write) && !it.ranWith(write)))
-            .toList();
-    Stream<Operation> byAgent =
-        earlier.stream()
-            .filter(it -> it.isBefore(write) && Callers.areOfOneCaller(it, write))
-            .takeWhile(it -> !usesReads(it))
-            .filter(it -> Callers.areOne(it, write));
+    List<Operation> earlier = earlier(review, write, key);
+    Stream<Operation> byAgent = ofCaller(earlier, write).filter(it -> Callers.areOne(it, write));
     StaleWrite known = among(review, earlier, byAgent, write, key, true);
     if (known != null || write.change() == Change.NO) {
       return known;
@@ -121,6 +106,37 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
             .filter(it -> it.isBy(write.client()) && !Callers.areTwo(it, write))
             .takeWhile(it -> shared || !usesReads(it));
     return among(review, earlier, byConnection, write, key, false);
+  }
+
+  /**
+   * Where layers of code load and save, the two sites share no function. Then only a rival that
+   * went from the same read to the same write links them, and that proves nothing.
+   */
+  static @Nullable StaleWrite findAcrossLayers(Review review, Operation write, Key key) {
+    List<Operation> earlier = earlier(review, write, key);
+    StaleWrite stale = among(review, earlier, ofCaller(earlier, write), write, key, true);
+    return stale != null && stale.racedItself(review, key) ? stale : null;
+  }
+
+  /** The commands on the key before the write, latest first. None if it cannot be stale. */
+  private static List<Operation> earlier(Review review, Operation write, Key key) {
+    if (!write.hasRun()
+        || !write.command().isMeantToChange()
+        || write.isConditional()
+        || adds(write)
+        || review.attempt.cutShort()) {
+      return List.of();
+    }
+    return review.history.operationsOn(key, review.since()).stream()
+        .filter(it -> it.is(Kind.PLAIN) && it.database() == write.database())
+        .filter(it -> !it.isBy(write.client()) || (it.isBefore(write) && !it.ranWith(write)))
+        .toList();
+  }
+
+  private static Stream<Operation> ofCaller(List<Operation> earlier, Operation write) {
+    return earlier.stream()
+        .filter(it -> it.isBefore(write) && Callers.areOfOneCaller(it, write))
+        .takeWhile(it -> !usesReads(it));
   }
 
   /** Both lists have the latest first. */
@@ -145,6 +161,7 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
           earlier.stream()
               .filter(it -> read.isBefore(it) && it.isBefore(write))
               .filter(it -> spoils(it, read) && surelyTouches(write, it) && it.writes(key))
+              .filter(it -> !putsBack(it, read, earlier))
               .findFirst()
               .orElse(null);
       if (rival != null
@@ -170,6 +187,17 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
     return changed
         && surelyTouches(change, read)
         && (!hidesValue(read) || change.isProvoked() || REMOVING.contains(change.command().name()));
+  }
+
+  /** Whether it only repeats the write that made what was read, which is then still true. */
+  private static boolean putsBack(Operation change, Operation read, List<Operation> earlier) {
+    return replaces(change)
+        && !read.missed()
+        && earlier.stream()
+            .filter(it -> !read.isBefore(it) && !it.isRead())
+            .findFirst()
+            .filter(it -> it.isBefore(read) && it.hasArgumentsOf(change))
+            .isPresent();
   }
 
   /** Whether the attempt has since read something that changed with it, such as a version. */
@@ -237,8 +265,11 @@ record StaleWrite(Operation read, Operation overwritten, Operation write, boolea
    * rival on the same two lines, or a watch which its caller has not itself finished with.
    */
   boolean isOneWork(Review review, Key key) {
-    if (!known || Callers.compare(read, write) == Sameness.SAME || racedItself(review, key)) {
-      return known;
+    if (!known || !Callers.areOne(read, write)) {
+      return false;
+    }
+    if (Callers.compare(read, write) == Sameness.SAME || racedItself(review, key)) {
+      return true;
     }
     Attempt ended =
         review

@@ -44,6 +44,16 @@ class AgentRulesTest {
         X SET k 0; A[c1 add:1] GET k; B[c2 add:1] GET k; A[c1 add:2] TX SET k 1; B[c2 add:2] TX SET k 1
       two threads with no trace run one function | missing-watch k
         X SET k 0; A[c1 add:1] GET k; B[c2 add:1] GET k; A[c1 add:2] SET k 1; B[c2 add:2] SET k 1
+      or one line | missing-watch k
+        X SET k 0; A[c1 add:1] GET k; B[c2 add:1] GET k; A[c1 add:1] SET k 1; B[c2 add:1] SET k 1
+      the rival puts an older value back | missing-watch k
+        C SET k 5, SET k 0; A[c1 t1 f:1] GET k; C SET k 5; A[c1 t1 f:2] SET k 1
+      a value with an expiry was read under a watch | lost-watch k
+        X SET k 0; A[c1 t1] WATCH k, GET k, UNWATCH; B SET k 5; A[c1 t1] SETEX k 60 1
+      layers load and save on one connection (express-session) | missing-watch k?
+        X SET k 0; A[c1 load:1] GET k; A[c2 load:1] GET k; A[c1 save:2] SET k 1; A[c2 save:2] SET k 1
+      or on a pool | missing-watch k?
+        X SET k 0; A[c1 l1 load:1] GET k; B[c2 l1 load:1] GET k; A[c1 l2 save:2] SET k 1; B[c2 l2 save:2] SET k 1
       two requests share one connection | missing-watch k
         X SET k 0; A[c1 t1 f:1] GET k; A[c2 t2] GET k; A[c2 t2] SET k 1; A[c3 t3] GET k; A[c1 t1 g:2] SET k 1
       each command borrows another connection | missing-watch k
@@ -88,6 +98,12 @@ class AgentRulesTest {
         X SET k 0; A[c1 t1] GET k; B SET k 1; C[c2 t1] GET k; A[c1 t1] SET k 2
       two requests fill a cache |
         A[c1 t1] GET k; B[c2 t2] GET k, SET k 1; A[c1 t1] SET k 1
+      two requests refresh a cache (cache-manager) | missing-watch k?
+        X SET k a; A[c1 t1 f:1] GET k; B[c2 t2 f:1] GET k; A[c1 t1 f:2] SET k b PX 9000; B[c2 t2 f:2] SETEX k 9 c
+      the rival writes what was there |
+        C SET k a; A[c1 f:1] GET k; B[c2 f:1] GET k; A[c1 f:2] SET k a; B[c2 f:2] SET k a
+      a thread loads for one job and saves for the next, and its rival only saves |
+        X SET k 0; A[c1 l1 load:1] GET k; B[c2 l1 save:2] SET k 1; A[c1 l2 save:2] SET k 2
       a request sees the version that changed with the data |
         X SET b 0; A[c1 t1] GET b; B TX SET b 5, INCR v; A[c1 t1] WATCH v, GET v; A[c1 t1] TX SET b 1, INCR v
       a correct loop |
@@ -96,6 +112,8 @@ class AgentRulesTest {
         X HSET s at 0; A[c1 t1] HGETALL s; B[c2 t2] HGETALL s, HMSET s at 1 b 1; A[c1 t1] EXISTS s, HMSET s at 2 a 1
       one caller reads, and another on its connection watches |
         A[c1 f:1] GET k; A[c2 f:2] WATCH k; A[c2 f:3] TX SET k 1
+      one caller reads and watches, and another on its connection writes (node-resque) |
+        X ZADD z 1 m; A[c1 f:1] ZRANGE z 0 0; A[c1 f:2] WATCH z; A[c2 g:3] TX ZADD z 2 n
       a map's put returns the old value (Spring Data Redis) | missing-watch m?
         X HSET m f 0; A[c1 t1 f:1] HGET m f; B[c2 t2 f:1] HGET m f, HSET m f a; A[c1 t1 f:1] HSET m f b
       a dispatcher reads for one job and writes for the next | missing-watch k?
