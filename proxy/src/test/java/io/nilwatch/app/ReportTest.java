@@ -7,6 +7,7 @@ import static io.nilwatch.app.MainTest.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.Gson;
+import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import io.nilwatch.Rig;
@@ -132,20 +133,21 @@ class ReportTest {
 
   @Test
   void hintsDoNotBuryTheRest() throws Exception {
-    RawClient client = rig.start().connect();
-    RawClient rival = rig.connect();
-    for (String key : List.of("a", "b", "c", "d", "e", "f", "g")) {
-      for (int i = 0; i < 25; i++) {
-        Rig.run(
-            client, "WATCH " + key, "GET " + key, "MULTI", "SET " + key + " " + (i + 1), "EXEC");
-      }
+    Rig.run(rig.start().connect(), "WATCH k", "SET k 1", "UNWATCH");
+    patiently().until(() -> rig.get("/api/findings").contains("write-in-window"));
+    JsonObject summary =
+        JsonParser.parseString(run("report", "--json", "--admin", rig.admin()).out())
+            .getAsJsonObject();
+    List<JsonElement> findings = summary.getAsJsonArray("findings").asList();
+    for (int times = 7; times > 0; times--) {
+      JsonObject hint = findings.get(0).getAsJsonObject().deepCopy();
+      hint.addProperty("severity", "hint");
+      hint.addProperty("inRange", times);
+      findings.add(0, hint);
     }
-    Rig.run(rival, "WATCH k", "SET k 1", "UNWATCH");
-    patiently()
-        .untilAsserted(
-            () ->
-                assertThat(run("report", "--admin", rig.admin()).out())
-                    .containsSubsequence("Findings", "write-in-window", "(hint)", "2 more hints"));
+    assertThat(SummaryText.of(new Gson().fromJson(summary, Summary.class), null))
+        .containsSubsequence("(mistake)", "7  write-in", "3  write-in", "2 more hints")
+        .doesNotContain("2  write-in");
   }
 
   @Test
