@@ -187,6 +187,8 @@
             <manifestEntries>
               <!-- Newer JVMs warn when Netty loads epoll without this. -->
               <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+              <!-- For tryReflectionSetAccessible, in config/jvm.options. -->
+              <Add-Opens>java.base/java.nio</Add-Opens>
             </manifestEntries>
           </archive>
         </configuration>

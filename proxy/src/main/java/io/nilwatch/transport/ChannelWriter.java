@@ -111,12 +111,16 @@ final class ChannelWriter {
               queued--;
               buffers.addQueued(-length);
               failed |= !written.isSuccess();
+              if (written.cause() instanceof OutOfMemoryError) {
+                overflow();
+              }
               tellIfAllSent();
             });
     if (!paused) {
       channel.flush();
     }
-    if (buffers.isOverfull() && !channel.isWritable()) {
+    // A thousand connections could each queue 64 KiB and still be writable.
+    if (buffers.isOverfull() && (paused ? !channel.isWritable() : !keepsUp())) {
       overflow();
     }
   }
@@ -125,7 +129,7 @@ final class ChannelWriter {
   private void overflow() {
     failed = true;
     onOverflow.accept(new OutOfMemoryError());
-    channel.close();
+    Transport.reset(channel);
   }
 
   /** Returns how many bytes the socket took. */

@@ -40,7 +40,7 @@ final class CloseDeadline {
     if (now - progressAt < PATIENCE) {
       scheduler.schedule(this::check, TimeUnit.MILLISECONDS.toNanos(CHECK_MILLIS));
     } else {
-      channel.close();
+      Transport.reset(channel);
     }
   }
 

@@ -51,31 +51,40 @@ public abstract class NettySocket extends ChannelInboundHandlerAdapter implement
     direction = new SocketMemory.Direction(this, other);
   }
 
-  private void noteCarried(long now) {
+  private void noteCarried() {
     if (direction != null) {
-      loop.sockets.onCarried(direction, unmeasured, now);
+      loop.sockets.onCarried(direction, unmeasured, loop.now());
     }
     unmeasured = 0;
   }
 
   final void read(ByteBuf bytes) {
-    long now = loop.now();
+    take(bytes);
+    onReadComplete();
+  }
+
+  private void take(ByteBuf bytes) {
     unmeasured += bytes.readableBytes();
+    onBytes(bytes, loop.now());
+  }
+
+  /** Only now does the size of a read show, since TLS passes it on record by record. */
+  private void onReadComplete() {
     if (unmeasured > SocketMemory.UNMEASURED_BYTES) {
-      noteCarried(now);
+      noteCarried();
     }
-    onBytes(bytes, now);
   }
 
   @Override
   public final void channelRead(ChannelHandlerContext context, Object message) {
-    read(loop.buffers.open(message));
+    take(loop.buffers.open(message));
     loop.buffers.done(message);
   }
 
-  /** Nothing further along cares. */
   @Override
-  public final void channelReadComplete(ChannelHandlerContext context) {}
+  public final void channelReadComplete(ChannelHandlerContext context) {
+    onReadComplete();
+  }
 
   /** After an I/O error the transport closes the channel itself. */
   @Override
@@ -115,7 +124,7 @@ public abstract class NettySocket extends ChannelInboundHandlerAdapter implement
     if (channel.config().isAutoRead() != reading && !((DuplexChannel) channel).isInputShutdown()) {
       channel.config().setAutoRead(reading);
       if (!reading) {
-        noteCarried(loop.now());
+        noteCarried();
       }
     }
   }

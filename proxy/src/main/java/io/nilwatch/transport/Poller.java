@@ -43,15 +43,12 @@ final class Poller {
 
   /**
    * From now on the channel's buffers are only lent, and some go to this reader in place of its
-   * pipeline, which must do the same with them. TLS keeps its input, so it is left alone.
+   * pipeline, which must do the same with them. Under TLS all take the pipeline.
    */
   void lendTo(Channel channel, NettySocket reader) {
-    if (channel.pipeline().get(SslHandler.class) != null) {
-      return;
-    }
     channel.config().setRecvByteBufAllocator(buffers.lender());
     Inlet inlet = inlets.get(channel.unsafe());
-    if (inlet != null) {
+    if (inlet != null && channel.pipeline().get(SslHandler.class) == null) {
       inlet.reader = reader;
     }
   }

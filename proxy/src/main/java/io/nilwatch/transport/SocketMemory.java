@@ -2,7 +2,6 @@ package io.nilwatch.transport;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelException;
-import io.netty.channel.ChannelOption;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.unix.Socket;
@@ -199,16 +198,8 @@ final class SocketMemory {
       held -= direction.held;
       direction.held = 0;
       direction.to.onFault(new OutOfMemoryError());
-      reset(direction.from.channel);
-      reset(direction.to.channel);
-    }
-  }
-
-  /** After an orderly close the kernel would go on holding what is unsent. */
-  private static void reset(Channel channel) {
-    if (channel.isOpen()) {
-      channel.config().setOption(ChannelOption.SO_LINGER, 0);
-      channel.close();
+      Transport.reset(direction.from.channel);
+      Transport.reset(direction.to.channel);
     }
   }
 }

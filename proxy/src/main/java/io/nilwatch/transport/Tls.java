@@ -130,10 +130,11 @@ public final class Tls {
   }
 
   SslHandler accept(ByteBufAllocator allocator, Executor handshakes) {
-    return context.newHandler(allocator, handshakes);
+    return new TlsHandler(context.newEngine(allocator), handshakes);
   }
 
   SslHandler connect(ByteBufAllocator allocator, String host, int port, Executor handshakes) {
-    return context.newHandler(allocator, serverName == null ? host : serverName, port, handshakes);
+    String name = serverName == null ? host : serverName;
+    return new TlsHandler(context.newEngine(allocator, name, port), handshakes);
   }
 }

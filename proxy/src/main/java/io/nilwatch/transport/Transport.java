@@ -2,6 +2,8 @@ package io.nilwatch.transport;
 
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.IoHandlerFactory;
@@ -99,6 +101,18 @@ public final class Transport {
         .option(EpollChannelOption.TCP_KEEPIDLE, KEEP_ALIVE_IDLE_SECONDS)
         .option(EpollChannelOption.TCP_KEEPINTVL, KEEP_ALIVE_INTERVAL_SECONDS)
         .option(EpollChannelOption.TCP_KEEPCNT, KEEP_ALIVE_PROBES);
+  }
+
+  /**
+   * Frees all that is unsent. After an orderly close, TLS and the kernel would go on holding it.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  static void reset(Channel channel) {
+    if (channel.isOpen()) {
+      channel.config().setOption(ChannelOption.SO_LINGER, 0);
+      ChannelHandlerContext tls = channel.pipeline().context(TlsHandler.class);
+      (tls == null ? channel : tls).close();
+    }
   }
 
   static SocketAddress forNetty(SocketAddress address) {

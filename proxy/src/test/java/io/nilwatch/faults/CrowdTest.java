@@ -43,28 +43,12 @@ class CrowdTest {
       throws IOException, GeneralSecurityException {
     Certificates tls = Certificates.create(directory, "ours");
     int port = Ports.free();
-    RedisServer redis =
-        rig.closing(
-            RedisServer.start(
-                "--tls-port",
-                "" + port,
-                "--tls-auth-clients",
-                "no",
-                "--tls-cert-file",
-                tls.certificate(),
-                "--tls-key-file",
-                tls.key()));
+    RedisServer redis = rig.closing(RedisServer.start(tls.forRedis(port)));
     Collector collector = rig.closing(new Collector());
     ProxyProcess proxy =
         rig.closing(
             ProxyProcess.start(
-                port,
-                collector.environment(),
-                "--upstream=rediss://localhost:" + port,
-                "--upstream-ca=" + tls.authority(),
-                "--listen-cert=" + tls.certificate(),
-                "--listen-key=" + tls.key(),
-                "--fleet-secret=" + SECRET));
+                port, collector.environment(), tls.forProxy(port, "--fleet-secret=" + SECRET)));
     ProxyProcess peer = rig.closing(ProxyProcess.start(redis.port(), "--fleet-secret", SECRET));
     proxy.awaitOutput("Joined");
     peer.awaitOutput("Joined");
@@ -159,7 +143,7 @@ class CrowdTest {
     return clients.stream().filter(client -> receives(client, value)).count();
   }
 
-  private static boolean receives(RawClient client, String value) {
+  static boolean receives(RawClient client, String value) {
     try {
       return client.read().equals("$" + value.length() + "\r\n" + value + "\r\n");
     } catch (UncheckedIOException closed) {

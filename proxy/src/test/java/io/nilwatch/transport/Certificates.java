@@ -12,6 +12,7 @@ import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
@@ -48,6 +49,32 @@ public record Certificates(String authority, String certificate, String key) {
         List.of("req -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256".split(" ")));
     command.addAll(List.of(options));
     ChildProcess.run(command);
+  }
+
+  /** The flags of a Redis that serves TLS on this port too. */
+  public String[] forRedis(int port) {
+    return new String[] {
+      "--tls-port",
+      "" + port,
+      "--tls-auth-clients",
+      "no",
+      "--tls-cert-file",
+      certificate,
+      "--tls-key-file",
+      key
+    };
+  }
+
+  /** The flags of a proxy with TLS on both sides, before such a Redis. */
+  public String[] forProxy(int port, String... more) {
+    return Stream.concat(
+            Stream.of(
+                "--upstream=rediss://localhost:" + port,
+                "--upstream-ca=" + authority,
+                "--listen-cert=" + certificate,
+                "--listen-key=" + key),
+            Stream.of(more))
+        .toArray(String[]::new);
   }
 
   public SSLContext trustingClient() throws IOException, GeneralSecurityException {

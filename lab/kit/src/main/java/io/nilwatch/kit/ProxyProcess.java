@@ -77,12 +77,14 @@ public final class ProxyProcess implements AutoCloseable {
       return List.of(Programs.script("nilwatch"));
     }
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    // The jar's manifest allows native access, but a class path has no manifest.
+    // A class path has neither the jar's manifest nor config/jvm.options.
     return List.of(
         java,
         "-XX:TieredStopAtLevel=1",
         "-XX:+UseSerialGC",
         "--enable-native-access=ALL-UNNAMED",
+        "--add-opens=java.base/java.nio=ALL-UNNAMED",
+        "-Dio.netty.tryReflectionSetAccessible=true",
         "-cp",
         System.getProperty("java.class.path"),
         MAIN);
