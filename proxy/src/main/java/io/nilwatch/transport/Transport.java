@@ -5,8 +5,10 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.DefaultMessageSizeEstimator;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.MessageSizeEstimator;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollChannelOption;
@@ -36,6 +38,13 @@ public final class Transport {
   private static final int KEEP_ALIVE_IDLE_SECONDS = 60;
   private static final int KEEP_ALIVE_INTERVAL_SECONDS = 10;
   private static final int KEEP_ALIVE_PROBES = 3;
+
+  /**
+   * Counts the heap that a queued write takes, beyond the 96 bytes that Netty allows for. So short
+   * messages fill a slow reader's queue before they fill the heap.
+   */
+  private static final MessageSizeEstimator WITH_HEAP =
+      () -> message -> DefaultMessageSizeEstimator.DEFAULT.newHandle().size(message) + 928;
 
   private Transport() {}
 
@@ -72,6 +81,7 @@ public final class Transport {
 
   static ServerBootstrap listener(EventLoopGroup loop, SocketAddress address) {
     ServerBootstrap bootstrap = new ServerBootstrap().group(loop).localAddress(forNetty(address));
+    bootstrap.childOption(ChannelOption.MESSAGE_SIZE_ESTIMATOR, WITH_HEAP);
     if (!(address instanceof InetSocketAddress)) {
       return bootstrap.channel(
           EPOLL ? EpollServerDomainSocketChannel.class : NioServerDomainSocketChannel.class);
@@ -87,6 +97,7 @@ public final class Transport {
   /** The client's own TCP keep-alive stops at the proxy, so a dead server must be noticed here. */
   static Bootstrap client(EventLoopGroup loop, SocketAddress address) {
     Bootstrap bootstrap = new Bootstrap().group(loop).remoteAddress(forNetty(address));
+    bootstrap.option(ChannelOption.MESSAGE_SIZE_ESTIMATOR, WITH_HEAP);
     if (!(address instanceof InetSocketAddress)) {
       return bootstrap.channel(
           EPOLL ? EpollDomainSocketChannel.class : NioDomainSocketChannel.class);
