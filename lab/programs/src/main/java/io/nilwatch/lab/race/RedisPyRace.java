@@ -9,7 +9,13 @@ import java.util.Map;
 
 /** Threads of one Python process that call redis-py's {@code Redis.transaction}. */
 public final class RedisPyRace implements LibraryRace {
+  private static final String KEY = "counter";
   private static final String SCRIPT = "lab/programs/src/main/python/transaction_race.py";
+
+  @Override
+  public List<String> keys() {
+    return List.of(KEY);
+  }
 
   @Override
   public List<Operation> run(List<Integer> ports, Duration length) {

@@ -26,6 +26,12 @@ public enum SpringRace implements LibraryRace {
   /** A {@code SessionCallback} that reads and works inside the window. */
   SESSION_CALLBACK;
 
+  /** One each, or a pause of turns that one race has earned would meet the other. */
+  @Override
+  public List<String> keys() {
+    return List.of(name());
+  }
+
   @Override
   public List<Operation> run(List<Integer> ports, Duration length) {
     List<LettuceConnectionFactory> pools = ports.stream().map(SpringRace::pool).toList();
@@ -39,23 +45,23 @@ public enum SpringRace implements LibraryRace {
 
   private Supplier<Operation.Ending> loop(LettuceConnectionFactory pool) {
     if (this == UPDATE_AND_GET) {
-      RedisAtomicLong counter = new RedisAtomicLong(KEY, pool);
+      RedisAtomicLong counter = new RedisAtomicLong(name(), pool);
       return () -> updateAndGet(counter);
     }
     StringRedisTemplate template = new StringRedisTemplate(pool);
     return () -> Retry.UNTIL_COMMITTED.loop(() -> tryInSession(template));
   }
 
-  private static boolean tryInSession(StringRedisTemplate template) {
+  private boolean tryInSession(StringRedisTemplate template) {
     SessionCallback<Boolean> attempt =
         new SessionCallback<>() {
           @Override
           public <K, V> Boolean execute(RedisOperations<K, V> session) {
-            template.watch(KEY);
-            long value = Long.parseLong(Objects.requireNonNull(template.opsForValue().get(KEY)));
+            template.watch(name());
+            long value = Long.parseLong(Objects.requireNonNull(template.opsForValue().get(name())));
             Threads.pause(WORK);
             template.multi();
-            template.opsForValue().set(KEY, Long.toString(value + 1));
+            template.opsForValue().set(name(), Long.toString(value + 1));
             return !template.exec().isEmpty();
           }
         };
