@@ -33,7 +33,7 @@ class LibraryRacesIT {
     Outcome outcome = with.run(SpringRace.UPDATE_AND_GET, Duration.ofSeconds(1));
 
     try (RawClient redis = with.redis().connect()) {
-      assertThat(Long.parseLong(redis.text("GET", "counter")))
+      assertThat(Long.parseLong(redis.text("GET", SpringRace.UPDATE_AND_GET.keys().get(0))))
           .isPositive()
           .isEqualTo(outcome.commits());
     }
