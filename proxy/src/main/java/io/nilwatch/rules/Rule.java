@@ -81,8 +81,19 @@ public enum Rule {
     };
   }
 
-  /** A lingering watch is released, and every other such rule refuses. */
   public boolean isEnforceable() {
-    return this == LINGERING_WATCH || !refusal().equals(problem);
+    return switch (this) {
+      case LINGERING_WATCH,
+          CROSS_SLOT,
+          RETRY_WITHOUT_WATCH,
+          WRITE_IN_WINDOW,
+          WATCH_INSIDE_MULTI,
+          FAILED_WATCH,
+          LOST_WATCH,
+          ABANDONED_MULTI,
+          RETRY_STORM ->
+          true;
+      default -> false;
+    };
   }
 }
