@@ -39,12 +39,14 @@ public final class Transport {
   private static final int KEEP_ALIVE_INTERVAL_SECONDS = 10;
   private static final int KEEP_ALIVE_PROBES = 3;
 
-  /**
-   * Counts the heap that a queued write takes, beyond the 96 bytes that Netty allows for. So short
-   * messages fill a slow reader's queue before they fill the heap.
-   */
+  /** With Netty's own 96, a queued write counts for 1 KiB more than its bytes. */
+  private static final int BYTES_PER_WRITE = 1024 - 96;
+
+  /** Has short messages fill a slow reader's queue before they fill the heap. */
   private static final MessageSizeEstimator WITH_HEAP =
-      () -> message -> DefaultMessageSizeEstimator.DEFAULT.newHandle().size(message) + 928;
+      () ->
+          message ->
+              DefaultMessageSizeEstimator.DEFAULT.newHandle().size(message) + BYTES_PER_WRITE;
 
   private Transport() {}
 
